@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+project(delcheck VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Conformance harness for TensorFlow Lite / LiteRT delegates")
+
+option(DELCHECK_BUILD_TESTS "Build delcheck's own tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(DELCHECK_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+if(DELCHECK_BUILD_TESTS)
+  enable_testing()
+endif()
+
+# Each folder may use only those before it; scripts/check_layers.py holds the sources to that.
+add_subdirectory(interpreter_shim)
+add_subdirectory(graphs)
+add_subdirectory(simple_delegate)
+add_subdirectory(fp16_delegate)
+add_subdirectory(harness)
+add_subdirectory(suites)
+add_subdirectory(testing)
+add_subdirectory(cli)
+add_subdirectory(examples)
+
+if(DELCHECK_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,79 @@
+# How a folder becomes targets. A source's name says what it is:
+#
+#   *_test.cc, *_test_util.cc   the folder's test program, <path_to_folder>_test
+#   *_benchmark.cc              a benchmark program of the same name
+#   *_plugin.cc, *_main.cc      a plugin or a program, which its CMakeLists.txt declares
+#   any other *.cc              the library delcheck::<top folder>
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# A delegate must never bind to one of our symbols by accident.
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/delcheck)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
+                    $<$<BOOL:${DELCHECK_WERROR}>:-Werror>)
+# Fused multiply-adds would make seeded data differ between machines.
+add_compile_options(-ffp-contract=off)
+
+# Declares delcheck::<name> from the current folder, and the tests and benchmarks in it.
+function(delcheck_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "EXCLUDE" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "_(test|test_util|benchmark|plugin|main)\\.cc$")
+  if(ARG_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "${ARG_EXCLUDE}")
+  endif()
+  if(NOT sources)
+    set(sources ${PROJECT_SOURCE_DIR}/interpreter_shim/abi/context_layout.cc)
+  endif()
+  add_library(delcheck_${name} STATIC ${sources})
+  add_library(delcheck::${name} ALIAS delcheck_${name})
+  target_compile_features(delcheck_${name} PUBLIC cxx_std_17)
+  target_include_directories(delcheck_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(delcheck_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  delcheck_tests_here()
+endfunction()
+
+# Declares a plugin, built as lib/delcheck/lib<name>.so. It may import nothing from its host.
+function(delcheck_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;PRIVATE")
+  add_library(${name} MODULE ${ARG_SOURCES})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE ${ARG_PRIVATE})
+  target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL)
+endfunction()
+
+# One test program for each folder at or below the current one that has tests.
+function(delcheck_tests_here)
+  if(NOT DELCHECK_BUILD_TESTS)
+    return()
+  endif()
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *_test.cc *_test_util.cc)
+  foreach(source IN LISTS tests)
+    cmake_path(GET source PARENT_PATH folder)
+    string(REPLACE "/" "_" program "${folder}_test")
+    if(NOT TARGET ${program})
+      add_executable(${program})
+      set_target_properties(${program} PROPERTIES
+                            RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+      # Optimizing GoogleTest's templates takes far longer than the tests run.
+      target_compile_options(${program} PRIVATE -O0)
+      target_link_libraries(${program} PRIVATE delcheck_test_support)
+      add_test(NAME ${program} COMMAND ${program} --gtest_brief=1)
+    endif()
+    target_sources(${program} PRIVATE ${PROJECT_SOURCE_DIR}/${source})
+  endforeach()
+
+  file(GLOB_RECURSE benchmarks CONFIGURE_DEPENDS *_benchmark.cc)
+  foreach(source IN LISTS benchmarks)
+    cmake_path(GET source STEM program)
+    add_executable(${program} ${source})
+    set_target_properties(${program} PROPERTIES
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
+    target_link_libraries(${program} PRIVATE delcheck::graphs benchmark::benchmark)
+  endforeach()
+endfunction()

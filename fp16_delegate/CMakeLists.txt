@@ -1,0 +1,1 @@
+delcheck_library(fp16_delegate PUBLIC delcheck::simple_delegate)

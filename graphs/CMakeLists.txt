@@ -1,0 +1,1 @@
+delcheck_library(graphs PUBLIC delcheck::interpreter_shim)

@@ -1,0 +1,34 @@
+// A finding is data. The console, JSON, JUnit, HTML and GoogleTest show renderings of it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/findings/rules.h"
+
+namespace delcheck {
+
+// The worst element of a tensor that is out of bounds. In stored numbers.
+struct Mismatch {
+  std::vector<int> coordinates;
+  double expected = 0;
+  double lowest = 0;
+  double highest = 0;
+  double actual = 0;
+  int64_t wrong_elements = 0;
+  int64_t elements = 0;
+};
+
+struct Finding {
+  Rule rule;
+  std::string message;  // What happened, in a sentence with the actual values.
+  Severity severity = Describe(rule).severity;
+  std::optional<int> node;    // In the primary graph.
+  std::optional<int> tensor;  // In the primary graph.
+  std::optional<Mismatch> mismatch;
+  std::string detail;  // Several lines: a stack trace, or what the delegate logged.
+};
+
+}  // namespace delcheck

@@ -1,0 +1,7 @@
+#include "interpreter_shim/kernels/linear/table.h"
+
+namespace delcheck {
+
+std::vector<Kernel> LinearKernels() { return {}; }
+
+}  // namespace delcheck

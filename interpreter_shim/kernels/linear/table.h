@@ -1,0 +1,12 @@
+// Sums of products: convolutions, matrix products and recurrent cells.
+#pragma once
+
+#include <vector>
+
+#include "interpreter_shim/kernels/kernel.h"
+
+namespace delcheck {
+
+std::vector<Kernel> LinearKernels();
+
+}  // namespace delcheck

@@ -1,0 +1,7 @@
+#include "interpreter_shim/kernels/movement/table.h"
+
+namespace delcheck {
+
+std::vector<Kernel> MovementKernels() { return {}; }
+
+}  // namespace delcheck

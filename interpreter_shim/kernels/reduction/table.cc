@@ -1,0 +1,7 @@
+#include "interpreter_shim/kernels/reduction/table.h"
+
+namespace delcheck {
+
+std::vector<Kernel> ReductionKernels() { return {}; }
+
+}  // namespace delcheck

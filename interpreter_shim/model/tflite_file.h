@@ -1,0 +1,19 @@
+// Models to and from the .tflite format.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "interpreter_shim/model/model.h"
+
+namespace delcheck {
+
+// Verifies the flatbuffer, then the model (see validate.h). An error names the cause in one line.
+absl::StatusOr<Model> ParseModel(const Bytes& file);
+
+// As ParseModel; an error starts with the path.
+absl::StatusOr<Model> ReadModel(const std::string& path);
+
+Bytes SerializeModel(const Model& model);
+
+}  // namespace delcheck

@@ -1,0 +1,1 @@
+delcheck_library(simple_delegate PUBLIC delcheck::graphs)

@@ -1,0 +1,1 @@
+delcheck_library(suites PUBLIC delcheck::harness)

@@ -1,0 +1,1 @@
+delcheck_library(testing PUBLIC delcheck::suites GTest::gmock)
