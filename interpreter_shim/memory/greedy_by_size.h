@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "interpreter_shim/memory/strategies.h"
+
+namespace delcheck {
+
+// Places the largest tensor first (the earlier of two equals), each in the tightest gap between
+// those that are live with it, or else above them. Takes O(n log n) where few are live at once.
+//
+// `pinned` is empty, or has an entry for each record; a tensor with an offset there keeps it.
+// Sizes must be multiples of `alignment`, which pinned offsets need not be.
+OffsetAssignment PlaceLargestFirst(const std::vector<UsageRecord>& records,
+                                   const std::vector<std::optional<size_t>>& pinned = {},
+                                   size_t alignment = 1);
+
+}  // namespace delcheck
