@@ -1,1 +1,2 @@
 delcheck_library(simple_delegate PUBLIC delcheck::graphs)
+delcheck_plugin(delcheck_fake_simple SOURCES simple_plugin.cc PRIVATE delcheck::simple_delegate)
