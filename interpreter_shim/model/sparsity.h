@@ -8,6 +8,9 @@
 
 namespace delcheck {
 
+// How many elements are stored. Fails unless `sparsity` is sound and fits `shape`.
+absl::StatusOr<int64_t> StoredElementCount(const Shape& shape, const Sparsity& sparsity);
+
 // The dense bytes of a tensor of this format; what is not stored is 0.
 absl::StatusOr<Bytes> Densify(const TensorFormat& format, const Sparsity& sparsity,
                               const void* data, size_t bytes);

@@ -1,12 +1,15 @@
 // Models to and from the .tflite format.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "interpreter_shim/model/model.h"
 
 namespace delcheck {
+
+inline constexpr uint32_t kTfliteFormatVersion = 3;
 
 // Verifies the flatbuffer, then the model (see validate.h). An error names the cause in one line.
 absl::StatusOr<Model> ParseModel(const Bytes& file);

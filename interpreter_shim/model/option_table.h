@@ -1,0 +1,77 @@
+// Where each option of each operator lives: in the C struct that a delegate sees, and in a .tflite
+// file. Reading, writing, copying and describing options all follow this one table.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "interpreter_shim/abi/builtin_ops.h"
+
+namespace delcheck {
+
+inline constexpr int kMaxOptionListLength = 8;
+
+enum class OptionKind {  // In the struct; in the file.
+  kFlag,                 // bool; a byte.
+  kInt,                  // int; 32 bits.
+  kSeed,                 // int; 64 bits.
+  kFloat,                // float; 32 bits.
+  kChoice,               // An enum; a byte that indexes the field's choices.
+  kIntList,              // An inline array and a length; a vector.
+  kFloatList,            // A pointer and a length; a vector.
+  kString,               // A pointer; a string.
+};
+
+struct OptionChoice {
+  int value = 0;  // Of the C enum.
+  std::string name;
+};
+
+// Indexed by the code that stands in a file.
+using Choices = std::vector<OptionChoice>;
+
+struct OptionField {
+  const char* name = "";
+  int slot = 0;  // The field's position in its flatbuffer table.
+  OptionKind kind = OptionKind::kInt;
+  size_t offset = 0;
+  size_t length_offset = 0;  // For lists.
+  int file_default = 0;      // What the struct holds if the file's table leaves the field out.
+  int plain = 0;             // What it holds in PlainOptions.
+  Choices choices;
+
+  OptionField FileDefault(int value) const {
+    OptionField field = *this;
+    field.file_default = value;
+    return field;
+  }
+
+  OptionField Plain(int value) const {
+    OptionField field = *this;
+    field.plain = value;
+    return field;
+  }
+};
+
+struct OptionLayout {
+  std::vector<TfLiteBuiltinOperator> ops;
+  uint8_t tag = 0;  // Tells a file's kinds of options table apart.
+  size_t struct_size = 0;
+  std::vector<OptionField> fields;
+};
+
+// Has a size of 0 and no fields for an operator whose `builtin_data` is null.
+const OptionLayout& LayoutOf(TfLiteBuiltinOperator op);
+
+// Whether the runtime gives the operator a struct that the table does not describe.
+bool HasUnmodelledOptions(TfLiteBuiltinOperator op);
+
+// The element types. Files number them differently from TfLiteType.
+const Choices& FileTypes();
+
+std::optional<int8_t> FileCode(const Choices& choices, int value);
+
+}  // namespace delcheck
