@@ -9,4 +9,12 @@ namespace delcheck {
 
 std::vector<Kernel> PointwiseKernels();
 
+// Its parts, one for each file.
+std::vector<Kernel> AlgebraKernels();
+std::vector<Kernel> ConversionKernels();
+std::vector<Kernel> CurveKernels();
+std::vector<Kernel> DivisionKernels();
+std::vector<Kernel> LogicKernels();
+std::vector<Kernel> PiecewiseKernels();
+
 }  // namespace delcheck

@@ -1,0 +1,161 @@
+// Smooth functions of one tensor, which delegates approximate by polynomials or look up in tables.
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "interpreter_shim/kernels/pointwise/approximation.h"
+#include "interpreter_shim/kernels/pointwise/elementwise.h"
+#include "interpreter_shim/kernels/pointwise/table.h"
+
+namespace delcheck {
+namespace {
+
+using Function = double (*)(double);
+
+double MonotonicSpread(Function f, Inexact x) { return Spread(f, x); }
+
+struct Curve {
+  Function f;
+  Accuracy accuracy;
+  // How far f can move within the radius.
+  double (*spread)(Function f, Inexact x) = MonotonicSpread;
+  // The error of an integer algorithm other than a table, for quantized inputs.
+  double (*fixed_point_error)(const Call& call, Inexact x) = nullptr;
+};
+
+absl::Status Trace(const Curve& curve, const Call& call, Result& result) {
+  MapValues(call, result, curve.f);
+  if (call.arithmetic == nullptr) return absl::OkStatus();
+  const double roundoff = call.arithmetic->Roundoff();
+  const TableError table_error(call, curve.f);
+  const bool may_be_fixed_point = curve.fixed_point_error != nullptr && IsQuantized(call.input(0));
+  BoundErrors(call, result, [&](Inexact x, double y) {
+    if (curve.accuracy.argument > 0) x.radius += roundoff * curve.accuracy.argument * x.magnitude();
+    const double spread = curve.spread(curve.f, x);
+    const double in_float =
+        roundoff * curve.accuracy.Roundoffs(x.magnitude(), std::abs(y) + spread);
+    const double in_fixed_point = may_be_fixed_point ? curve.fixed_point_error(call, x) : 0;
+    return spread + in_float + std::max(table_error(x), in_fixed_point);
+  });
+  return absl::OkStatus();
+}
+
+template <const Curve& kCurve>
+absl::Status Trace(const Call& call, std::vector<Result>& results) {
+  return Trace(kCurve, call, results[0]);
+}
+
+double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
+
+// LiteRT's int16 LOGISTIC and TANH share a table of the logistic with knots 1/24 apart, whatever
+// the input's scale. In units of 2^-15: the chords bow by (1/24)^2 / 8 * max|f''| = 0.69, the
+// entries have 16 bits (0.25), and the argument is rounded to 1/12288 after a truncated 15-bit
+// multiplier (0.34 + 0.45).
+double Int16LogisticError(const Call& call, Inexact) {
+  return call.input(0).type == kTfLiteInt16 ? 1.75 * 0x1p-15 : 0;
+}
+
+// tanh(x) = 2 * logistic(2x) - 1, which doubles the table's error and the rounding of x again.
+double Int16TanhError(const Call& call, Inexact) {
+  return call.input(0).type == kTfLiteInt16 ? 4.25 * 0x1p-15 : 0;
+}
+
+// LiteRT's 8-bit HARD_SWISH works in 16 bits, in units of up to 1/64 of an input step. It rounds
+// once and truncates once, and its gate and its two multipliers are each good to about 2^-15.
+double HardSwishFixedPointError(const Call& call, Inexact x) {
+  return 1.5 * StepOf(call.input(0)) / 64 + 4 * 0x1p-15 * x.magnitude();
+}
+
+double HardSwish(double x) { return x <= -3 ? 0 : x * std::min(x + 3, 6.0) / 6; }
+
+double Gelu(double x) { return x / 2 * std::erfc(-x / std::sqrt(2.0)); }
+
+// x/2 * (1 + tanh(z)), written so that it does not cancel.
+double TanhGelu(double x) {
+  constexpr double kRootOfTwoOverPi = 0.7978845608028654;
+  return x * Logistic(2 * kRootOfTwoOverPi * (x + 0.044715 * x * x * x));
+}
+
+// Each form of GELU has one minimum.
+double GeluSpread(Function f, Inexact x) { return Spread(f, x, {-0.7517915247, -0.7524614221}); }
+
+// A sine's slope is at most 1, and its values at most 2 apart.
+double WaveSpread(Function, Inexact x) { return std::min(x.radius, 2.0); }
+
+// A radius may reach below 0 where the tensor itself cannot, as after a sum of squares.
+double RootSpread(Function f, Inexact x) {
+  return Spread([f](double v) { return f(std::max(v, 0.0)); }, x);
+}
+
+// Twice TOSA's 2 ULP, as LiteRT's kernels reach 5.9. The floor admits (1 + tanh(x/2)) / 2.
+constexpr Curve kLogistic = {Logistic, Accuracy().Relative(8).Argument(4).Floor(4), MonotonicSpread,
+                             Int16LogisticError};
+
+// TOSA allows 12 ULP. The floor admits 2 * logistic(2x) - 1, and a quotient of exponentials.
+constexpr Curve kTanh = {[](double x) { return std::tanh(x); }, Accuracy().Relative(24).Floor(8),
+                         MonotonicSpread, Int16TanhError};
+
+// The gate x/6 + 1/2 has three roundings of numbers below 1, and there are up to three products.
+constexpr Curve kHardSwish = {HardSwish, Accuracy().Relative(3).PerInput(2),
+                              [](Function f, Inexact x) { return Spread(f, x, {-1.5}); },
+                              HardSwishFixedPointError};
+
+// exp(x) - 1 keeps the absolute error of exp, which is at most 6 roundoffs for x <= 0.
+constexpr Curve kElu = {[](double x) { return x < 0 ? std::expm1(x) : x; },
+                        Accuracy().Relative(4).Floor(6)};
+
+// The gate (1 + erf) / 2 or (1 + tanh) / 2 has half the absolute error of a 12 ULP function.
+constexpr Accuracy kGeluAccuracy = Accuracy().Relative(4).PerInput(12);
+constexpr Curve kGelu = {Gelu, kGeluAccuracy, GeluSpread};
+constexpr Curve kTanhGelu = {TanhGelu, kGeluAccuracy, GeluSpread};
+
+constexpr Curve kExp = {[](double x) { return std::exp(x); }, kExpAccuracy};
+constexpr Curve kLog = {[](double x) { return std::log(x); }, kLogAccuracy};
+
+// Either root may be the reciprocal of the other. Vulkan allows 2 ULP, and 2.5 for the division.
+constexpr Accuracy kRootAccuracy = Accuracy().Relative(9);
+constexpr Curve kSqrt = {[](double x) { return std::sqrt(x); }, kRootAccuracy, RootSpread};
+constexpr Curve kRsqrt = {[](double x) { return 1 / std::sqrt(x); }, kRootAccuracy};
+
+// OpenCL allows 4 ULP. Hardware units reduce x / 2pi in float and are good to an absolute 2^-21.
+constexpr Accuracy kWaveAccuracy = Accuracy().Relative(8).Argument(4).Floor(8);
+constexpr Curve kSin = {[](double x) { return std::sin(x); }, kWaveAccuracy, WaveSpread};
+constexpr Curve kCos = {[](double x) { return std::cos(x); }, kWaveAccuracy, WaveSpread};
+
+// One product, which is the rounding to the output's type.
+constexpr Curve kSquare = {[](double x) { return x * x; }, Accuracy(),
+                           [](Function f, Inexact x) { return Spread(f, x, {0}); }};
+
+absl::Status EitherGelu(const Call& call, std::vector<Result>& results) {
+  return Trace(call.options.As<TfLiteGeluParams>().approximate ? kTanhGelu : kGelu, call,
+               results[0]);
+}
+
+int GeluVersion(const Call& call) {
+  return VersionByType(call, {{kTfLiteInt8, 2}, {kTfLiteUInt8, 2}, {kTfLiteFloat16, 3}});
+}
+
+int WaveVersion(const Call& call) { return VersionByType(call, {{kTfLiteFloat16, 2}}); }
+
+}  // namespace
+
+std::vector<Kernel> CurveKernels() {
+  const Kernel::ShapeRule reals = ElementwiseShape<kFloats | kQuantized>;
+  const Kernel::ShapeRule floats = ElementwiseShape<kFloats>;
+  return {
+      Kernel(kTfLiteBuiltinLogistic, reals, Trace<kLogistic>, QuantizedVersion<3>),
+      Kernel(kTfLiteBuiltinTanh, reals, Trace<kTanh>, QuantizedVersion<3>),
+      Kernel(kTfLiteBuiltinHardSwish, reals, Trace<kHardSwish>),
+      Kernel(kTfLiteBuiltinElu, reals, Trace<kElu>),
+      Kernel(kTfLiteBuiltinGelu, reals, EitherGelu, GeluVersion),
+      Kernel(kTfLiteBuiltinExp, reals, Trace<kExp>, QuantizedVersion<2>),
+      Kernel(kTfLiteBuiltinLog, reals, Trace<kLog>, QuantizedVersion<2>),
+      Kernel(kTfLiteBuiltinSqrt, reals, Trace<kSqrt>, QuantizedVersion<2>),
+      Kernel(kTfLiteBuiltinRsqrt, reals, Trace<kRsqrt>, QuantizedVersion<3>),
+      Kernel(kTfLiteBuiltinSin, floats, Trace<kSin>, WaveVersion),
+      Kernel(kTfLiteBuiltinCos, floats, Trace<kCos>, WaveVersion),
+      Kernel(kTfLiteBuiltinSquare, floats, Trace<kSquare>),
+  };
+}
+
+}  // namespace delcheck

@@ -1,0 +1,221 @@
+#include "interpreter_shim/kernels/pointwise/elementwise.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "interpreter_shim/kernels/error_terms.h"
+#include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+// From here on, doubles skip whole numbers.
+constexpr double kLongestExactInteger = 0x1p53;
+
+double Distance(double a, double b) {
+  if (a == b) return 0;
+  return std::isnan(a - b) ? kInfinity : std::abs(a - b);
+}
+
+bool IsPowerOfTwo(float scale) {
+  int exponent = 0;
+  return std::frexp(scale, &exponent) == 0.5F;
+}
+
+// The error of converting between a quantized tensor and floats. The zero point counts, because it
+// may be folded into a rounded offset: code * scale - offset.
+class ConversionError {
+ public:
+  ConversionError(const TensorFormat& format, double relative) {
+    if (!IsQuantized(format)) return;
+    const Quantization& quantization = format.quantization;
+    double farthest_zero_point = 0;
+    for (const int64_t zero_point : quantization.zero_points) {
+      farthest_zero_point =
+          std::max(farthest_zero_point, std::abs(static_cast<double>(zero_point)));
+    }
+    relative_ = relative;
+    offset_ = farthest_zero_point *
+              *std::max_element(quantization.scales.begin(), quantization.scales.end());
+  }
+
+  double operator()(double value) const {
+    return relative_ == 0 ? 0 : relative_ * (std::abs(value) + offset_);
+  }
+
+ private:
+  double relative_ = 0;
+  double offset_ = 0;
+};
+
+// An input as a delegate that computes in float holds it.
+class FloatInput {
+ public:
+  FloatInput(const Call& call, int input)
+      : input_(call, input), error_(call.input(input), RelativeError(call, input)) {}
+
+  Inexact operator[](int64_t i) const {
+    Inexact x = input_[i];
+    x.radius += error_(x.value);
+    return x;
+  }
+
+ private:
+  // Up to three roundings: the scale, the product and the offset. None if the scale is a power of
+  // two and the codes fit the mantissa.
+  static double RelativeError(const Call& call, int input) {
+    const Operand& operand = call.input(input);
+    const std::vector<float>& scales = operand.quantization.scales;
+    const bool exact = std::all_of(scales.begin(), scales.end(), IsPowerOfTwo) &&
+                       RangeOf(operand.type).highest < ExactIntegerLimit(*call.arithmetic);
+    return exact ? 0 : Gamma(*call.arithmetic, 3);
+  }
+
+  BroadcastInput input_;
+  ConversionError error_;
+};
+
+void FillErrors(const Call& call, Result& result, absl::FunctionRef<double(int64_t)> error_at) {
+  const TensorFormat& output = call.outputs[0];
+  // Four roundings: the operator's own last one, 1 / scale, the product, and adding the zero point.
+  const ConversionError quantizing(output, Gamma(*call.arithmetic, 4));
+  const bool is_plain_integer = KindOf(output) == kIntegers;
+  const Range range = RangeOf(output.type);
+  result.errors.resize(result.values.size());
+  for (size_t i = 0; i < result.values.size(); ++i) {
+    const double y = result.values[i];
+    const double own = error_at(static_cast<int64_t>(i));
+    const double error = own + quantizing(std::abs(y) + own);
+    const bool overflows = is_plain_integer && (y < range.lowest || y > range.highest ||
+                                                std::abs(y) >= kLongestExactInteger);
+    result.errors[i] = overflows || std::isnan(error) ? kInfinity : error;
+  }
+}
+
+}  // namespace
+
+int KindOf(const TensorFormat& format) {
+  if (IsFloat(format.type)) return kFloats;
+  if (format.type == kTfLiteBool) return kBools;
+  if (!IsInteger(format.type)) return 0;
+  if (!IsQuantized(format)) return kIntegers;
+  const int bits = BitsPerElement(format.type);
+  return (bits == 8 || bits == 16) && !format.quantization.per_channel() ? kQuantized : 0;
+}
+
+absl::Status CheckInputKinds(const Call& call, int kinds, int first) {
+  for (int i = first; i < static_cast<int>(call.inputs.size()); ++i) {
+    DELCHECK_RETURN_IF_ERROR(Require(call.inputs[i] != nullptr, "an input is left out"));
+    const Operand& input = call.input(i);
+    if ((KindOf(input) & kinds) == 0) {
+      const char* quantization = input.quantization.per_channel() ? "per-channel " : "quantized ";
+      return absl::UnimplementedError(absl::StrCat("no kernel takes ",
+                                                   IsQuantized(input) ? quantization : "plain ",
+                                                   TypeName(input.type), " inputs"));
+    }
+    if (input.type != call.input(first).type) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the inputs differ in type: ", TypeName(call.input(first).type), " and ",
+                       TypeName(input.type)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Shape>> BroadcastOutput(const Call& call, TfLiteType type) {
+  DELCHECK_RETURN_IF_ERROR(Require(call.outputs.size() == 1, "there must be one output"));
+  DELCHECK_RETURN_IF_ERROR(CheckType(call.outputs[0], "the output", {type}));
+  Shape shape;
+  for (const Operand* input : call.inputs) {
+    DELCHECK_ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, input->shape));
+  }
+  return std::vector<Shape>{shape};
+}
+
+int VersionByType(const Call& call, std::initializer_list<TypeVersion> versions) {
+  for (const TypeVersion& entry : versions) {
+    if (entry.type == call.input(0).type) return entry.version;
+  }
+  return 1;
+}
+
+bool BroadcastsAboveRank4(const Call& call) {
+  const Operand& a = call.input(0);
+  const Operand& b = call.input(1);
+  return a.shape != b.shape && std::max(a.rank(), b.rank()) > 4;
+}
+
+double StepOf(const TensorFormat& format) {
+  return IsQuantized(format) ? format.quantization.scales[0] : 0;
+}
+
+double Spread(UnaryFunction f, Inexact x, std::initializer_list<double> turning_points) {
+  if (x.radius == 0) return 0;
+  const double y = f(x.value);
+  double spread = std::max(Distance(f(x.lowest()), y), Distance(f(x.highest()), y));
+  for (const double point : turning_points) {
+    if (x.MayBe(point)) spread = std::max(spread, Distance(f(point), y));
+  }
+  return spread;
+}
+
+double Spread(BinaryFunction f, Inexact a, Inexact b) {
+  if (a.radius == 0 && b.radius == 0) return 0;
+  const double y = f(a.value, b.value);
+  double spread = 0;
+  for (const double first : {a.lowest(), a.MayBe(0) ? 0 : a.value, a.highest()}) {
+    for (const double second : {b.lowest(), b.MayBe(0) ? 0 : b.value, b.highest()}) {
+      spread = std::max(spread, Distance(f(first, second), y));
+    }
+  }
+  return spread;
+}
+
+BroadcastInput::BroadcastInput(const Call& call, int input) : operand_(call.input(input)) {
+  const Shape& shape = call.outputs[0].shape;
+  if (operand_.shape != shape) positions_ = BroadcastPositions(operand_.shape, shape);
+}
+
+void MapValues(const Call& call, Result& result, UnaryFunction f) {
+  const std::vector<double>& x = call.input(0).values;
+  std::transform(x.begin(), x.end(), result.values.begin(), f);
+}
+
+void MapValues(const Call& call, Result& result, BinaryFunction f) {
+  const BroadcastInput a(call, 0);
+  const BroadcastInput b(call, 1);
+  const auto count = static_cast<int64_t>(result.values.size());
+  for (int64_t i = 0; i < count; ++i) result.values[i] = f(a.value(i), b.value(i));
+}
+
+void BoundErrors(const Call& call, Result& result,
+                 absl::FunctionRef<double(Inexact, double)> error) {
+  const FloatInput x(call, 0);
+  FillErrors(call, result, [&](int64_t i) { return error(x[i], result.values[i]); });
+}
+
+void BoundErrors(const Call& call, Result& result,
+                 absl::FunctionRef<double(Inexact, Inexact, double)> error) {
+  const FloatInput a(call, 0);
+  const FloatInput b(call, 1);
+  FillErrors(call, result, [&](int64_t i) { return error(a[i], b[i], result.values[i]); });
+}
+
+RescalingError::RescalingError(const Call& call, double unit) {
+  const TensorFormat& input = call.input(0);
+  const TensorFormat& output = call.outputs[0];
+  if (!IsQuantized(input) || !IsQuantized(output)) return;
+  const RequantizationError error(*call.arithmetic, unit, output);
+  absolute_ = error(0);
+  relative_ = error(1) - absolute_;
+  if (input.type == output.type && BitsPerElement(input.type) == 8) {
+    coarse_per_input_ = 0x1p-9 * StepOf(output) / StepOf(input);
+  }
+}
+
+}  // namespace delcheck

@@ -1,0 +1,128 @@
+// What the pointwise kernels share. A kernel states the value of one element and the error of one
+// element; the functions here broadcast, loop, and add the errors that every operator has.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "interpreter_shim/kernels/kernel.h"
+
+namespace delcheck {
+
+// The kinds of number that an operator takes, as bits to combine.
+inline constexpr int kFloats = 1;
+inline constexpr int kQuantized = 2;  // 8 or 16 bits, with one scale.
+inline constexpr int kIntegers = 4;   // Not quantized.
+inline constexpr int kBools = 8;
+
+// One of the above, or 0.
+int KindOf(const TensorFormat& format);
+
+// Checks that the inputs from `first` on share one type, which is of one of the `kinds`.
+absl::Status CheckInputKinds(const Call& call, int kinds, int first = 0);
+
+// Checks that there is one output, of this type, and gives it the shape that all inputs broadcast
+// to.
+absl::StatusOr<std::vector<Shape>> BroadcastOutput(const Call& call, TfLiteType type);
+
+// The shape rule of an operator whose inputs and output have one type.
+template <int Kinds>
+absl::StatusOr<std::vector<Shape>> ElementwiseShape(const Call& call) {
+  if (absl::Status status = CheckInputKinds(call, Kinds); !status.ok()) return status;
+  return BroadcastOutput(call, call.input(0).type);
+}
+
+// The version that brought a type to an operator.
+struct TypeVersion {
+  TfLiteType type;
+  int version;
+};
+
+// By the type of the first input; 1 if that is not listed.
+int VersionByType(const Call& call, std::initializer_list<TypeVersion> versions);
+
+// The commonest version rule: int8 came with version 2, and int16 with `Int16Version`.
+template <int Int16Version>
+int QuantizedVersion(const Call& call) {
+  return VersionByType(call, {{kTfLiteInt8, 2}, {kTfLiteInt16, Int16Version}});
+}
+
+// Several operators needed a new version for this.
+bool BroadcastsAboveRank4(const Call& call);
+
+// The real size of one step, or 0 if the tensor is not quantized.
+double StepOf(const TensorFormat& format);
+
+// A number that a delegate knows only to within a radius.
+struct Inexact {
+  double value = 0;
+  double radius = 0;
+
+  double lowest() const { return value - radius; }
+  double highest() const { return value + radius; }
+  double magnitude() const { return std::abs(value) + radius; }
+  bool MayBe(double number) const { return std::abs(value - number) <= radius; }
+};
+
+using UnaryFunction = absl::FunctionRef<double(double)>;
+using BinaryFunction = absl::FunctionRef<double(double, double)>;
+
+// How far f can move from its value at the centre. It must be monotonic between `turning_points`.
+// Infinite if f is undefined at an end.
+double Spread(UnaryFunction f, Inexact x, std::initializer_list<double> turning_points = {});
+
+// The same, for an f that is monotonic in each argument within each quadrant.
+double Spread(BinaryFunction f, Inexact a, Inexact b);
+
+// Reads an input at the positions of the output.
+class BroadcastInput {
+ public:
+  BroadcastInput(const Call& call, int input);
+
+  double value(int64_t i) const { return operand_.values[Position(i)]; }
+  Inexact operator[](int64_t i) const { return {value(i), operand_.radius(Position(i))}; }
+
+ private:
+  int64_t Position(int64_t i) const { return positions_.empty() ? i : positions_[i]; }
+
+  const Operand& operand_;
+  std::vector<int64_t> positions_;  // Empty if the input has the output's shape.
+};
+
+void MapValues(const Call& call, Result& result, UnaryFunction f);
+void MapValues(const Call& call, Result& result, BinaryFunction f);
+
+// Set `result.errors`, once the values are there. They need `call.arithmetic`. `error` gets the
+// inputs and the exact result of one element; it need not think of these, which are added:
+//  - A delegate may compute a quantized operator in float, so it may round as it converts.
+//  - A plain integer result is not judged if it overflows, or is too long for a double.
+void BoundErrors(const Call& call, Result& result,
+                 absl::FunctionRef<double(Inexact x, double y)> error);
+void BoundErrors(const Call& call, Result& result,
+                 absl::FunctionRef<double(Inexact a, Inexact b, double y)> error);
+
+// The error of bringing a product of quantized inputs, whose unit is `unit`, to the output's scale
+// with an integer multiplier. 0 unless the output is quantized.
+class RescalingError {
+ public:
+  RescalingError(const Call& call, double unit);
+
+  // Also allows a multiplier with just 8 fractional bits, which is what XNNPACK applies between
+  // 8-bit tensors. It is off by up to 2^-9 output steps for each input step.
+  double OrCoarser(double x, double y) const {
+    return (*this)(y) + coarse_per_input_ * std::abs(x);
+  }
+
+  double operator()(double y) const { return absolute_ + relative_ * std::abs(y); }
+
+ private:
+  double absolute_ = 0;
+  double relative_ = 0;
+  double coarse_per_input_ = 0;
+};
+
+}  // namespace delcheck
