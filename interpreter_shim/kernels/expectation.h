@@ -1,6 +1,8 @@
 // From a kernel's real-valued result to the stored values that a correct delegate may produce.
 #pragma once
 
+#include <cmath>
+#include <cstddef>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -13,9 +15,20 @@ struct Expectation : TensorFormat {
   std::vector<double> exact;  // Clamped, not rounded.
   // Every value of the type in [lowest, highest] is legal. (-inf, inf) accepts NaN too: it marks
   // an element that cannot be judged, such as one that may overflow the declared precision.
+  // Both are NaN where only NaN will do.
   std::vector<double> lowest;
   std::vector<double> highest;
-  std::vector<double> noise;  // See Result::noise.
+  // Result::noise, with the last rounding and any allowance. Empty, or 0 for an element that
+  // says nothing about rounding, such as one that the clamp may have reached.
+  std::vector<double> noise;
+  // As long as `noise`: the part of a legal error that may have the same sign everywhere.
+  std::vector<double> drift;
+
+  bool Judgeable(size_t i) const { return !(lowest[i] == -kInfinity && highest[i] == kInfinity); }
+  bool Accepts(size_t i, double actual) const {
+    if (!std::isnan(actual)) return actual >= lowest[i] && actual <= highest[i];
+    return std::isnan(lowest[i]) || !Judgeable(i);
+  }
 };
 
 struct Bounded {

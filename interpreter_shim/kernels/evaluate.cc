@@ -1,0 +1,211 @@
+#include "interpreter_shim/kernels/evaluate.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "interpreter_shim/kernels/channels.h"
+#include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/limits.h"
+#include "interpreter_shim/model/operator_names.h"
+#include "interpreter_shim/model/sparsity.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+absl::Status WithOperatorName(const Call& call, const absl::Status& status) {
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat(OperatorName(call.op), ": ", status.message())};
+}
+
+absl::Status NoKernel() { return absl::UnimplementedError("there is no reference kernel"); }
+
+absl::Status CheckNumeric(TfLiteType type) {
+  if (IsNumeric(type)) return absl::OkStatus();
+  return absl::UnimplementedError(
+      absl::StrCat("the reference kernel does not take ", TypeName(type), " tensors"));
+}
+
+absl::Status CheckOperands(const Kernel& kernel, const Call& call) {
+  const int count = static_cast<int>(call.inputs.size());
+  if (count < kernel.min_inputs || count > kernel.max_inputs) {
+    const bool too_few = count < kernel.min_inputs;
+    return absl::InvalidArgumentError(
+        absl::StrCat("the node has ", count, " inputs, but takes at ", too_few ? "least " : "most ",
+                     too_few ? kernel.min_inputs : kernel.max_inputs));
+  }
+  for (int i = 0; i < count; ++i) {
+    if (call.inputs[i] != nullptr) {
+      DELCHECK_RETURN_IF_ERROR(CheckNumeric(call.input(i).type));
+    } else if (i < kernel.min_inputs) {
+      return absl::InvalidArgumentError(absl::StrCat("input ", i, " is left out, but is needed"));
+    }
+  }
+  for (const int i : kernel.shape_inputs) {
+    const Operand* input = call.optional_input(i);
+    if (input != nullptr && input->values.size() != ElementCount(input->shape)) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("input ", i, " decides a shape, but has no values yet"));
+    }
+  }
+  for (const TensorFormat& output : call.outputs) {
+    DELCHECK_RETURN_IF_ERROR(CheckNumeric(output.type));
+  }
+  return Require(!call.outputs.empty(), "the node has no output");
+}
+
+absl::Status CheckOutputShape(const Shape& shape) {
+  const bool negative = std::any_of(shape.begin(), shape.end(), [](int size) { return size < 0; });
+  if (!negative && shape.size() <= kMaxRank && ElementCount(shape) <= kMaxTensorElements) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "an output would have the shape ", ShapeText(shape), negative ? "" : ", which is too large"));
+}
+
+absl::Status SetOutputShapes(Call& call) {
+  const Kernel* kernel = FindKernel(call.op);
+  if (kernel == nullptr) return NoKernel();
+  DELCHECK_RETURN_IF_ERROR(CheckOperands(*kernel, call));
+  DELCHECK_ASSIGN_OR_RETURN(std::vector<Shape> shapes, kernel->shapes(call));
+  if (shapes.size() != call.outputs.size()) {
+    return absl::InvalidArgumentError(absl::StrCat("the node has ", call.outputs.size(),
+                                                   " outputs, but must have ", shapes.size()));
+  }
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    DELCHECK_RETURN_IF_ERROR(CheckOutputShape(shapes[i]));
+    call.outputs[i].shape = std::move(shapes[i]);
+  }
+  return absl::OkStatus();
+}
+
+// Which input holds the data that the operator works on. -1 where the output says it better.
+int DataPosition(TfLiteBuiltinOperator op) {
+  switch (op) {
+    case kTfLiteBuiltinOneHot:
+    case kTfLiteBuiltinQuantize:
+    case kTfLiteBuiltinReadVariable:
+      return -1;
+    case kTfLiteBuiltinAssignVariable:
+    case kTfLiteBuiltinEmbeddingLookup:
+    case kTfLiteBuiltinFill:
+    case kTfLiteBuiltinIf:
+    case kTfLiteBuiltinScatterNd:
+    case kTfLiteBuiltinSelect:
+    case kTfLiteBuiltinSelectV2:
+    case kTfLiteBuiltinSplit:
+      return 1;
+    case kTfLiteBuiltinConv3dTranspose:
+    case kTfLiteBuiltinSparseToDense:
+    case kTfLiteBuiltinTransposeConv:
+      return 2;
+    default:
+      return 0;
+  }
+}
+
+std::string LabelOf(TfLiteBuiltinOperator op, const std::vector<const TensorFormat*>& inputs,
+                    const TensorFormat* output) {
+  const int position = DataPosition(op);
+  const bool has_input = position >= 0 && position < inputs.size() && inputs[position] != nullptr;
+  const TensorFormat* data = has_input ? inputs[position] : output;
+  if (data == nullptr) return "none";
+  const bool reads_quantized = std::any_of(inputs.begin(), inputs.end(), [](const auto* input) {
+    return input != nullptr && IsQuantized(*input);
+  });
+  const bool gives_float = output != nullptr && IsFloat(output->type);
+  const bool float_data = IsFloat(data->type) || op == kTfLiteBuiltinEmbeddingLookup;
+  return reads_quantized && float_data && gives_float ? "dynamic-range" : TypeName(data->type);
+}
+
+}  // namespace
+
+Operand LoadOperand(const TensorFormat& format, const void* data, bool is_constant) {
+  Operand operand;
+  static_cast<TensorFormat&>(operand) = format;
+  operand.is_constant = is_constant;
+  if (data == nullptr || !IsNumeric(format.type)) return operand;
+  std::vector<double>& values = operand.values;
+  values = ToNumbers(format.type, data, ElementCount(format.shape));
+  if (!IsQuantized(format)) return operand;
+  ForEachChannelRun(format, static_cast<int64_t>(values.size()), [&](const ChannelRun& run) {
+    for (int64_t i = run.begin; i < run.end; ++i) {
+      values[i] = run.scale * (values[i] - run.zero_point);
+    }
+  });
+  return operand;
+}
+
+absl::StatusOr<Operand> LoadConstant(const Tensor& tensor) {
+  DELCHECK_RETURN_IF_ERROR(Require(tensor.is_constant(), "the tensor is not a constant"));
+  const Bytes& stored = *tensor.data;
+  if (tensor.sparsity.has_value()) {
+    DELCHECK_ASSIGN_OR_RETURN(const Bytes dense,
+                              Densify(tensor, *tensor.sparsity, stored.data(), stored.size()));
+    return LoadOperand(tensor, dense.data(), /*is_constant=*/true);
+  }
+  DELCHECK_RETURN_IF_ERROR(
+      Require(stored.size() >= ByteCount(tensor.type, ElementCount(tensor.shape)),
+              "a constant is shorter than its shape needs"));
+  return LoadOperand(tensor, stored.data(), /*is_constant=*/true);
+}
+
+absl::Status InferShapes(Call& call) { return WithOperatorName(call, SetOutputShapes(call)); }
+
+absl::StatusOr<std::vector<Result>> Compute(const Call& call) {
+  const Kernel* kernel = FindKernel(call.op);
+  if (kernel == nullptr) return WithOperatorName(call, NoKernel());
+  std::vector<Result> results;
+  results.reserve(call.outputs.size() + kernel->state_inputs.size());
+  for (const TensorFormat& output : call.outputs) {
+    results.emplace_back().values.resize(ElementCount(output.shape));
+  }
+  for (const int position : kernel->state_inputs) {
+    const Operand* state = call.optional_input(position);
+    results.emplace_back().values.resize(state == nullptr ? 0 : ElementCount(state->shape));
+  }
+  DELCHECK_RETURN_IF_ERROR(WithOperatorName(call, kernel->compute(call, results)));
+  return results;
+}
+
+void StoreResult(const Result& result, const TensorFormat& format, void* data) {
+  if (result.values.empty()) return;
+  const bool clamped = result.lowest > -kInfinity || result.highest < kInfinity;
+  const bool quantized = IsQuantized(format);
+  if (!clamped && !quantized) return FromNumbers(format.type, result.values, data);
+  std::vector<double> numbers = result.values;
+  for (double& number : numbers) number = std::clamp(number, result.lowest, result.highest);
+  if (quantized) {
+    ForEachChannelRun(format, static_cast<int64_t>(numbers.size()), [&](const ChannelRun& run) {
+      for (int64_t i = run.begin; i < run.end; ++i) {
+        numbers[i] = std::round(numbers[i] / run.scale) + run.zero_point;
+      }
+    });
+  }
+  FromNumbers(format.type, numbers, data);
+}
+
+int OperatorVersion(const Call& call) {
+  const Kernel* kernel = FindKernel(call.op);
+  return kernel == nullptr || kernel->version == nullptr ? 1 : kernel->version(call);
+}
+
+std::string TypeLabel(const Call& call) {
+  return LabelOf(call.op, {call.inputs.begin(), call.inputs.end()},
+                 call.outputs.empty() ? nullptr : call.outputs.data());
+}
+
+std::string TypeLabel(const Graph& graph, const Node& node) {
+  const auto format_at = [&](int tensor) -> const TensorFormat* {
+    return tensor < 0 ? nullptr : &graph.tensors[tensor];
+  };
+  std::vector<const TensorFormat*> inputs(node.inputs.size());
+  std::transform(node.inputs.begin(), node.inputs.end(), inputs.begin(), format_at);
+  return LabelOf(node.op, inputs, node.outputs.empty() ? nullptr : format_at(node.outputs[0]));
+}
+
+}  // namespace delcheck
