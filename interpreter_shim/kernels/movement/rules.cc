@@ -1,0 +1,103 @@
+#include "interpreter_shim/kernels/movement/rules.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/limits.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+
+absl::StatusOr<Shape> CheckedShape(const Sizes& sizes) {
+  if (sizes.size() > kMaxRank) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the output would have rank ", sizes.size(), "; the limit is ", kMaxRank));
+  }
+  const auto refuse = [&sizes](const char* why) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the output shape [", absl::StrJoin(sizes, ", "), "] ", why));
+  };
+  Shape shape;
+  for (const int64_t size : sizes) {
+    if (size < 0) return refuse("has a negative dimension");
+    if (size > std::numeric_limits<int>::max()) return refuse("is too large");
+    shape.push_back(static_cast<int>(size));
+  }
+  if (ElementCount(shape) > kMaxTensorElements) return refuse("is too large");
+  return shape;
+}
+
+ShapesOr OneOutput(const Sizes& sizes) {
+  DELCHECK_ASSIGN_OR_RETURN(Shape shape, CheckedShape(sizes));
+  return std::vector<Shape>{std::move(shape)};
+}
+
+absl::Status CheckMoved(const Call& call, const Operand& data) {
+  for (const TensorFormat& output : call.outputs) {
+    if (output.type == data.type) continue;
+    return absl::InvalidArgumentError(absl::StrCat("an input is ", TypeName(data.type),
+                                                   " but the output is ", TypeName(output.type)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckIndexType(const TensorFormat& format, const char* what) {
+  if (IsInteger(format.type) && !IsQuantized(format)) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(what, " must hold plain integers, not ",
+                                                 IsQuantized(format) ? "quantized " : "",
+                                                 TypeName(format.type)));
+}
+
+absl::Status CheckIndexShape(const Operand& operand, const char* what, const Shape& shape) {
+  if (operand.shape == shape) return CheckIndexType(operand, what);
+  return absl::InvalidArgumentError(absl::StrCat(what, " must have shape ", ShapeText(shape),
+                                                 ", not ", ShapeText(operand.shape)));
+}
+
+absl::StatusOr<Sizes> ReadVector(const Operand& operand, const char* what) {
+  DELCHECK_RETURN_IF_ERROR(CheckIndexType(operand, what));
+  DELCHECK_RETURN_IF_ERROR(CheckRank(operand, what, 1, 1));
+  const std::vector<int> numbers = ToInts(operand);
+  return Sizes(numbers.begin(), numbers.end());
+}
+
+absl::StatusOr<int> ReadNumber(const Operand& operand, const char* what) {
+  DELCHECK_RETURN_IF_ERROR(CheckIndexType(operand, what));
+  DELCHECK_RETURN_IF_ERROR(CheckOneElement(operand, what));
+  return ToInts(operand)[0];
+}
+
+absl::Status CheckOneElement(const Operand& operand, const char* what) {
+  if (ElementCount(operand.shape) == 1) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(what, " must be one element, not ", ShapeText(operand.shape)));
+}
+
+absl::StatusOr<Margins> ReadMargins(const Operand& operand, const char* what, int axes) {
+  DELCHECK_RETURN_IF_ERROR(CheckIndexShape(operand, what, {axes, 2}));
+  const std::vector<int> amounts = ToInts(operand);
+  if (std::any_of(amounts.begin(), amounts.end(), [](int amount) { return amount < 0; })) {
+    return absl::InvalidArgumentError(absl::StrCat(what, " must not be negative"));
+  }
+  Margins margins;
+  for (size_t i = 0; i < amounts.size(); i += 2) {
+    margins.before.push_back(amounts[i]);
+    margins.after.push_back(amounts[i + 1]);
+  }
+  return margins;
+}
+
+int VersionOfType(TfLiteType type, std::initializer_list<std::pair<TfLiteType, int>> versions) {
+  for (const auto& [listed, version] : versions) {
+    if (listed == type) return version;
+  }
+  return 1;
+}
+
+int Int8IsVersion2(const Call& call) { return call.input(0).type == kTfLiteInt8 ? 2 : 1; }
+
+}  // namespace delcheck
