@@ -2,6 +2,12 @@
 
 namespace delcheck {
 
-std::vector<Kernel> LinearKernels() { return {}; }
+std::vector<Kernel> LinearKernels() {
+  std::vector<Kernel> all;
+  for (const auto file : {ConvolutionKernels, MatrixProductKernels}) {
+    for (const Kernel& kernel : file()) all.push_back(kernel);
+  }
+  return all;
+}
 
 }  // namespace delcheck

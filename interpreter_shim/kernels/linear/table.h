@@ -9,4 +9,8 @@ namespace delcheck {
 
 std::vector<Kernel> LinearKernels();
 
+// One for each file.
+std::vector<Kernel> ConvolutionKernels();
+std::vector<Kernel> MatrixProductKernels();
+
 }  // namespace delcheck
