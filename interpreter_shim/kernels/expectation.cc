@@ -37,14 +37,18 @@ struct Conditions {
   bool may_flush() const { return fp16 || !moves_data; }
 };
 
-Conditions ConditionsOf(const Call& call, const Kernel& kernel) {
-  const Arithmetic& arithmetic = *call.arithmetic;
+Conditions ConditionsOf(const Arithmetic& arithmetic, bool moves_data) {
   Conditions conditions;
   conditions.fp16 = arithmetic.precision != Precision::kFp32;
   conditions.truncation = arithmetic.truncation;
-  conditions.moves_data = kernel.moves_data;
+  conditions.moves_data = moves_data;
   conditions.errors_may_lean = arithmetic.truncation || arithmetic.winograd;
-  for (const Allowance& allowance : arithmetic.allowances) {
+  return conditions;
+}
+
+Conditions ConditionsOf(const Call& call, const Kernel& kernel) {
+  Conditions conditions = ConditionsOf(*call.arithmetic, kernel.moves_data);
+  for (const Allowance& allowance : call.arithmetic->allowances) {
     if (allowance.op.value_or(call.op) != call.op) continue;
     if (!allowance.type.empty() && allowance.type != TypeLabel(call)) continue;
     conditions.allowed_steps = std::max(conditions.allowed_steps, allowance.steps);
@@ -224,6 +228,8 @@ class Bounder {
         std::abs(value) < coarse_grid_.smallest_normal) {
       return;
     }
+    // An honest fp16 accumulator stalls on a sum so long that its bound nears its value.
+    if (conditions_.fp16 && 2 * ErrorAt(i) > std::abs(value)) return;
     // A rounded constant factor, such as the 1/n of a mean, and a bias that all outputs share each
     // move every result the same way, by up to one rounding.
     SetNoise(i, result_.noise[i] + spacing + allowed,
@@ -261,7 +267,8 @@ class Bounder {
 
     const bool unclamped = low > std::max(result_.lowest, held.lowest) &&
                            high < std::min(result_.highest, held.highest);
-    if (expectation_.noise.empty() || !unclamped) return;
+    // Results that crowd within a step of 0 all round the same way.
+    if (expectation_.noise.empty() || !unclamped || std::abs(steps) < 2) return;
     // Double rounding leans by up to a quarter of a step, and a tie rule by half a step at a tie.
     // A 15-bit multiplier and fp16 scale every result alike.
     const bool tie = std::abs(steps - std::floor(steps) - 0.5) < 0x1p-10;
@@ -318,13 +325,23 @@ absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call) {
   const bool uncertain =
       std::any_of(call.inputs.begin(), call.inputs.end(),
                   [&](const auto* input) { return IsUncertainInteger(input, conditions); });
+  // Errors that come from earlier nodes may be shared by many results, so they are no noise.
+  const bool inherits = std::any_of(call.inputs.begin(), call.inputs.end(), [](const auto* input) {
+    return input != nullptr && !input->radii.empty();
+  });
   std::vector<Bounded> bounded;
   bounded.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
     if (uncertain) results[i].errors.assign(results[i].values.size(), kInfinity);
+    if (inherits) results[i].noise.clear();
     bounded.push_back(Bounder(results[i], formats[i], conditions).Bound());
   }
   return bounded;
+}
+
+Expectation ExpectCopy(const Operand& operand, const Arithmetic& arithmetic) {
+  const Result copy = {operand.values, operand.radii};
+  return Bounder(copy, operand, ConditionsOf(arithmetic, /*moves_data=*/true)).Bound().expectation;
 }
 
 }  // namespace delcheck

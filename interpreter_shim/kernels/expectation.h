@@ -44,4 +44,7 @@ struct Bounded {
 // outputs unjudgeable. One entry per output, then one per state input.
 absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call);
 
+// What a tensor may hold that no kernel computed: an input or a constant that is handed on.
+Expectation ExpectCopy(const Operand& operand, const Arithmetic& arithmetic);
+
 }  // namespace delcheck

@@ -1,0 +1,139 @@
+#include "harness/judge/arithmetic_flags.h"
+
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/operator_names.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+struct NamedAllowance {
+  const char* name;
+  bool Arithmetic::*flag;
+};
+
+constexpr NamedAllowance kNamedAllowances[] = {
+    {"winograd", &Arithmetic::winograd},
+    {"short-multiplier", &Arithmetic::short_multiplier},
+    {"truncation", &Arithmetic::truncation},
+};
+
+std::string Tidy(absl::string_view text) {
+  return absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
+}
+
+absl::StatusOr<Precision> ParsePrecision(const std::string& text) {
+  for (const Precision precision : {Precision::kFp32, Precision::kFp16Storage, Precision::kFp16}) {
+    if (Tidy(text) == PrecisionName(precision)) return precision;
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("unknown precision '", text, "': use fp32, fp16-storage or fp16"));
+}
+
+// "OPERATOR", "OPERATOR/TYPE", with '*' for any.
+absl::Status ParseScope(const std::string& text, Allowance& allowance) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits('/', 1));
+  if (Tidy(parts.first) != "*") {
+    allowance.op = ParseOperatorName(Tidy(parts.first));
+    if (!allowance.op.has_value()) {
+      return absl::InvalidArgumentError(absl::StrCat("there is no operator '", parts.first, "'"));
+    }
+  }
+  const std::string type = Tidy(parts.second);
+  if (type.empty() || type == "*") return absl::OkStatus();
+  if (type != "dynamic-range" && !ParseTypeName(type).has_value()) {
+    return absl::InvalidArgumentError(absl::StrCat("there is no type '", parts.second, "'"));
+  }
+  allowance.type = type;
+  return absl::OkStatus();
+}
+
+// "steps=N" or "ulps=N".
+absl::Status ParseAmount(absl::string_view text, Allowance& allowance) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits('=', 1));
+  const std::string unit = Tidy(parts.first);
+  if (unit != "steps" && unit != "ulps") {
+    return absl::InvalidArgumentError("the amount must be steps=N or ulps=N");
+  }
+  double& amount = unit == "steps" ? allowance.steps : allowance.ulps;
+  if (!absl::SimpleAtod(parts.second, &amount) || !std::isfinite(amount) || amount <= 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(unit, " must be a positive number, not '", parts.second, "'"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Allow(const std::string& spec, Arithmetic& arithmetic) {
+  for (const NamedAllowance& named : kNamedAllowances) {
+    if (Tidy(spec) != named.name) continue;
+    arithmetic.*named.flag = true;
+    return absl::OkStatus();
+  }
+  const size_t colon = spec.find(':');
+  if (colon == std::string::npos) {
+    return absl::InvalidArgumentError(
+        "use winograd, short-multiplier, truncation, or an amount such as "
+        "DEPTHWISE_CONV_2D/int8:steps=1 or TANH:ulps=50");
+  }
+  Allowance& allowance = arithmetic.allowances.emplace_back();
+  DELCHECK_RETURN_IF_ERROR(ParseScope(spec.substr(0, colon), allowance));
+  for (const absl::string_view amount : absl::StrSplit(spec.substr(colon + 1), ',')) {
+    DELCHECK_RETURN_IF_ERROR(ParseAmount(amount, allowance));
+  }
+  return absl::OkStatus();
+}
+
+// Short where that reads back as the same number.
+std::string AmountText(double amount) {
+  const std::string brief = absl::StrCat(amount);
+  double parsed = 0;
+  return absl::SimpleAtod(brief, &parsed) && parsed == amount ? brief
+                                                              : absl::StrFormat("%.17g", amount);
+}
+
+}  // namespace
+
+absl::StatusOr<Arithmetic> ParseArithmetic(const std::string& precision,
+                                           const std::vector<std::string>& allow) {
+  Arithmetic arithmetic;
+  DELCHECK_ASSIGN_OR_RETURN(arithmetic.precision, ParsePrecision(precision));
+  for (const std::string& spec : allow) {
+    if (const absl::Status status = Allow(spec, arithmetic); !status.ok()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("cannot allow '", spec, "': ", status.message()));
+    }
+  }
+  return arithmetic;
+}
+
+std::string PrecisionName(Precision precision) {
+  if (precision == Precision::kFp32) return "fp32";
+  return precision == Precision::kFp16Storage ? "fp16-storage" : "fp16";
+}
+
+std::vector<std::string> AllowSpecs(const Arithmetic& arithmetic) {
+  std::vector<std::string> specs;
+  for (const NamedAllowance& named : kNamedAllowances) {
+    if (arithmetic.*named.flag) specs.emplace_back(named.name);
+  }
+  for (const Allowance& allowance : arithmetic.allowances) {
+    std::string amounts;
+    if (allowance.steps > 0) absl::StrAppend(&amounts, ",steps=", AmountText(allowance.steps));
+    if (allowance.ulps > 0) absl::StrAppend(&amounts, ",ulps=", AmountText(allowance.ulps));
+    if (amounts.empty()) continue;
+    specs.push_back(absl::StrCat(allowance.op.has_value() ? OperatorName(*allowance.op) : "*",
+                                 allowance.type.empty() ? "" : "/", allowance.type, ":",
+                                 amounts.substr(1)));
+  }
+  return specs;
+}
+
+}  // namespace delcheck

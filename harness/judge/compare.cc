@@ -1,0 +1,170 @@
+#include "harness/judge/compare.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "interpreter_shim/model/element_type.h"
+
+namespace delcheck {
+namespace {
+
+// More samples than this add time and no certainty.
+constexpr size_t kMostSamples = 50'000;
+
+// Independent errors stray this many standard errors from their mean about once in 10^15 tests,
+// which leaves room for neighbours that share their inputs.
+constexpr double kStandardErrors = 8;
+
+// Enough digits to tell any two values of the type apart.
+std::string NumberText(TfLiteType type, double number) {
+  if (IsFloat(type)) return absl::StrFormat("%.9g", number);
+  return absl::StrFormat("%.*f", number == std::floor(number) ? 0 : 3, number);
+}
+
+std::string LegalText(TfLiteType type, const Mismatch& mismatch) {
+  const std::string expected = NumberText(type, mismatch.expected);
+  if (mismatch.lowest < mismatch.highest) {
+    return absl::StrCat(expected, ", which allows ", NumberText(type, mismatch.lowest), " to ",
+                        NumberText(type, mismatch.highest));
+  }
+  if (mismatch.lowest == mismatch.expected || std::isnan(mismatch.expected)) {
+    return absl::StrCat(expected, ", and these inputs leave no room for rounding");
+  }
+  return absl::StrCat(expected, ", which allows only ", NumberText(type, mismatch.lowest));
+}
+
+// The mean of some errors, and how far from 0 chance alone could put it.
+class Lean {
+ public:
+  void Add(double error) {
+    ++count_;
+    sum_ += error;
+    squares_ += error * error;
+  }
+
+  double mean() const { return sum_ / count_; }
+  double rms() const { return std::sqrt(squares_ / count_); }
+  bool Exceeds(double drift) const {
+    const double variance = std::max(squares_ / count_ - mean() * mean(), 0.0);
+    return std::abs(mean()) > drift + kStandardErrors * std::sqrt(variance / count_);
+  }
+
+ private:
+  double count_ = 0;
+  double sum_ = 0;
+  double squares_ = 0;
+};
+
+Finding BiasFinding(const std::string& subject, const char* direction, const Lean& lean,
+                    size_t count) {
+  return {
+      Rule::kBias,
+      absl::StrFormat("%s leans %s: over %d results, the mean error is %.0f%% of the RMS error, "
+                      "which is more than legal rounding or chance explains.",
+                      subject, direction, count, 100 * std::abs(lean.mean()) / lean.rms())};
+}
+
+}  // namespace
+
+std::optional<Mismatch> FindMismatch(const Expectation& expected,
+                                     const std::vector<double>& actual) {
+  int64_t wrong = 0;
+  size_t worst = 0;
+  double worst_excess = -1;
+  for (size_t i = 0; i < actual.size(); ++i) {
+    if (expected.Accepts(i, actual[i])) continue;
+    ++wrong;
+    double excess = std::max(expected.lowest[i] - actual[i], actual[i] - expected.highest[i]);
+    if (std::isnan(excess)) excess = kInfinity;
+    if (excess > worst_excess) {
+      worst_excess = excess;
+      worst = i;
+    }
+  }
+  if (wrong == 0) return std::nullopt;
+  return Mismatch{Coordinates(expected.shape, static_cast<int64_t>(worst)),
+                  expected.exact[worst],
+                  expected.lowest[worst],
+                  expected.highest[worst],
+                  actual[worst],
+                  wrong,
+                  static_cast<int64_t>(actual.size())};
+}
+
+std::optional<Finding> Compare(const Expectation& expected, const Array& actual,
+                               const std::string& subject) {
+  if (actual.type != expected.type || actual.shape != expected.shape) {
+    return Finding{Rule::kWrongShape,
+                   absl::StrFormat("%s is %s %s, but should be %s %s.", subject,
+                                   TypeName(actual.type), ShapeText(actual.shape),
+                                   TypeName(expected.type), ShapeText(expected.shape))};
+  }
+  const size_t bytes = ByteCount(expected.type, ElementCount(expected.shape));
+  if (actual.bytes.size() != bytes) {
+    return Finding{Rule::kWrongShape, absl::StrFormat("%s has %d bytes, but its shape needs %d.",
+                                                      subject, actual.bytes.size(), bytes)};
+  }
+  const std::optional<Mismatch> mismatch = FindMismatch(expected, ToNumbers(actual));
+  if (!mismatch.has_value()) return std::nullopt;
+  Finding finding = {
+      Rule::kWrongValue,
+      absl::StrFormat("%s is %s at [%s], but the exact result is %s. %d of %d elements %s wrong.",
+                      subject, NumberText(expected.type, mismatch->actual),
+                      absl::StrJoin(mismatch->coordinates, ","),
+                      LegalText(expected.type, *mismatch), mismatch->wrong_elements,
+                      mismatch->elements, mismatch->wrong_elements == 1 ? "is" : "are")};
+  finding.mismatch = mismatch;
+  return finding;
+}
+
+void ErrorStatistics::Add(const Expectation& expected, const std::vector<double>& actual) {
+  const double zero_point =
+      IsQuantized(expected) ? static_cast<double>(expected.quantization.zero_points.front()) : 0;
+  for (size_t i = 0; i < expected.noise.size() && samples_.size() < kMostSamples; ++i) {
+    const double noise = expected.noise[i];
+    if (!(noise > 0 && noise < kInfinity)) continue;
+    samples_.push_back({expected.exact[i] - zero_point, (actual[i] - expected.exact[i]) / noise,
+                        expected.drift[i] / noise});
+  }
+}
+
+std::optional<Finding> ErrorStatistics::Judge(const std::string& subject) const {
+  if (samples_.size() < kLeastSamples) return std::nullopt;
+  // The same result, from a repeated input or a repeated run, has the same error: it counts once.
+  std::vector<Sample> samples = samples_;
+  std::stable_sort(samples.begin(), samples.end(),
+                   [](const Sample& a, const Sample& b) { return a.exact < b.exact; });
+  samples.erase(std::unique(samples.begin(), samples.end(),
+                            [](const Sample& a, const Sample& b) { return a.exact == b.exact; }),
+                samples.end());
+  const size_t count = samples.size();
+  if (count < kLeastSamples) return std::nullopt;
+
+  Lean upward;
+  Lean outward;
+  double drift = 0;
+  for (const Sample& sample : samples) {
+    upward.Add(sample.error);
+    outward.Add(sample.exact < 0 ? -sample.error : sample.error);
+    drift += sample.drift / static_cast<double>(count);
+  }
+  if (upward.rms() > 1) {
+    return Finding{Rule::kPrecisionLoss,
+                   absl::StrFormat("%s is within its bounds, but over %d results its RMS error is "
+                                   "%.1f times the most that the declared precision explains.",
+                                   subject, count, upward.rms())};
+  }
+  if (outward.Exceeds(drift) && std::abs(outward.mean()) > std::abs(upward.mean())) {
+    return BiasFinding(subject, outward.mean() < 0 ? "toward zero" : "away from zero", outward,
+                       count);
+  }
+  if (upward.Exceeds(drift)) {
+    return BiasFinding(subject, upward.mean() < 0 ? "downward" : "upward", upward, count);
+  }
+  return std::nullopt;
+}
+
+}  // namespace delcheck

@@ -1,0 +1,46 @@
+// Holding one tensor's actual values against its expectation: element by element, and as a whole.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/findings/finding.h"
+#include "interpreter_shim/kernels/expectation.h"
+
+namespace delcheck {
+
+// The element furthest outside its interval, if any is. `actual` is as long as the expectation.
+std::optional<Mismatch> FindMismatch(const Expectation& expected,
+                                     const std::vector<double>& actual);
+
+// kWrongShape or kWrongValue, with no node or tensor set. `subject` starts the message, as in
+// "Output 0".
+std::optional<Finding> Compare(const Expectation& expected, const Array& actual,
+                               const std::string& subject);
+
+// The errors of one tensor over several runs. Long sums have a worst case far above their usual
+// error, so errors that all lie within their bounds can still be too large, or lean one way.
+class ErrorStatistics {
+ public:
+  // With fewer distinct results than this, nothing is concluded.
+  static constexpr size_t kLeastSamples = 1000;
+
+  // For a run that has no mismatch.
+  void Add(const Expectation& expected, const std::vector<double>& actual);
+
+  // kPrecisionLoss or kBias, with no node or tensor set.
+  std::optional<Finding> Judge(const std::string& subject) const;
+
+ private:
+  // The error and the drift are in units of the element's noise.
+  struct Sample {
+    double exact;  // Counted from the zero point.
+    double error;
+    double drift;
+  };
+
+  std::vector<Sample> samples_;
+};
+
+}  // namespace delcheck

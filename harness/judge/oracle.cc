@@ -1,0 +1,292 @@
+#include "harness/judge/oracle.h"
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "interpreter_shim/kernels/evaluate.h"
+#include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/limits.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+using ResourceName = std::vector<std::string>;
+
+// What a tensor holds: numbers, or the name of a resource variable.
+struct Contents {
+  Operand operand;
+  std::optional<Expectation> expectation;  // For inputs and constants, made on demand.
+  std::optional<ResourceName> resource;
+};
+
+// Shared, because control flow and variables hand values on unchanged.
+using Value = std::shared_ptr<Contents>;
+using Values = std::vector<Value>;
+
+Value MakeValue(Operand operand) {
+  return std::make_shared<Contents>(Contents{std::move(operand)});
+}
+
+Value MakeValue(Bounded bounded) {
+  return std::make_shared<Contents>(
+      Contents{std::move(bounded.operand), std::move(bounded.expectation)});
+}
+
+// The same value, where it could as well be any other.
+Value Unknown(const Value& value) {
+  if (value->resource.has_value()) return value;
+  Operand operand = value->operand;
+  operand.radii.assign(operand.values.size(), kInfinity);
+  return MakeValue(std::move(operand));
+}
+
+// The runtime fills an int8 variable with its zero point, and any other with zero bytes.
+Value InitialValue(const Tensor& variable) {
+  const bool from_zero_point = variable.type == kTfLiteInt8 && IsQuantized(variable);
+  const Bytes bytes(ByteCount(variable.type, ElementCount(variable.shape)),
+                    from_zero_point ? variable.quantization.zero_points.front() : 0);
+  return MakeValue(LoadOperand(variable, bytes.data(), /*is_constant=*/false));
+}
+
+absl::StatusOr<Value> InputValue(const Tensor& tensor, const Array& array) {
+  if (array.type != tensor.type ||
+      array.bytes.size() != ByteCount(array.type, ElementCount(array.shape))) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("input '", tensor.name, "' needs a whole ", TypeName(tensor.type), " array"));
+  }
+  const TensorFormat format = {array.type, array.shape, tensor.quantization};
+  return MakeValue(LoadOperand(format, array.bytes.data(), /*is_constant=*/false));
+}
+
+struct Condition {
+  bool holds = false;
+  bool certain = true;  // Legal rounding cannot turn it.
+};
+
+absl::StatusOr<Condition> ReadCondition(const Values& values) {
+  DELCHECK_RETURN_IF_ERROR(
+      Require(!values.empty() && values[0] != nullptr && values[0]->operand.values.size() == 1,
+              "a condition must have one element"));
+  const Operand& operand = values[0]->operand;
+  return Condition{operand.values[0] != 0, operand.radius(0) == 0};
+}
+
+}  // namespace
+
+class Oracle::State {
+ public:
+  State(const Model& model, const Arithmetic& arithmetic) : model_(model), arithmetic_(arithmetic) {
+    for (const Graph& graph : model.graphs) tensors_.emplace_back(graph.tensors.size());
+  }
+
+  absl::Status Run(const std::vector<Array>& inputs) {
+    DELCHECK_RETURN_IF_ERROR(Require(!model_.graphs.empty(), "the model has no graph"));
+    const Graph& graph = model_.graphs.front();
+    DELCHECK_RETURN_IF_ERROR(CheckCount("inputs", inputs.size(), graph.inputs.size()));
+    Values arguments;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      DELCHECK_ASSIGN_OR_RETURN(arguments.emplace_back(),
+                                InputValue(graph.tensors[graph.inputs[i]], inputs[i]));
+    }
+    return RunGraph(0, arguments).status();
+  }
+
+  const Expectation* ExpectationOf(int tensor) {
+    const absl::StatusOr<Value> value = Read(0, tensor);
+    if (!value.ok() || *value == nullptr || (*value)->resource.has_value()) return nullptr;
+    Contents& contents = **value;
+    if (!IsNumeric(contents.operand.type)) return nullptr;
+    if (!contents.expectation.has_value()) {
+      contents.expectation = ExpectCopy(contents.operand, arithmetic_);
+    }
+    return &*contents.expectation;
+  }
+
+  void ResetVariables() {
+    for (const auto& [graph, tensor] : variables_) tensors_[graph][tensor] = nullptr;
+  }
+
+  bool HasState() const { return !variables_.empty() || !resources_.empty(); }
+
+ private:
+  static absl::Status CheckCount(const char* what, size_t given, size_t wanted) {
+    if (given == wanted) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        absl::StrCat("there are ", given, " ", what, " where ", wanted, " are needed"));
+  }
+
+  // Null for index -1. Constants and variables are loaded at their first use.
+  absl::StatusOr<Value> Read(int graph, int index) {
+    if (index < 0) return Value();
+    Value& value = tensors_[graph][index];
+    if (value != nullptr) return value;
+    const Tensor& tensor = model_.graphs[graph].tensors[index];
+    if (tensor.is_constant()) {
+      DELCHECK_ASSIGN_OR_RETURN(Operand operand, LoadConstant(tensor));
+      return value = MakeValue(std::move(operand));
+    }
+    if (tensor.is_variable) variables_.emplace(graph, index);
+    if (tensor.is_variable || ElementCount(tensor.shape) == 0) return value = InitialValue(tensor);
+    return absl::InvalidArgumentError(
+        absl::StrCat("tensor ", index, " is read before anything writes it"));
+  }
+
+  absl::StatusOr<Values> Read(int graph, const std::vector<int>& indices) {
+    Values values;
+    for (const int index : indices) {
+      DELCHECK_ASSIGN_OR_RETURN(values.emplace_back(), Read(graph, index));
+    }
+    return values;
+  }
+
+  absl::Status Write(int graph, const std::vector<int>& indices, const Values& values) {
+    DELCHECK_RETURN_IF_ERROR(CheckCount("values", values.size(), indices.size()));
+    for (size_t i = 0; i < indices.size(); ++i) {
+      DELCHECK_RETURN_IF_ERROR(Require(values[i] != nullptr, "an operand is left out"));
+      if (indices[i] >= 0) tensors_[graph][indices[i]] = values[i];
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Values> RunGraph(int index, const Values& arguments) {
+    DELCHECK_RETURN_IF_ERROR(
+        Require(index >= 0 && index < model_.graphs.size(), "there is no such subgraph"));
+    const Graph& graph = model_.graphs[index];
+    DELCHECK_RETURN_IF_ERROR(Write(index, graph.inputs, arguments));
+    for (const Node& node : graph.nodes) {
+      DELCHECK_ASSIGN_OR_RETURN(const Values inputs, Read(index, node.inputs));
+      DELCHECK_ASSIGN_OR_RETURN(const Values outputs, RunNode(index, node, inputs));
+      DELCHECK_RETURN_IF_ERROR(Write(index, node.outputs, outputs));
+    }
+    return Read(index, graph.outputs);
+  }
+
+  absl::StatusOr<Values> RunNode(int graph, const Node& node, const Values& inputs) {
+    switch (node.op) {
+      case kTfLiteBuiltinIf:
+        return RunIf(node.options.As<TfLiteIfParams>(), inputs);
+      case kTfLiteBuiltinWhile:
+        return RunWhile(node.options.As<TfLiteWhileParams>(), inputs);
+      case kTfLiteBuiltinCallOnce:
+        return RunOnce(node.options.As<TfLiteCallOnceParams>().init_subgraph_index);
+      case kTfLiteBuiltinVarHandle:
+        return Values{std::make_shared<Contents>(Contents{{}, {}, node.options.strings()})};
+      case kTfLiteBuiltinAssignVariable:
+        return AssignVariable(inputs);
+      case kTfLiteBuiltinReadVariable:
+        return ReadVariable(inputs);
+      case kTfLiteBuiltinCustom:
+        return absl::UnimplementedError(
+            absl::StrCat("there is no reference for the custom operator ", node.custom_name));
+      default:
+        return RunKernel(graph, node, inputs);
+    }
+  }
+
+  absl::StatusOr<Values> RunKernel(int graph, const Node& node, const Values& inputs) {
+    Call call = {node.op, node.options};
+    call.arithmetic = &arithmetic_;
+    for (const Value& input : inputs) {
+      call.inputs.push_back(input == nullptr ? nullptr : &input->operand);
+    }
+    for (const int output : node.outputs) {
+      DELCHECK_RETURN_IF_ERROR(Require(output >= 0, "an output is left out"));
+      call.outputs.push_back(model_.graphs[graph].tensors[output]);
+    }
+    DELCHECK_RETURN_IF_ERROR(InferShapes(call));
+    DELCHECK_ASSIGN_OR_RETURN(std::vector<Bounded> results, ComputeBounded(call));
+    Values outputs;
+    auto result = results.begin();
+    while (outputs.size() < node.outputs.size()) outputs.push_back(MakeValue(std::move(*result++)));
+    for (const int position : FindKernel(node.op)->state_inputs) {
+      Value state = MakeValue(std::move(*result++));
+      if (call.optional_input(position) == nullptr) continue;
+      tensors_[graph][node.inputs[position]] = std::move(state);
+    }
+    return outputs;
+  }
+
+  // After a branch that a correct delegate may take the other way, nothing that it may have
+  // written can be judged.
+  Values AfterBranch(bool certain, Values outputs) {
+    if (certain) return outputs;
+    for (Value& output : outputs) {
+      if (output != nullptr) output = Unknown(output);
+    }
+    for (auto& [name, value] : resources_) value = Unknown(value);
+    return outputs;
+  }
+
+  absl::StatusOr<Values> RunIf(const TfLiteIfParams& params, const Values& inputs) {
+    DELCHECK_ASSIGN_OR_RETURN(const Condition condition, ReadCondition(inputs));
+    DELCHECK_ASSIGN_OR_RETURN(Values outputs, RunGraph(condition.holds ? params.then_subgraph_index
+                                                                       : params.else_subgraph_index,
+                                                       {inputs.begin() + 1, inputs.end()}));
+    return AfterBranch(condition.certain, std::move(outputs));
+  }
+
+  absl::StatusOr<Values> RunWhile(const TfLiteWhileParams& params, Values carried) {
+    bool certain = true;
+    for (int iteration = 0; iteration <= kMaxLoopIterations; ++iteration) {
+      DELCHECK_ASSIGN_OR_RETURN(const Values answer, RunGraph(params.cond_subgraph_index, carried));
+      DELCHECK_ASSIGN_OR_RETURN(const Condition condition, ReadCondition(answer));
+      certain = certain && condition.certain;
+      if (!condition.holds) return AfterBranch(certain, std::move(carried));
+      DELCHECK_ASSIGN_OR_RETURN(carried, RunGraph(params.body_subgraph_index, carried));
+    }
+    return absl::ResourceExhaustedError(
+        absl::StrCat("WHILE: the loop has not ended after ", kMaxLoopIterations, " iterations"));
+  }
+
+  absl::StatusOr<Values> RunOnce(int graph) {
+    if (initialized_.insert(graph).second) DELCHECK_RETURN_IF_ERROR(RunGraph(graph, {}).status());
+    return Values();
+  }
+
+  static absl::StatusOr<ResourceName> HandleOf(const Values& inputs, size_t count) {
+    DELCHECK_RETURN_IF_ERROR(CheckCount("inputs", inputs.size(), count));
+    DELCHECK_RETURN_IF_ERROR(Require(inputs.front() != nullptr && inputs.back() != nullptr &&
+                                         inputs.front()->resource.has_value(),
+                                     "a variable's node needs a handle from VAR_HANDLE"));
+    return *inputs.front()->resource;
+  }
+
+  absl::StatusOr<Values> AssignVariable(const Values& inputs) {
+    DELCHECK_ASSIGN_OR_RETURN(const ResourceName name, HandleOf(inputs, 2));
+    resources_[name] = inputs[1];
+    return Values();
+  }
+
+  absl::StatusOr<Values> ReadVariable(const Values& inputs) {
+    DELCHECK_ASSIGN_OR_RETURN(const ResourceName name, HandleOf(inputs, 1));
+    const auto found = resources_.find(name);
+    DELCHECK_RETURN_IF_ERROR(
+        Require(found != resources_.end(), "READ_VARIABLE: the variable has not been assigned"));
+    return Values{found->second};
+  }
+
+  const Model& model_;
+  const Arithmetic& arithmetic_;
+  std::vector<Values> tensors_;              // By graph, then by tensor.
+  std::set<std::pair<int, int>> variables_;  // The graph and tensor of those in use.
+  std::map<ResourceName, Value> resources_;
+  std::set<int> initialized_;  // The graphs that CALL_ONCE has run.
+};
+
+Oracle::Oracle(const Model& model, const Arithmetic& arithmetic)
+    : state_(std::make_unique<State>(model, arithmetic)) {}
+Oracle::~Oracle() = default;
+
+absl::Status Oracle::Run(const std::vector<Array>& inputs) { return state_->Run(inputs); }
+const Expectation* Oracle::ExpectationOf(int tensor) { return state_->ExpectationOf(tensor); }
+void Oracle::ResetVariables() { state_->ResetVariables(); }
+bool Oracle::HasState() const { return state_->HasState(); }
+
+}  // namespace delcheck

@@ -1,0 +1,40 @@
+// Runs a whole model on the reference kernels, carrying each element's error radius from node to
+// node. So it knows what any tensor may hold even if a delegate hides the ones before it.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "interpreter_shim/kernels/arithmetic.h"
+#include "interpreter_shim/kernels/expectation.h"
+#include "interpreter_shim/model/model.h"
+
+namespace delcheck {
+
+// Like an interpreter, it keeps variable tensors and resource variables from run to run.
+class Oracle {
+ public:
+  // Both must outlive the oracle, and the model must be valid.
+  Oracle(const Model& model, const Arithmetic& arithmetic);
+  ~Oracle();
+
+  // Runs the primary graph. Shapes follow `inputs`, not the model.
+  absl::Status Run(const std::vector<Array>& inputs);
+
+  // What a tensor of the primary graph may hold after the latest run; valid until the next. Null
+  // for one that holds no numbers: a resource handle, or a tensor that nothing wrote.
+  const Expectation* ExpectationOf(int tensor);
+
+  // Resets the variable tensors. Resource variables keep their values.
+  void ResetVariables();
+
+  // Whether the next run may depend on those so far.
+  bool HasState() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace delcheck
