@@ -9,4 +9,12 @@ namespace delcheck {
 
 std::vector<CaseSource> PointwiseCases();
 
+// Its parts, one for each file.
+std::vector<CaseSource> AlgebraCases();
+std::vector<CaseSource> ConversionCases();
+std::vector<CaseSource> CurveCases();
+std::vector<CaseSource> DivisionCases();
+std::vector<CaseSource> LogicCases();
+std::vector<CaseSource> PiecewiseCases();
+
 }  // namespace delcheck

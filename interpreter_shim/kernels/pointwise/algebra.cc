@@ -77,7 +77,7 @@ absl::Status SquaredDifference(const Call& call, std::vector<Result>& results) {
   // LiteRT's common scale has only 7 extra bits here, so that the square fits 32.
   const double unit = CommonUnit(call, 7);
   const RescalingError rescaling(call, unit * unit);
-  const double roundoff = KindOf(call.input(0)) == kIntegers ? 0 : call.arithmetic->Roundoff();
+  const double roundoff = WorkingRoundoff(call);
   BoundErrors(call, results[0], [&](Inexact a, Inexact b, double y) {
     Inexact difference{a.value - b.value, a.radius + b.radius + kDoubleRounding * unit};
     difference.radius += roundoff * difference.magnitude();

@@ -26,11 +26,12 @@ struct Curve {
 absl::Status Trace(const Curve& curve, const Call& call, Result& result) {
   MapValues(call, result, curve.f);
   if (call.arithmetic == nullptr) return absl::OkStatus();
-  const double roundoff = call.arithmetic->Roundoff();
+  const double roundoff = WorkingRoundoff(call);
   const TableError table_error(call, curve.f);
   const bool may_be_fixed_point = curve.fixed_point_error != nullptr && IsQuantized(call.input(0));
   BoundErrors(call, result, [&](Inexact x, double y) {
-    if (curve.accuracy.argument > 0) x.radius += roundoff * curve.accuracy.argument * x.magnitude();
+    if (std::isfinite(x.magnitude()))
+      x.radius += roundoff * curve.accuracy.argument * x.magnitude();
     const double spread = curve.spread(curve.f, x);
     const double in_float =
         roundoff * curve.accuracy.Roundoffs(x.magnitude(), std::abs(y) + spread);

@@ -38,7 +38,7 @@ Inexact Quotient(const Call& call, Inexact a, Inexact b) {
   // Beyond the inverse of the smallest normal number, a reciprocal is flushed to zero.
   const double largest_divisor = call.arithmetic->precision == Precision::kFp16 ? 0x1p14 : 0x1p126;
   const double relative =
-      b.magnitude() > largest_divisor ? 1 : kDivisionRoundoffs * call.arithmetic->Roundoff();
+      b.magnitude() > largest_divisor ? 1 : kDivisionRoundoffs * WorkingRoundoff(call);
   quotient.radius += relative * quotient.magnitude();
   return quotient;
 }
@@ -81,7 +81,7 @@ absl::Status FloorMod(const Call& call, std::vector<Result>& results) {
     return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
   });
   if (call.arithmetic == nullptr) return absl::OkStatus();
-  const double roundoff = OnIntegers(call) ? 0 : call.arithmetic->Roundoff();
+  const double roundoff = WorkingRoundoff(call);
   BoundErrors(call, results[0], [&](Inexact a, Inexact b, double) {
     const Inexact quotient = Quotient(call, a, b);
     const Inexact whole{std::floor(quotient.value), FloorSpread(quotient)};
@@ -127,7 +127,7 @@ absl::Status Atan2(const Call& call, std::vector<Result>& results) {
     // On the negative axis the angle jumps from pi to -pi, and at the origin it has no value.
     const bool on_the_cut = rise.MayBe(0) && run.lowest() <= 0;
     const double spread = on_the_cut ? 2 * kPi : Spread(angle, rise, run);
-    return spread + call.arithmetic->Roundoff() * kAtan2Accuracy.Roundoffs(0, std::abs(y) + spread);
+    return spread + WorkingRoundoff(call) * kAtan2Accuracy.Roundoffs(0, std::abs(y) + spread);
   });
   return absl::OkStatus();
 }

@@ -14,9 +14,6 @@
 namespace delcheck {
 namespace {
 
-// From here on, doubles skip whole numbers.
-constexpr double kLongestExactInteger = 0x1p53;
-
 double Distance(double a, double b) {
   if (a == b) return 0;
   return std::isnan(a - b) ? kInfinity : std::abs(a - b);
@@ -66,14 +63,14 @@ class FloatInput {
   }
 
  private:
-  // Up to three roundings: the scale, the product and the offset. None if the scale is a power of
-  // two and the codes fit the mantissa.
+  // ComputeBounded has rounded the product. That leaves the scale and the offset, which are exact
+  // too if the scale is a power of two and the codes fit the mantissa.
   static double RelativeError(const Call& call, int input) {
     const Operand& operand = call.input(input);
     const std::vector<float>& scales = operand.quantization.scales;
     const bool exact = std::all_of(scales.begin(), scales.end(), IsPowerOfTwo) &&
                        RangeOf(operand.type).highest < ExactIntegerLimit(*call.arithmetic);
-    return exact ? 0 : Gamma(*call.arithmetic, 3);
+    return exact ? 0 : Gamma(*call.arithmetic, 2);
   }
 
   BroadcastInput input_;
@@ -81,19 +78,15 @@ class FloatInput {
 };
 
 void FillErrors(const Call& call, Result& result, absl::FunctionRef<double(int64_t)> error_at) {
-  const TensorFormat& output = call.outputs[0];
-  // Four roundings: the operator's own last one, 1 / scale, the product, and adding the zero point.
-  const ConversionError quantizing(output, Gamma(*call.arithmetic, 4));
-  const bool is_plain_integer = KindOf(output) == kIntegers;
-  const Range range = RangeOf(output.type);
+  // ComputeBounded allows for a float32 quantizer. One in fp16 rounds 1 / scale, the product, and
+  // the sum with the zero point.
+  const bool in_fp16 = call.arithmetic->precision == Precision::kFp16;
+  const ConversionError quantizing(call.outputs[0], in_fp16 ? Gamma(*call.arithmetic, 3) : 0);
   result.errors.resize(result.values.size());
   for (size_t i = 0; i < result.values.size(); ++i) {
-    const double y = result.values[i];
     const double own = error_at(static_cast<int64_t>(i));
-    const double error = own + quantizing(std::abs(y) + own);
-    const bool overflows = is_plain_integer && (y < range.lowest || y > range.highest ||
-                                                std::abs(y) >= kLongestExactInteger);
-    result.errors[i] = overflows || std::isnan(error) ? kInfinity : error;
+    const double error = own + quantizing(std::abs(result.values[i]) + own);
+    result.errors[i] = std::isnan(error) ? kInfinity : error;
   }
 }
 
@@ -152,6 +145,13 @@ bool BroadcastsAboveRank4(const Call& call) {
 
 double StepOf(const TensorFormat& format) {
   return IsQuantized(format) ? format.quantization.scales[0] : 0;
+}
+
+double WorkingRoundoff(const Call& call) {
+  if (KindOf(call.input(0)) == kIntegers) return 0;
+  Arithmetic working = *call.arithmetic;
+  if (call.input(0).type == kTfLiteFloat16) working.precision = Precision::kFp16;
+  return working.Roundoff();
 }
 
 double Spread(UnaryFunction f, Inexact x, std::initializer_list<double> turning_points) {

@@ -57,6 +57,10 @@ bool BroadcastsAboveRank4(const Call& call);
 // The real size of one step, or 0 if the tensor is not quantized.
 double StepOf(const TensorFormat& format);
 
+// The relative error of one operation: that of the declared arithmetic, or of fp16 for float16
+// tensors, on which LiteRT computes in their own type. 0 for plain integers.
+double WorkingRoundoff(const Call& call);
+
 // A number that a delegate knows only to within a radius.
 struct Inexact {
   double value = 0;
@@ -97,9 +101,8 @@ void MapValues(const Call& call, Result& result, UnaryFunction f);
 void MapValues(const Call& call, Result& result, BinaryFunction f);
 
 // Set `result.errors`, once the values are there. They need `call.arithmetic`. `error` gets the
-// inputs and the exact result of one element; it need not think of these, which are added:
-//  - A delegate may compute a quantized operator in float, so it may round as it converts.
-//  - A plain integer result is not judged if it overflows, or is too long for a double.
+// inputs and the exact result of one element. A delegate may compute a quantized operator in float;
+// what it loses in converting is added here.
 void BoundErrors(const Call& call, Result& result,
                  absl::FunctionRef<double(Inexact x, double y)> error);
 void BoundErrors(const Call& call, Result& result,

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <vector>
 
-#include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"

@@ -1,0 +1,158 @@
+// Cases for sums, products and extremes.
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "graphs/pointwise/elementwise.h"
+#include "graphs/pointwise/table.h"
+
+namespace delcheck {
+namespace {
+
+Variant Binary(Storage storage, int weight) { return {storage, {"a", "b"}, weight}; }
+
+// Power-of-two scales make many results exact ties, and the zero points sit at both ends.
+void AddTies(CaseList& cases, const Variant& variant) {
+  const TfLiteType type = variant.storage.type;
+  const int lowest = type == kTfLiteInt8 ? -128 : 0;
+  const int highest = type == kTfLiteInt16 ? 0 : lowest + 255;
+  const int middle = (lowest + highest + 1) / 2;
+  const Shape shape = {1, 9, 5, 7};
+  cases.Add(Level::kStandard, variant.options[0],
+            {Input("a", type, shape).Scaled(Scaling::Given(0.25, lowest)),
+             Input("b", type, shape).Scaled(Scaling::Given(0.5, highest))},
+            {{type, Scaling::Given(0.5, middle)}});
+}
+
+// One operand's step is a thousand of the other's.
+void AddLopsidedScales(CaseList& cases, const Variant& variant) {
+  const Shape shape = {1, 9, 5, 7};
+  const Data small = Data::Uniform(-0.005, 0.007);
+  const Slot& a = variant.inputs[0];
+  const Slot& b = variant.inputs[1];
+  cases.AddExtreme(Level::kStandard, variant.options[0], {a.Recipe(shape), b.Recipe(shape, small)},
+                   variant.outputs);
+  cases.AddExtreme(Level::kStandard, variant.options[0], {a.Recipe(shape, small), b.Recipe(shape)},
+                   variant.outputs);
+}
+
+void AddArithmeticCases(CaseList& cases, const Variant& variant) {
+  AddBinaryCases(cases, variant);
+  if (!variant.storage.quantized) return;
+  AddTies(cases, variant);
+  AddLopsidedScales(cases, variant);
+  AddOddOutputScales(cases, variant);
+}
+
+// Results some 2^16 steps past the clamp, which a kernel that narrows too early wraps around.
+void AddFarPastTheClamp(CaseList& cases, const Variant& variant, const Options& relu6,
+                        double reach) {
+  if (variant.storage.type != kTfLiteInt8 && variant.storage.type != kTfLiteUInt8) return;
+  const std::vector<double> values = {reach, -reach, 0.8 * reach, -0.7 * reach, 0.6 * reach, 0};
+  const int zero_point = variant.storage.type == kTfLiteInt8 ? -128 : 0;
+  cases.Add(Level::kStandard, relu6, EveryPair(variant, values, values),
+            {{variant.storage.type, Scaling::Given(0.03125, zero_point)}});
+}
+
+// With this option and power-of-two scales, int16 takes a kernel of its own, which shifts one
+// input.
+template <typename Params>
+void AddPowerOfTwoCases(CaseList& cases) {
+  for (Choice choose : Combinations(cases, 0, 8, 24)) {
+    const Sizes sizes(choose);
+    const Params params = {choose.Of({kTfLiteActNone, kTfLiteActRelu, kTfLiteActRelu6}), true};
+    const bool shifts_first = choose.Flag();
+    const Scaling whole = Scaling::Given(0x1p-11, 0);
+    const Scaling shifted = Scaling::Given(choose.Of({0x1p-12, 0x1p-11, 0x1p-14}), 0);
+    const Shape shape = sizes(choose.Of({"nhwc", "l"}));
+    cases.Add(choose.level(), params,
+              {Input("a", kTfLiteInt16, shape).Scaled(shifts_first ? shifted : whole),
+               Input("b", kTfLiteInt16, shape).Scaled(shifts_first ? whole : shifted)},
+              {{kTfLiteInt16, whole}});
+  }
+}
+
+template <typename Params>
+void AddSumCases(CaseList& cases, const std::vector<Storage>& storages, int weight) {
+  for (const Storage storage : storages) {
+    Variant variant = Binary(storage, weight);
+    variant.options = EachActivation<Params>();
+    // Other scales must make no difference to the power-of-two option, which files have by default.
+    if (storage.type == kTfLiteInt16 && storage.quantized) {
+      variant.options.emplace_back(Params{kTfLiteActNone, true});
+    }
+    AddArithmeticCases(cases, variant);
+    AddFarPastTheClamp(cases, variant, Params{kTfLiteActRelu6}, 900);
+  }
+  AddPowerOfTwoCases<Params>(cases);
+}
+
+void AddCases(CaseList& cases) {
+  AddSumCases<TfLiteAddParams>(
+      cases, {kFloat32, kInt8, kUInt8, kInt16, kFloat16, kInt32, kInt64, kPlainInt16}, 207);
+}
+
+void SubCases(CaseList& cases) {
+  AddSumCases<TfLiteSubParams>(cases, {kFloat32, kInt8, kUInt8, kInt16, kInt32, kInt64}, 166);
+}
+
+void MulCases(CaseList& cases) {
+  for (const Storage storage :
+       {kFloat32, kInt8, kUInt8, kInt16, kFloat16, kInt32, kInt64, kPlainInt16}) {
+    Variant variant = Binary(storage, 207);
+    variant.options = EachActivation<TfLiteMulParams>();
+    AddArithmeticCases(cases, variant);
+    AddFarPastTheClamp(cases, variant, TfLiteMulParams{kTfLiteActRelu6}, 42);
+  }
+}
+
+void SquaredDifferenceCases(CaseList& cases) {
+  for (const Storage storage : {kFloat32, kInt8, kInt32}) {
+    Variant variant = Binary(storage, 84);
+    if (storage.type == kTfLiteInt32) {
+      for (Slot& slot : variant.inputs) slot.data = {Data(), Data::Uniform(-23000, 22000)};
+    }
+    AddArithmeticCases(cases, variant);
+  }
+}
+
+void ExtremumCases(CaseList& cases) {
+  for (const Storage storage : {kFloat32, kInt8, kUInt8, kInt16, kFloat16, kInt32, kInt64}) {
+    Variant variant = Binary(storage, 84);
+    variant.ShareQuantization();
+    AddBinaryCases(cases, variant);
+  }
+}
+
+void AddNCases(CaseList& cases) {
+  for (const Storage storage : {kFloat32, kInt32}) {
+    const Variant variant(storage, {"in"}, 48);
+    for (Choice choose : variant.Rows(cases)) {
+      const Sizes sizes(choose);
+      const Shape shape = sizes(choose.Of(ShapePatterns()));
+      std::vector<TensorRecipe> inputs(
+          choose.Of({3, 2, 4, 5, 9}),
+          variant.inputs[0].Recipe(shape, choose.Of(UsualData(storage))));
+      for (size_t i = 0; i < inputs.size(); ++i) inputs[i].name = absl::StrCat("in", i);
+      const Source source =
+          choose.Of({Source::kRuntime, Source::kConstant, Source::kFp16, Source::kRepeat});
+      const bool on_first = choose.Flag() && source != Source::kRepeat;
+      (on_first ? inputs.front() : inputs.back()).From(source);
+      cases.Add(choose.level(), Options(), inputs, variant.outputs);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<CaseSource> AlgebraCases() {
+  return {{kTfLiteBuiltinAdd, AddCases},
+          {kTfLiteBuiltinSub, SubCases},
+          {kTfLiteBuiltinMul, MulCases},
+          {kTfLiteBuiltinSquaredDifference, SquaredDifferenceCases},
+          {kTfLiteBuiltinMaximum, ExtremumCases},
+          {kTfLiteBuiltinMinimum, ExtremumCases},
+          {kTfLiteBuiltinAddN, AddNCases}};
+}
+
+}  // namespace delcheck
