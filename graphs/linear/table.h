@@ -9,4 +9,14 @@ namespace delcheck {
 
 std::vector<CaseSource> LinearCases();
 
+// convolution.cc
+void AddConv2dCases(CaseList& cases);
+void AddDepthwiseConv2dCases(CaseList& cases);
+void AddTransposeConvCases(CaseList& cases);
+void AddConv3dCases(CaseList& cases);
+
+// matrix_product.cc
+void AddFullyConnectedCases(CaseList& cases);
+void AddBatchMatMulCases(CaseList& cases);
+
 }  // namespace delcheck

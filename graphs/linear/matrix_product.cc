@@ -1,0 +1,164 @@
+// FULLY_CONNECTED and BATCH_MATMUL.
+#include <utility>
+#include <vector>
+
+#include "graphs/linear/layer.h"
+#include "graphs/linear/table.h"
+
+namespace delcheck {
+namespace {
+
+struct Dense {
+  Shape input;
+  int depth = 1;
+  int units = 1;
+  bool keep_num_dims = false;
+  bool asymmetric = false;
+};
+
+void AddDense(CaseList& cases, const Variant& variant, const Dense& dense) {
+  const TfLiteFullyConnectedParams params = {
+      variant.activation, kTfLiteFullyConnectedWeightsFormatDefault, dense.keep_num_dims,
+      dense.asymmetric && variant.form.is_dynamic_range(), variant.quantized_bias_type()};
+  AddLayer(cases, variant, {params, dense.input, {dense.units, dense.depth}, 0, dense.depth});
+}
+
+Dense ChooseDense(Choice& choose) {
+  Dense dense;
+  dense.input = choose.Of<Shape>(
+      {{2}, {1}, {3}, {1}, {5}, {8}, {1, 4}, {2, 3}, {1, 1, 1}, {2, 1, 3}, {}, {1, 2, 3, 2}});
+  dense.depth = choose.Of({8, 3, 1, 5, 7, 16, 17, 32, 33, 64, 100});
+  dense.input.push_back(dense.depth);
+  dense.units = choose.Of({5, 1, 3, 4, 7, 8, 16, 17, 2, 33});
+  dense.keep_num_dims = choose.Of({false, true, false});
+  dense.asymmetric = choose.Flag();
+  return dense;
+}
+
+// Compressed weights that the node reads itself, in the block shapes that the real kernel has.
+void AddSparseDenseCases(CaseList& cases) {
+  const std::vector<std::pair<Form, Shape>> layouts = {
+      {kFloatForm, {}}, {kFloatForm, {1, 4}}, {kInt8Form, {1, 16}}};
+  for (Choice choose : Combinations(cases, 1, 24, 72)) {
+    const auto [form, block] = choose.Of(layouts);
+    Variant variant = {choose.level(), form, choose.Of({Fill::kMixed, Fill::kExact})};
+    variant.activation = choose.Of({kTfLiteActNone, kTfLiteActRelu, kTfLiteActRelu6});
+    variant.sources.weights = Source::kSparseDirect;
+    variant.sparse_block = block;
+    const int rows = choose.Of({2, 1, 5});
+    const int depth = choose.Of({32, 48, 64});
+    AddDense(cases, variant, {{rows, depth}, depth, choose.Of({8, 5, 12})});
+  }
+}
+
+struct MatMul {
+  Shape left_batch;
+  Shape right_batch;
+  int rows = 1;
+  int depth = 1;
+  int columns = 1;
+  TfLiteBatchMatMulParams params = {};
+};
+
+Shape Stack(Shape batch, int rows, int columns, bool adjoint) {
+  batch.push_back(adjoint ? columns : rows);
+  batch.push_back(adjoint ? rows : columns);
+  return batch;
+}
+
+void AddMatMul(CaseList& cases, Variant variant, MatMul m) {
+  variant.activation = kTfLiteActNone;
+  variant.sources.bias = Source::kAbsent;
+  m.params.asymmetric_quantize_inputs &= variant.form.is_dynamic_range();
+  const Shape left = Stack(m.left_batch, m.rows, m.depth, m.params.adj_x);
+  const Shape right = Stack(m.right_batch, m.depth, m.columns, m.params.adj_y);
+  const int channel_dimension = static_cast<int>(right.size()) - (m.params.adj_y ? 2 : 1);
+  AddLayer(cases, variant, {m.params, left, right, channel_dimension, m.depth});
+}
+
+MatMul ChooseMatMul(Choice& choose) {
+  // Either side and both sides broadcast, at equal and unequal ranks up to the limit of 5.
+  const std::vector<std::pair<Shape, Shape>> batches = {
+      {{2}, {2}},       {{}, {}},         {{1}, {1}},       {{3}, {}},
+      {{}, {2}},        {{2}, {1}},       {{1}, {3}},       {{2, 3}, {2, 3}},
+      {{1, 2}, {1, 2}}, {{2, 1}, {1, 3}}, {{2, 3}, {3}},    {{3}, {2, 1}},
+      {{2, 3}, {2, 1}}, {{1, 3}, {2, 3}}, {{2, 1, 2}, {2}}, {{2, 1, 2}, {1, 3, 2}}};
+  const auto [left, right] = choose.Of(batches);
+  return {left,
+          right,
+          choose.Of({3, 1, 4, 5, 8}),
+          choose.Of({5, 1, 3, 8, 16, 17, 32}),
+          choose.Of({4, 1, 3, 7, 8, 9}),
+          {choose.Flag(), choose.Flag(), choose.Flag()}};
+}
+
+}  // namespace
+
+void AddFullyConnectedCases(CaseList& cases) {
+  const Menu menu = {{{kFloatForm, 280},
+                      {kInt8Form, 170},
+                      {kInt8Form.PerChannel(), 110},
+                      {kInt8Form.With(WeightScales::kAsymmetric), 15},
+                      {kUInt8Form, 160},
+                      {kInt16Form, 40},
+                      {kInt16Form.PerChannel(), 20},
+                      {kInt16Bias32Form.PerChannel(), 25},
+                      {kDynamicRangeForm, 50},
+                      {kDynamicRangeForm.PerChannel(), 50},
+                      {kInt8Form.WithWeights(kTfLiteInt4).PerChannel(), 25},
+                      {kInt8Form.WithWeights(kTfLiteInt4), 10},
+                      {kInt16Form.WithWeights(kTfLiteInt4).PerChannel(), 10},
+                      {kDynamicRangeForm.WithWeights(kTfLiteInt4).PerChannel(), 35}},
+                     {Source::kOmitted, Source::kAbsent}};
+  for (auto [variant, choose] : CrossedVariants(cases, menu)) {
+    AddDense(cases, variant, ChooseDense(choose));
+  }
+  const std::vector<Dense> special = {
+      {{2, 3, 2, 4}, 24, 5},                   // An image is flattened.
+      {{2, 12}, 4, 3},                         // A row is split.
+      {{1, 8}, 8, 1},                          // A single channel has a single scale.
+      {{2, 1, 2, 1, 3, 6}, 6, 4, true},        // Ranks go past the limits of backends.
+      {{1, 2, 1, 2, 1, 3, 6}, 6, 4, true},     //
+      {{2, 1, 1, 2, 1, 1, 2, 6}, 6, 4, true},  //
+      {{2, 1, 1, 2, 1, 1, 2, 6}, 6, 4},        //
+  };
+  for (const Variant& variant : SpecialShapeVariants(menu)) {
+    for (const Dense& dense : special) AddDense(cases, variant, dense);
+  }
+  for (const Variant& variant : LargeShapeVariants(menu)) {
+    AddDense(cases, variant, {{32, 576}, 576, 32});
+    AddDense(cases, variant, {{1, 64}, 64, 1001});
+    AddDense(cases, variant, {{3, 4608}, 4608, 7});
+  }
+  for (const Variant& variant : RareVariants(menu)) AddDense(cases, variant, {{3, 12}, 12, 5});
+  AddSparseDenseCases(cases);
+}
+
+void AddBatchMatMulCases(CaseList& cases) {
+  const Menu menu = {{{kFloatForm, 190},
+                      {kInt8Form, 50},
+                      {kInt8Form.With(WeightScales::kAsymmetric), 60},
+                      {kInt16Form.WithWeights(kTfLiteInt16), 30},
+                      {kInt16Form, 15},
+                      {kDynamicRangeForm, 40}}};
+  for (auto [variant, choose] : CrossedVariants(cases, menu)) {
+    // In attention, both operands are computed.
+    if (!choose.Flag() && !variant.form.is_dynamic_range()) {
+      variant.sources.weights = Source::kRuntime;
+    }
+    AddMatMul(cases, variant, ChooseMatMul(choose));
+  }
+  for (const Variant& variant : LargeShapeVariants(menu)) {
+    AddMatMul(cases, variant, {{2}, {2}, 23, 400, 22});
+    AddMatMul(cases, variant, {{1, 4}, {1, 4}, 17, 32, 17, {false, true}});
+  }
+  for (const Variant& variant : RareVariants(menu)) AddMatMul(cases, variant, {{2}, {}, 3, 12, 5});
+  // A Gram matrix reads one tensor twice.
+  for (const TfLiteType type : {kTfLiteFloat32, kTfLiteInt8}) {
+    const TensorRecipe input = Input("in", type, {2, 3, 5});
+    cases.Add(Level::kStandard, TfLiteBatchMatMulParams{false, true},
+              {input, Input("w", type, input.shape).From(Source::kRepeat)}, {{type}});
+  }
+}
+
+}  // namespace delcheck
