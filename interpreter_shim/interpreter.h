@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,6 +15,28 @@
 
 namespace delcheck {
 
+class Interpreter;
+
+// One entry point of a model, with its tensors under their names. Valid as long as its interpreter.
+class SignatureRunner {
+ public:
+  SignatureRunner(Interpreter& interpreter, const Signature& signature)
+      : interpreter_(&interpreter), signature_(&signature) {}
+
+  const Signature& signature() const { return *signature_; }
+
+  TfLiteStatus ResizeInputTensor(const std::string& name, const Shape& shape);
+  TfLiteStatus AllocateTensors();
+  TfLiteStatus Invoke();
+
+  absl::Status WriteInput(const std::string& name, const Array& array);
+  absl::StatusOr<Array> ReadOutput(const std::string& name);
+
+ private:
+  Interpreter* interpreter_;
+  const Signature* signature_;
+};
+
 class Interpreter {
  public:
   // Fails for an invalid model, and for a builtin operator that we lack. An unknown custom
@@ -24,19 +47,32 @@ class Interpreter {
 
   // The delegate must outlive the interpreter.
   TfLiteStatus ModifyGraphWithDelegate(TfLiteDelegate* delegate);
+  TfLiteStatus ModifyGraphWithDelegate(TfLiteDelegate* delegate, const std::vector<int>& subgraphs);
   TfLiteStatus RemoveAllDelegates();
+  bool HasDelegates() const;
+  // Delegates are not offered this subgraph until some are undone. Not for the primary one.
+  TfLiteStatus MarkSubgraphAsDelegationSkippable(int subgraph);
+  bool IsDelegationSkippable(int subgraph) const;
 
-  TfLiteStatus ResizeInputTensor(int tensor, const Shape& shape);
-  TfLiteStatus ResizeInputTensorStrict(int tensor, const Shape& shape);
-  TfLiteStatus AllocateTensors();
+  // Describes a tensor anew, as a constant if it has data. A frozen subgraph refuses.
+  TfLiteStatus SetTensorParameters(int tensor, const Tensor& parameters, int subgraph = 0);
+  TfLiteStatus ResizeInputTensor(int tensor, const Shape& shape, int subgraph = 0);
+  TfLiteStatus ResizeInputTensorStrict(int tensor, const Shape& shape, int subgraph = 0);
+  TfLiteStatus AllocateTensors(int subgraph = 0);
   TfLiteStatus ReleaseNonPersistentMemory();
   TfLiteStatus ResetVariableTensors();
   TfLiteStatus SetCustomAllocationForTensor(int tensor, const TfLiteCustomAllocation& allocation,
                                             int64_t flags = kTfLiteCustomAllocationFlagsNone);
 
-  TfLiteStatus Invoke();
+  TfLiteStatus Invoke(int subgraph = 0);
   // kTfLiteDelegateError means that the delegates were removed and the outputs are valid.
   TfLiteStatus InvokeWithCpuFallback();
+
+  // An empty key picks the model's only signature.
+  absl::StatusOr<SignatureRunner> GetSignatureRunner(const std::string& key);
+
+  TfLiteStatus SetNumThreads(int num_threads);
+  void SetAllowFp16PrecisionForFp32(bool allow);
 
   TfLiteStatus SetBufferHandle(int tensor, TfLiteBufferHandle handle, TfLiteDelegate* delegate);
   void SetAllowBufferHandleOutput(bool allow);
@@ -57,7 +93,8 @@ class Interpreter {
   int nodes_size(int subgraph = 0) const;
   TfLiteContext* context(int subgraph = 0);
 
-  // These three point into tables that move: do not keep them across another call.
+  // These three point into tables that move: do not keep them across another call. Each is null
+  // for an index that is out of range.
   TfLiteTensor* tensor(int index, int subgraph = 0);
   TfLiteNode* node(int index, int subgraph = 0);
   TfLiteRegistration* registration(int index, int subgraph = 0);
@@ -66,7 +103,8 @@ class Interpreter {
   absl::Status WriteTensor(int index, const Array& array, int subgraph = 0);
   absl::StatusOr<Array> ReadTensor(int index, int subgraph = 0);
 
-  // The latest message passed to ReportError, or empty.
+  // The latest message passed to ReportError, or empty. Where a node failed, it names the node and
+  // ends with what its kernel reported.
   const std::string& last_error() const;
 
  private:

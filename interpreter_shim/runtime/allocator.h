@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 namespace delcheck {
 
@@ -19,6 +20,7 @@ struct BlockUse {
     kPreview,         // What PreviewDelegatePartitioning hands out.
     kDelegateParams,  // What a delegate kernel's `init` gets.
     kDecoy,           // context->impl_
+    kNodeArray,       // A node's inputs, outputs, intermediates or temporaries. From malloc.
   };
 
   Kind kind = Kind::kArena;
@@ -42,5 +44,15 @@ class Allocator {
   // Frees a block that came from malloc, because a delegate may have made it or may free it.
   virtual void ReleaseMalloced(void* block, size_t bytes, const BlockUse& use);
 };
+
+struct BlockReleaser {
+  Allocator* allocator = nullptr;
+  void operator()(char* block) const { allocator->Release(block); }
+};
+
+using Block = std::unique_ptr<char, BlockReleaser>;
+
+// Null if there is no room.
+Block AllocateBlock(Allocator& allocator, size_t bytes, size_t alignment, const BlockUse& use);
 
 }  // namespace delcheck

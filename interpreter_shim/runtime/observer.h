@@ -44,6 +44,8 @@ struct DelegateCall {
   TfLiteContext* context = nullptr;
   int subgraph = 0;
   int node = -1;  // The delegate node, for the four kernel callbacks.
+  // That node's record, for `prepare` and `invoke`. It stays in place until the call has ended.
+  const TfLiteNode* record = nullptr;
 };
 
 // Calls nest: `init` runs inside a host call, which runs inside `Prepare`.

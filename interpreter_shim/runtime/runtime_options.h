@@ -3,10 +3,12 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "interpreter_shim/abi/context.h"
+#include "interpreter_shim/memory/strategies.h"
 #include "interpreter_shim/runtime/allocator.h"
 #include "interpreter_shim/runtime/observer.h"
 
@@ -25,6 +27,7 @@ struct RuntimeOptions {
   // and the tensors' data wherever that is allowed, so that a stale pointer shows at once.
   bool strict = false;
   TensorLayout layout = TensorLayout::kReuse;
+  std::optional<MemoryStrategy> memory_strategy;  // Plans the arena in place of the layout's own.
 
   // Both outlive the interpreter. Null means the heap, and nobody.
   Allocator* allocator = nullptr;
@@ -41,6 +44,12 @@ struct RuntimeOptions {
   bool disable_delegate_clustering = false;
   bool preserve_all_tensors = false;
   bool release_dynamic_tensors = false;
+  // Delegates run with subnormals flushed to zero, as under the real runtime's C++ Invoke. Its
+  // signature runners and its Python binding leave them alone.
+  bool suppress_denormals = false;
+  // The real runtime never frees a delegate kernel that had dropped out of the plan when the
+  // delegates were undone. We do unless this is set, lest the leak be taken for the delegate's.
+  bool leak_abandoned_kernels = false;
 };
 
 }  // namespace delcheck

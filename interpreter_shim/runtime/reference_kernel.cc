@@ -1,0 +1,255 @@
+// Runs a reference kernel on the tensors of a live node.
+#include <cmath>
+#include <cstring>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "interpreter_shim/kernels/c_tensor.h"
+#include "interpreter_shim/kernels/evaluate.h"
+#include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/status_macros.h"
+#include "interpreter_shim/runtime/cpu_kernel.h"
+#include "interpreter_shim/runtime/subgraph.h"
+
+namespace delcheck {
+namespace {
+
+// From here on a double no longer holds every integer.
+constexpr double kFirstInexactInteger = 0x1p53;
+
+bool IsConstant(const TfLiteTensor& tensor) {
+  return tensor.allocation_type == kTfLiteMmapRo || tensor.allocation_type == kTfLitePersistentRo;
+}
+
+bool IsWide(TfLiteType type) { return type == kTfLiteInt64 || type == kTfLiteUInt64; }
+
+bool ReadsOnlyShapes(int op) { return op == kTfLiteBuiltinShape || op == kTfLiteBuiltinRank; }
+
+// The real runtime computes these in `prepare` when their operands are constant.
+bool FoldsConstants(int op) {
+  static constexpr int kFolding[] = {
+      kTfLiteBuiltinBroadcastArgs, kTfLiteBuiltinConcatenation, kTfLiteBuiltinGather,
+      kTfLiteBuiltinMean,          kTfLiteBuiltinMul,           kTfLiteBuiltinRange,
+      kTfLiteBuiltinReduceAll,     kTfLiteBuiltinReduceAny,     kTfLiteBuiltinReduceMax,
+      kTfLiteBuiltinReduceMin,     kTfLiteBuiltinReduceProd,    kTfLiteBuiltinReshape,
+      kTfLiteBuiltinStridedSlice,  kTfLiteBuiltinSum,           kTfLiteBuiltinTile};
+  return absl::c_linear_search(kFolding, op);
+}
+
+// It computes these once from a constant, and keeps the output out of the shared arena.
+bool UnpacksWeights(int op) {
+  return op == kTfLiteBuiltinDequantize || op == kTfLiteBuiltinDensify;
+}
+
+// Whether each 64-bit integer of a dense tensor came through as a double unchanged.
+bool LoadedExactly(const TfLiteTensor& tensor, const Operand& operand) {
+  if (!IsWide(tensor.type) || IsQuantized(operand) || tensor.sparsity != nullptr) return true;
+  const bool is_signed = tensor.type == kTfLiteInt64;
+  for (size_t i = 0; i < operand.values.size(); ++i) {
+    const double value = operand.values[i];
+    if (value >= (is_signed ? 0x1p63 : 0x1p64)) return false;
+    const uint64_t bits = is_signed ? static_cast<uint64_t>(static_cast<int64_t>(value))
+                                    : static_cast<uint64_t>(value);
+    if (std::memcmp(&bits, tensor.data.raw + i * sizeof(bits), sizeof(bits)) != 0) return false;
+  }
+  return true;
+}
+
+absl::Status TooWide(const char* role, int tensor) {
+  return absl::OutOfRangeError(
+      absl::StrCat(role, " tensor ", tensor,
+                   " has an integer beyond 2^53, which the reference kernels would round"));
+}
+
+class ReferenceKernel : public CpuKernel {
+ public:
+  explicit ReferenceKernel(const Kernel& kernel) : kernel_(kernel) {}
+
+  TfLiteStatus Prepare(Subgraph& graph, TfLiteNode& node) override {
+    return Report(graph, PrepareOutputs(graph, node));
+  }
+
+  TfLiteStatus Invoke(Subgraph& graph, TfLiteNode& node) override {
+    if (output_is_final_) return kTfLiteOk;
+    DELCHECK_RETURN_IF_FAILED(Report(graph, Run(graph, node)));
+    output_is_final_ = unpacks_constant_;
+    if (output_is_final_) constants_.clear();
+    return kTfLiteOk;
+  }
+
+ private:
+  enum class Values { kOfShapeInputs, kOfAllInputs };
+
+  // A call, and the operands that it points at.
+  struct BoundCall : Call {
+    std::vector<Operand> loaded;
+  };
+
+  struct DecodedConstant {
+    const void* data = nullptr;
+    Operand operand;
+  };
+
+  static TfLiteStatus Report(Subgraph& graph, const absl::Status& status) {
+    return status.ok() ? kTfLiteOk : graph.host().Fail(std::string(status.message()));
+  }
+
+  bool DecidesShape(int position) const {
+    return absl::c_linear_search(kernel_.shape_inputs, position);
+  }
+
+  absl::Status PrepareOutputs(Subgraph& graph, const TfLiteNode& node) {
+    TensorTable& tensors = graph.tensors();
+    DELCHECK_RETURN_IF_ERROR(CheckIndices(tensors, node));
+    bool all_constant = true;
+    bool shapes_known = true;
+    for (int i = 0; i < node.inputs->size; ++i) {
+      const int input = node.inputs->data[i];
+      if (input == kTfLiteOptionalTensor || IsConstant(tensors[input])) continue;
+      all_constant = false;
+      shapes_known &= !DecidesShape(i);
+    }
+    const bool folds = ReadsOnlyShapes(kernel_.op) || (all_constant && FoldsConstants(kernel_.op));
+    unpacks_constant_ = UnpacksWeights(kernel_.op) && node.inputs->size == 1 && all_constant &&
+                        tensors.contains(node.inputs->data[0]) &&
+                        tensors[node.inputs->data[0]].allocation_type == kTfLiteMmapRo;
+    output_is_final_ = false;
+
+    for (const int output : View(node.outputs)) {
+      if (!shapes_known) tensors.SetAllocationType(tensors[output], kTfLiteDynamic);
+      if (folds) tensors.SetAllocationType(tensors[output], kTfLitePersistentRo);
+      if (unpacks_constant_) tensors.SetAllocationType(tensors[output], kTfLiteArenaRwPersistent);
+    }
+    if (!shapes_known) return absl::OkStatus();
+    BoundCall call;
+    DELCHECK_RETURN_IF_ERROR(Bind(tensors, node, Values::kOfShapeInputs, call));
+    DELCHECK_RETURN_IF_ERROR(ResizeOutputs(graph, node, call));
+    if (!folds) return absl::OkStatus();
+    DELCHECK_RETURN_IF_ERROR(Run(graph, node));
+    output_is_final_ = true;
+    return absl::OkStatus();
+  }
+
+  static absl::Status CheckIndices(const TensorTable& tensors, const TfLiteNode& node) {
+    const auto exists = [&](int tensor) { return tensors.contains(tensor); };
+    const auto may_be_read = [&](int tensor) {
+      return tensor == kTfLiteOptionalTensor || exists(tensor);
+    };
+    if (absl::c_all_of(View(node.inputs), may_be_read) &&
+        absl::c_all_of(View(node.outputs), exists)) {
+      return absl::OkStatus();
+    }
+    return absl::InvalidArgumentError("an operand names a tensor that does not exist");
+  }
+
+  // Loads the operands and runs the shape rule.
+  absl::Status Bind(const TensorTable& tensors, const TfLiteNode& node, Values values,
+                    BoundCall& call) {
+    call.op = kernel_.op;
+    call.options = Options::FromBuiltinData(kernel_.op, node.builtin_data);
+    call.loaded.resize(node.inputs->size);
+    call.inputs.assign(node.inputs->size, nullptr);
+    constants_.resize(node.inputs->size);
+    for (int i = 0; i < node.inputs->size; ++i) {
+      const int input = node.inputs->data[i];
+      if (input == kTfLiteOptionalTensor) continue;
+      const TfLiteTensor& tensor = tensors[input];
+      const bool wanted =
+          DecidesShape(i) || (values == Values::kOfAllInputs && !ReadsOnlyShapes(kernel_.op));
+      if (wanted && tensor.data.raw != nullptr) {
+        DELCHECK_ASSIGN_OR_RETURN(call.inputs[i], LoadValues(tensor, input, i, call.loaded[i]));
+      } else {
+        call.loaded[i] = LoadOperand(FormatOf(tensor), nullptr, IsConstant(tensor));
+        call.inputs[i] = &call.loaded[i];
+      }
+    }
+    for (const int output : View(node.outputs)) call.outputs.push_back(FormatOf(tensors[output]));
+    return InferShapes(call);
+  }
+
+  // Decodes a model's constant once, and any other tensor into `scratch`.
+  absl::StatusOr<const Operand*> LoadValues(const TfLiteTensor& tensor, int index, int position,
+                                            Operand& scratch) {
+    DecodedConstant& cached = constants_[position];
+    const bool cacheable = tensor.allocation_type == kTfLiteMmapRo;
+    if (cacheable && cached.data == tensor.data.data && cached.operand.type == tensor.type &&
+        absl::MakeConstSpan(cached.operand.shape) == View(tensor.dims)) {
+      return &cached.operand;
+    }
+    DELCHECK_ASSIGN_OR_RETURN(scratch, LoadOperand(tensor));
+    // An index such as a slice's end may be "as far as possible", which survives rounding.
+    if (!DecidesShape(position) && !LoadedExactly(tensor, scratch)) return TooWide("input", index);
+    if (!cacheable) return &scratch;
+    cached = {tensor.data.data, std::move(scratch)};
+    return &cached.operand;
+  }
+
+  static absl::Status ResizeOutputs(Subgraph& graph, const TfLiteNode& node, const Call& call) {
+    TensorTable& tensors = graph.tensors();
+    for (int i = 0; i < node.outputs->size; ++i) {
+      TfLiteTensor& output = tensors[node.outputs->data[i]];
+      if (tensors.Resize(output, MakeIntArray(call.outputs[i].shape)) != kTfLiteOk) {
+        return absl::InvalidArgumentError(graph.host().last_error);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Run(Subgraph& graph, const TfLiteNode& node) {
+    TensorTable& tensors = graph.tensors();
+    BoundCall call;
+    DELCHECK_RETURN_IF_ERROR(CheckIndices(tensors, node));
+    DELCHECK_RETURN_IF_ERROR(Bind(tensors, node, Values::kOfAllInputs, call));
+    if (tensors.AnyDynamic(View(node.outputs))) {
+      DELCHECK_RETURN_IF_ERROR(ResizeOutputs(graph, node, call));
+    }
+    DELCHECK_ASSIGN_OR_RETURN(const std::vector<Result> results, Compute(call));
+    auto result = results.begin();
+    for (int i = 0; i < node.outputs->size; ++i) {
+      DELCHECK_RETURN_IF_ERROR(Store(*result++, call.outputs[i], tensors, node.outputs->data[i]));
+    }
+    for (const int position : kernel_.state_inputs) {
+      if (const Operand* state = call.optional_input(position)) {
+        DELCHECK_RETURN_IF_ERROR(Store(*result, *state, tensors, node.inputs->data[position]));
+      }
+      ++result;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Store(const Result& result, const TensorFormat& format, const TensorTable& tensors,
+                     int index) const {
+    if (result.values.empty()) return absl::OkStatus();
+    const TfLiteTensor& tensor = tensors[index];
+    // A delegate that leaves an old shape on its output can bring this about.
+    if (tensor.data.raw == nullptr || tensor.allocation_type == kTfLiteMmapRo ||
+        tensor.bytes < ByteCount(format.type, ElementCount(format.shape))) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "tensor ", index, " has no writable memory for the shape ", ShapeText(format.shape)));
+    }
+    const bool may_round =
+        IsWide(format.type) && !kernel_.moves_data && kernel_.op != kTfLiteBuiltinCast;
+    const auto inexact = [](double value) { return std::abs(value) >= kFirstInexactInteger; };
+    if (may_round && absl::c_any_of(result.values, inexact)) return TooWide("output", index);
+    StoreResult(result, format, tensor.data.data);
+    return absl::OkStatus();
+  }
+
+  const Kernel& kernel_;
+  std::vector<DecodedConstant> constants_;  // By operand position.
+  bool unpacks_constant_ = false;
+  bool output_is_final_ = false;  // Until the next `prepare`.
+};
+
+}  // namespace
+
+std::unique_ptr<CpuKernel> MakeReferenceKernel(TfLiteBuiltinOperator op) {
+  const Kernel* kernel = FindKernel(op);
+  return kernel != nullptr ? std::make_unique<ReferenceKernel>(*kernel) : nullptr;
+}
+
+}  // namespace delcheck
