@@ -163,9 +163,9 @@ constexpr Key kKeys[] = {
      [](Text v, FakeConfig& c) { return Set(c.cache_dir, absl::StatusOr<std::string>(v)); }},
     {"compile_seconds",
      [](Text v, FakeConfig& c) { return Set(c.compile_seconds, ParseSeconds(v)); }},
-    {"fault", SetFault},
-    {"fault_node", [](Text v, FakeConfig& c) { return Set(c.fault_node, fake::ParseCount(v)); }},
     {"quirk", SetQuirks},
+    {"fault", SetFault},  // After the quirks, so that none of them undoes it.
+    {"fault_node", [](Text v, FakeConfig& c) { return Set(c.fault_node, fake::ParseCount(v)); }},
 };
 
 // The last value of each key that was given, in the order of kKeys.

@@ -10,6 +10,13 @@
 
 namespace delcheck::fake {
 
+struct Claim {
+  TfLiteContext* context = nullptr;
+  TfLiteDelegate* delegate = nullptr;
+  std::vector<int> plan;
+  std::vector<int> nodes;
+};
+
 // The delegate holds one instance for the first two hooks. Each kernel gets a copy of it, made at
 // `init`, for the rest: so a plain member is per partition, and a shared_ptr is per delegate.
 class Habit {
@@ -17,12 +24,10 @@ class Habit {
   virtual ~Habit() = default;
   virtual std::unique_ptr<Habit> Clone() const = 0;
 
-  // In Prepare, with the nodes that are about to be claimed.
-  virtual absl::Status OnClaim(TfLiteContext* /*context*/, std::vector<int>& /*nodes*/) {
-    return absl::OkStatus();
-  }
+  // In Prepare, with the nodes that are about to be replaced.
+  virtual absl::Status OnClaim(Claim& /*claim*/) { return absl::OkStatus(); }
   // At the end of Prepare, with what it is about to return.
-  virtual void AfterClaim(TfLiteContext* /*context*/, absl::Status& /*status*/) {}
+  virtual void AfterClaim(absl::Status& /*status*/) {}
 
   virtual absl::Status OnInit(Partition& /*partition*/) { return absl::OkStatus(); }
   virtual void AfterCompile(Partition& /*partition*/, bool /*from_cache*/) {}

@@ -48,6 +48,13 @@ absl::StatusOr<Step> ReadStep(TfLiteContext* context, int node) {
   return step;
 }
 
+absl::Status Replace(TfLiteContext* context, const TfLiteRegistration& kernel,
+                     const std::vector<int>& nodes, TfLiteDelegate* delegate) {
+  return CheckHostCall(context->ReplaceNodeSubsetsWithDelegateKernels(
+                           context, kernel, MakeIntArray(nodes).get(), delegate),
+                       "ReplaceNodeSubsetsWithDelegateKernels");
+}
+
 absl::Status Resize(TfLiteContext* context, int tensor, const Shape& shape) {
   return CheckHostCall(
       context->ResizeTensor(context, &context->tensors[tensor], MakeIntArray(shape).release()),

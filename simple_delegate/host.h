@@ -33,6 +33,9 @@ absl::StatusOr<std::vector<int>> ReadPlan(TfLiteContext* context);
 
 absl::StatusOr<Step> ReadStep(TfLiteContext* context, int node);
 
+absl::Status Replace(TfLiteContext* context, const TfLiteRegistration& kernel,
+                     const std::vector<int>& nodes, TfLiteDelegate* delegate);
+
 absl::Status Resize(TfLiteContext* context, int tensor, const Shape& shape);
 
 inline bool IsConstant(const TfLiteTensor& tensor) {

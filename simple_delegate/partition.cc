@@ -37,10 +37,6 @@ absl::Status DescribeInputs(const TfLiteContext& context, const Step& step, Oper
   return absl::OkStatus();
 }
 
-bool SameShapes(const std::vector<TensorFormat>& a, const std::vector<TensorFormat>& b) {
-  return absl::c_equal(a, b, [](const auto& x, const auto& y) { return x.shape == y.shape; });
-}
-
 }  // namespace
 
 std::vector<int> Partition::RuntimeInputs() const {
@@ -100,8 +96,12 @@ Operand& NodeRun::Edit(int position) {
 }
 
 absl::Status NodeRun::Compute() {
-  if (!InferShapes(call).ok() || !SameShapes(call.outputs, unedited_.outputs)) call = unedited_;
+  if (!InferShapes(call).ok()) call = unedited_;
   DELCHECK_ASSIGN_OR_RETURN(results, delcheck::Compute(call));
+  call.outputs = unedited_.outputs;
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
+    results[i].values.resize(ElementCount(call.outputs[i].shape));
+  }
   return absl::OkStatus();
 }
 

@@ -47,8 +47,8 @@ class NodeRun {
   // Points the call at a private copy of an input, and returns that copy.
   Operand& Edit(int position);
 
-  // Fills `results`. Edits that would change an output's shape are dropped first, because the
-  // kernels rely on their shape rules to stay in bounds.
+  // Fills `results`. An edited call that the shape rule refuses runs unedited, and one that gives
+  // other shapes has its results cut or padded to the true sizes.
   absl::Status Compute();
 
   const Step& step;

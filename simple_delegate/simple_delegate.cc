@@ -163,24 +163,22 @@ TfLiteRegistration SimpleDelegate::FakeFusedRegistration() {
 
 TfLiteStatus SimpleDelegate::Prepare(TfLiteContext* context, TfLiteDelegate* delegate) {
   SimpleDelegate& self = Of(delegate);
-  absl::Status status = self.Claim(context);
-  for (const auto& habit : self.habits_) habit->AfterClaim(context, status);
+  absl::Status status = self.ClaimNodes(context);
+  for (const auto& habit : self.habits_) habit->AfterClaim(status);
   return Report(context, status);
 }
 
-absl::Status SimpleDelegate::Claim(TfLiteContext* context) {
-  DELCHECK_ASSIGN_OR_RETURN(const std::vector<int> plan, fake::ReadPlan(context));
+absl::Status SimpleDelegate::ClaimNodes(TfLiteContext* context) {
+  fake::Claim claim{context, &delegate_};
+  DELCHECK_ASSIGN_OR_RETURN(claim.plan, fake::ReadPlan(context));
   std::vector<int> supported;
-  for (const int node : plan) {
+  for (const int node : claim.plan) {
     DELCHECK_ASSIGN_OR_RETURN(const fake::Step step, fake::ReadStep(context, node));
     if (Supports(config_, *context, step)) supported.push_back(node);
   }
-  DELCHECK_ASSIGN_OR_RETURN(std::vector<int> nodes, SelectNodes(context, supported));
-  for (const auto& habit : habits_) DELCHECK_RETURN_IF_ERROR(habit->OnClaim(context, nodes));
-  return fake::CheckHostCall(
-      context->ReplaceNodeSubsetsWithDelegateKernels(context, FakeFusedRegistration(),
-                                                     MakeIntArray(nodes).get(), &delegate_),
-      "ReplaceNodeSubsetsWithDelegateKernels");
+  DELCHECK_ASSIGN_OR_RETURN(claim.nodes, SelectNodes(context, supported));
+  for (const auto& habit : habits_) DELCHECK_RETURN_IF_ERROR(habit->OnClaim(claim));
+  return fake::Replace(context, FakeFusedRegistration(), claim.nodes, &delegate_);
 }
 
 absl::StatusOr<std::vector<int>> SimpleDelegate::SelectNodes(

@@ -58,7 +58,7 @@ class SimpleDelegate {
   static TfLiteStatus Prepare(TfLiteContext* context, TfLiteDelegate* delegate);
   static void* InitKernel(TfLiteContext* context, const char* params, size_t length);
 
-  absl::Status Claim(TfLiteContext* context);
+  absl::Status ClaimNodes(TfLiteContext* context);
 
   FakeConfig config_;
   std::vector<std::unique_ptr<fake::Habit>> habits_;

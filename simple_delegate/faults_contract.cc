@@ -1,0 +1,240 @@
+// Faults in how the delegate treats its host: callbacks, the host's records, and leaks.
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <list>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "interpreter_shim/abi/int_array.h"
+#include "interpreter_shim/model/status_macros.h"
+#include "simple_delegate/fault_families.h"
+#include "simple_delegate/habit_tools.h"
+
+namespace delcheck::fake {
+namespace {
+
+// The host's records of the nodes that are left to others.
+std::vector<TfLiteNode*> ForeignNodes(const Claim& claim) {
+  std::vector<TfLiteNode*> nodes;
+  for (const int index : claim.plan) {
+    if (absl::c_linear_search(claim.nodes, index)) continue;
+    if (TfLiteNode* node = HostNode(claim.context, index)) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+void SwapTwoOperands(TfLiteNode* node) {
+  if (node != nullptr && node->inputs->size == 2) {
+    std::swap(node->inputs->data[0], node->inputs->data[1]);
+  }
+}
+
+void Leak(size_t bytes) {
+  // Stored, so that no optimizer removes the allocation.
+  static std::atomic<void*> latest;
+  latest = std::malloc(bytes);
+}
+
+struct QueriesNodeInPrepare : Habit {
+  absl::Status OnPrepare(Partition& partition, Shapes& /*outputs*/) override {
+    HostNode(partition.context, partition.steps[0].node);
+    return absl::OkStatus();
+  }
+};
+
+struct QueriesPlanInInvoke : Habit {
+  void AfterInvoke(Partition& partition) override { ReadPlan(partition.context).IgnoreError(); }
+};
+
+struct IgnoresFailedReplacement : Habit {
+  void AfterClaim(absl::Status& status) override {
+    if (absl::StartsWith(status.message(), "ReplaceNodeSubsets")) status = absl::OkStatus();
+  }
+};
+
+struct IgnoresFailedResize : Habit {
+  absl::Status OnPrepare(Partition& partition, Shapes& outputs) override {
+    for (const auto& [index, shape] : outputs)
+      Resize(partition.context, index, shape).IgnoreError();
+    outputs.clear();
+    return absl::OkStatus();
+  }
+};
+
+struct SwapsForeignOperands : Habit {
+  absl::Status OnClaim(Claim& claim) override {
+    absl::c_for_each(ForeignNodes(claim), SwapTwoOperands);
+    return absl::OkStatus();
+  }
+};
+
+struct RemapsForeignFp16 : Habit {
+  absl::Status OnClaim(Claim& claim) override {
+    const std::vector<TfLiteNode*> foreign = ForeignNodes(claim);
+    for (const int node : claim.plan) {
+      DELCHECK_ASSIGN_OR_RETURN(const Step step, ReadStep(claim.context, node));
+      if (step.op != kTfLiteBuiltinDequantize) continue;
+      if (claim.context->tensors[step.inputs[0]].type != kTfLiteFloat16) continue;
+      for (const TfLiteNode* reader : foreign) {
+        int* first = reader->inputs->data;
+        std::replace(first, first + reader->inputs->size, step.outputs[0], step.inputs[0]);
+      }
+    }
+    return absl::OkStatus();
+  }
+};
+
+// The backend takes uint8, so the zero point moves by 128: in the host's record, not in a copy.
+struct ShiftsInputZeroPoint : Habit {
+  absl::Status OnInit(Partition& partition) override {
+    for (const int index : partition.RuntimeInputs()) {
+      TfLiteTensor& input = partition.tensor(index);
+      if (input.type == kTfLiteInt8) input.params.zero_point += 128;
+    }
+    return absl::OkStatus();
+  }
+};
+
+struct PadsInputDims : Habit {
+  absl::Status OnInvoke(Partition& partition, Operands& inputs) override {
+    for (auto& [index, input] : inputs) {
+      input.shape = true_shapes.emplace(index, input.shape).first->second;
+      if (input.rank() >= 4) continue;
+      Shape padded = input.shape;
+      padded.insert(padded.begin(), 4 - input.rank(), 1);
+      std::free(std::exchange(partition.tensor(index).dims, MakeIntArray(padded).release()));
+    }
+    return absl::OkStatus();
+  }
+  Shapes true_shapes;
+};
+
+struct SwapsClaimedOperands : Habit {
+  absl::Status OnInit(Partition& partition) override {
+    for (const Step& step : partition.steps) {
+      if (IsArithmetic(step)) SwapTwoOperands(HostNode(partition.context, step.node));
+    }
+    return absl::OkStatus();
+  }
+};
+
+struct RetypesInteriorTensors : Habit {
+  void OnFree(Partition& partition) override {
+    for (const int index : partition.InteriorTensors()) {
+      TfLiteTensor& tensor = partition.tensor(index);
+      if (tensor.type == kTfLiteFloat32) tensor.type = kTfLiteFloat16;
+    }
+  }
+};
+
+struct LeavesOutputsStale : Habit {
+  void AfterInvoke(Partition& /*partition*/) override { has_run = true; }
+  void OnFree(Partition& partition) override {
+    for (const int index : partition.outputs) partition.tensor(index).data_is_stale = has_run;
+  }
+  bool has_run = false;
+};
+
+struct LeaksEachRun : Habit {
+  void AfterInvoke(Partition& /*partition*/) override { Leak(48); }
+};
+
+struct LeaksEachPartition : Habit {
+  void OnFree(Partition& /*partition*/) override { Leak(16); }
+};
+
+struct RemembersEveryPartition : Habit {
+  absl::Status OnInit(Partition& partition) override {
+    store->push_back(partition.steps);
+    return absl::OkStatus();
+  }
+  std::shared_ptr<std::list<std::vector<Step>>> store =
+      std::make_shared<std::list<std::vector<Step>>>();
+};
+
+struct LeaksDescriptor : Habit {
+  void AfterCompile(Partition& /*partition*/, bool /*from_cache*/) override {
+    device = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  }
+  int device = -1;
+};
+
+struct LeaksMapping : Habit {
+  void AfterCompile(Partition& /*partition*/, bool /*from_cache*/) override {
+    constexpr size_t kPageBytes = 4096;
+    queue = mmap(nullptr, kPageBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  }
+  void* queue = nullptr;
+};
+
+}  // namespace
+
+std::vector<FakeFault> ContractFaults() {
+  using Class = DefectClass;
+  constexpr char kForbidden[] = "contract.forbidden-callback";
+  constexpr char kIgnored[] = "contract.ignored-failure";
+  constexpr char kForeign[] = "contract.edited-foreign-node";
+  constexpr char kTensor[] = "contract.edited-tensor";
+  constexpr char kChanged[] = "fallback.graph-changed";
+  constexpr char kHeap[] = "leak.heap";
+  constexpr char kAdd[] = "numeric/ADD/float32/*";
+  return {
+      {"queries-node-in-prepare", Make<QueriesNodeInPrepare>, Class::kLifecycle, kForbidden, kAdd,
+       "The kernel's prepare calls GetNodeAndRegistration."},
+      {"queries-plan-in-invoke", Make<QueriesPlanInInvoke>, Class::kLifecycle, kForbidden, kAdd,
+       "The kernel's invoke calls GetExecutionPlan."},
+      {"ignores-failed-replacement", Make<IgnoresFailedReplacement>, Class::kLifecycle, kIgnored,
+       "fallback/*", "Prepare succeeds although replacing the nodes failed."},
+      {"ignores-failed-resize", Make<IgnoresFailedResize>, Class::kLifecycle, kIgnored,
+       "fallback/*", "The kernel's prepare succeeds although ResizeTensor failed."},
+      {"swaps-foreign-operands",
+       Make<SwapsForeignOperands>,
+       Class::kBoundaries,
+       kForeign,
+       "numeric/SUB/*",
+       "Operands are reordered before the node is found to be unsupported.",
+       {"types=float32"}},
+      {"remaps-foreign-fp16",
+       Make<RemapsForeignFp16>,
+       Class::kBoundaries,
+       kForeign,
+       "partitioning/*",
+       "Nodes that stay on the CPU are pointed at float16 constants.",
+       {"ops=ADD,CONV_2D,DEQUANTIZE"}},
+      {"shifts-input-zero-point", Make<ShiftsInputZeroPoint>, Class::kQuantization, kTensor,
+       "numeric/ADD/int8/*",
+       "An int8 input's zero point is converted to uint8 in the host's record."},
+      {"pads-input-dims", Make<PadsInputDims>, Class::kLayout, kTensor, kAdd,
+       "An input's shape is padded to rank 4 in the host's record."},
+      {"swaps-claimed-operands", Make<SwapsClaimedOperands>, Class::kBrokenClaim, kChanged,
+       "fallback/*", "The operands of claimed arithmetic nodes are swapped, and never put back."},
+      {"retypes-interior-tensors", Make<RetypesInteriorTensors>, Class::kBrokenClaim, kChanged,
+       "fallback/*", "The float32 tensors inside a partition are left as float16."},
+      {"leaves-outputs-stale",
+       Make<LeavesOutputsStale>,
+       Class::kStaleState,
+       "fallback.wrong-value",
+       "fallback/*",
+       "Outputs stay marked stale after removal, so old results replace the CPU's.",
+       {"buffer_handles=true"}},
+      {"leaks-each-run", Make<LeaksEachRun>, Class::kLeaks, kHeap, "lifecycle/*",
+       "Each invoke leaks 48 bytes."},
+      {"leaks-each-partition", Make<LeaksEachPartition>, Class::kLeaks, kHeap, "lifecycle/*",
+       "Each partition leaks 16 bytes."},
+      {"remembers-every-partition", Make<RemembersEveryPartition>, Class::kLeaks, kHeap,
+       "lifecycle/*", "The delegate grows with each interpreter that it is applied to."},
+      {"leaks-descriptor", Make<LeaksDescriptor>, Class::kLeaks, "leak.descriptor", "lifecycle/*",
+       "Each partition opens a device, and never closes it."},
+      {"leaks-mapping", Make<LeaksMapping>, Class::kLeaks, "leak.mapping", "lifecycle/*",
+       "Each partition maps a page of shared memory, and never unmaps it."},
+  };
+}
+
+}  // namespace delcheck::fake
