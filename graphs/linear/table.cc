@@ -11,6 +11,10 @@ std::vector<CaseSource> LinearCases() {
       {kTfLiteBuiltinConv3dTranspose, AddConv3dCases},
       {kTfLiteBuiltinFullyConnected, AddFullyConnectedCases},
       {kTfLiteBuiltinBatchMatmul, AddBatchMatMulCases},
+      {kTfLiteBuiltinRnn, AddRnnCases},
+      {kTfLiteBuiltinUnidirectionalSequenceRnn, AddRnnCases},
+      {kTfLiteBuiltinLstm, AddLstmCases},
+      {kTfLiteBuiltinUnidirectionalSequenceLstm, AddLstmCases},
   };
 }
 

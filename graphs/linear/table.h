@@ -19,4 +19,8 @@ void AddConv3dCases(CaseList& cases);
 void AddFullyConnectedCases(CaseList& cases);
 void AddBatchMatMulCases(CaseList& cases);
 
+// recurrent.cc
+void AddRnnCases(CaseList& cases);
+void AddLstmCases(CaseList& cases);
+
 }  // namespace delcheck

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -148,8 +149,20 @@ Values TransformMagnitudes(const WeightedOperands& operands) {
   return magnitudes;
 }
 
-// What the operands' radii do to each sum. All are empty for exact operands.
+// The share of its magnitude that no radius exceeds, if that is no more than dequantizing to
+// float32 gives. Such radii are cheaper to carry as a factor than through a product of their own.
+std::optional<double> SlightShare(const Values& radii, const Values& magnitudes) {
+  constexpr double kShare = 2 * kFloat32Roundoff;
+  if (AllZero(radii)) return 0;
+  for (size_t i = 0; i < radii.size(); ++i) {
+    if (!(radii[i] <= kShare * magnitudes[i])) return std::nullopt;
+  }
+  return kShare;
+}
+
+// What the operands' radii do to each sum. The lists are empty where they would hold zeros.
 struct InheritedError {
+  double relative = 0;  // Times the sum of the products' magnitudes, and added to `worst`.
   Values worst;
   Values variance;  // If the operands' errors are independent and as large as their radii.
 };
@@ -180,9 +193,10 @@ class BoundedSums {
       for (size_t channel = 0; channel < biases.size(); ++channel) {
         const size_t i = row + channel;
         const Bias& bias = biases[channel];
-        const double carried = bias.radius + (inherited.worst.empty() ? 0 : inherited.worst[i]);
-        const double magnitude =
-            magnitudes[transformed ? channel : i] + std::abs(bias.value) + carried;
+        const double products = magnitudes[transformed ? channel : i];
+        const double shared = bias.radius + inherited.relative * products;
+        const double carried = shared + (inherited.worst.empty() ? 0 : inherited.worst[i]);
+        const double magnitude = products + std::abs(bias.value) + carried;
         double rounding = float_sum.Error(magnitude);
         if (quantized) {
           // A delegate computes a quantized operator either in integers or in float.
@@ -190,7 +204,7 @@ class BoundedSums {
           rounding = std::max(rounding, requantizations[channel](reach));
         } else {
           const double spread = inherited.variance.empty() ? 0 : std::sqrt(inherited.variance[i]);
-          result.noise[i] = std::min(rounding, float_sum.noise * magnitude) + spread + bias.radius;
+          result.noise[i] = std::min(rounding, float_sum.noise * magnitude) + spread + shared;
         }
         // An infinite radius times a zero weight is NaN.
         result.errors[i] = std::isnan(carried) ? kInfinity : carried + rounding;
@@ -217,10 +231,8 @@ class BoundedSums {
   FloatSum DescribeFloatSum(bool transformed) const {
     const bool half = arithmetic_.precision == Precision::kFp16;
     // A term is rounded as a product, then by at most one addition for each other term and the
-    // bias. A quantized factor is also rounded when it is dequantized.
-    const double roundings = static_cast<double>(products_.terms) + 1 +
-                             (IsQuantized(operands_.input) ? 1 : 0) +
-                             (IsQuantized(operands_.weights) ? 1 : 0);
+    // bias.
+    const double roundings = static_cast<double>(products_.terms) + 1;
     const double transform = transformed ? kWinogradRoundings * arithmetic_.Roundoff() : 0;
     const double smallest_normal = half ? 0x1p-14 : std::numeric_limits<float>::min();
     FloatSum sum;
@@ -253,7 +265,7 @@ class BoundedSums {
     return errors;
   }
 
-  // |(x + dx)(w + dw) - xw| <= |dx| (|w| + |dw|) + |x| |dw|.
+  // |(x + dx)(w + dw) - xw| <= |dx| (|w| + |dw|) + (|x| + |dx|) |dw|.
   InheritedError Inherit(bool with_variance) const {
     const Values input_radii = IsDynamicRange()
                                    ? RadiiAfterQuantizing(operands_.input, products_.row_size)
@@ -264,8 +276,11 @@ class BoundedSums {
       AddTo(error.worst, input, weights);
       if (with_variance) AddTo(error.variance, Squares(input), Squares(weights));
     };
-    if (!AllZero(input_radii)) carry(input_radii, Widened(weight_magnitudes_, weight_radii));
-    if (!AllZero(weight_radii)) carry(input_magnitudes_, weight_radii);
+    const std::optional<double> input_share = SlightShare(input_radii, input_magnitudes_);
+    const std::optional<double> weight_share = SlightShare(weight_radii, weight_magnitudes_);
+    if (!input_share) carry(input_radii, Widened(weight_magnitudes_, weight_radii));
+    if (!weight_share) carry(Widened(input_magnitudes_, input_radii), weight_radii);
+    error.relative = (1 + input_share.value_or(0)) * (1 + weight_share.value_or(0)) - 1;
     return error;
   }
 

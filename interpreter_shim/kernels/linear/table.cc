@@ -4,7 +4,7 @@ namespace delcheck {
 
 std::vector<Kernel> LinearKernels() {
   std::vector<Kernel> all;
-  for (const auto file : {ConvolutionKernels, MatrixProductKernels}) {
+  for (const auto file : {ConvolutionKernels, MatrixProductKernels, RecurrentKernels}) {
     for (const Kernel& kernel : file()) all.push_back(kernel);
   }
   return all;

@@ -12,5 +12,6 @@ std::vector<Kernel> LinearKernels();
 // One for each file.
 std::vector<Kernel> ConvolutionKernels();
 std::vector<Kernel> MatrixProductKernels();
+std::vector<Kernel> RecurrentKernels();
 
 }  // namespace delcheck
