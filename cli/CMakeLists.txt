@@ -1,0 +1,9 @@
+delcheck_library(cli PUBLIC delcheck::suites PRIVATE CLI11::CLI11)
+# Parsing flags takes no time, and optimizing CLI11 takes a minute.
+set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+# The program is its own worker, so it exports the C functions that a delegate may import.
+add_executable(delcheck delcheck_main.cc)
+target_compile_definitions(delcheck PRIVATE DELCHECK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(delcheck PRIVATE delcheck::cli $<TARGET_NAME_IF_EXISTS:delcheck::c_exports>)
+target_link_options(delcheck PRIVATE LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.list)

@@ -28,7 +28,8 @@ struct Finding {
   std::optional<int> node;    // In the primary graph.
   std::optional<int> tensor;  // In the primary graph.
   std::optional<Mismatch> mismatch;
-  std::string detail;  // Several lines: a stack trace, or what the delegate logged.
+  std::string detail;  // Several lines, such as a stack trace.
+  std::string log;     // The last lines that the delegate and the runtime reported or printed.
 };
 
 }  // namespace delcheck

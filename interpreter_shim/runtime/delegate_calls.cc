@@ -90,7 +90,9 @@ TfLiteStatus DelegateCaller::Prepare(TfLiteDelegate& delegate) {
 void* DelegateCaller::InitKernel(const Target& target, const TfLiteDelegateParams& params) {
   void* user_data = nullptr;
   if (target.registration.init == nullptr) return user_data;
-  Observed(CallOf(Kind::kInit, target), [&] {
+  DelegateCall call = CallOf(Kind::kInit, target);
+  call.replaced_nodes = params.nodes_to_replace;
+  Observed(call, [&] {
     user_data = target.registration.init(&context_, reinterpret_cast<const char*>(&params), 0);
     return user_data == KernelInitFailed() ? kTfLiteError : kTfLiteOk;
   });

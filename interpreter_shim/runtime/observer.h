@@ -46,6 +46,7 @@ struct DelegateCall {
   int node = -1;  // The delegate node, for the four kernel callbacks.
   // That node's record, for `prepare` and `invoke`. It stays in place until the call has ended.
   const TfLiteNode* record = nullptr;
+  const TfLiteIntArray* replaced_nodes = nullptr;  // For `init`.
 };
 
 // Calls nest: `init` runs inside a host call, which runs inside `Prepare`.

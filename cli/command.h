@@ -1,0 +1,29 @@
+// A command of the program: flags in, calls out.
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "cli/flags.h"
+
+namespace delcheck::cli {
+
+// The exit statuses, but for 2: that is any error status.
+enum class Verdict { kNoError = 0, kErrorFound = 1 };
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  // Binds the flags to this object's fields.
+  virtual void Declare(Flags& flags) = 0;
+  virtual absl::StatusOr<Verdict> Run() = 0;
+};
+
+std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeExecCommand();
+std::unique_ptr<Command> MakeExportCommand();
+std::unique_ptr<Command> MakeListCommand();
+std::unique_ptr<Command> MakeExplainCommand();
+
+}  // namespace delcheck::cli

@@ -1,0 +1,120 @@
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "cli/command.h"
+#include "harness/findings/text.h"
+#include "harness/worker/interruption.h"
+#include "harness/worker/serve.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck::cli {
+namespace {
+
+constexpr int kCouldNotDoTheJob = 2;
+
+struct CommandInfo {
+  const char* name;
+  const char* summary;
+  std::unique_ptr<Command> (*make)();
+};
+
+constexpr CommandInfo kCommands[] = {
+    {"run", "Check a delegate with the conformance suites", MakeRunCommand},
+    {"exec", "Run a model once and save its outputs", MakeExecCommand},
+    {"export", "Save cases as reproducer folders", MakeExportCommand},
+    {"list", "List cases, rules, operators or faults", MakeListCommand},
+    {"explain", "Give a rule's contract, why it holds, and the usual fix", MakeExplainCommand},
+};
+
+std::string Usage() {
+  std::string text =
+      "delcheck checks TensorFlow Lite / LiteRT delegates.\n\n"
+      "Usage: delcheck COMMAND [ARGUMENTS], as in: delcheck run libmy_delegate.so\n\n";
+  for (const CommandInfo& info : kCommands) {
+    absl::StrAppendFormat(&text, "  %-10s %s\n", info.name, info.summary);
+  }
+  return text +
+         "\nEach command takes --help.\n"
+         "Exit status: 0 if no error was found, 1 if one was, 2 if the job could not be done.\n";
+}
+
+std::vector<std::string> EveryFlagName() {
+  std::vector<std::string> names;
+  for (const CommandInfo& info : kCommands) {
+    Flags flags(info.name, info.summary);
+    const std::unique_ptr<Command> command = info.make();
+    command->Declare(flags);
+    for (std::string& name : flags.Names()) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+Verdict Print(const std::string& text) {
+  std::cout << text;
+  return Verdict::kNoError;
+}
+
+absl::StatusOr<Verdict> Dispatch(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return absl::InvalidArgumentError("name a command; see `delcheck --help`");
+  const std::string& name = arguments.front();
+  if (name == "--help" || name == "-h" || name == "help") return Print(Usage());
+  if (name == "--version") return Print("delcheck " DELCHECK_VERSION "\n");
+
+  const auto* info = std::find_if(std::begin(kCommands), std::end(kCommands),
+                                  [&name](const CommandInfo& each) { return name == each.name; });
+  if (info == std::end(kCommands)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("there is no command '", name, "'; see `delcheck --help`"));
+  }
+  const std::unique_ptr<Command> command = info->make();
+  Flags flags(info->name, info->summary);
+  command->Declare(flags);
+  DELCHECK_ASSIGN_OR_RETURN(const auto help,
+                            flags.Parse({arguments.begin() + 1, arguments.end()}, EveryFlagName()));
+  return help ? Print(*help) : command->Run();
+}
+
+absl::StatusOr<Verdict> DispatchAndCatch(const std::vector<std::string>& arguments) {
+  try {
+    return Dispatch(arguments);
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  } catch (const std::exception& error) {
+    return absl::InternalError(error.what());
+  }
+}
+
+// The first request lets a run write its partial report. The second does not wait.
+void OnInterrupt(int /*signal*/) {
+  if (interrupted.exchange(true)) std::_Exit(kCouldNotDoTheJob);
+}
+
+void HandleSignals() {
+  // These become errors of the write that caused them.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // If our parent ignores it, workers would vanish without an exit status.
+  std::signal(SIGCHLD, SIG_DFL);
+  std::signal(SIGINT, OnInterrupt);
+  std::signal(SIGTERM, OnInterrupt);
+}
+
+}  // namespace
+}  // namespace delcheck::cli
+
+int main(int argc, char** argv) {
+  delcheck::RunAsWorkerIfAsked(argc, argv);
+  delcheck::cli::HandleSignals();
+  const auto verdict = delcheck::cli::DispatchAndCatch({argv + 1, argv + argc});
+  if (verdict.ok()) return static_cast<int>(*verdict);
+  std::cerr << "delcheck: " << delcheck::Printable(std::string(verdict.status().message())) << "\n";
+  return delcheck::cli::kCouldNotDoTheJob;
+}

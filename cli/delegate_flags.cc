@@ -1,0 +1,100 @@
+#include "cli/delegate_flags.h"
+
+#include <sched.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "harness/judge/arithmetic_flags.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck::cli {
+namespace {
+
+constexpr int kMaxJobs = 256;
+
+int UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+absl::StatusOr<Host> ParseHost(const std::string& name) {
+  if (absl::EqualsIgnoreCase(name, "shim")) return Host::kShim;
+  if (absl::EqualsIgnoreCase(name, "litert")) return Host::kLiteRt;
+  return absl::InvalidArgumentError(absl::StrCat("--host is shim or litert, not '", name, "'"));
+}
+
+}  // namespace
+
+void DelegateFlags::Declare(Flags& flags, const char* name) {
+  if (const char* python = std::getenv("DELCHECK_LITERT_PYTHON"); python != nullptr && *python) {
+    python_ = python;
+  }
+  jobs_ = std::min(UsableCores(), kMaxJobs);
+
+  flags.Add(name, name[0] == '-' ? "DELEGATE" : "", delegate_,
+            "A shared library, or example, fake:simple, fake:fp16, litert:reference, "
+            "litert:optimized or litert:xnnpack");
+  flags.Add("--option", "KEY=VALUE", options_,
+            "Passed to the delegate; {tmp} in a value becomes a fresh folder for each case");
+  flags.Add("--external_delegate_path", "FILE", external_path_, "The delegate, as TFLite names it");
+  flags.Add("--external_delegate_options", "K:V;K:V", external_options_,
+            "Its options, as TFLite spells them");
+  flags.Add("--precision", "NAME", precision_, "Its float arithmetic: fp32, fp16-storage or fp16");
+  flags.Add("--allow", "SPEC", allow_,
+            "Looser arithmetic to accept, by name (winograd) or amount (CONV_2D/int8:steps=1)");
+  flags.Add("--host", "NAME", host_, "Where it runs: shim, or litert for the real runtime");
+  flags.Add("--python", "PATH", python_, "A Python that has ai-edge-litert, for that host");
+  flags.Add("--timeout", "SECONDS", timeout_, "For one case; by default it follows the delegate");
+  flags.Add("--budget", "SECONDS", budget_, "For the whole run; the most valuable cases go first");
+  flags.Add("--jobs", "N", jobs_, "Worker processes; all cores by default");
+  flags.Add("--out", "DIR", out_dir_, "Where results go");
+  flags.AllowConfigFile();
+}
+
+absl::StatusOr<DelegateSpec> DelegateFlags::ToSpec() const {
+  if (delegate_.empty() == external_path_.empty()) {
+    return absl::InvalidArgumentError("name one delegate, such as a library's path or `example`");
+  }
+  DelegateSpec spec{delegate_ + external_path_};
+  DELCHECK_ASSIGN_OR_RETURN(
+      spec.options,
+      ParseDelegateOptions(absl::StrSplit(external_options_, ';', absl::SkipWhitespace()), ':'));
+  DELCHECK_ASSIGN_OR_RETURN(const DelegateOptions more, ParseDelegateOptions(options_));
+  spec.options.insert(spec.options.end(), more.begin(), more.end());
+  return spec;
+}
+
+absl::StatusOr<RunnerOptions> DelegateFlags::ToOptions() const {
+  if (jobs_ < 1 || jobs_ > kMaxJobs) {
+    return absl::InvalidArgumentError(absl::StrCat("--jobs must be from 1 to ", kMaxJobs));
+  }
+  RunnerOptions options;
+  DELCHECK_ASSIGN_OR_RETURN(options.worker.delegate, ToSpec());
+  DELCHECK_ASSIGN_OR_RETURN(options.worker.host, ParseHost(host_));
+  DELCHECK_ASSIGN_OR_RETURN(options.standard.arithmetic, ParseArithmetic(precision_, allow_));
+  options.worker.python = python_;
+  options.jobs = jobs_;
+  options.timeout_seconds = timeout_;
+  options.budget_seconds = budget_;
+  return options;
+}
+
+absl::StatusOr<DelegateOptions> ParseDelegateOptions(const std::vector<std::string>& pairs,
+                                                     char separator) {
+  DelegateOptions options;
+  for (const std::string& pair : pairs) {
+    const size_t at = pair.find(separator);
+    if (at == 0 || at == std::string::npos) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "a delegate's option is KEY", std::string(1, separator), "VALUE, not '", pair, "'"));
+    }
+    options.emplace_back(pair.substr(0, at), pair.substr(at + 1));
+  }
+  return options;
+}
+
+}  // namespace delcheck::cli

@@ -1,0 +1,45 @@
+// The flags of every command that names a delegate.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cli/flags.h"
+#include "harness/run/runner.h"
+
+namespace delcheck::cli {
+
+class DelegateFlags {
+ public:
+  // `name` is how the delegate is given: "DELEGATE" for a positional argument, or "--delegate".
+  void Declare(Flags& flags, const char* name = "DELEGATE");
+
+  bool has_delegate() const { return !delegate_.empty() || !external_path_.empty(); }
+  const std::string& out_dir() const { return out_dir_; }
+
+  absl::StatusOr<RunnerOptions> ToOptions() const;
+
+ private:
+  absl::StatusOr<DelegateSpec> ToSpec() const;
+
+  std::string delegate_;
+  std::vector<std::string> options_;
+  std::string external_path_;
+  std::string external_options_;
+  std::string precision_ = "fp32";
+  std::vector<std::string> allow_;
+  std::string host_ = "shim";
+  std::string python_ = "python3";
+  std::optional<double> timeout_;
+  std::optional<double> budget_;
+  int jobs_ = 0;
+  std::string out_dir_ = "delcheck-out";
+};
+
+// From KEY=VALUE strings.
+absl::StatusOr<DelegateOptions> ParseDelegateOptions(const std::vector<std::string>& pairs,
+                                                     char separator = '=');
+
+}  // namespace delcheck::cli

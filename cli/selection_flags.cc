@@ -1,0 +1,25 @@
+#include "cli/selection_flags.h"
+
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck::cli {
+
+void SelectionFlags::Declare(Flags& flags) {
+  flags.AddList("--suite", "NAME,...", selection_.suites, "Only these suites");
+  flags.Add("--level", "NAME", level_, "How many cases: quick, standard or deep");
+  flags.Add("--filter", "GLOB", selection_.filters, "Only cases whose id matches");
+  flags.AddList("--op", "NAME", ops_, "Only this operator, which must be claimed");
+  flags.Add("--cases", "DIR", selection_.case_folders, "Your own case folders");
+  flags.Add("--seed", "N", selection_.request.seed, "For the cases' data");
+  flags.Add("--shard", "I/N", shard_, "Part I of N, counted from 1");
+}
+
+absl::StatusOr<Selection> SelectionFlags::ToSelection() const {
+  Selection selection = selection_;
+  DELCHECK_ASSIGN_OR_RETURN(selection.request.level, ParseLevel(level_));
+  DELCHECK_ASSIGN_OR_RETURN(selection.request.ops, ParseOperators(ops_));
+  DELCHECK_ASSIGN_OR_RETURN(selection.shard, ParseShard(shard_));
+  return selection;
+}
+
+}  // namespace delcheck::cli

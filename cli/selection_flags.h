@@ -1,0 +1,25 @@
+// The flags that choose cases.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cli/flags.h"
+#include "suites/selection.h"
+
+namespace delcheck::cli {
+
+class SelectionFlags {
+ public:
+  void Declare(Flags& flags);
+  absl::StatusOr<Selection> ToSelection() const;
+
+ private:
+  Selection selection_;
+  std::string level_ = "standard";
+  std::string shard_ = "1/1";
+  std::vector<std::string> ops_;
+};
+
+}  // namespace delcheck::cli

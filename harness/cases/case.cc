@@ -1,0 +1,79 @@
+#include "harness/cases/case.h"
+
+#include <fnmatch.h>
+
+#include "absl/strings/str_cat.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+bool InRange(int index, size_t size) { return index >= 0 && static_cast<size_t>(index) < size; }
+
+absl::Status ValidateInputs(const Graph& graph, const std::vector<Array>& inputs) {
+  if (inputs.size() != graph.inputs.size()) {
+    return absl::InvalidArgumentError(absl::StrCat("the model takes ", graph.inputs.size(),
+                                                   " input(s), but got ", inputs.size()));
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Tensor& tensor = graph.tensors[graph.inputs[i]];
+    if (inputs[i].type != tensor.type) {
+      return absl::InvalidArgumentError(absl::StrCat("input ", i, " is ", TypeName(inputs[i].type),
+                                                     ", but the model takes ",
+                                                     TypeName(tensor.type)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<Step> PlainSteps(const Model& model,
+                             const std::vector<std::vector<Array>>& input_sets) {
+  const Graph& graph = model.graphs.front();
+  std::vector<Shape> current;
+  for (const int input : graph.inputs) current.push_back(graph.tensors[input].shape);
+
+  std::vector<Step> steps;
+  for (int set = 0; set < static_cast<int>(input_sets.size()); ++set) {
+    std::vector<Shape> wanted;
+    for (const Array& input : input_sets[set]) wanted.push_back(input.shape);
+    const bool resize = wanted != current;
+    if (resize) steps.push_back(Step::Resize(set));
+    if (set == 0) steps.push_back(Step::Apply());
+    if (set == 0 || resize) steps.push_back(Step::Allocate());
+    steps.push_back(Step::Invoke(set));
+    current = std::move(wanted);
+  }
+  return steps;
+}
+
+std::string SuiteOf(const std::string& case_id) { return case_id.substr(0, case_id.find('/')); }
+
+bool MatchesGlob(const std::string& glob, const std::string& case_id) {
+  return fnmatch(glob.c_str(), case_id.c_str(), FNM_CASEFOLD) == 0;
+}
+
+absl::Status ValidateCase(const Case& test_case) {
+  const Graph& graph = test_case.model.graphs.front();
+  for (const std::vector<Array>& inputs : test_case.input_sets) {
+    DELCHECK_RETURN_IF_ERROR(ValidateInputs(graph, inputs));
+  }
+  for (const Step& step : test_case.steps) {
+    if (!InRange(step.slot, test_case.neighbours.size() + 1)) {
+      return absl::InvalidArgumentError(absl::StrCat("there is no delegate in slot ", step.slot));
+    }
+    if (!InRange(step.input_set, test_case.input_sets.size())) {
+      return absl::InvalidArgumentError(absl::StrCat("there is no input set ", step.input_set));
+    }
+  }
+  for (const int node : test_case.focus) {
+    if (!InRange(node, graph.nodes.size())) {
+      return absl::InvalidArgumentError(absl::StrCat("the model has no node ", node));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace delcheck

@@ -1,0 +1,77 @@
+// A case is data: a model, its inputs and a list of steps. So the same case runs on the shim or in
+// the real runtime, and can be saved, shrunk and replayed.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/cases/delegate_spec.h"
+#include "interpreter_shim/model/model.h"
+
+namespace delcheck {
+
+// The delegate under test. Slot n above it is Case::neighbours[n - 1].
+inline constexpr int kSubjectSlot = 0;
+
+struct Step {
+  enum class Kind {
+    kApply,     // ModifyGraphWithDelegate.
+    kAllocate,  // AllocateTensors.
+    kResize,    // Give the graph's inputs the shapes of an input set.
+    kInvoke,    // Write an input set, run, and read the outputs.
+  };
+
+  Kind kind = Kind::kAllocate;
+  int slot = kSubjectSlot;
+  int input_set = 0;
+
+  static Step Apply(int slot = kSubjectSlot) { return {Kind::kApply, slot}; }
+  static Step Allocate() { return {Kind::kAllocate}; }
+  static Step Resize(int input_set) { return {Kind::kResize, kSubjectSlot, input_set}; }
+  static Step Invoke(int input_set) { return {Kind::kInvoke, kSubjectSlot, input_set}; }
+};
+
+// Where a case is counted. Known without building it.
+struct CaseLabel {
+  std::string id;    // Starts with the suite's name and a slash.
+  std::string op;    // The operator that the case is about, or empty.
+  std::string type;  // Its type label, or empty.
+};
+
+struct Case {
+  CaseLabel label;
+  Model model;
+  std::vector<std::vector<Array>> input_sets;
+  std::vector<Step> steps;
+  std::vector<DelegateSpec> neighbours;
+  // The case is declined, and stops early, unless the delegate claims one of these nodes of the
+  // primary graph. If empty, any claim will do and every step runs.
+  std::vector<int> focus;
+  bool extreme = false;  // Wrong results are warnings.
+  bool strict = true;    // See RuntimeOptions::strict.
+  // Outputs that came with the case, by input set. They stand in where we have no reference.
+  std::vector<std::vector<Array>> recorded_outputs;
+};
+
+// A case that has not been built, so that listing, filtering and sharding make no tensors.
+struct PlannedCase {
+  CaseLabel label;
+  std::function<absl::StatusOr<Case>()> build;
+};
+
+// Apply the delegate, allocate, and invoke once with each input set. Inputs whose shapes differ
+// from the model's are resized first.
+std::vector<Step> PlainSteps(const Model& model, const std::vector<std::vector<Array>>& input_sets);
+
+// "numeric" for "numeric/ADD/...".
+std::string SuiteOf(const std::string& case_id);
+
+// Shell wildcards, in which '*' also crosses '/'. Ignores letter case.
+bool MatchesGlob(const std::string& glob, const std::string& case_id);
+
+// Refuses a case whose steps or inputs do not fit its model, as a hand-edited one may not.
+absl::Status ValidateCase(const Case& test_case);
+
+}  // namespace delcheck

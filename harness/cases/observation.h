@@ -1,0 +1,41 @@
+// What a host saw while it ran a case. It holds no judgement of values.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "harness/cases/case.h"
+#include "harness/findings/finding.h"
+#include "interpreter_shim/abi/context.h"
+
+namespace delcheck {
+
+// Nodes that a delegate replaced by one kernel, whether or not the delegation then held.
+struct Claim {
+  int slot = kSubjectSlot;
+  int subgraph = 0;
+  std::vector<int> nodes;
+};
+
+struct StepResult {
+  TfLiteStatus status = kTfLiteOk;
+  // The first callback of the delegate under test that failed, such as "the kernel's init".
+  std::string failed_callback;
+  std::vector<Claim> claims;
+  std::vector<Array> outputs;
+};
+
+struct Observation {
+  std::vector<StepResult> steps;  // Ends early at a failed step, or when the case is declined.
+  int64_t delegate_flags = 0;
+  std::vector<Finding> findings;  // What the host itself can tell, such as a crash.
+  bool worker_died = false;
+  std::string not_run;  // Why this host could not run the case. Never the delegate's fault.
+  std::string log;      // The end of what was reported or printed.
+};
+
+// Whether the delegate under test claimed a node of the case's focus.
+bool ClaimedFocus(const Case& test_case, const Observation& observation);
+
+}  // namespace delcheck

@@ -1,0 +1,23 @@
+// Text that came from a delegate or a model, made fit to show.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace delcheck {
+
+// The last `count` lines that are not blank, each cut to a readable length.
+std::string LastLines(const std::string& text, int count);
+
+// One line of at most `width` bytes, with no control character that a terminal would act on.
+std::string Printable(const std::string& text, size_t width = std::string::npos);
+
+// Quoted, if need be, so that a POSIX shell takes it as one word.
+std::string ShellWord(const std::string& text);
+
+// "1 case", "12,345 cases".
+std::string Counted(int64_t count, const std::string& noun);
+std::string WithCommas(int64_t number);
+
+}  // namespace delcheck

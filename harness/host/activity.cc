@@ -1,0 +1,34 @@
+#include "harness/host/activity.h"
+
+#include <cstring>
+
+namespace delcheck {
+namespace {
+
+Activity private_activity;
+Activity* activity = &private_activity;
+
+void Copy(const char* text, Activity::Text& field) {
+  const size_t length = strnlen(text, field.size() - 1);
+  std::memcpy(field.data(), text, length);
+  field[length] = '\0';
+}
+
+}  // namespace
+
+Activity& CurrentActivity() { return *activity; }
+
+void ShareActivity(Activity* shared) {
+  activity = shared;
+  AllRules();  // Builds the table now, because a signal handler may not allocate.
+}
+
+void SetDoing(const char* doing) { Copy(doing, activity->doing); }
+
+void SetCauseOfDeath(Rule rule, const char* cause) {
+  if (activity->rule[0] != '\0') return;
+  Copy(cause, activity->cause);
+  Copy(Describe(rule).id, activity->rule);
+}
+
+}  // namespace delcheck

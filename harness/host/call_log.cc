@@ -1,0 +1,73 @@
+#include "harness/host/call_log.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "harness/host/activity.h"
+#include "interpreter_shim/abi/int_array.h"
+
+namespace delcheck {
+namespace {
+
+constexpr size_t kKeptMessageBytes = 16 << 10;
+
+const char* CallbackName(DelegateCall::Kind kind) {
+  switch (kind) {
+    case DelegateCall::Kind::kDelegatePrepare:
+      return "the delegate's Prepare";
+    case DelegateCall::Kind::kInit:
+      return "the kernel's init";
+    case DelegateCall::Kind::kPrepare:
+      return "the kernel's prepare";
+    case DelegateCall::Kind::kInvoke:
+      return "the kernel's invoke";
+    case DelegateCall::Kind::kFree:
+      return "the kernel's free";
+    case DelegateCall::Kind::kCopyFromBufferHandle:
+      return "CopyFromBufferHandle";
+    case DelegateCall::Kind::kFreeBufferHandle:
+      return "FreeBufferHandle";
+  }
+  return "a callback";
+}
+
+}  // namespace
+
+StepResult CallLog::TakeStep() { return std::exchange(step_, {}); }
+
+void CallLog::BeforeDelegateCall(const DelegateCall& call) {
+  const int slot = SlotOf(call.delegate);
+  open_calls_.push_back({call.kind, slot});
+  PublishActivity();
+  if (call.kind == DelegateCall::Kind::kInit) {
+    step_.claims.push_back({slot, call.subgraph, ToVector(call.replaced_nodes)});
+  }
+}
+
+void CallLog::AfterDelegateCall(const DelegateCall& call, TfLiteStatus status) {
+  const bool failed = status != kTfLiteOk && status != kTfLiteOutputShapeNotKnown;
+  if (failed && open_calls_.back().slot == kSubjectSlot && step_.failed_callback.empty()) {
+    step_.failed_callback = CallbackName(call.kind);
+  }
+  open_calls_.pop_back();
+  PublishActivity();
+}
+
+void CallLog::OnMessage(const std::string& message) {
+  if (messages_.size() < kKeptMessageBytes) absl::StrAppend(&messages_, message, "\n");
+}
+
+int CallLog::SlotOf(const TfLiteDelegate* delegate) {
+  const int enclosing = open_calls_.empty() ? kSubjectSlot : open_calls_.back().slot;
+  return slots_.emplace(delegate, enclosing).first->second;
+}
+
+void CallLog::PublishActivity() const {
+  if (open_calls_.empty()) return SetDoing("outside any call into the delegate");
+  const OpenCall& call = open_calls_.back();
+  SetDoing(absl::StrCat("in ", CallbackName(call.kind),
+                        call.slot == kSubjectSlot ? "" : " of a neighbouring delegate")
+               .c_str());
+}
+
+}  // namespace delcheck

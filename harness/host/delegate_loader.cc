@@ -1,0 +1,56 @@
+#include "harness/host/delegate_loader.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+constexpr char kFolderMark[] = "{tmp}";
+
+constexpr std::pair<const char*, const char*> kBundledPlugins[] = {
+    {"example", "libdelcheck_example.so"},
+    {"fake:simple", "libdelcheck_fake_simple.so"},
+    {"fake:fp16", "libdelcheck_fake_fp16.so"},
+};
+
+}  // namespace
+
+std::string LibraryPath(const std::string& name, const std::string& plugin_dir) {
+  for (const auto& [bundled, file] : kBundledPlugins) {
+    if (name == bundled) return absl::StrCat(plugin_dir, "/", file);
+  }
+  // dlopen would look for a bare file name everywhere but in the working directory.
+  std::error_code ignored;
+  return std::filesystem::absolute(name, ignored);
+}
+
+void DelegateLoader::Register(const std::string& name, DelegateFactory factory) {
+  factories_[name] = std::move(factory);
+}
+
+absl::StatusOr<DelegatePtr> DelegateLoader::Create(const DelegateSpec& spec,
+                                                   const std::string& case_folder) {
+  if (factories_.count(spec.name) == 0) {
+    DELCHECK_ASSIGN_OR_RETURN(DelegateFactory factory,
+                              OpenDelegateLibrary(LibraryPath(spec.name, plugin_dir_)));
+    Register(spec.name, std::move(factory));
+  }
+  DelegateOptions options = spec.options;
+  for (auto& [key, value] : options) absl::StrReplaceAll({{kFolderMark, case_folder}}, &value);
+  return factories_.at(spec.name)(options);
+}
+
+bool WantsCaseFolder(const DelegateSpec& spec) {
+  return std::any_of(spec.options.begin(), spec.options.end(), [](const auto& option) {
+    return absl::StrContains(option.second, kFolderMark);
+  });
+}
+
+}  // namespace delcheck

@@ -1,0 +1,34 @@
+// From a delegate's name to live instances of it.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "harness/host/delegate_library.h"
+
+namespace delcheck {
+
+// The library behind a name: the plugin in `plugin_dir` for `example` and the fakes, and
+// otherwise the name itself, as an absolute path.
+std::string LibraryPath(const std::string& name, const std::string& plugin_dir);
+
+class DelegateLoader {
+ public:
+  explicit DelegateLoader(std::string plugin_dir) : plugin_dir_(std::move(plugin_dir)) {}
+
+  // Names a delegate that is linked into this program.
+  void Register(const std::string& name, DelegateFactory factory);
+
+  // Opens each library once. `case_folder` replaces "{tmp}" in the options.
+  absl::StatusOr<DelegatePtr> Create(const DelegateSpec& spec, const std::string& case_folder);
+
+ private:
+  std::string plugin_dir_;
+  std::map<std::string, DelegateFactory> factories_;
+};
+
+// Whether any option holds "{tmp}".
+bool WantsCaseFolder(const DelegateSpec& spec);
+
+}  // namespace delcheck

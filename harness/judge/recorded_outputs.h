@@ -1,0 +1,23 @@
+// Judging outputs against ones that came with the case, not against our reference.
+#pragma once
+
+#include <vector>
+
+#include "harness/findings/finding.h"
+#include "interpreter_shim/kernels/arithmetic.h"
+#include "interpreter_shim/model/model.h"
+
+namespace delcheck {
+
+// Any NaN equals any other, since their payloads differ between processors.
+std::vector<Finding> JudgeBitExact(const std::vector<Array>& recorded,
+                                   const std::vector<Array>& outputs);
+
+// For a model that we have no reference for, such as one with a custom operator. No bound can be
+// derived, so this one is fixed: one step for quantized outputs, nothing for plain integers, and
+// for floats 1e-4 of the tensor's largest magnitude (1e-2 where fp16 is declared).
+std::vector<Finding> JudgeNearRecorded(const std::vector<Array>& recorded,
+                                       const std::vector<Array>& outputs, const Model& model,
+                                       const Arithmetic& arithmetic);
+
+}  // namespace delcheck

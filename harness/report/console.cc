@@ -1,0 +1,147 @@
+#include "harness/report/console.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "harness/findings/text.h"
+
+namespace delcheck {
+namespace {
+
+// Together these keep the summary within 40 lines.
+constexpr size_t kDetailedFindings = 3;
+constexpr size_t kListedFindings = 8;
+constexpr size_t kListedNotes = 2;
+constexpr size_t kLineWidth = 200;
+
+void AddLine(std::string& text, const std::string& line) {
+  absl::StrAppend(&text, Printable(line, kLineWidth), "\n");
+}
+
+std::string TallyText(const Tally& tally) {
+  std::vector<std::string> parts = {WithCommas(tally.passed) + " passed",
+                                    WithCommas(tally.failed) + " failed",
+                                    WithCommas(tally.declined) + " declined"};
+  if (tally.known > 0) parts.push_back(WithCommas(tally.known) + " known");
+  if (tally.not_run > 0) parts.push_back(WithCommas(tally.not_run) + " not run");
+  return absl::StrJoin(parts, ", ");
+}
+
+std::string Headline(const ReportedFinding& reported) {
+  std::string line = absl::StrCat(SeverityName(reported.finding.severity), ": ",
+                                  Describe(reported.finding.rule).id);
+  if (!reported.label.op.empty()) absl::StrAppend(&line, " in ", reported.label.op);
+  if (!reported.cases.empty()) {
+    absl::StrAppend(&line, ", ", Counted(static_cast<int64_t>(reported.cases.size()), "case"));
+  }
+  if (reported.confirmation == Confirmation::kNeedsEarlierCases) {
+    line += " (only after earlier cases)";
+  } else if (reported.confirmation == Confirmation::kIntermittent) {
+    line += " (comes and goes)";
+  }
+  return line;
+}
+
+void AddDetails(std::string& text, const ReportedFinding& reported, const std::string& out_dir) {
+  const Finding& finding = reported.finding;
+  AddLine(text, "  " + finding.message);
+  if (!finding.log.empty()) AddLine(text, "  log: " + LastLines(finding.log, 1));
+  if (!reported.label.id.empty()) AddLine(text, "  case: " + reported.label.id);
+  if (!reported.reproducer.empty()) {
+    AddLine(text, absl::StrCat("  reproducer: ", out_dir, "/", reported.reproducer));
+  }
+}
+
+void AddFindings(std::string& text, const Report& report, const std::string& out_dir) {
+  if (report.findings.empty()) return;
+  text += "\n";
+  const size_t listed = std::min(report.findings.size(), kListedFindings);
+  for (size_t i = 0; i < listed; ++i) {
+    AddLine(text, Headline(report.findings[i]));
+    if (i < kDetailedFindings) AddDetails(text, report.findings[i], out_dir);
+  }
+  if (const size_t rest = report.findings.size() - listed; rest > 0) {
+    AddLine(text, absl::StrCat("... and ", rest, " more in the report"));
+  }
+  AddLine(text, absl::StrCat("The contract and the usual fix: delcheck explain ",
+                             Describe(report.findings.front().finding.rule).id));
+}
+
+void AddNotes(std::string& text, const char* label, const std::vector<std::string>& notes) {
+  for (size_t i = 0; i < std::min(notes.size(), kListedNotes); ++i) {
+    const bool more = i + 1 == kListedNotes && notes.size() > kListedNotes;
+    AddLine(text,
+            absl::StrCat(label, more ? absl::StrCat(" (and ", notes.size() - i - 1, " more)") : "",
+                         ": ", notes[i]));
+  }
+}
+
+std::vector<std::string> NotRunNotes(const Report& report) {
+  std::vector<std::pair<std::string, int64_t>> causes(report.not_run_causes.begin(),
+                                                      report.not_run_causes.end());
+  std::stable_sort(causes.begin(), causes.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::vector<std::string> notes;
+  notes.reserve(causes.size());
+  for (const auto& [cause, count] : causes) notes.push_back(Counted(count, "case") + ": " + cause);
+  return notes;
+}
+
+std::string SettingsText(const Report& report) {
+  const RunSettings& settings = report.settings;
+  std::string text = absl::StrCat(settings.delegate.name, " on the ", settings.host, " host");
+  if (!settings.level.empty()) absl::StrAppend(&text, ", level ", settings.level);
+  absl::StrAppend(&text, ", seed ", settings.seed, ", ", settings.precision);
+  if (!settings.allow.empty())
+    absl::StrAppend(&text, ", allowing ", absl::StrJoin(settings.allow, " "));
+  return text;
+}
+
+std::string ClaimsText(const Report& report) {
+  const auto claimed =
+      std::count_if(report.operators.begin(), report.operators.end(), [](const auto& op) {
+        return std::any_of(op.second.begin(), op.second.end(),
+                           [](const auto& type) { return type.second.claimed() > 0; });
+      });
+  return absl::StrFormat("  %-13s %d of %d claimed", "operators", claimed, report.operators.size());
+}
+
+const char* Verdict(const Report& report) {
+  if (report.partial) return "INTERRUPTED";
+  return report.Passed() ? "PASS" : "FAIL";
+}
+
+}  // namespace
+
+std::string RenderSummary(const Report& report, const std::string& out_dir) {
+  std::string text;
+  AddLine(text, SettingsText(report));
+  for (const auto& [suite, tally] : report.suites) {
+    AddLine(text, absl::StrFormat("  %-13s %s", suite, TallyText(tally)));
+  }
+  if (!report.operators.empty()) AddLine(text, ClaimsText(report));
+  AddFindings(text, report, out_dir);
+  text += "\n";
+  AddNotes(text, "stale baseline entry", report.stale_entries);
+  AddNotes(text, "not run", NotRunNotes(report));
+  AddLine(text, absl::StrFormat("%s: %s in %.1f s. See %s/report.json", Verdict(report),
+                                TallyText(report.summary), report.seconds, out_dir));
+  return text;
+}
+
+std::string RenderFinding(const Finding& finding) {
+  std::string text = absl::StrCat(SeverityName(finding.severity), ": ", Describe(finding.rule).id,
+                                  ": ", Printable(finding.message), "\n");
+  for (const std::string* block : {&finding.detail, &finding.log}) {
+    for (const absl::string_view line : absl::StrSplit(*block, '\n', absl::SkipEmpty())) {
+      absl::StrAppend(&text, "  ", Printable(std::string(line)), "\n");
+    }
+  }
+  return text;
+}
+
+}  // namespace delcheck

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "harness/report/report.h"
+
+namespace delcheck {
+
+// The summary for a terminal. It fits one screen, however many cases failed. `out_dir` is where
+// the report's files are.
+std::string RenderSummary(const Report& report, const std::string& out_dir);
+
+// One finding in full, with its stack trace and log.
+std::string RenderFinding(const Finding& finding);
+
+}  // namespace delcheck

@@ -1,0 +1,29 @@
+#include "harness/report/report.h"
+
+#include <algorithm>
+
+namespace delcheck {
+
+void Tally::Count(Outcome outcome) {
+  passed += outcome == Outcome::kPassed;
+  failed += outcome == Outcome::kFailed;
+  declined += outcome == Outcome::kDeclined;
+  known += outcome == Outcome::kKnown;
+  not_run += outcome == Outcome::kNotRun;
+}
+
+void Report::Count(const CaseResult& result) {
+  summary.Count(result.outcome);
+  suites[SuiteOf(result.label.id)].Count(result.outcome);
+  if (!result.label.op.empty()) operators[result.label.op][result.label.type].Count(result.outcome);
+  if (result.outcome == Outcome::kNotRun) ++not_run_causes[result.not_run];
+}
+
+bool Report::Passed() const {
+  return stale_entries.empty() &&
+         std::none_of(findings.begin(), findings.end(), [](const ReportedFinding& reported) {
+           return reported.finding.severity == Severity::kError;
+         });
+}
+
+}  // namespace delcheck

@@ -1,0 +1,85 @@
+// A child process that cannot hang its parent, flood it or outlive it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/host/activity.h"
+#include "harness/worker/message.h"
+
+namespace delcheck {
+
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return number_; }
+
+ private:
+  int number_ = -1;
+};
+
+struct Command {
+  std::vector<std::string> arguments;    // The first is looked up in PATH. There is no shell.
+  std::vector<std::string> environment;  // NAME=VALUE, over this process's own.
+};
+
+struct Ending {
+  bool signalled = false;
+  int code = 0;  // The signal, or the exit status.
+};
+
+// The child leads a process group of its own, all of which is killed when this object goes, or
+// when this process ends in any way.
+class ChildProcess {
+ public:
+  static absl::StatusOr<std::unique_ptr<ChildProcess>> Start(const Command& command);
+  ~ChildProcess();
+
+  // DeadlineExceeded if no answer came in time, and Cancelled after Ctrl-C. Any other error means
+  // that none will come.
+  absl::StatusOr<Message> Exchange(const Message& request, double seconds);
+
+  // Whether the child ended in time.
+  bool AwaitEnd(double seconds);
+
+  void Signal(int signal) const;
+
+  // Kills what is left of the group, and says how the child ended.
+  Ending Finish();
+
+  // The last few kilobytes of standard output and error since the previous call.
+  std::string TakeOutput();
+
+  Activity& activity() { return *activity_; }
+
+ private:
+  ChildProcess() = default;
+
+  bool HasEnded() const;
+  // Waits a moment for the channel, and meanwhile drains the output.
+  void Poll(short channel_events, int milliseconds);
+  bool DrainOutput();
+
+  pid_t pid_ = -1;
+  Descriptor channel_;
+  Descriptor output_pipe_;
+  Descriptor lifeline_;
+  Activity* activity_ = nullptr;
+  std::string output_;
+  Ending ending_;
+};
+
+}  // namespace delcheck

@@ -1,0 +1,231 @@
+#include "harness/worker/message.h"
+
+#include <cstring>
+#include <stdexcept>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "harness/cases/case_json.h"
+#include "harness/host/delegate_loader.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/limits.h"
+#include "interpreter_shim/model/tflite_file.h"
+#include "nlohmann/json.hpp"
+
+namespace delcheck {
+namespace {
+
+using nlohmann::json;
+
+constexpr uint64_t kMaxParts = 1 << 20;
+constexpr uint64_t kMaxPartBytes = kMaxTensorElements * sizeof(double);
+
+void AppendWord(uint64_t word, Bytes& bytes) {
+  const auto* start = reinterpret_cast<const uint8_t*>(&word);
+  bytes.insert(bytes.end(), start, start + sizeof(word));
+}
+
+uint64_t WordAt(const Bytes& bytes, size_t index) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes.data() + index * sizeof(word), sizeof(word));
+  return word;
+}
+
+template <typename T>
+T Must(std::optional<T> value, const char* what) {
+  if (!value) throw std::invalid_argument(what);
+  return *std::move(value);
+}
+
+// Calls `write(header, message)`, which may add parts.
+template <typename Writer>
+Message Encode(const Writer& write) {
+  Message message(1);
+  json header = json::object();
+  write(header, message);
+  const std::string text = JsonText(header);
+  message.front().assign(text.begin(), text.end());
+  return message;
+}
+
+template <typename T, typename Reader>
+absl::StatusOr<T> Decode(const Message& message, const Reader& read) {
+  try {
+    return read(json::parse(message.at(0)));
+  } catch (const std::exception& error) {
+    return absl::DataLossError(absl::StrCat("malformed message: ", error.what()));
+  }
+}
+
+json ArraysToJson(const std::vector<Array>& arrays, Message& message) {
+  json out = json::array();
+  for (const Array& array : arrays) {
+    out.push_back(json::array({TypeName(array.type), array.shape, message.size()}));
+    message.push_back(array.bytes);
+  }
+  return out;
+}
+
+std::vector<Array> ArraysFromJson(const json& in, const Message& message) {
+  std::vector<Array> arrays;
+  for (const json& entry : in) {
+    Array array{Must(ParseTypeName(entry.at(0)), "unknown type"), entry.at(1),
+                message.at(entry.at(2))};
+    if (IsNumeric(array.type) &&
+        array.bytes.size() != ByteCount(array.type, ElementCount(array.shape))) {
+      throw std::invalid_argument("an array's size does not fit its shape");
+    }
+    arrays.push_back(std::move(array));
+  }
+  return arrays;
+}
+
+json StepToJson(const StepResult& step, Message& message) {
+  json out = json::object();
+  if (step.status != kTfLiteOk) out["status"] = step.status;
+  if (!step.failed_callback.empty()) out["failed_callback"] = step.failed_callback;
+  for (const Claim& claim : step.claims) {
+    out["claims"].push_back(json::array({claim.slot, claim.subgraph, claim.nodes}));
+  }
+  if (!step.outputs.empty()) out["outputs"] = ArraysToJson(step.outputs, message);
+  return out;
+}
+
+StepResult StepFromJson(const json& in, const Message& message) {
+  StepResult step;
+  step.status = in.value("status", kTfLiteOk);
+  step.failed_callback = in.value("failed_callback", "");
+  for (const json& claim : in.value("claims", json::array())) {
+    step.claims.push_back({claim.at(0), claim.at(1), claim.at(2)});
+  }
+  if (in.contains("outputs")) step.outputs = ArraysFromJson(in["outputs"], message);
+  return step;
+}
+
+json FindingToJson(const Finding& finding) {
+  json out;
+  out["rule"] = Describe(finding.rule).id;
+  out["warning"] = finding.severity == Severity::kWarning;
+  out["message"] = finding.message;
+  out["detail"] = finding.detail;
+  if (finding.node) out["node"] = *finding.node;
+  if (finding.tensor) out["tensor"] = *finding.tensor;
+  return out;
+}
+
+Finding FindingFromJson(const json& in) {
+  Finding finding{Must(ParseRule(in.at("rule")), "unknown rule"), in.at("message")};
+  finding.severity = in.value("warning", false) ? Severity::kWarning : Severity::kError;
+  finding.detail = in.value("detail", "");
+  if (in.contains("node")) finding.node = in["node"].get<int>();
+  if (in.contains("tensor")) finding.tensor = in["tensor"].get<int>();
+  return finding;
+}
+
+}  // namespace
+
+Bytes Frame(const Message& message) {
+  Bytes frame;
+  AppendWord(message.size(), frame);
+  for (const Bytes& part : message) AppendWord(part.size(), frame);
+  for (const Bytes& part : message) frame.insert(frame.end(), part.begin(), part.end());
+  return frame;
+}
+
+absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received) {
+  if (received.size() < sizeof(uint64_t)) return std::nullopt;
+  const uint64_t parts = WordAt(received, 0);
+  if (parts == 0 || parts > kMaxParts) return absl::DataLossError("malformed frame");
+  const size_t header_bytes = (1 + parts) * sizeof(uint64_t);
+  if (received.size() < header_bytes) return std::nullopt;
+
+  size_t frame_bytes = header_bytes;
+  for (size_t part = 1; part <= parts; ++part) {
+    if (WordAt(received, part) > kMaxPartBytes) return absl::DataLossError("malformed frame");
+    frame_bytes += WordAt(received, part);
+  }
+  if (received.size() < frame_bytes) return std::nullopt;
+
+  Message message;
+  const uint8_t* next = received.data() + header_bytes;
+  for (size_t part = 1; part <= parts; ++part) {
+    message.emplace_back(next, next + WordAt(received, part));
+    next += message.back().size();
+  }
+  received.erase(received.begin(), received.begin() + static_cast<ptrdiff_t>(frame_bytes));
+  return message;
+}
+
+Message EncodeGreeting(const Greeting& greeting) {
+  return Encode([&](json& header, Message&) {
+    header["delegate"] = SpecToJson(greeting.delegate);
+    header["delegate"]["library"] = LibraryPath(greeting.delegate.name, greeting.plugin_dir);
+    header["plugin_dir"] = greeting.plugin_dir;
+    header["case_folder"] = greeting.case_folder;
+  });
+}
+
+absl::StatusOr<Greeting> DecodeGreeting(const Message& message) {
+  return Decode<Greeting>(message, [](const json& header) {
+    return Greeting{SpecFromJson(header.at("delegate")), header.at("plugin_dir"),
+                    header.at("case_folder")};
+  });
+}
+
+Message EncodeCase(const Case& test_case, const std::string& plugin_dir) {
+  return Encode([&](json& header, Message& message) {
+    header = ScriptToJson(test_case);
+    for (size_t i = 0; i < test_case.neighbours.size(); ++i) {
+      header["neighbours"][i]["library"] = LibraryPath(test_case.neighbours[i].name, plugin_dir);
+    }
+    message.push_back(SerializeModel(test_case.model));
+    json& sets = header["input_sets"] = json::array();
+    for (const auto& inputs : test_case.input_sets) sets.push_back(ArraysToJson(inputs, message));
+  });
+}
+
+absl::StatusOr<Case> DecodeCase(const Message& message) {
+  return Decode<Case>(message, [&](const json& header) -> absl::StatusOr<Case> {
+    absl::StatusOr<Model> model = ParseModel(message.at(1));
+    if (!model.ok()) return model.status();
+    Case test_case;
+    test_case.model = *std::move(model);
+    ScriptFromJson(header, test_case);
+    for (const json& inputs : header.at("input_sets")) {
+      test_case.input_sets.push_back(ArraysFromJson(inputs, message));
+    }
+    return test_case;
+  });
+}
+
+Message EncodeObservation(const Observation& observation) {
+  return Encode([&](json& header, Message& message) {
+    for (const StepResult& step : observation.steps) {
+      header["steps"].push_back(StepToJson(step, message));
+    }
+    for (const Finding& finding : observation.findings) {
+      header["findings"].push_back(FindingToJson(finding));
+    }
+    header["flags"] = observation.delegate_flags;
+    if (!observation.not_run.empty()) header["not_run"] = observation.not_run;
+    if (!observation.log.empty()) header["log"] = observation.log;
+  });
+}
+
+absl::StatusOr<Observation> DecodeObservation(const Message& message) {
+  return Decode<Observation>(message, [&](const json& header) {
+    Observation observation;
+    for (const json& step : header.value("steps", json::array())) {
+      observation.steps.push_back(StepFromJson(step, message));
+    }
+    for (const json& finding : header.value("findings", json::array())) {
+      observation.findings.push_back(FindingFromJson(finding));
+    }
+    observation.delegate_flags = header.value("flags", int64_t{0});
+    observation.not_run = header.value("not_run", "");
+    observation.log = header.value("log", "");
+    return observation;
+  });
+}
+
+}  // namespace delcheck

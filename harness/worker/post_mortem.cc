@@ -1,0 +1,56 @@
+#include "harness/worker/post_mortem.h"
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <optional>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "harness/worker/last_words.h"
+
+namespace delcheck {
+namespace {
+
+// For a dying process to write its stack trace.
+constexpr double kGraceSeconds = 2;
+
+template <size_t Size>
+std::string TextOf(const std::array<char, Size>& field) {
+  return {field.data(), strnlen(field.data(), Size)};
+}
+
+Finding FromEnding(const Ending& ending) {
+  if (!ending.signalled) {
+    return {Rule::kExit, absl::StrCat("the process exited with status ", ending.code)};
+  }
+  const char* hint = ending.code == SIGKILL ? ", as happens when memory runs out" : "";
+  return {Rule::kCrash, absl::StrCat("the process died of signal ", ending.code, " (",
+                                     strsignal(ending.code), hint, ")")};
+}
+
+}  // namespace
+
+Finding PostMortem(ChildProcess& process, const absl::Status& silence, double seconds) {
+  const bool hung = absl::IsDeadlineExceeded(silence);
+  if (hung) process.Signal(kStackTraceSignal);
+  const bool ended_by_itself = process.AwaitEnd(kGraceSeconds) && !hung;
+  Finding finding = FromEnding(process.Finish());
+
+  const Activity& activity = process.activity();
+  if (const std::optional<Rule> rule = ParseRule(TextOf(activity.rule))) {
+    finding = {*rule, TextOf(activity.cause)};
+  } else if (hung) {
+    finding = {Rule::kHang, absl::StrFormat("there was no answer within %.3g s", seconds)};
+  } else if (!ended_by_itself) {
+    finding = {Rule::kCrash, "a descriptor that belongs to the host was closed or written to"};
+  }
+  if (const std::string doing = TextOf(activity.doing); !doing.empty()) {
+    absl::StrAppend(&finding.message, ", ", doing);
+  }
+  finding.detail = TextOf(activity.stack);
+  return finding;
+}
+
+}  // namespace delcheck

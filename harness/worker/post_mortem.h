@@ -1,0 +1,13 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "harness/findings/finding.h"
+#include "harness/worker/child_process.h"
+
+namespace delcheck {
+
+// Ends a worker that gave no answer in `seconds`, for the reason in `silence`, and says what
+// happened to it.
+Finding PostMortem(ChildProcess& process, const absl::Status& silence, double seconds);
+
+}  // namespace delcheck

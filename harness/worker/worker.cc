@@ -1,0 +1,155 @@
+#include "harness/worker/worker.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "harness/findings/text.h"
+#include "harness/host/delegate_loader.h"
+#include "harness/worker/child_process.h"
+#include "harness/worker/litert_script.h"
+#include "harness/worker/message.h"
+#include "harness/worker/post_mortem.h"
+#include "harness/worker/system_libraries.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Opening a large library from a slow disk, or waking a device.
+constexpr double kStartSeconds = 120;
+
+bool IsRealRuntimeName(const std::string& name) { return absl::StartsWith(name, "litert:"); }
+
+WorkerOptions WithDefaults(WorkerOptions options) {
+  std::error_code ignored;
+  if (options.program.empty()) options.program = fs::read_symlink("/proc/self/exe", ignored);
+  if (options.plugin_dir.empty()) {
+    options.plugin_dir = fs::path(options.program).parent_path().parent_path() / "lib/delcheck";
+  }
+  return options;
+}
+
+Command WorkerCommand(const WorkerOptions& options, const std::vector<std::string>& preloads) {
+  Command command;
+  if (HostOf(options) == Host::kLiteRt) {
+    command.arguments = {options.python, "-c", kLiteRtWorkerScript};
+  } else {
+    command.arguments = {options.program, kWorkerArgument};
+  }
+  if (!preloads.empty()) {
+    // Theirs stay first: a sanitizer's runtime must.
+    const char* theirs = std::getenv("LD_PRELOAD");
+    command.environment.push_back(absl::StrCat("LD_PRELOAD=", theirs == nullptr ? "" : theirs, ":",
+                                               absl::StrJoin(preloads, ":")));
+  }
+  return command;
+}
+
+// Any death of the process is in the observation.
+Observation Ask(ChildProcess& process, const Message& request, double seconds) {
+  const absl::StatusOr<Message> answer = process.Exchange(request, seconds);
+  absl::StatusOr<Observation> decoded = answer.ok() ? DecodeObservation(*answer) : answer.status();
+  Observation observation;
+  if (decoded.ok()) {
+    observation = *std::move(decoded);
+  } else if (absl::IsCancelled(decoded.status())) {
+    observation.not_run = std::string(decoded.status().message());
+  } else {
+    observation.findings.push_back(PostMortem(process, decoded.status(), seconds));
+    observation.worker_died = true;
+  }
+  observation.log += process.TakeOutput();
+  return observation;
+}
+
+}  // namespace
+
+Host HostOf(const WorkerOptions& options) {
+  return IsRealRuntimeName(options.delegate.name) ? Host::kLiteRt : options.host;
+}
+
+Worker::Worker(WorkerOptions options) : options_(WithDefaults(std::move(options))) {}
+
+Worker::~Worker() {
+  Stop();
+  std::error_code ignored;
+  if (!case_folder_.empty()) fs::remove_all(case_folder_, ignored);
+}
+
+absl::Status Worker::Start() {
+  if (process_ != nullptr) return absl::OkStatus();
+  DELCHECK_RETURN_IF_ERROR(MakeCaseFolder());
+  absl::Status status = StartProcess();
+  while (!status.ok()) {
+    const std::optional<std::string> newer = NewerSystemLibrary(
+        LibraryPath(options_.delegate.name, options_.plugin_dir), std::string(status.message()));
+    if (!newer || std::count(preloads_.begin(), preloads_.end(), *newer) > 0) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("cannot load ", options_.delegate.name, ": ", status.message()));
+    }
+    preloads_.push_back(*newer);
+    status = StartProcess();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Worker::StartProcess() {
+  DELCHECK_ASSIGN_OR_RETURN(process_, ChildProcess::Start(WorkerCommand(options_, preloads_)));
+  const Observation answer =
+      Ask(*process_, EncodeGreeting({options_.delegate, options_.plugin_dir, case_folder_}),
+          kStartSeconds);
+  if (!answer.worker_died && answer.not_run.empty()) return absl::OkStatus();
+
+  process_.reset();
+  std::string cause = answer.worker_died ? answer.findings.front().message : answer.not_run;
+  if (const std::string line = LastLines(answer.log, 1); !line.empty()) {
+    absl::StrAppend(&cause, " (it printed: ", line, ")");
+  }
+  return absl::FailedPreconditionError(cause);
+}
+
+Observation Worker::Run(const Case& test_case, double timeout_seconds) {
+  const auto& neighbours = test_case.neighbours;
+  if (WantsCaseFolder(options_.delegate) ||
+      std::any_of(neighbours.begin(), neighbours.end(), WantsCaseFolder)) {
+    EmptyCaseFolder();
+  }
+  Observation observation =
+      Ask(*process_, EncodeCase(test_case, options_.plugin_dir), timeout_seconds);
+  if (observation.worker_died) process_.reset();
+  return observation;
+}
+
+void Worker::Stop() { process_.reset(); }
+
+absl::Status Worker::MakeCaseFolder() {
+  if (!case_folder_.empty()) return absl::OkStatus();
+  std::error_code error;
+  std::string path = fs::temp_directory_path(error) / "delcheck-XXXXXX";
+  if (error || mkdtemp(path.data()) == nullptr) {
+    return absl::InternalError(absl::StrCat("cannot make a temporary folder: ",
+                                            error ? error.message() : std::strerror(errno)));
+  }
+  case_folder_ = path;
+  return absl::OkStatus();
+}
+
+void Worker::EmptyCaseFolder() const {
+  std::error_code ignored;
+  fs::create_directory(case_folder_, ignored);
+  for (const auto& entry : fs::directory_iterator(case_folder_, ignored)) {
+    fs::remove_all(entry.path(), ignored);
+  }
+}
+
+}  // namespace delcheck

@@ -1,0 +1,54 @@
+// Runs cases in another process, so that a crash, hang, exception or exit is only a finding.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/cases/case.h"
+#include "harness/cases/observation.h"
+
+namespace delcheck {
+
+class ChildProcess;
+
+enum class Host { kShim, kLiteRt };
+
+struct WorkerOptions {
+  DelegateSpec delegate;
+  Host host = Host::kShim;         // A `litert:` delegate is always on the real runtime.
+  std::string python = "python3";  // For that host. It needs ai-edge-litert.
+  std::string program;             // Calls RunAsWorker. This program if empty.
+  std::string plugin_dir;          // Holds the bundled plugins. Beside `program` if empty.
+};
+
+Host HostOf(const WorkerOptions& options);
+
+class Worker {
+ public:
+  explicit Worker(WorkerOptions options);
+  ~Worker();
+
+  // Starts the process unless it is running, and has it create the delegate once. An error is one
+  // line that names the cause.
+  absl::Status Start();
+
+  // Needs a started process. After a death, the next Start makes a new one.
+  Observation Run(const Case& test_case, double timeout_seconds);
+
+  // Ends the process, which frees the device.
+  void Stop();
+
+ private:
+  absl::Status StartProcess();
+  absl::Status MakeCaseFolder();
+  void EmptyCaseFolder() const;
+
+  WorkerOptions options_;
+  std::vector<std::string> preloads_;
+  std::string case_folder_;
+  std::unique_ptr<ChildProcess> process_;
+};
+
+}  // namespace delcheck

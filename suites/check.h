@@ -1,0 +1,23 @@
+// A whole run: choose the cases, run them, and report.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "harness/report/report.h"
+#include "harness/run/runner.h"
+#include "suites/selection.h"
+
+namespace delcheck {
+
+// Saves reproducers under `out_dir`. An error means that the job could not be done; whatever the
+// delegate does wrong is in the report.
+absl::StatusOr<Report> CheckDelegate(const Selection& selection, const RunnerOptions& options,
+                                     const std::string& out_dir);
+
+// Saves each selected case in a folder of its own under `out_dir`, and returns how many. With a
+// runner, only the cases that its delegate claims and runs, with the outputs that it gives.
+absl::StatusOr<int> ExportCases(const Selection& selection, Runner* runner,
+                                const std::string& out_dir);
+
+}  // namespace delcheck

@@ -1,0 +1,114 @@
+#include "suites/selection.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "graphs/catalog.h"
+#include "graphs/random.h"
+#include "harness/cases/case_folder.h"
+#include "interpreter_shim/model/operator_names.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+absl::StatusOr<std::vector<Suite>> ChosenSuites(const Selection& selection) {
+  const std::vector<Suite>& all = AllSuites();
+  if (selection.suites.empty()) return selection.case_folders.empty() ? all : std::vector<Suite>();
+
+  std::vector<std::string> unknown = selection.suites;
+  std::vector<std::string> names;
+  std::vector<Suite> chosen;
+  for (const Suite& suite : all) {
+    names.emplace_back(suite.name);
+    const auto rest = std::remove_if(unknown.begin(), unknown.end(), [&](const std::string& name) {
+      return absl::EqualsIgnoreCase(name, suite.name);
+    });
+    if (rest != unknown.end()) chosen.push_back(suite);
+    unknown.erase(rest, unknown.end());
+  }
+  if (unknown.empty()) return chosen;
+  return absl::InvalidArgumentError(absl::StrCat("there is no suite '", unknown.front(),
+                                                 "'; choose from ", absl::StrJoin(names, ", ")));
+}
+
+absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection) {
+  std::vector<PlannedCase> plan;
+  const auto append = [&plan](std::vector<PlannedCase> more) {
+    std::move(more.begin(), more.end(), std::back_inserter(plan));
+  };
+  for (const std::string& folder : selection.case_folders) {
+    DELCHECK_ASSIGN_OR_RETURN(std::vector<PlannedCase> cases, PlanFolderCases(folder));
+    append(std::move(cases));
+  }
+  DELCHECK_ASSIGN_OR_RETURN(const std::vector<Suite> suites, ChosenSuites(selection));
+  for (const Suite& suite : suites) append(suite.plan(selection.request));
+  return plan;
+}
+
+bool PassesFilters(const std::vector<std::string>& filters, const std::string& id) {
+  return filters.empty() || std::any_of(filters.begin(), filters.end(),
+                                        [&id](const auto& glob) { return MatchesGlob(glob, id); });
+}
+
+// By id, not by position, so that every machine agrees whatever else its plan holds.
+bool InShard(const Shard& shard, const std::string& id) {
+  return shard.count == 1 || Random(0, id).Int(1, shard.count) == shard.index;
+}
+
+}  // namespace
+
+absl::StatusOr<SelectedCases> SelectCases(const Selection& selection) {
+  DELCHECK_ASSIGN_OR_RETURN(std::vector<PlannedCase> all, PlanAll(selection));
+  SelectedCases selected;
+  bool any_matched = false;
+  for (PlannedCase& planned : all) {
+    const bool matched = PassesFilters(selection.filters, planned.label.id);
+    any_matched |= matched;
+    if (matched && InShard(selection.shard, planned.label.id)) {
+      selected.plan.push_back(std::move(planned));
+    } else {
+      selected.left_out.push_back(std::move(planned.label.id));
+    }
+  }
+  if (any_matched) return selected;
+  return absl::InvalidArgumentError(absl::StrCat(
+      "no case at level ", LevelName(selection.request.level), " matches ",
+      selection.filters.empty() ? "the selection" : absl::StrJoin(selection.filters, " or "),
+      "; see `delcheck list cases`"));
+}
+
+absl::StatusOr<Shard> ParseShard(const std::string& text) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits('/', 1));
+  Shard shard;
+  if (absl::SimpleAtoi(parts.first, &shard.index) && absl::SimpleAtoi(parts.second, &shard.count) &&
+      shard.index >= 1 && shard.index <= shard.count) {
+    return shard;
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("a shard is I/N with I from 1 to N, not '", text, "'"));
+}
+
+absl::StatusOr<std::vector<TfLiteBuiltinOperator>> ParseOperators(
+    const std::vector<std::string>& names) {
+  const std::vector<TfLiteBuiltinOperator> known = OperatorsWithCases();
+  std::vector<TfLiteBuiltinOperator> ops;
+  for (const std::string& name : names) {
+    const std::optional<TfLiteBuiltinOperator> op = ParseOperatorName(name);
+    if (!op || std::count(known.begin(), known.end(), *op) == 0) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("there are no cases for '", name,
+                       "'; see `delcheck list operators`, or bring your own with --cases"));
+    }
+    if (std::count(ops.begin(), ops.end(), *op) == 0) ops.push_back(*op);
+  }
+  return ops;
+}
+
+}  // namespace delcheck

@@ -1,0 +1,42 @@
+// Which cases a run, a listing or an export takes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "suites/suite.h"
+
+namespace delcheck {
+
+struct Shard {
+  int index = 1;  // From 1.
+  int count = 1;
+};
+
+struct Selection {
+  SuiteRequest request;
+  // By name. If empty: every suite, or none where there are case folders.
+  std::vector<std::string> suites;
+  std::vector<std::string> case_folders;
+  std::vector<std::string> filters;  // A case must match one. All do if empty.
+  Shard shard;
+};
+
+struct SelectedCases {
+  std::vector<PlannedCase> plan;
+  std::vector<std::string> left_out;  // The ids that a filter or the shard dropped.
+};
+
+// Fails if nothing is selected, unless that is only because of the shard.
+absl::StatusOr<SelectedCases> SelectCases(const Selection& selection);
+
+// "2/8".
+absl::StatusOr<Shard> ParseShard(const std::string& text);
+
+// Refuses an operator that has no cases.
+absl::StatusOr<std::vector<TfLiteBuiltinOperator>> ParseOperators(
+    const std::vector<std::string>& names);
+
+}  // namespace delcheck

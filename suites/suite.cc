@@ -1,0 +1,29 @@
+#include "suites/suite.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "suites/numeric.h"
+
+namespace delcheck {
+
+const std::vector<Suite>& AllSuites() {
+  static const auto* const suites = new std::vector<Suite>{
+      {"numeric", PlanNumeric},
+  };
+  return *suites;
+}
+
+std::string LevelName(Level level) {
+  if (level == Level::kQuick) return "quick";
+  return level == Level::kStandard ? "standard" : "deep";
+}
+
+absl::StatusOr<Level> ParseLevel(const std::string& name) {
+  for (const Level level : {Level::kQuick, Level::kStandard, Level::kDeep}) {
+    if (absl::EqualsIgnoreCase(name, LevelName(level))) return level;
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("the level must be quick, standard or deep, not '", name, "'"));
+}
+
+}  // namespace delcheck
