@@ -2,6 +2,14 @@
 
 namespace delcheck {
 
-std::vector<Kernel> ReductionKernels() { return {}; }
+std::vector<Kernel> ReductionKernels() {
+  std::vector<Kernel> kernels;
+  for (const auto group :
+       {reduction::NormalizeKernels, reduction::PoolKernels, reduction::ReduceKernels,
+        reduction::ResizeKernels, reduction::ScanKernels, reduction::SoftmaxKernels}) {
+    for (const Kernel& kernel : group()) kernels.push_back(kernel);
+  }
+  return kernels;
+}
 
 }  // namespace delcheck
