@@ -118,18 +118,19 @@ class Session:
             self.binding.ModifyGraphWithDelegate(pointer)
 
     def allocate(self, step: Json, result: Json) -> None:
-        self.owner.allocate_tensors()
+        self.binding.AllocateTensors()
 
     def resize(self, step: Json, result: Json) -> None:
         for tensor, array in self.inputs(step):
-            self.owner.resize_tensor_input(tensor, array.shape)
+            shape = self.runtime.numpy.array(array.shape, "int32")
+            self.binding.ResizeInputTensor(tensor, shape, False)
         self.reported_nodes = self.binding.NumNodes()
 
     def invoke(self, step: Json, result: Json) -> None:
         for tensor, array in self.inputs(step):
             if array.size > 0:
-                self.owner.set_tensor(tensor, array)
-        self.owner.invoke()
+                self.binding.SetTensor(tensor, array)
+        self.binding.Invoke()
         result["outputs"] = []
         for tensor in self.binding.OutputIndices():
             array = self.read(int(tensor))
@@ -140,7 +141,7 @@ class Session:
         shape = self.binding.TensorSize(tensor, 0)
         if 0 in shape:  # The binding refuses to read a tensor that has no address.
             return self.runtime.numpy.zeros(shape, self.binding.TensorType(tensor, 0))
-        return self.runtime.numpy.asarray(self.owner.get_tensor(tensor))
+        return self.runtime.numpy.asarray(self.binding.GetTensor(tensor, 0))
 
     def replaced_nodes(self, delegate_node: int) -> list[int]:
         """The binding shows only a partition's boundary, so walk back from outputs to inputs."""
