@@ -1,4 +1,5 @@
 delcheck_library(interpreter_shim
+  EXCLUDE "/abi/exports/"
   PUBLIC absl::status absl::statusor absl::strings absl::str_format
   PRIVATE Eigen3::Eigen)
 
@@ -10,3 +11,13 @@ add_custom_command(OUTPUT ${generated}/tflite_schema_generated.h
 target_sources(delcheck_interpreter_shim PRIVATE ${generated}/tflite_schema_generated.h)
 target_include_directories(delcheck_interpreter_shim SYSTEM
                            PRIVATE ${generated} ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
+
+# The C functions that delegates import. A program that links this exports them, and nothing else.
+add_library(delcheck_c_exports OBJECT abi/exports/c_exports.cc)
+add_library(delcheck::c_exports ALIAS delcheck_c_exports)
+target_include_directories(delcheck_c_exports PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_options(delcheck_c_exports INTERFACE
+                    LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/abi/exports/symbols.list)
+if(DELCHECK_BUILD_TESTS)
+  target_link_libraries(interpreter_shim_abi_exports_test PRIVATE delcheck::c_exports ${CMAKE_DL_LIBS})
+endif()
