@@ -73,9 +73,9 @@ class GraphBuilder::State {
       std::vector<const Result*> by_set;
       by_set.reserve(results.size());
       for (const std::vector<Result>& of_set : results) by_set.push_back(&of_set[i]);
-      DELCHECK_ASSIGN_OR_RETURN(
-          const Quantization quantization,
-          QuantizeOutput(recipes[i], FormatsOf(node.inputs), by_set, random_));
+      DELCHECK_ASSIGN_OR_RETURN(const Quantization quantization,
+                                QuantizeOutput(recipes[i], calls.front().outputs[i].shape,
+                                               FormatsOf(node.inputs), by_set, random_));
       std::vector<Operand> operands;
       for (size_t set = 0; set < calls.size(); ++set) {
         TensorFormat& format = calls[set].outputs[i];

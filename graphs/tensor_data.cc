@@ -232,7 +232,8 @@ absl::StatusOr<Quantization> QuantizeInput(const TensorRecipe& recipe, const For
   return quantization;
 }
 
-absl::StatusOr<Quantization> QuantizeOutput(const OutputRecipe& recipe, const Formats& inputs,
+absl::StatusOr<Quantization> QuantizeOutput(const OutputRecipe& recipe, const Shape& shape,
+                                            const Formats& inputs,
                                             const std::vector<const Result*>& results,
                                             Random& random) {
   Spread spread = WouldBeQuantized(recipe.type, recipe.scaling) ? SpreadOf(results) : Spread();
@@ -245,7 +246,13 @@ absl::StatusOr<Quantization> QuantizeOutput(const OutputRecipe& recipe, const Fo
     spread.least_scale = std::max(spread.least_scale, scale / 32);
   }
   spread.whole = spread.whole && spread.reach() > 0;
-  return Quantize(recipe.type, recipe.scaling, spread, inputs, random);
+  DELCHECK_ASSIGN_OR_RETURN(Quantization quantization,
+                            Quantize(recipe.type, recipe.scaling, spread, inputs, random));
+  if (recipe.scaling.kind == Scaling::Kind::kPerChannel && !quantization.empty()) {
+    DELCHECK_RETURN_IF_ERROR(SpreadOverChannels(
+        Input("", recipe.type, shape).Scaled(recipe.scaling), quantization, random));
+  }
+  return quantization;
 }
 
 std::vector<double> DrawValues(const TensorRecipe& recipe, const TensorFormat& format,

@@ -20,7 +20,7 @@ absl::StatusOr<Quantization> QuantizeInput(const TensorRecipe& recipe,
                                            Random& random);
 
 // `results` holds what the output will be for each input set.
-absl::StatusOr<Quantization> QuantizeOutput(const OutputRecipe& recipe,
+absl::StatusOr<Quantization> QuantizeOutput(const OutputRecipe& recipe, const Shape& shape,
                                             const std::vector<const TensorFormat*>& inputs,
                                             const std::vector<const Result*>& results,
                                             Random& random);

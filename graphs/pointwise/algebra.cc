@@ -6,7 +6,7 @@
 #include "graphs/pointwise/elementwise.h"
 #include "graphs/pointwise/table.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 Variant Binary(Storage storage, int weight) { return {storage, {"a", "b"}, weight}; }
@@ -70,6 +70,13 @@ void AddPowerOfTwoCases(CaseList& cases) {
                Input("b", kTfLiteInt16, shape).Scaled(shifts_first ? whole : shifted)},
               {{kTfLiteInt16, whole}});
   }
+  // Files have the option on by default. With other scales it must make no difference.
+  const Variant variant = Binary(kInt16, 0);
+  for (const Shape& shape : {Shape{1, 5, 7, 3}, Shape{3}}) {
+    cases.Add(Level::kStandard, Params{kTfLiteActNone, true},
+              {variant.inputs[0].Recipe({1, 5, 7, 3}), variant.inputs[1].Recipe(shape)},
+              variant.outputs);
+  }
 }
 
 template <typename Params>
@@ -77,10 +84,6 @@ void AddSumCases(CaseList& cases, const std::vector<Storage>& storages, int weig
   for (const Storage storage : storages) {
     Variant variant = Binary(storage, weight);
     variant.options = EachActivation<Params>();
-    // Other scales must make no difference to the power-of-two option, which files have by default.
-    if (storage.type == kTfLiteInt16 && storage.quantized) {
-      variant.options.emplace_back(Params{kTfLiteActNone, true});
-    }
     AddArithmeticCases(cases, variant);
     AddFarPastTheClamp(cases, variant, Params{kTfLiteActRelu6}, 900);
   }
@@ -89,17 +92,17 @@ void AddSumCases(CaseList& cases, const std::vector<Storage>& storages, int weig
 
 void AddCases(CaseList& cases) {
   AddSumCases<TfLiteAddParams>(
-      cases, {kFloat32, kInt8, kUInt8, kInt16, kFloat16, kInt32, kInt64, kPlainInt16}, 207);
+      cases, {kFloat32, kInt8, kUInt8, kInt16, kFloat16, kInt32, kInt64, kPlainInt16}, 184);
 }
 
 void SubCases(CaseList& cases) {
-  AddSumCases<TfLiteSubParams>(cases, {kFloat32, kInt8, kUInt8, kInt16, kInt32, kInt64}, 166);
+  AddSumCases<TfLiteSubParams>(cases, {kFloat32, kInt8, kUInt8, kInt16, kInt32, kInt64}, 138);
 }
 
 void MulCases(CaseList& cases) {
   for (const Storage storage :
        {kFloat32, kInt8, kUInt8, kInt16, kFloat16, kInt32, kInt64, kPlainInt16}) {
-    Variant variant = Binary(storage, 207);
+    Variant variant = Binary(storage, 184);
     variant.options = EachActivation<TfLiteMulParams>();
     AddArithmeticCases(cases, variant);
     AddFarPastTheClamp(cases, variant, TfLiteMulParams{kTfLiteActRelu6}, 42);
@@ -155,4 +158,4 @@ std::vector<CaseSource> AlgebraCases() {
           {kTfLiteBuiltinAddN, AddNCases}};
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -5,7 +5,7 @@
 #include "graphs/pointwise/elementwise.h"
 #include "graphs/pointwise/table.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 Variant Conversion(Storage from, Storage to, int count) {
@@ -15,17 +15,29 @@ Variant Conversion(Storage from, Storage to, int count) {
   return variant;
 }
 
-// Weights: constants, with a scale for each index of the first, the last or a middle dimension.
-void AddWeights(CaseList& cases, TfLiteType type) {
-  for (Choice choose : Combinations(cases, 1, 16, 48)) {
+// A scale for each index of the first, the last or a middle dimension.
+Scaling AlongSomeAxis(const Shape& shape, Choice& choose) {
+  return Scaling::PerChannel(choose.Of({0, static_cast<int>(shape.size()) - 1, 1}));
+}
+
+void AddPerChannelInputs(CaseList& cases, TfLiteType type, const std::vector<Source>& sources,
+                         int count) {
+  for (Choice choose : Combinations(cases, 1, count, 3 * count)) {
     const Sizes sizes(choose);
     const Shape shape = sizes(choose.Of({"bhwc", "wc", "hwc"}));
-    const int last = static_cast<int>(shape.size()) - 1;
-    const Scaling scaling = choose.Of({Scaling::PerChannel(0), Scaling::PerChannel(last),
-                                       Scaling::PerChannel(1), Scaling::Symmetric()});
-    const Source source = choose.Of({Source::kConstant, Source::kRuntime, Source::kConstant});
-    cases.Add(choose.level(), Options(), {Input("in", type, shape).Scaled(scaling).From(source)},
-              {{}});
+    const Scaling scaling = AlongSomeAxis(shape, choose);
+    cases.Add(choose.level(), Options(),
+              {Input("in", type, shape).Scaled(scaling).From(choose.Of(sources))}, {{}});
+  }
+}
+
+void AddPerChannelOutputs(CaseList& cases, TfLiteType type) {
+  for (Choice choose : Combinations(cases, 0, 6, 18)) {
+    const Sizes sizes(choose);
+    const Shape shape = sizes(choose.Of({"bhwc", "wc", "hwc"}));
+    Scaling scaling = AlongSomeAxis(shape, choose);
+    scaling.scale = 8;  // The finest channel gets a ninth of this, and still holds most values.
+    cases.Add(choose.level(), Options(), {Input("in", kTfLiteFloat32, shape)}, {{type, scaling}});
   }
 }
 
@@ -36,7 +48,8 @@ void DequantizeCases(CaseList& cases) {
     AddUnaryCases(cases, variant);
     AddSweep(cases, Level::kStandard, variant, -5, 7.5);
   }
-  AddWeights(cases, kTfLiteInt8);
+  AddPerChannelInputs(cases, kTfLiteInt8, {Source::kRuntime, Source::kConstant}, 16);
+  AddPerChannelInputs(cases, kTfLiteInt4, {Source::kConstant}, 6);
   cases.AddExtreme(Level::kStandard, Options(),
                    {Input("in", kTfLiteFloat16, {3, 7})
                         .Holding(Data::Given({65504, -65504, 0x1p-14, 0x1p-24, -0x1.8p-20, 0, 1}))},
@@ -66,7 +79,7 @@ void AddSignFlip(CaseList& cases, Storage from, Storage to) {
 
 void QuantizeCases(CaseList& cases) {
   for (const auto& [storage, count] : {std::pair{kInt8, 48}, {kUInt8, 32}, {kInt16, 16}}) {
-    Variant variant = Conversion(kFloat32, storage, count);
+    const Variant variant = Conversion(kFloat32, storage, count);
     AddUnaryCases(cases, variant);
     AddQuantizeEdges(cases, storage);
   }
@@ -80,6 +93,8 @@ void QuantizeCases(CaseList& cases) {
     AddSweep(cases, Level::kStandard, variant, -5, 7.5);
     AddOddOutputScales(cases, variant);
   }
+  AddPerChannelOutputs(cases, kTfLiteInt8);
+  AddPerChannelOutputs(cases, kTfLiteInt16);
   AddSignFlip(cases, kInt8, kUInt8);
   AddSignFlip(cases, kUInt8, kInt8);
 }
@@ -139,4 +154,4 @@ std::vector<CaseSource> ConversionCases() {
           {kTfLiteBuiltinCast, CastCases}};
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

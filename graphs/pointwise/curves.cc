@@ -5,7 +5,7 @@
 #include "graphs/pointwise/table.h"
 #include "interpreter_shim/model/element_type.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 // `ranges` replaces the usual data, and each is swept too.
@@ -117,4 +117,4 @@ std::vector<CaseSource> CurveCases() {
           {kTfLiteBuiltinSquare, SquareCases}};
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

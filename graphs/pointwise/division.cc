@@ -5,7 +5,7 @@
 #include "graphs/pointwise/table.h"
 #include "interpreter_shim/model/element_type.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 Variant Quotient(Storage storage, int weight) {
@@ -23,18 +23,31 @@ void AddSigns(CaseList& cases, const Variant& variant) {
             variant.outputs);
 }
 
+void AddVanishingQuotients(CaseList& cases, Variant variant) {
+  const int zero_point = variant.storage.type == kTfLiteUInt8 ? 128 : 0;
+  for (Slot& slot : variant.inputs) slot.scaling = Scaling::Given(0.0625, zero_point);
+  cases.Add(Level::kStandard, variant.options[0],
+            EveryPair(variant, {0, 0.0625, -0.125, 0.1875, 7}, {7.5, -4, 1, 0.25}),
+            {{variant.storage.type, Scaling::Given(0.25, zero_point)}});
+}
+
 void DivCases(CaseList& cases) {
   for (const Storage storage : {kFloat32, kInt8, kUInt8, kInt16, kInt32}) {
     Variant variant = Quotient(storage, 84);
     variant.options = EachActivation<TfLiteDivParams>();
+    // Quotients that round to 0 are a hazard of their own for an integer kernel, and kept apart.
+    if (storage.quantized)
+      variant.inputs[0].data = {Data::AwayFromZero(1, 7.5), Data::Uniform(2, 9)};
     AddBinaryCases(cases, variant);
     AddSigns(cases, variant);
+    if (storage.quantized) AddVanishingQuotients(cases, variant);
   }
 }
 
 void AddFloorCases(CaseList& cases, const std::vector<Storage>& storages, int weight) {
   for (const Storage storage : storages) {
-    const Variant variant = Quotient(storage, weight);
+    Variant variant = Quotient(storage, weight);
+    variant.second_may_be_zero = false;
     AddBinaryCases(cases, variant);
     AddSigns(cases, variant);
   }
@@ -104,4 +117,4 @@ std::vector<CaseSource> DivisionCases() {
           {kTfLiteBuiltinAtan2, Atan2Cases}};
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

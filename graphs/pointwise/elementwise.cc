@@ -8,7 +8,7 @@
 
 #include "interpreter_shim/model/element_type.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 constexpr double kInf = std::numeric_limits<double>::infinity();
@@ -123,6 +123,17 @@ void AddLeftOverQuantization(CaseList& cases, const Variant& variant) {
   cases.Add(Level::kStandard, variant.options[0], inputs, {output});
 }
 
+std::vector<TensorRecipe> InputsHolding(const Variant& variant, const std::vector<double>& values) {
+  if (variant.inputs.size() == 1) {
+    // Three rounds, so that the values meet both a SIMD loop and its tail.
+    return {variant.inputs[0].Recipe({3, static_cast<int>(values.size())}, Data::Given(values))};
+  }
+  std::vector<double> second = values;
+  if (!variant.second_may_be_zero)
+    second.erase(std::remove(second.begin(), second.end(), 0.0), second.end());
+  return EveryPair(variant, values, second);
+}
+
 void AddExtremeFloats(CaseList& cases, const Variant& variant) {
   const std::vector<double> huge = {5e29, -5e29, 3e38, -3e38, 7e4, -7e4,
                                     1e10, 88,    -88,  -105,  20,  1.5};
@@ -130,12 +141,7 @@ void AddExtremeFloats(CaseList& cases, const Variant& variant) {
                                     1e-20, -1e-20, 5e-8,  -3e-5,  1.5};
   const std::vector<double> non_finite = {kInf, 1.5, -kInf, -2, kNaN, 0.25, 0};
   for (const std::vector<double>& values : {huge, tiny, non_finite}) {
-    // Three rounds, so that each value meets both the SIMD loop and its tail.
-    const Shape shape = {3, static_cast<int>(values.size())};
-    cases.AddExtreme(Level::kStandard, variant.options[0],
-                     variant.inputs.size() == 1
-                         ? std::vector{variant.inputs[0].Recipe(shape, Data::Given(values))}
-                         : EveryPair(variant, values, values),
+    cases.AddExtreme(Level::kStandard, variant.options[0], InputsHolding(variant, values),
                      {variant.outputs[0]});
   }
 }
@@ -282,4 +288,4 @@ void AddOddOutputScales(CaseList& cases, const Variant& variant) {
   }
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -8,7 +8,7 @@
 #include "graphs/combinations.h"
 #include "graphs/operator_case.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 
 // A type, and whether it is quantized: int8 and int16 come both ways.
 struct Storage {
@@ -57,6 +57,7 @@ struct Variant {
   std::vector<OutputRecipe> outputs;  // To choose from.
   std::vector<Options> options = {Options()};
   bool first_may_broadcast = true;
+  bool second_may_be_zero = true;
   bool may_repeat = true;  // The same tensor may be both inputs.
 
   // For operators that do not rescale: every tensor takes the quantization of the input at `first`.
@@ -101,4 +102,4 @@ std::vector<Options> EachActivation() {
           Params{kTfLiteActNone}, Params{kTfLiteActReluN1To1}};
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -6,19 +6,29 @@
 #include "graphs/pointwise/elementwise.h"
 #include "graphs/pointwise/table.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
-Variant Comparison(Storage storage) {
-  Variant variant(storage, {"a", "b"}, 42);
+Variant Comparison(Storage storage, int weight) {
+  Variant variant(storage, {"a", "b"}, weight);
   variant.outputs = {{kTfLiteBool}};
-  if (storage.type == kTfLiteBool) return variant;
-  // Few values, so that many pairs are equal. The steps of the int16 data are kept above 2^-8,
-  // which AddNeighbours goes below.
-  const Data ties = Data::Integers(-2, 3);
-  const Data spread = storage.type == kTfLiteInt16 ? Data::Uniform(-900, 1200) : Data();
-  for (Slot& slot : variant.inputs) slot.data = {ties, ties, spread};
   return variant;
+}
+
+// On one scale and with few values, so that many pairs are equal.
+void AddTies(CaseList& cases, Storage storage) {
+  Variant variant = Comparison(storage, 36);
+  variant.inputs[1].scaling = storage.quantized ? Scaling::LikeInput(0) : Scaling::None();
+  for (Slot& slot : variant.inputs) slot.data = {Data::Among({-3, -1, 0, 2, 4})};
+  AddBinaryCases(cases, variant);
+}
+
+void AddSpreadValues(CaseList& cases, const Variant& variant) {
+  for (const Shape& shape : {Shape{2, 3, 5, 7}, Shape{7}, Shape{}}) {
+    cases.Add(Level::kStandard, Options(),
+              {variant.inputs[0].Recipe({2, 3, 5, 7}), variant.inputs[1].Recipe(shape)},
+              variant.outputs);
+  }
 }
 
 // Numbers that are equal or just one step apart, where the type's steps are fine.
@@ -52,8 +62,10 @@ void AddEqualOnTwoScales(CaseList& cases, Variant variant) {
 
 void OrderCases(CaseList& cases) {
   for (const Storage storage : {kFloat32, kInt8, kUInt8, kInt16, kFloat16, kInt32, kInt64}) {
-    const Variant variant = Comparison(storage);
-    AddBinaryCases(cases, variant);
+    const Variant variant = Comparison(storage, 0);
+    AddTies(cases, storage);
+    // Random int16 numbers would be closer than 2^-8 now and then. AddNeighbours is there for that.
+    if (storage.type != kTfLiteInt16) AddSpreadValues(cases, variant);
     AddNeighbours(cases, variant);
     if (storage.quantized) AddEqualOnTwoScales(cases, variant);
   }
@@ -61,7 +73,7 @@ void OrderCases(CaseList& cases) {
 
 void EqualityCases(CaseList& cases) {
   OrderCases(cases);
-  AddBinaryCases(cases, Comparison(kBool));
+  AddBinaryCases(cases, Comparison(kBool, 36));
 }
 
 void ConnectiveCases(CaseList& cases) {
@@ -155,4 +167,4 @@ std::vector<CaseSource> LogicCases() {
           {kTfLiteBuiltinSelectV2, SelectV2Cases}};
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -5,7 +5,7 @@
 #include "graphs/pointwise/table.h"
 #include "interpreter_shim/model/element_type.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 // A quantized output has a scale of its own, or the input's, for which there are shortcuts.
@@ -127,4 +127,4 @@ std::vector<CaseSource> PiecewiseCases() {
           {kTfLiteBuiltinRound, RoundCases}};
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -6,8 +6,9 @@ namespace delcheck {
 
 std::vector<CaseSource> PointwiseCases() {
   std::vector<CaseSource> sources;
-  for (const auto& part : {AlgebraCases(), ConversionCases(), CurveCases(), DivisionCases(),
-                           LogicCases(), PiecewiseCases()}) {
+  for (const auto& part :
+       {pointwise::AlgebraCases(), pointwise::ConversionCases(), pointwise::CurveCases(),
+        pointwise::DivisionCases(), pointwise::LogicCases(), pointwise::PiecewiseCases()}) {
     sources.insert(sources.end(), part.begin(), part.end());
   }
   return sources;

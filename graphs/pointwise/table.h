@@ -9,6 +9,8 @@ namespace delcheck {
 
 std::vector<CaseSource> PointwiseCases();
 
+namespace pointwise {
+
 // Its parts, one for each file.
 std::vector<CaseSource> AlgebraCases();
 std::vector<CaseSource> ConversionCases();
@@ -17,4 +19,5 @@ std::vector<CaseSource> DivisionCases();
 std::vector<CaseSource> LogicCases();
 std::vector<CaseSource> PiecewiseCases();
 
+}  // namespace pointwise
 }  // namespace delcheck

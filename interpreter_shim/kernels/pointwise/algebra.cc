@@ -12,7 +12,7 @@
 #include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/model/status_macros.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 constexpr int kNumbers = kFloats | kQuantized | kIntegers;
@@ -184,4 +184,4 @@ std::vector<Kernel> AlgebraKernels() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -6,7 +6,7 @@
 
 #include "interpreter_shim/model/element_type.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 constexpr int kSegments = 512;
@@ -93,4 +93,4 @@ double TableError::operator()(Inexact x) const {
   return entry_error_ + worst;
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -6,7 +6,7 @@
 
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 
 // The errors of a float approximation y = f(x), in roundoffs. One ULP is up to two.
 struct Accuracy {
@@ -50,4 +50,4 @@ class TableError {
   std::vector<double> segment_errors_;  // Empty unless the table interpolates.
 };
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

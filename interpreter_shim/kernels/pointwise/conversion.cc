@@ -9,7 +9,7 @@
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 // The real numbers stay the same: loading and storing do all the work.
@@ -48,6 +48,9 @@ absl::StatusOr<std::vector<Shape>> QuantizeShape(const Call& call) {
 
 absl::Status Quantize(const Call& call, std::vector<Result>& results) {
   const Quantization& output = call.outputs[0].quantization;
+  // While a graph is being built, only values are wanted, and the output has no scale yet.
+  DELCHECK_RETURN_IF_ERROR(
+      Require(call.arithmetic == nullptr || !output.empty(), "the output has no quantization"));
   DELCHECK_RETURN_IF_ERROR(Require(IsFloat(call.input(0).type) || !output.per_channel(),
                                    "only floats can be quantized per channel"));
   return Convert(call, results);
@@ -145,4 +148,4 @@ std::vector<Kernel> ConversionKernels() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -7,7 +7,7 @@
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 using Function = double (*)(double);
@@ -19,8 +19,8 @@ struct Curve {
   Accuracy accuracy;
   // How far f can move within the radius.
   double (*spread)(Function f, Inexact x) = MonotonicSpread;
-  // The error of an integer algorithm other than a table, for quantized inputs.
-  double (*fixed_point_error)(const Call& call, Inexact x) = nullptr;
+  // The error of an algorithm that is neither that approximation nor a table.
+  double (*other_error)(const Call& call, Inexact x) = nullptr;
 };
 
 absl::Status Trace(const Curve& curve, const Call& call, Result& result) {
@@ -28,15 +28,15 @@ absl::Status Trace(const Curve& curve, const Call& call, Result& result) {
   if (call.arithmetic == nullptr) return absl::OkStatus();
   const double roundoff = WorkingRoundoff(call);
   const TableError table_error(call, curve.f);
-  const bool may_be_fixed_point = curve.fixed_point_error != nullptr && IsQuantized(call.input(0));
+
   BoundErrors(call, result, [&](Inexact x, double y) {
     if (std::isfinite(x.magnitude()))
       x.radius += roundoff * curve.accuracy.argument * x.magnitude();
     const double spread = curve.spread(curve.f, x);
     const double in_float =
         roundoff * curve.accuracy.Roundoffs(x.magnitude(), std::abs(y) + spread);
-    const double in_fixed_point = may_be_fixed_point ? curve.fixed_point_error(call, x) : 0;
-    return spread + in_float + std::max(table_error(x), in_fixed_point);
+    const double otherwise = curve.other_error == nullptr ? 0 : curve.other_error(call, x);
+    return spread + in_float + std::max(table_error(x), otherwise);
   });
   return absl::OkStatus();
 }
@@ -52,18 +52,29 @@ double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
 // the input's scale. In units of 2^-15: the chords bow by (1/24)^2 / 8 * max|f''| = 0.69, the
 // entries have 16 bits (0.25), and the argument is rounded to 1/12288 after a truncated 15-bit
 // multiplier (0.34 + 0.45).
+//
+// At an input step of 2^-12, its optimized kernel evaluates a series in 16 bits instead. Over all
+// codes, that is off by 6.4 units, the last rounding included.
 double Int16LogisticError(const Call& call, Inexact) {
-  return call.input(0).type == kTfLiteInt16 ? 1.75 * 0x1p-15 : 0;
+  if (call.input(0).type != kTfLiteInt16) return 0;
+  return (StepOf(call.input(0)) == 0x1p-12 ? 6 : 1.75) * 0x1p-15;
 }
 
-// tanh(x) = 2 * logistic(2x) - 1, which doubles the table's error and the rounding of x again.
+// tanh(x) = 2 * logistic(2x) - 1, which doubles the table's errors, and the argument's rounding
+// twice. The series also serves a step of 2^-11, and is off by 11.8 units.
 double Int16TanhError(const Call& call, Inexact) {
-  return call.input(0).type == kTfLiteInt16 ? 4.25 * 0x1p-15 : 0;
+  if (call.input(0).type != kTfLiteInt16) return 0;
+  const double step = StepOf(call.input(0));
+  return (step == 0x1p-12 || step == 0x1p-11 ? 11.5 : 4.25) * 0x1p-15;
 }
 
-// LiteRT's 8-bit HARD_SWISH works in 16 bits, in units of up to 1/64 of an input step. It rounds
-// once and truncates once, and its gate and its two multipliers are each good to about 2^-15.
-double HardSwishFixedPointError(const Call& call, Inexact x) {
+// In float, x * relu6(x + 3) may overflow before it is divided by 6.
+//
+// LiteRT's 8-bit kernel works in 16 bits, in units of up to 1/64 of an input step. It rounds once
+// and truncates once, and its gate and its two multipliers are each good to about 2^-15.
+double HardSwishError(const Call& call, Inexact x) {
+  if (6 * x.highest() > WorkingGrid(call).largest) return kInfinity;
+  if (!IsQuantized(call.input(0))) return 0;
   return 1.5 * StepOf(call.input(0)) / 64 + 4 * 0x1p-15 * x.magnitude();
 }
 
@@ -99,7 +110,7 @@ constexpr Curve kTanh = {[](double x) { return std::tanh(x); }, Accuracy().Relat
 // The gate x/6 + 1/2 has three roundings of numbers below 1, and there are up to three products.
 constexpr Curve kHardSwish = {HardSwish, Accuracy().Relative(3).PerInput(2),
                               [](Function f, Inexact x) { return Spread(f, x, {-1.5}); },
-                              HardSwishFixedPointError};
+                              HardSwishError};
 
 // exp(x) - 1 keeps the absolute error of exp, which is at most 6 roundoffs for x <= 0.
 constexpr Curve kElu = {[](double x) { return x < 0 ? std::expm1(x) : x; },
@@ -159,4 +170,4 @@ std::vector<Kernel> CurveKernels() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -11,7 +11,7 @@
 #include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/model/status_macros.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 constexpr double kPi = 3.14159265358979323846;
@@ -35,10 +35,8 @@ absl::Status CheckDivisor(const Call& call) {
 Inexact Quotient(const Call& call, Inexact a, Inexact b) {
   Inexact quotient{a.value / b.value, Spread(std::divides<>(), a, b)};
   if (OnIntegers(call)) return quotient;
-  // Beyond the inverse of the smallest normal number, a reciprocal is flushed to zero.
-  const double largest_divisor = call.arithmetic->precision == Precision::kFp16 ? 0x1p14 : 0x1p126;
-  const double relative =
-      b.magnitude() > largest_divisor ? 1 : kDivisionRoundoffs * WorkingRoundoff(call);
+  const bool reciprocal_underflows = 1 / b.magnitude() < WorkingGrid(call).smallest_normal;
+  const double relative = reciprocal_underflows ? 1 : kDivisionRoundoffs * WorkingRoundoff(call);
   quotient.radius += relative * quotient.magnitude();
   return quotient;
 }
@@ -152,4 +150,4 @@ std::vector<Kernel> DivisionKernels() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -11,7 +11,7 @@
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 double Distance(double a, double b) {
@@ -123,6 +123,9 @@ absl::Status CheckInputKinds(const Call& call, int kinds, int first) {
 absl::StatusOr<std::vector<Shape>> BroadcastOutput(const Call& call, TfLiteType type) {
   DELCHECK_RETURN_IF_ERROR(Require(call.outputs.size() == 1, "there must be one output"));
   DELCHECK_RETURN_IF_ERROR(CheckType(call.outputs[0], "the output", {type}));
+  DELCHECK_RETURN_IF_ERROR(
+      Require(!IsQuantized(call.outputs[0]) || KindOf(call.outputs[0]) == kQuantized,
+              "the output must have one scale"));
   Shape shape;
   for (const Operand* input : call.inputs) {
     DELCHECK_ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, input->shape));
@@ -147,11 +150,15 @@ double StepOf(const TensorFormat& format) {
   return IsQuantized(format) ? format.quantization.scales[0] : 0;
 }
 
+const FloatGrid& WorkingGrid(const Call& call) {
+  const bool in_fp16 =
+      call.arithmetic->precision == Precision::kFp16 || call.input(0).type == kTfLiteFloat16;
+  return in_fp16 ? kFloat16Grid : kFloat32Grid;
+}
+
 double WorkingRoundoff(const Call& call) {
   if (KindOf(call.input(0)) == kIntegers) return 0;
-  Arithmetic working = *call.arithmetic;
-  if (call.input(0).type == kTfLiteFloat16) working.precision = Precision::kFp16;
-  return working.Roundoff();
+  return WorkingGrid(call).roundoff * (call.arithmetic->truncation ? 2 : 1);
 }
 
 double Spread(UnaryFunction f, Inexact x, std::initializer_list<double> turning_points) {
@@ -218,4 +225,4 @@ RescalingError::RescalingError(const Call& call, double unit) {
   }
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

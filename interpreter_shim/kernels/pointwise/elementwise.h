@@ -9,9 +9,10 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "interpreter_shim/kernels/float_grid.h"
 #include "interpreter_shim/kernels/kernel.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 
 // The kinds of number that an operator takes, as bits to combine.
 inline constexpr int kFloats = 1;
@@ -57,8 +58,11 @@ bool BroadcastsAboveRank4(const Call& call);
 // The real size of one step, or 0 if the tensor is not quantized.
 double StepOf(const TensorFormat& format);
 
-// The relative error of one operation: that of the declared arithmetic, or of fp16 for float16
-// tensors, on which LiteRT computes in their own type. 0 for plain integers.
+// The format of intermediate results: that of the declared arithmetic, or fp16 for float16 tensors,
+// on which LiteRT computes in their own type.
+const FloatGrid& WorkingGrid(const Call& call);
+
+// The relative error of one operation in that format. 0 for plain integers.
 double WorkingRoundoff(const Call& call);
 
 // A number that a delegate knows only to within a radius.
@@ -128,4 +132,4 @@ class RescalingError {
   double coarse_per_input_ = 0;
 };
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

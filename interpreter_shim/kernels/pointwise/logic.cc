@@ -10,7 +10,7 @@
 #include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/model/status_macros.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 constexpr int kAnyKind = kFloats | kQuantized | kIntegers | kBools;
@@ -136,4 +136,4 @@ std::vector<Kernel> LogicKernels() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -8,7 +8,7 @@
 #include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/model/status_macros.h"
 
-namespace delcheck {
+namespace delcheck::pointwise {
 namespace {
 
 // For an f whose slope is 1 or -1, so that a quantized kernel only rescales.
@@ -146,4 +146,4 @@ std::vector<Kernel> PiecewiseKernels() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::pointwise

@@ -6,8 +6,9 @@ namespace delcheck {
 
 std::vector<Kernel> PointwiseKernels() {
   std::vector<Kernel> kernels;
-  for (const auto& part : {AlgebraKernels(), ConversionKernels(), CurveKernels(), DivisionKernels(),
-                           LogicKernels(), PiecewiseKernels()}) {
+  for (const auto& part :
+       {pointwise::AlgebraKernels(), pointwise::ConversionKernels(), pointwise::CurveKernels(),
+        pointwise::DivisionKernels(), pointwise::LogicKernels(), pointwise::PiecewiseKernels()}) {
     kernels.insert(kernels.end(), part.begin(), part.end());
   }
   return kernels;

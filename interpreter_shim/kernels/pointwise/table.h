@@ -9,6 +9,8 @@ namespace delcheck {
 
 std::vector<Kernel> PointwiseKernels();
 
+namespace pointwise {
+
 // Its parts, one for each file.
 std::vector<Kernel> AlgebraKernels();
 std::vector<Kernel> ConversionKernels();
@@ -17,4 +19,5 @@ std::vector<Kernel> DivisionKernels();
 std::vector<Kernel> LogicKernels();
 std::vector<Kernel> PiecewiseKernels();
 
+}  // namespace pointwise
 }  // namespace delcheck
