@@ -4,12 +4,14 @@ project(delcheck VERSION 0.1.0 LANGUAGES CXX
 
 option(DELCHECK_BUILD_TESTS "Build delcheck's own tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(DELCHECK_WERROR "Treat compiler warnings as errors" OFF)
+option(DELCHECK_FAST_BUILD "Use precompiled headers, and ccache and mold if installed" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/FastBuild.cmake)
 include(cmake/Targets.cmake)
 
 if(DELCHECK_BUILD_TESTS)

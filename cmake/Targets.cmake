@@ -35,6 +35,7 @@ function(delcheck_library name)
   target_compile_features(delcheck_${name} PUBLIC cxx_std_17)
   target_include_directories(delcheck_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(delcheck_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  delcheck_precompile_headers(delcheck_${name})
   delcheck_tests_here()
 endfunction()
 
@@ -60,8 +61,7 @@ function(delcheck_tests_here)
       add_executable(${program})
       set_target_properties(${program} PROPERTIES
                             RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-      # Optimizing GoogleTest's templates takes far longer than the tests run.
-      target_compile_options(${program} PRIVATE -O0)
+      delcheck_compile_as_test(${program})
       target_link_libraries(${program} PRIVATE delcheck_test_support)
       add_test(NAME ${program} COMMAND ${program} --gtest_brief=1)
     endif()

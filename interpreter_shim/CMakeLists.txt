@@ -8,7 +8,8 @@ set(schema ${CMAKE_CURRENT_SOURCE_DIR}/model/tflite_schema.fbs)
 add_custom_command(OUTPUT ${generated}/tflite_schema_generated.h
                    COMMAND ${DELCHECK_FLATC} --cpp --scoped-enums -o ${generated} ${schema}
                    DEPENDS ${schema})
-target_sources(delcheck_interpreter_shim PRIVATE ${generated}/tflite_schema_generated.h)
+add_custom_target(delcheck_schema DEPENDS ${generated}/tflite_schema_generated.h)
+add_dependencies(delcheck_interpreter_shim delcheck_schema)
 target_include_directories(delcheck_interpreter_shim SYSTEM
                            PRIVATE ${generated} ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
 

@@ -6,4 +6,11 @@ target_link_libraries(delcheck_test_support
 target_compile_definitions(delcheck_test_support PRIVATE DELCHECK_BUILD_DIR="${PROJECT_BINARY_DIR}"
                                                          DELCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+delcheck_compile_as_test(delcheck_test_support)
+
 delcheck_tests_here()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME layers COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/check_layers.py)
+add_test(NAME scripts_check_layers_test
+         COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/scripts/check_layers_test.py)

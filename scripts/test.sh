@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Builds everything and runs delcheck's own tests. Arguments go to ctest, such as `-R kernels`.
+#
+#   DELCHECK_PRESET            A preset of CMakePresets.json, in place of `default`.
+#   DELCHECK_SHARED_DIR        A folder that holds models/ and minimalloc/.
+#   DELCHECK_LITERT_PYTHON     A Python that has ai-edge-litert.
+#   DELCHECK_XNNPACK_LIBRARY   A library that exports Google's XNNPACK delegate.
+#
+# Tests that need one of the last three are skipped without it; .ci/run sets them all up.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
+
+preset=${DELCHECK_PRESET:-default}
+install_build_packages
+say "building the tests"
+build "$preset"
+
+cd "$root"
+status=0
+ctest --preset "$preset" --parallel "$(nproc)" "$@" || status=$?
+
+note_if_unset() { [[ -n ${!1:-} ]] || echo "Skipped the tests that need $2: $1 is not set."; }
+note_if_unset DELCHECK_SHARED_DIR "real models and planning problems"
+note_if_unset DELCHECK_LITERT_PYTHON "the real runtime"
+note_if_unset DELCHECK_XNNPACK_LIBRARY "Google's XNNPACK delegate"
+exit "$status"
