@@ -9,4 +9,14 @@ namespace delcheck {
 
 std::vector<CaseSource> MovementCases();
 
+// One for each file of this folder.
+std::vector<CaseSource> GatherCases();
+std::vector<CaseSource> GenerateCases();
+std::vector<CaseSource> JoinCases();
+std::vector<CaseSource> PadCases();
+std::vector<CaseSource> PermuteCases();
+std::vector<CaseSource> ReshapeCases();
+std::vector<CaseSource> SearchCases();
+std::vector<CaseSource> SliceCases();
+
 }  // namespace delcheck
