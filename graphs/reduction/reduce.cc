@@ -67,16 +67,18 @@ struct Reduction {
   }
 };
 
-// A maximum or a minimum must be quantized as its input is.
-Scaling OutputScaling(const CaseList& cases, bool alike) {
-  const bool selects = !Adds(cases) && !Multiplies(cases);
-  return selects || (alike && cases.op() == kTfLiteBuiltinMean) ? Scaling::LikeInput(0) : Scaling();
+// A maximum or a minimum must be quantized as its input is. So is the product of one factor, to
+// which a converter gives the input's range. A mean is if `alike`.
+OutputRecipe OutputOf(const CaseList& cases, const Reduction& reduction, bool alike = false) {
+  const bool selects = Multiplies(cases) ? reduction.Terms() == 1 : !Adds(cases);
+  const bool same = selects || (alike && cases.op() == kTfLiteBuiltinMean);
+  return {reduction.type, same ? Scaling::LikeInput(0) : Scaling()};
 }
 
-void Add(CaseList& cases, const Reduction& reduction, Level level = Level::kStandard) {
-  cases.Add(level, TfLiteReducerParams{reduction.keep_dims},
+void Add(CaseList& cases, const Reduction& reduction) {
+  cases.Add(Level::kStandard, TfLiteReducerParams{reduction.keep_dims},
             {reduction.Elements(cases), Ints("axes", reduction.axes)},
-            {{reduction.type, OutputScaling(cases, /*alike=*/false)}});
+            {OutputOf(cases, reduction)});
 }
 
 // Any subset of the axes but the empty one, in either order, each counted from either end.
@@ -100,7 +102,7 @@ void AddCrossedCases(CaseList& cases, TfLiteType type, int count) {
     const TensorRecipe input = reduction.Elements(cases).From(ChooseSource(choose));
     const TensorRecipe axes = Ints("axes", reduction.axes).From(ChooseParameterSource(choose));
     cases.Add(choose.level(), TfLiteReducerParams{reduction.keep_dims}, {input, axes},
-              {{type, OutputScaling(cases, choose.Index(3) == 2)}});
+              {OutputOf(cases, reduction, choose.Index(3) == 2)});
   }
 }
 
@@ -114,7 +116,7 @@ void AddImageCases(CaseList& cases, TfLiteType type, int count) {
     reduction.keep_dims = !choose.Flag();
     cases.Add(choose.level(), TfLiteReducerParams{reduction.keep_dims},
               {reduction.Elements(cases), Ints("axes", reduction.axes)},
-              {{type, OutputScaling(cases, choose.Index(3) == 2)}});
+              {OutputOf(cases, reduction, choose.Index(3) == 2)});
   }
 }
 
@@ -125,8 +127,7 @@ void AddEdgeCases(CaseList& cases, TfLiteType type) {
   Add(cases, {type, {2, 1, 2, 3, 1, 2, 2, 3}, {0, 3, 6}, /*keep_dims=*/true});
   const Reduction one_axis = {type, {4, 3, 5}, {1}};
   cases.Add(Level::kStandard, TfLiteReducerParams{},
-            {one_axis.Elements(cases), IntScalar("axes", 1)},
-            {{type, OutputScaling(cases, /*alike=*/false)}});
+            {one_axis.Elements(cases), IntScalar("axes", 1)}, {OutputOf(cases, one_axis)});
   if (Multiplies(cases)) return;
   Add(cases, {type, {3, 1500}, {1}, /*keep_dims=*/false, /*exact=*/true});
   Add(cases, {type, {1, 28, 28, 16}, {1, 2}, /*keep_dims=*/true});
@@ -149,6 +150,12 @@ void AddSaturatingCases(CaseList& cases, TfLiteType type) {
             {Input("in", type, {64, 6}), Ints("axes", {1})}, {{type, Scaling::Stretched(0.4)}});
 }
 
+// With one term there is nothing to combine, but the scale must still change.
+void AddRescalingCase(CaseList& cases, TfLiteType type) {
+  cases.Add(Level::kStandard, TfLiteReducerParams{},
+            {Input("in", type, {20, 1}), Ints("axes", {1})}, {{type, Scaling::Stretched(2)}});
+}
+
 }  // namespace
 
 void AddReduceCases(CaseList& cases) {
@@ -158,6 +165,7 @@ void AddReduceCases(CaseList& cases) {
     AddEdgeCases(cases, type);
     if (type == kTfLiteFloat32) AddExtremeCases(cases);
     if (Adds(cases) && IsCoded(type)) AddSaturatingCases(cases, type);
+    if ((Adds(cases) || Multiplies(cases)) && IsCoded(type)) AddRescalingCase(cases, type);
   }
 }
 

@@ -57,6 +57,13 @@ Conditions ConditionsOf(const Call& call, const Kernel& kernel) {
   return conditions;
 }
 
+// Such a node asks for fp16 arithmetic, whatever the delegate declares for float32 ones.
+bool IsFloat16Node(const Call& call) {
+  const Operand* first = call.optional_input(0);
+  return first != nullptr && first->type == kTfLiteFloat16 &&
+         call.outputs.front().type == kTfLiteFloat16;
+}
+
 // --- Inputs ---
 
 // An element's radius once the delegate has it in its working precision.
@@ -309,10 +316,11 @@ class Bounder {
 absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call) {
   const Kernel* kernel = FindKernel(call.op);
   if (kernel == nullptr) return Compute(call).status();
-  const Arithmetic strictest;
+  Arithmetic arithmetic = call.arithmetic == nullptr ? Arithmetic() : *call.arithmetic;
   Call held = call;
-  if (held.arithmetic == nullptr) held.arithmetic = &strictest;
+  held.arithmetic = &arithmetic;
   const Conditions conditions = ConditionsOf(held, *kernel);
+  if (IsFloat16Node(call)) arithmetic.precision = Precision::kFp16;
   std::deque<Operand> copies;
   HoldInputs(held, conditions, copies);
   DELCHECK_ASSIGN_OR_RETURN(std::vector<Result> results, Compute(held));

@@ -66,15 +66,17 @@ double TermCount(const Call& call) {
   return static_cast<double>(call.input(0).values.size()) / static_cast<double>(outputs);
 }
 
-// LiteRT's optimized 8-bit kernel for the mean of an image rounds the input's zero point to a
-// whole output step on its own.
-double ZeroPointRounding(const Call& call) {
+// LiteRT's optimized kernels scale the codes and their zero point apart, in float32. The 8-bit
+// one for the mean of an image also rounds the zero point's part to a whole output step.
+double ZeroPointError(const Call& call) {
   const Operand& input = call.input(0);
-  const bool over_image = *CollapsedAxes(call) == std::vector<bool>{false, true, true, false};
   const double step = StepOf(call.outputs[0]);
-  if (!over_image || !KeepsDims(call) || !IsQuantized(input) || step == 0) return 0;
+  if (!IsQuantized(input) || step == 0) return 0;
   const double offset = static_cast<double>(input.quantization.zero_points[0]) * StepOf(input);
-  return std::abs(std::remainder(offset, step)) + 4 * kFloat32Roundoff * std::abs(offset);
+  const double float_error = 6 * kFloat32Roundoff * std::abs(offset);
+  if (call.op == kTfLiteBuiltinSum) return float_error * TermCount(call);
+  const bool over_image = *CollapsedAxes(call) == std::vector<bool>{false, true, true, false};
+  return float_error + (over_image && KeepsDims(call) ? std::abs(std::remainder(offset, step)) : 0);
 }
 
 absl::Status SumOrMean(const Call& call, std::vector<Result>& results) {
@@ -90,15 +92,17 @@ absl::Status SumOrMean(const Call& call, std::vector<Result>& results) {
   }
   if (call.arithmetic == nullptr || divisor == 0) return absl::OkStatus();
 
-  // 1/n may be folded into a multiplier that is not normalized again. Its shift is then that of
-  // the power of two at or below n.
-  const RequantizationError requantization(
+  // 1/n is folded into the multiplier. If that is not normalized again, its shift is the one of the
+  // power of two at or below n.
+  const RequantizationError normalized(*call.arithmetic, StepOf(input) / divisor, call.outputs[0]);
+  const RequantizationError unnormalized(
       *call.arithmetic, StepOf(input) / std::exp2(std::ilogb(divisor)), call.outputs[0]);
-  const double zero_point_error = is_mean ? ZeroPointRounding(call) : 0;
+  const double zero_point_error = ZeroPointError(call);
   SumBounds bounds(*call.arithmetic, input);
   for (size_t i = 0; i < sums.size(); ++i) {
     result.errors.push_back((is_mean ? bounds.OfMean(sums[i]) : bounds.OfSum(sums[i])) +
-                            requantization(result.values[i]) + zero_point_error);
+                            std::max(normalized(result.values[i]), unnormalized(result.values[i])) +
+                            zero_point_error);
     if (IsFloat(input.type)) result.noise.push_back(bounds.NoiseOfSum(sums[i]) / divisor);
   }
   return absl::OkStatus();
