@@ -1,6 +1,6 @@
 delcheck_library(cli PUBLIC delcheck::suites PRIVATE CLI11::CLI11)
 # Parsing flags takes no time, and optimizing CLI11 takes a minute.
-set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 # The program is its own worker, so it exports the C functions that a delegate may import.
 add_executable(delcheck delcheck_main.cc)

@@ -12,7 +12,10 @@ delcheck_plugin(delcheck_example
 target_include_directories(delcheck_example SYSTEM PRIVATE ${DELCHECK_XNNPACK_INCLUDE_DIR})
 target_link_options(delcheck_example PRIVATE LINKER:--no-undefined)
 
-delcheck_tests_here()
-if(TARGET examples_test)
-  add_dependencies(examples_test delcheck_example)
+if(DELCHECK_BUILD_TESTS)
+  set(skip_without_runtime [[test -n "$DELCHECK_LITERT_PYTHON" || exit 77]])
+  add_test(NAME examples_real_runtime_test
+           COMMAND sh -c "${skip_without_runtime} && exec \"$DELCHECK_LITERT_PYTHON\" \"$@\"" sh
+                   ${CMAKE_CURRENT_SOURCE_DIR}/real_runtime_test.py $<TARGET_FILE:delcheck_example>)
+  set_tests_properties(examples_real_runtime_test PROPERTIES SKIP_RETURN_CODE 77)
 endif()
