@@ -105,6 +105,9 @@ absl::Status CheckInputAndOptions(const Call& call) {
   const Settings settings = SettingsOf(call);
   const int rank = settings.is_sequence ? 3 : 2;
   DELCHECK_RETURN_IF_ERROR(CheckRank(call.input(0), "the input", rank, rank));
+  if (IsQuantized(call.input(0))) {
+    return absl::UnimplementedError("a quantized input is not supported, only quantized weights");
+  }
   DELCHECK_RETURN_IF_ERROR(CheckType(call.input(0), "the input", {kTfLiteFloat32}));
   DELCHECK_RETURN_IF_ERROR(CheckType(call.outputs[0], "the output", {kTfLiteFloat32}));
   if (settings.activation == kTfLiteActSignBit) {
