@@ -16,6 +16,7 @@ include(cmake/Targets.cmake)
 
 if(DELCHECK_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(tests/support)
 endif()
 
 # Each folder may use only those before it; scripts/check_layers.py holds the sources to that.

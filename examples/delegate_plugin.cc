@@ -12,6 +12,7 @@
 #include <xnnpack.h>
 
 #include <charconv>
+#include <cstring>
 #include <new>
 #include <optional>
 #include <string_view>
@@ -54,9 +55,8 @@ TfLiteStatus Prepare(TfLiteContext* context, TfLiteDelegate* delegate) {
 std::optional<int> ParseThreads(const char* const* keys, const char* const* values, size_t count) {
   int threads = 1;
   for (size_t i = 0; i < count; ++i) {
-    const std::string_view value = values[i];
-    const char* end = value.data() + value.size();
-    const auto [stop, error] = std::from_chars(value.data(), end, threads);
+    const char* end = values[i] + std::strlen(values[i]);
+    const auto [stop, error] = std::from_chars(values[i], end, threads);
     if (std::string_view(keys[i]) != "threads" || error != std::errc() || stop != end)
       return std::nullopt;
   }

@@ -121,10 +121,7 @@ xnn_status LowerFullyConnected(const Lowering& l) {
 xnn_status LowerPool(const Lowering& l) {
   const auto& params = l.node.params<TfLitePoolParams>();
   const std::optional<Clamp> clamp = AsClamp(params.activation);
-  // This XNNPACK accepts windows with gaps between them, and then pools the wrong pixels.
-  const bool has_gaps =
-      params.stride_height > params.filter_height || params.stride_width > params.filter_width;
-  if (!clamp || has_gaps || !KeepsQuantization(l)) return kDeclined;
+  if (!clamp || !KeepsQuantization(l)) return kDeclined;
   const Padding rows = PaddingAlong(kHeight, l, params.filter_height, params.stride_height);
   const Padding columns = PaddingAlong(kWidth, l, params.filter_width, params.stride_width);
   if (l.node.op == kTfLiteBuiltinMaxPool2d) {
