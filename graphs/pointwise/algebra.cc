@@ -45,13 +45,13 @@ void AddArithmeticCases(CaseList& cases, const Variant& variant) {
 }
 
 // Results some 2^16 steps past the clamp, which a kernel that narrows too early wraps around.
-void AddFarPastTheClamp(CaseList& cases, const Variant& variant, const Options& relu6,
-                        double reach) {
+void AddFarPastTheClamp(CaseList& cases, Variant variant, const Options& relu6, double reach) {
   if (variant.storage.type != kTfLiteInt8 && variant.storage.type != kTfLiteUInt8) return;
   const std::vector<double> values = {reach, -reach, 0.8 * reach, -0.7 * reach, 0.6 * reach, 0};
-  const int zero_point = variant.storage.type == kTfLiteInt8 ? -128 : 0;
+  const int lowest = variant.storage.type == kTfLiteInt8 ? -128 : 0;
+  for (Slot& slot : variant.inputs) slot.scaling = Scaling::Given(reach / 120, lowest + 128);
   cases.Add(Level::kStandard, relu6, EveryPair(variant, values, values),
-            {{variant.storage.type, Scaling::Given(0.03125, zero_point)}});
+            {{variant.storage.type, Scaling::Given(0.03125, lowest)}});
 }
 
 // With this option and power-of-two scales, int16 takes a kernel of its own, which shifts one
@@ -85,7 +85,7 @@ void AddSumCases(CaseList& cases, const std::vector<Storage>& storages, int weig
     Variant variant = Binary(storage, weight);
     variant.options = EachActivation<Params>();
     AddArithmeticCases(cases, variant);
-    AddFarPastTheClamp(cases, variant, Params{kTfLiteActRelu6}, 900);
+    AddFarPastTheClamp(cases, variant, Params{kTfLiteActRelu6}, 960);
   }
   AddPowerOfTwoCases<Params>(cases);
 }
@@ -105,7 +105,7 @@ void MulCases(CaseList& cases) {
     Variant variant = Binary(storage, 184);
     variant.options = EachActivation<TfLiteMulParams>();
     AddArithmeticCases(cases, variant);
-    AddFarPastTheClamp(cases, variant, TfLiteMulParams{kTfLiteActRelu6}, 42);
+    AddFarPastTheClamp(cases, variant, TfLiteMulParams{kTfLiteActRelu6}, 45);
   }
 }
 

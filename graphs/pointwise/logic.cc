@@ -51,12 +51,12 @@ void AddNeighbours(CaseList& cases, Variant variant) {
   cases.Add(Level::kStandard, Options(), EveryPair(variant, values, values), variant.outputs);
 }
 
-// Equal numbers with different codes.
-void AddEqualOnTwoScales(CaseList& cases, Variant variant) {
+// The codes are in another order than the numbers, and some are equal where the numbers are not.
+void AddTwoScales(CaseList& cases, Variant variant) {
   const bool symmetric = variant.storage.type == kTfLiteInt16;
   variant.inputs[0].scaling = Scaling::Given(0.5, symmetric ? 0 : 20);
   variant.inputs[1].scaling = Scaling::Given(0.25, symmetric ? 0 : 33);
-  const std::vector<double> values = {-2, -0.5, 0, 0.5, 1, 3.5, 7};
+  const std::vector<double> values = {-2, -1.5, 0, 0.5, 1, 1.5, 7};
   cases.Add(Level::kStandard, Options(), EveryPair(variant, values, values), variant.outputs);
 }
 
@@ -67,7 +67,7 @@ void OrderCases(CaseList& cases) {
     // Random int16 numbers would be closer than 2^-8 now and then. AddNeighbours is there for that.
     if (storage.type != kTfLiteInt16) AddSpreadValues(cases, variant);
     AddNeighbours(cases, variant);
-    if (storage.quantized) AddEqualOnTwoScales(cases, variant);
+    if (storage.quantized) AddTwoScales(cases, variant);
   }
 }
 
