@@ -149,7 +149,7 @@ std::vector<FakeFault> ArithmeticFaults() {
        kValue, "numeric/CONV_2D/int8/*",
        "Quantized convolutions and matrix products come out one step too high."},
       {"applies-left-over-scale", Make<AppliesLeftOverScale>, Class::kQuantization, kValue,
-       "numeric/*/float32/*left*",
+       "numeric/ADD/float32/*",
        "Quantization parameters that were left on a float input are applied."},
       {"swaps-nibbles", Make<RewritesCall<SwapNibbles>>, Class::kQuantization, kValue,
        "numeric/FULLY_CONNECTED/*", "int4 weights are unpacked high nibble first."},
