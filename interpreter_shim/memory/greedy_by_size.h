@@ -12,7 +12,7 @@ namespace delcheck {
 // those that are live with it, or else above them. Takes O(n log n) where few are live at once.
 //
 // `pinned` is empty, or has an entry for each record; a tensor with an offset there keeps it.
-// Sizes must be multiples of `alignment`, which pinned offsets need not be.
+// The offsets that this chooses are multiples of `alignment`.
 OffsetAssignment PlaceLargestFirst(const std::vector<UsageRecord>& records,
                                    const std::vector<std::optional<size_t>>& pinned = {},
                                    size_t alignment = 1);

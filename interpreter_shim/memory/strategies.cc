@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "interpreter_shim/memory/best_plan.h"
 #include "interpreter_shim/memory/greedy_by_size.h"
 #include "interpreter_shim/memory/shared_objects.h"
 
@@ -35,10 +36,9 @@ OffsetAssignment AssignOffsetsToTensors(const std::vector<UsageRecord>& records,
                                         MemoryStrategy strategy, size_t alignment) {
   std::vector<UsageRecord> aligned = records;
   for (UsageRecord& record : aligned) record.size = AlignUp(record.size, alignment);
-  if (const auto objects = AssignObjectsToTensors(aligned, strategy); objects.ok()) {
-    return ObjectsToOffsets(*objects);
-  }
-  return PlaceLargestFirst(aligned);
+  if (strategy == MemoryStrategy::kBest) return SearchForBestPlan(aligned);
+  if (strategy == MemoryStrategy::kGreedyBySize) return PlaceLargestFirst(aligned);
+  return ObjectsToOffsets(*AssignObjectsToTensors(aligned, strategy));
 }
 
 size_t LowerBound(const std::vector<UsageRecord>& records, size_t alignment) {

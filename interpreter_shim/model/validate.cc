@@ -106,20 +106,6 @@ absl::Status CheckTensorIndices(const Graph& graph, const char* noun,
   return CheckEach(noun, list, [&](int index) { return CheckTensorIndex(graph, index); });
 }
 
-std::vector<int> Callees(const Node& node) {
-  if (node.op == kTfLiteBuiltinIf) {
-    const auto params = node.options.As<TfLiteIfParams>();
-    return {params.then_subgraph_index, params.else_subgraph_index};
-  }
-  if (node.op == kTfLiteBuiltinWhile) {
-    const auto params = node.options.As<TfLiteWhileParams>();
-    return {params.cond_subgraph_index, params.body_subgraph_index};
-  }
-  if (node.op == kTfLiteBuiltinCallOnce)
-    return {node.options.As<TfLiteCallOnceParams>().init_subgraph_index};
-  return {};
-}
-
 absl::Status CheckNode(const Model& model, const Graph& graph, const Node& node) {
   if (node.op < 0 || node.op == kTfLiteBuiltinDelegate) {
     return Invalid("operator code ", static_cast<int>(node.op), " cannot stand in a model");
@@ -133,7 +119,7 @@ absl::Status CheckNode(const Model& model, const Graph& graph, const Node& node)
     if (graph.tensors[output].is_constant())
       return Invalid("it writes tensor ", output, ", a constant");
   }
-  for (const int callee : Callees(node)) {
+  for (const int callee : SubgraphsCalledBy(node)) {
     if (!IsIndexInto(model.graphs, callee)) return Invalid("subgraph ", callee, " does not exist");
   }
   return absl::OkStatus();
@@ -163,7 +149,7 @@ absl::Status CheckNesting(const Model& model) {
   std::vector<std::pair<size_t, int>> calls;
   for (size_t caller = 0; caller < model.graphs.size(); ++caller) {
     for (const Node& node : model.graphs[caller].nodes) {
-      for (const int callee : Callees(node)) calls.emplace_back(caller, callee);
+      for (const int callee : SubgraphsCalledBy(node)) calls.emplace_back(caller, callee);
     }
   }
   std::vector<bool> starts_chain(model.graphs.size(), true);
@@ -179,6 +165,20 @@ absl::Status CheckNesting(const Model& model) {
 }
 
 }  // namespace
+
+std::vector<int> SubgraphsCalledBy(const Node& node) {
+  if (node.op == kTfLiteBuiltinIf) {
+    const auto params = node.options.As<TfLiteIfParams>();
+    return {params.then_subgraph_index, params.else_subgraph_index};
+  }
+  if (node.op == kTfLiteBuiltinWhile) {
+    const auto params = node.options.As<TfLiteWhileParams>();
+    return {params.cond_subgraph_index, params.body_subgraph_index};
+  }
+  if (node.op == kTfLiteBuiltinCallOnce)
+    return {node.options.As<TfLiteCallOnceParams>().init_subgraph_index};
+  return {};
+}
 
 absl::Status ValidateModel(const Model& model) {
   if (model.graphs.empty()) return Invalid("the model has no subgraph");
