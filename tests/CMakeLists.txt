@@ -1,4 +1,5 @@
 delcheck_tests_here()
+add_dependencies(tests_models_test delcheck)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME layers COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/check_layers.py)

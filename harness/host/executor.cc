@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "harness/findings/text.h"
 #include "harness/host/activity.h"
 #include "harness/host/call_log.h"
 #include "interpreter_shim/interpreter.h"
@@ -130,7 +131,7 @@ absl::StatusOr<std::vector<std::vector<Array>>> ReferenceOutputs(const Case& tes
   std::vector<std::vector<Array>> outputs;
   for (size_t i = 0; i < observation.steps.size(); ++i) {
     if (observation.steps[i].status != kTfLiteOk) {
-      return absl::InvalidArgumentError(observation.log.substr(0, observation.log.find('\n')));
+      return absl::InvalidArgumentError(LastLines(observation.log, 1));
     }
     if (plain.steps[i].kind == Step::Kind::kInvoke) {
       outputs.push_back(std::move(observation.steps[i].outputs));
