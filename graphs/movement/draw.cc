@@ -69,9 +69,12 @@ TypeList Weighted(const TypeList& types) {
 
 void AddOne(CaseList& cases, Level level, DrawCase draw_case, Draw draw) {
   Drawn drawn = draw_case(draw);
+  // Some operators take no data that could be extreme.
+  const auto is_extreme = [](const TensorRecipe& in) { return in.data.kind == Data::Kind::kAmong; };
   if (draw.tier() == Draw::Tier::kSmall || draw.tier() == Draw::Tier::kLarge) {
     cases.Add(level, drawn.options, std::move(drawn.inputs), std::move(drawn.outputs));
-  } else {
+  } else if (draw.tier() == Draw::Tier::kEmpty ||
+             std::any_of(drawn.inputs.begin(), drawn.inputs.end(), is_extreme)) {
     cases.AddExtreme(level, drawn.options, std::move(drawn.inputs), std::move(drawn.outputs));
   }
 }

@@ -122,7 +122,7 @@ void DrawSubscript(Draw& draw, const SliceFeatures& features, int size, Subscrip
   int begin = spelled(backwards ? span.end - 1 : span.begin);
   int end = spelled(backwards ? span.begin - 1 : span.end);
   if (features.overshoots) {
-    const int far = draw.Of({size + 3, std::numeric_limits<int>::max()});
+    const int far = draw.Of({99999, std::numeric_limits<int>::max()});
     if (draw.OneIn(2)) begin = backwards ? far : -far;
     if (draw.OneIn(2)) end = backwards ? -far : far;
   }
