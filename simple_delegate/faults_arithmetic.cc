@@ -135,10 +135,10 @@ void ApproximateGelu(NodeRun& run) {
 
 std::vector<FakeFault> ArithmeticFaults() {
   using Class = DefectClass;
-  constexpr char kValue[] = "numeric.wrong-value";
-  constexpr char kPrecision[] = "numeric.precision-loss";
-  constexpr char kBias[] = "numeric.bias";
-  constexpr char kExtreme[] = "numeric.extreme-value";
+  constexpr const char* kValue = "numeric.wrong-value";
+  constexpr const char* kPrecision = "numeric.precision-loss";
+  constexpr const char* kBias = "numeric.bias";
+  constexpr const char* kExtreme = "numeric.extreme-value";
   return {
       {"per-tensor-only", Make<RewritesCall<UseFirstChannelScale>>, Class::kQuantization, kValue,
        "numeric/FULLY_CONNECTED/int8/*",

@@ -154,10 +154,10 @@ struct ExitsOnUint8 : Habit {
 
 std::vector<FakeFault> ClaimFaults() {
   using Class = DefectClass;
-  constexpr char kFailed[] = "claim.failed-after-claim";
-  constexpr char kPrepareFailed[] = "claim.prepare-failed";
-  constexpr char kCrash[] = "process.crash";
-  constexpr char kHang[] = "process.hang";
+  constexpr const char* kFailed = "claim.failed-after-claim";
+  constexpr const char* kPrepareFailed = "claim.prepare-failed";
+  constexpr const char* kCrash = "process.crash";
+  constexpr const char* kHang = "process.hang";
   return {
       {"claims-nothing", Make<ClaimsNothing>, Class::kBrokenClaim, "claim.nothing", "numeric/ADD/*",
        "No node is ever claimed."},

@@ -178,13 +178,13 @@ struct LeaksMapping : Habit {
 
 std::vector<FakeFault> ContractFaults() {
   using Class = DefectClass;
-  constexpr char kForbidden[] = "contract.forbidden-callback";
-  constexpr char kIgnored[] = "contract.ignored-failure";
-  constexpr char kForeign[] = "contract.edited-foreign-node";
-  constexpr char kTensor[] = "contract.edited-tensor";
-  constexpr char kChanged[] = "fallback.graph-changed";
-  constexpr char kHeap[] = "leak.heap";
-  constexpr char kAdd[] = "numeric/ADD/float32/*";
+  constexpr const char* kForbidden = "contract.forbidden-callback";
+  constexpr const char* kIgnored = "contract.ignored-failure";
+  constexpr const char* kForeign = "contract.edited-foreign-node";
+  constexpr const char* kTensor = "contract.edited-tensor";
+  constexpr const char* kChanged = "fallback.graph-changed";
+  constexpr const char* kHeap = "leak.heap";
+  constexpr const char* kAdd = "numeric/ADD/float32/*";
   return {
       {"queries-node-in-prepare", Make<QueriesNodeInPrepare>, Class::kLifecycle, kForbidden, kAdd,
        "The kernel's prepare calls GetNodeAndRegistration."},

@@ -218,10 +218,10 @@ struct TagsEveryTensor : Habit {
 
 std::vector<FakeFault> GraphFaults() {
   using Class = DefectClass;
-  constexpr char kValue[] = "partition.wrong-value";
-  constexpr char kConflict[] = "pairwise.conflict";
-  constexpr char kGraphs[] = "partitioning/*";
-  constexpr char kPairs[] = "pairwise/*";
+  constexpr const char* kValue = "partition.wrong-value";
+  constexpr const char* kConflict = "pairwise.conflict";
+  constexpr const char* kGraphs = "partitioning/*";
+  constexpr const char* kPairs = "pairwise/*";
   return {
       {"assumes-output-order", Make<AssumesOutputOrder>, Class::kBoundaries, kValue, kGraphs,
        "A partition's outputs are taken to be listed in the order that they are computed."},

@@ -169,12 +169,12 @@ struct DropsHandleWhileStale : Habit {
 
 std::vector<FakeFault> LifecycleFaults() {
   using Class = DefectClass;
-  constexpr char kStale[] = "lifecycle.stale-state";
-  constexpr char kCache[] = "lifecycle.cache-mismatch";
-  constexpr char kRefused[] = "lifecycle.refused-step";
-  constexpr char kHandle[] = "lifecycle.buffer-handle";
-  constexpr char kCases[] = "lifecycle/*";
-  constexpr char kSums[] = "ops=CONV_2D,FULLY_CONNECTED";
+  constexpr const char* kStale = "lifecycle.stale-state";
+  constexpr const char* kCache = "lifecycle.cache-mismatch";
+  constexpr const char* kRefused = "lifecycle.refused-step";
+  constexpr const char* kHandle = "lifecycle.buffer-handle";
+  constexpr const char* kCases = "lifecycle/*";
+  constexpr const char* kSums = "ops=CONV_2D,FULLY_CONNECTED";
   return {
       {"uploads-input-once", Make<UploadsLastInputOnce>, Class::kStaleState, kStale, kCases,
        "A partition's last input is uploaded in the first run only."},

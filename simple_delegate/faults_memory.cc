@@ -204,11 +204,11 @@ struct ClearsInteriorTensors : Habit {
 
 std::vector<FakeFault> MemoryFaults() {
   using Class = DefectClass;
-  constexpr char kUnwritten[] = "memory.output-unwritten";
-  constexpr char kStaleTensor[] = "memory.stale-tensor-pointer";
-  constexpr char kStaleData[] = "memory.stale-data-pointer";
-  constexpr char kDisjoint[] = "memory.needs-disjoint-tensors";
-  constexpr char kAdd[] = "numeric/ADD/float32/*";
+  constexpr const char* kUnwritten = "memory.output-unwritten";
+  constexpr const char* kStaleTensor = "memory.stale-tensor-pointer";
+  constexpr const char* kStaleData = "memory.stale-data-pointer";
+  constexpr const char* kDisjoint = "memory.needs-disjoint-tensors";
+  constexpr const char* kAdd = "numeric/ADD/float32/*";
   return {
       {"input-as-scratch", Make<UsesInputAsScratch>, Class::kBoundaries, "memory.wrote-input", kAdd,
        "Inputs are overwritten once they have been read."},

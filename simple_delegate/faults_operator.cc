@@ -226,8 +226,8 @@ void DropLastTermOfLongSums(NodeRun& run) {
 
 std::vector<FakeFault> OperatorFaults() {
   using Class = DefectClass;
-  constexpr char kValue[] = "numeric.wrong-value";
-  constexpr char kShape[] = "numeric.wrong-shape";
+  constexpr const char* kValue = "numeric.wrong-value";
+  constexpr const char* kShape = "numeric.wrong-shape";
   return {
       {"ignores-activation", Make<RewritesCall<IgnoreConvActivation>>, Class::kOptions, kValue,
        "numeric/CONV_2D/*", "CONV_2D ignores its fused activation."},

@@ -77,6 +77,8 @@ TEST(Faults, HaveDistinctNamesAndCoverEveryClass) {
   for (const FakeFault& fault : AllFaults()) {
     EXPECT_TRUE(names.insert(fault.name).second) << fault.name;
     EXPECT_OK(CreateSimpleDelegate({{"fault", fault.name}, {"cache_dir", "unused"}}));
+    EXPECT_THAT(fault.rule, ::testing::MatchesRegex("[a-z]+[.][a-z-]+")) << fault.name;
+    EXPECT_THAT(fault.cases, ::testing::MatchesRegex("[a-z]+/.*")) << fault.name;
     classes.insert(DefectClassName(fault.defect_class));
   }
   for (const FakeQuirk& quirk : AllQuirks())
@@ -85,10 +87,13 @@ TEST(Faults, HaveDistinctNamesAndCoverEveryClass) {
 }
 
 TEST(Faults, EachNumericOneRaisesItsRule) {
+  int checked = 0;
   for (const FakeFault& fault : AllFaults()) {
     if (!absl::StartsWith(fault.rule, "numeric.")) continue;
+    ++checked;
     EXPECT_THAT(RaisedBy(fault), ::testing::Contains(fault.rule)) << fault.name;
   }
+  EXPECT_GT(checked, 0);
 }
 
 void ExpectNothingRaised(const std::vector<TfLiteBuiltinOperator>& ops,
