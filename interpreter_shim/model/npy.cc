@@ -17,6 +17,7 @@
 #include "absl/strings/strip.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/files.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/status_macros.h"
 
@@ -50,26 +51,21 @@ struct Header {
   Shape shape;
 };
 
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
-
 // Takes everything up to the elements off `file`, and returns the header's text.
 absl::StatusOr<absl::string_view> ConsumeHeader(absl::string_view& file) {
   if (absl::StartsWith(file, "PK"))
-    return Invalid("this is a .npz archive; save one array with numpy.save");
-  if (!absl::ConsumePrefix(&file, kMagic)) return Invalid("not a .npy file");
+    return InvalidInput("this is a .npz archive; save one array with numpy.save");
+  if (!absl::ConsumePrefix(&file, kMagic)) return InvalidInput("not a .npy file");
   constexpr size_t kVersionBytes = 2;
   if (file.size() < kVersionBytes + sizeof(uint32_t))
-    return Invalid("the .npy header is truncated");
+    return InvalidInput("the .npy header is truncated");
   const int version = static_cast<uint8_t>(file[0]);
-  if (version < 1 || version > 3) return Invalid("unknown .npy format version ", version);
+  if (version < 1 || version > 3) return InvalidInput("unknown .npy format version ", version);
   const size_t length_bytes = version == 1 ? sizeof(uint16_t) : sizeof(uint32_t);
   uint32_t length = 0;
   std::memcpy(&length, file.data() + kVersionBytes, length_bytes);
   file.remove_prefix(kVersionBytes + length_bytes);
-  if (length > file.size()) return Invalid("the .npy header is truncated");
+  if (length > file.size()) return InvalidInput("the .npy header is truncated");
   const absl::string_view header = file.substr(0, length);
   file.remove_prefix(length);
   return header;
@@ -91,11 +87,11 @@ absl::StatusOr<Shape> ParseShape(absl::string_view sizes) {
     // Python 2 marks long integers with an L.
     if (!absl::SimpleAtoi(absl::StripSuffix(size, "L"), &shape.emplace_back()) ||
         shape.back() < 0) {
-      return Invalid("the .npy header has a bad shape");
+      return InvalidInput("the .npy header has a bad shape");
     }
   }
   if (shape.size() > kMaxRank || ElementCount(shape) > kMaxTensorElements) {
-    return Invalid("the array has too many dimensions or elements");
+    return InvalidInput("the array has too many dimensions or elements");
   }
   return shape;
 }
@@ -105,14 +101,15 @@ absl::StatusOr<Header> ParseHeader(absl::string_view literal) {
   for (const char c : literal) {
     if (c != ' ') text += c == '"' ? '\'' : c;
   }
-  if (absl::StrContains(text, "'descr':[")) return Invalid("structured arrays are not supported");
+  if (absl::StrContains(text, "'descr':["))
+    return InvalidInput("structured arrays are not supported");
   const std::optional<absl::string_view> dtype = Between(text, "'descr':'", '\'');
   const std::optional<absl::string_view> sizes = Between(text, "'shape':(", ')');
   Header header;
   header.fortran_order = absl::StrContains(text, "'fortran_order':True");
   if (!dtype || !sizes ||
       !(header.fortran_order || absl::StrContains(text, "'fortran_order':False"))) {
-    return Invalid("the .npy header lacks descr, fortran_order or shape");
+    return InvalidInput("the .npy header lacks descr, fortran_order or shape");
   }
   header.big_endian = absl::StartsWith(*dtype, ">");
   const absl::string_view code = absl::ClippedSubstr(*dtype, dtype->find_first_not_of("<>|="));
@@ -120,8 +117,8 @@ absl::StatusOr<Header> ParseHeader(absl::string_view literal) {
     if (code == type_code) header.type = type;
   }
   if (header.type == kTfLiteNoType) {
-    return Invalid("the NumPy type '", absl::CHexEscape(dtype->substr(0, 16)),
-                   "' is not supported");
+    return InvalidInput("the NumPy type '", absl::CHexEscape(dtype->substr(0, 16)),
+                        "' is not supported");
   }
   DELCHECK_ASSIGN_OR_RETURN(header.shape, ParseShape(*sizes));
   return header;
@@ -156,8 +153,8 @@ absl::StatusOr<Array> ParseNpy(const Bytes& file) {
   DELCHECK_ASSIGN_OR_RETURN(const Header header, ParseHeader(literal));
   const size_t needed = ByteCount(header.type, ElementCount(header.shape));
   if (rest.size() != needed) {
-    return Invalid("the file holds ", rest.size(), " bytes of data, but ", TypeName(header.type),
-                   " ", ShapeText(header.shape), " takes ", needed);
+    return InvalidInput("the file holds ", rest.size(), " bytes of data, but ",
+                        TypeName(header.type), " ", ShapeText(header.shape), " takes ", needed);
   }
   Array array = {header.type, header.shape, Bytes(rest.begin(), rest.end())};
   if (header.big_endian) SwapByteOrder(array);
@@ -168,14 +165,14 @@ absl::StatusOr<Array> ParseNpy(const Bytes& file) {
 absl::StatusOr<Array> ReadNpy(const std::string& path) {
   DELCHECK_ASSIGN_OR_RETURN(const Bytes file, ReadFile(path));
   absl::StatusOr<Array> array = ParseNpy(file);
-  if (!array.ok()) return Invalid(path, ": ", array.status().message());
+  if (!array.ok()) return InvalidInput(path, ": ", array.status().message());
   return array;
 }
 
 absl::StatusOr<Bytes> SerializeNpy(const Array& array) {
   const auto* code = std::find_if(kTypeCodes.begin(), kTypeCodes.end(),
                                   [&](const auto& entry) { return entry.first == array.type; });
-  if (code == kTypeCodes.end()) return Invalid("NumPy has no type ", TypeName(array.type));
+  if (code == kTypeCodes.end()) return InvalidInput("NumPy has no type ", TypeName(array.type));
 
   std::string header =
       absl::StrCat("{'descr': '", BitsPerElement(array.type) == 8 ? "|" : "<", code->second,

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "interpreter_shim/model/files.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/option_values.h"
@@ -27,11 +27,6 @@ constexpr int kMaxTableDepth = 16;  // The schema nests six deep.
 template <typename T>
 using Tables = flatbuffers::Vector<flatbuffers::Offset<T>>;
 
-template <typename... Parts>
-absl::Status Refusal(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
-
 template <typename T>
 size_t SizeOf(const Tables<T>* tables) {
   return tables == nullptr ? 0 : tables->size();
@@ -43,14 +38,15 @@ absl::Status ReadEach(const char* noun, const Tables<T>* tables, std::vector<Ite
                       Read read) {
   for (flatbuffers::uoffset_t i = 0; i < SizeOf(tables); ++i) {
     absl::StatusOr<Item> item = read(*tables->Get(i));
-    if (!item.ok()) return Refusal(noun, " ", i, ": ", item.status().message());
+    if (!item.ok()) return InvalidInput(noun, " ", i, ": ", item.status().message());
     items.push_back(*std::move(item));
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<int> ChoiceAt(const Choices& choices, int code, const char* name) {
-  if (static_cast<size_t>(code) >= choices.size()) return Refusal("unknown ", name, " code ", code);
+  if (static_cast<size_t>(code) >= choices.size())
+    return InvalidInput("unknown ", name, " code ", code);
   return choices[code].value;
 }
 
@@ -63,10 +59,11 @@ class Reader {
         budget_(kCopiesPerFileByte * static_cast<int64_t>(file.size()) + kSpareCopyBytes) {}
 
   absl::StatusOr<Model> Read() {
-    if (!wire::VerifyModelBuffer(verifier_)) return Refusal("the model is truncated or corrupt");
+    if (!wire::VerifyModelBuffer(verifier_))
+      return InvalidInput("the model is truncated or corrupt");
     absl::StatusOr<Model> model = ReadRoot(*wire::GetModel(file_.data()));
     if (budget_ < 0)
-      return Refusal("the model repeats its own parts to many times the file's size");
+      return InvalidInput("the model repeats its own parts to many times the file's size");
     return model;
   }
 
@@ -102,7 +99,7 @@ class Reader {
                                          uint64_t size) {
     if (bytes != nullptr || offset <= 1) return Copy(bytes);
     if (offset > file_.size() || size > file_.size() - offset) {
-      return Refusal("its data lies past the end of the file, which is truncated or corrupt");
+      return InvalidInput("its data lies past the end of the file, which is truncated or corrupt");
     }
     return Spend(size) ? Bytes(file_.data() + offset, file_.data() + offset + size) : Bytes();
   }
@@ -117,14 +114,14 @@ class Reader {
 
   absl::StatusOr<SharedBytes> BufferAt(uint32_t index) const {
     if (index == 0) return SharedBytes();
-    if (index >= buffers_.size()) return Refusal("buffer ", index, " does not exist");
+    if (index >= buffers_.size()) return InvalidInput("buffer ", index, " does not exist");
     return buffers_[index];
   }
 
   absl::StatusOr<Quantization> ReadQuantization(const wire::Quantization* stored) {
     if (stored == nullptr) return Quantization();
     if (stored->scheme() != 0) {
-      return Refusal("blockwise, multi-axis and custom quantization are not supported");
+      return InvalidInput("blockwise, multi-axis and custom quantization are not supported");
     }
     Quantization quantization = {Copy(stored->scales()), Copy(stored->zero_points()),
                                  stored->dimension()};
@@ -146,7 +143,8 @@ class Reader {
   }
 
   absl::StatusOr<SparseDimension> ReadSparseDimension(const wire::SparseDimension& stored) {
-    if (stored.storage() != 0 && stored.storage() != 1) return Refusal("unknown kind of storage");
+    if (stored.storage() != 0 && stored.storage() != 1)
+      return InvalidInput("unknown kind of storage");
     return SparseDimension{stored.storage() == 1, stored.dense_size(),
                            ReadIndices(stored.segments_type(), stored.segments()),
                            ReadIndices(stored.indices_type(), stored.indices())};
@@ -161,7 +159,8 @@ class Reader {
   }
 
   absl::StatusOr<Tensor> ReadTensor(const wire::Tensor& stored) {
-    if (stored.external_buffer() != 0) return Refusal("data in an external file is not supported");
+    if (stored.external_buffer() != 0)
+      return InvalidInput("data in an external file is not supported");
     Tensor tensor;
     DELCHECK_ASSIGN_OR_RETURN(const int type, ChoiceAt(FileTypes(), stored.type_code(), "type"));
     tensor.type = static_cast<TfLiteType>(type);
@@ -184,16 +183,16 @@ class Reader {
   template <typename T>
   absl::StatusOr<T> ReadScalar(const flatbuffers::Table& table, int slot, int absent) const {
     const flatbuffers::voffset_t field = flatbuffers::FieldIndexToOffset(slot);
-    if (!table.VerifyField<T>(verifier_, field, sizeof(T))) return Refusal("corrupt options");
+    if (!table.VerifyField<T>(verifier_, field, sizeof(T))) return InvalidInput("corrupt options");
     return table.GetField<T>(field, static_cast<T>(absent));
   }
 
   template <typename T>
   absl::StatusOr<std::vector<T>> ReadVector(const flatbuffers::Table& table, int slot) {
     const flatbuffers::voffset_t field = flatbuffers::FieldIndexToOffset(slot);
-    if (!table.VerifyOffset(verifier_, field)) return Refusal("corrupt options");
+    if (!table.VerifyOffset(verifier_, field)) return InvalidInput("corrupt options");
     const auto* vector = table.GetPointer<const flatbuffers::Vector<T>*>(field);
-    if (!verifier_.VerifyVector(vector)) return Refusal("corrupt options");
+    if (!verifier_.VerifyVector(vector)) return InvalidInput("corrupt options");
     return Copy(vector);
   }
 
@@ -208,7 +207,8 @@ class Reader {
   absl::StatusOr<OptionValue> ReadList(const flatbuffers::Table& table, const OptionField& field) {
     DELCHECK_ASSIGN_OR_RETURN(const std::vector<T> items, ReadVector<T>(table, field.slot));
     if (field.kind == OptionKind::kIntList && items.size() > kMaxOptionListLength) {
-      return Refusal("option ", field.name, " has more than ", kMaxOptionListLength, " entries");
+      return InvalidInput("option ", field.name, " has more than ", kMaxOptionListLength,
+                          " entries");
     }
     return OptionValue{0, {items.begin(), items.end()}};
   }
@@ -245,7 +245,7 @@ class Reader {
   }
 
   absl::StatusOr<Options> ReadOptions(TfLiteBuiltinOperator op, const wire::Node& stored) {
-    if (HasUnmodelledOptions(op)) return Refusal(OperatorName(op), " is not supported");
+    if (HasUnmodelledOptions(op)) return InvalidInput(OperatorName(op), " is not supported");
     const OptionLayout& layout = LayoutOf(op);
     // Like the runtime, take another operator's options for none.
     if (stored.options() == nullptr || stored.options_tag() != layout.tag) {
@@ -261,7 +261,7 @@ class Reader {
 
   absl::StatusOr<Node> ReadNode(const wire::Node& stored) {
     if (stored.kind() >= SizeOf(kinds_))
-      return Refusal("operator code entry ", stored.kind(), " does not exist");
+      return InvalidInput("operator code entry ", stored.kind(), " does not exist");
     const wire::OperatorKind& kind = *kinds_->Get(stored.kind());
     Node node;
     node.op =
@@ -314,8 +314,8 @@ class Reader {
 
   absl::StatusOr<Model> ReadRoot(const wire::Model& root) {
     if (root.format_version() != kTfliteFormatVersion) {
-      return Refusal("the model has format version ", root.format_version(), ", not ",
-                     kTfliteFormatVersion);
+      return InvalidInput("the model has format version ", root.format_version(), ", not ",
+                          kTfliteFormatVersion);
     }
     kinds_ = root.kinds();
     Model model;
@@ -344,10 +344,11 @@ class Reader {
 absl::StatusOr<Model> ParseModel(const Bytes& file) {
   constexpr size_t kHeaderBytes = 8;  // The root's offset, then the identifier.
   if (file.size() < kHeaderBytes || !wire::ModelBufferHasIdentifier(file.data())) {
-    return Refusal("not a .tflite model: ",
-                   file.empty() ? "the file is empty" : "it lacks the TFL3 identifier");
+    return InvalidInput("not a .tflite model: ",
+                        file.empty() ? "the file is empty" : "it lacks the TFL3 identifier");
   }
-  if (file.size() >= kMaxFileBytes) return Refusal("models of 2 GiB or more are not supported");
+  if (file.size() >= kMaxFileBytes)
+    return InvalidInput("models of 2 GiB or more are not supported");
   DELCHECK_ASSIGN_OR_RETURN(Model model, Reader(file).Read());
   DELCHECK_RETURN_IF_ERROR(ValidateModel(model));
   return model;
@@ -356,7 +357,7 @@ absl::StatusOr<Model> ParseModel(const Bytes& file) {
 absl::StatusOr<Model> ReadModel(const std::string& path) {
   DELCHECK_ASSIGN_OR_RETURN(const Bytes file, ReadFile(path));
   absl::StatusOr<Model> model = ParseModel(file);
-  if (!model.ok()) return Refusal(path, ": ", model.status().message());
+  if (!model.ok()) return InvalidInput(path, ": ", model.status().message());
   return model;
 }
 

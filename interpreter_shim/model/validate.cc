@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/sparsity.h"
 #include "interpreter_shim/model/status_macros.h"
@@ -14,17 +14,12 @@
 namespace delcheck {
 namespace {
 
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
-
 // Checks each item. An error says which one it was.
 template <typename Item, typename Check>
 absl::Status CheckEach(const char* noun, const std::vector<Item>& items, Check check) {
   for (size_t i = 0; i < items.size(); ++i) {
     const absl::Status status = check(items[i]);
-    if (!status.ok()) return Invalid(noun, " ", i, ": ", status.message());
+    if (!status.ok()) return InvalidInput(noun, " ", i, ": ", status.message());
   }
   return absl::OkStatus();
 }
@@ -36,17 +31,18 @@ bool IsIndexInto(const std::vector<Item>& items, int index) {
 
 absl::Status CheckShape(const Tensor& tensor) {
   if (std::max(tensor.shape.size(), tensor.shape_signature.size()) > kMaxRank) {
-    return Invalid("it has more than ", kMaxRank, " dimensions");
+    return InvalidInput("it has more than ", kMaxRank, " dimensions");
   }
   // An empty tensor's strides must not overflow either.
   Shape filled;
   for (const int size : tensor.shape) {
-    if (size < 0) return Invalid("its shape ", ShapeText(tensor.shape), " has a negative size");
+    if (size < 0)
+      return InvalidInput("its shape ", ShapeText(tensor.shape), " has a negative size");
     filled.push_back(std::max(size, 1));
   }
   if (ElementCount(filled) > kMaxTensorElements) {
-    return Invalid("its shape ", ShapeText(tensor.shape), " is past the limit of ",
-                   kMaxTensorElements, " elements");
+    return InvalidInput("its shape ", ShapeText(tensor.shape), " is past the limit of ",
+                        kMaxTensorElements, " elements");
   }
   return absl::OkStatus();
 }
@@ -55,37 +51,38 @@ absl::Status CheckQuantization(const Tensor& tensor) {
   const auto& [scales, zero_points, dimension] = tensor.quantization;
   if (scales.empty()) return absl::OkStatus();
   if (zero_points.size() != scales.size()) {
-    return Invalid("it has ", scales.size(), " scales but ", zero_points.size(), " zero points");
+    return InvalidInput("it has ", scales.size(), " scales but ", zero_points.size(),
+                        " zero points");
   }
   if (scales.size() > 1 &&
       (!IsIndexInto(tensor.shape, dimension) || tensor.shape[dimension] != scales.size())) {
-    return Invalid("its ", scales.size(), " scales do not fit dimension ", dimension, " of shape ",
-                   ShapeText(tensor.shape));
+    return InvalidInput("its ", scales.size(), " scales do not fit dimension ", dimension,
+                        " of shape ", ShapeText(tensor.shape));
   }
   if (!IsQuantized(tensor)) return absl::OkStatus();
   for (const float scale : scales) {
-    if (!std::isfinite(scale)) return Invalid("it has the scale ", scale);
+    if (!std::isfinite(scale)) return InvalidInput("it has the scale ", scale);
   }
   for (const int64_t zero_point : zero_points) {
     if (zero_point != static_cast<int32_t>(zero_point))
-      return Invalid("its zero point ", zero_point, " does not fit 32 bits");
+      return InvalidInput("its zero point ", zero_point, " does not fit 32 bits");
   }
   return absl::OkStatus();
 }
 
 absl::Status CheckData(const Tensor& tensor) {
   if (!tensor.is_constant()) {
-    return tensor.sparsity ? Invalid("it is sparse but holds no data") : absl::OkStatus();
+    return tensor.sparsity ? InvalidInput("it is sparse but holds no data") : absl::OkStatus();
   }
-  if (tensor.is_variable) return Invalid("it is both a variable and a constant");
+  if (tensor.is_variable) return InvalidInput("it is both a variable and a constant");
   int64_t elements = ElementCount(tensor.shape);
   if (tensor.sparsity) {
     DELCHECK_ASSIGN_OR_RETURN(elements, StoredElementCount(tensor.shape, *tensor.sparsity));
   }
   const size_t needed = ByteCount(tensor.type, elements);
   if (tensor.data->size() < needed) {
-    return Invalid("it holds ", tensor.data->size(), " bytes, but ", TypeName(tensor.type), " ",
-                   ShapeText(tensor.shape), " needs ", needed);
+    return InvalidInput("it holds ", tensor.data->size(), " bytes, but ", TypeName(tensor.type),
+                        " ", ShapeText(tensor.shape), " needs ", needed);
   }
   return absl::OkStatus();
 }
@@ -98,7 +95,7 @@ absl::Status CheckTensor(const Tensor& tensor) {
 
 absl::Status CheckTensorIndex(const Graph& graph, int index) {
   return IsIndexInto(graph.tensors, index) ? absl::OkStatus()
-                                           : Invalid("tensor ", index, " does not exist");
+                                           : InvalidInput("tensor ", index, " does not exist");
 }
 
 absl::Status CheckTensorIndices(const Graph& graph, const char* noun,
@@ -108,7 +105,7 @@ absl::Status CheckTensorIndices(const Graph& graph, const char* noun,
 
 absl::Status CheckNode(const Model& model, const Graph& graph, const Node& node) {
   if (node.op < 0 || node.op == kTfLiteBuiltinDelegate) {
-    return Invalid("operator code ", static_cast<int>(node.op), " cannot stand in a model");
+    return InvalidInput("operator code ", static_cast<int>(node.op), " cannot stand in a model");
   }
   DELCHECK_RETURN_IF_ERROR(CheckEach("input", node.inputs, [&](int index) {
     return index == -1 ? absl::OkStatus() : CheckTensorIndex(graph, index);
@@ -117,16 +114,17 @@ absl::Status CheckNode(const Model& model, const Graph& graph, const Node& node)
   DELCHECK_RETURN_IF_ERROR(CheckTensorIndices(graph, "intermediate", node.intermediates));
   for (const int output : node.outputs) {
     if (graph.tensors[output].is_constant())
-      return Invalid("it writes tensor ", output, ", a constant");
+      return InvalidInput("it writes tensor ", output, ", a constant");
   }
   for (const int callee : SubgraphsCalledBy(node)) {
-    if (!IsIndexInto(model.graphs, callee)) return Invalid("subgraph ", callee, " does not exist");
+    if (!IsIndexInto(model.graphs, callee))
+      return InvalidInput("subgraph ", callee, " does not exist");
   }
   return absl::OkStatus();
 }
 
 absl::Status CheckGraph(const Model& model, const Graph& graph) {
-  if (graph.nodes.size() > kMaxNodes) return Invalid("it has more than ", kMaxNodes, " nodes");
+  if (graph.nodes.size() > kMaxNodes) return InvalidInput("it has more than ", kMaxNodes, " nodes");
   DELCHECK_RETURN_IF_ERROR(CheckEach("tensor", graph.tensors, CheckTensor));
   DELCHECK_RETURN_IF_ERROR(CheckTensorIndices(graph, "input", graph.inputs));
   DELCHECK_RETURN_IF_ERROR(CheckTensorIndices(graph, "output", graph.outputs));
@@ -136,7 +134,7 @@ absl::Status CheckGraph(const Model& model, const Graph& graph) {
 
 absl::Status CheckSignature(const Model& model, const Signature& signature) {
   if (!IsIndexInto(model.graphs, signature.graph))
-    return Invalid("subgraph ", signature.graph, " does not exist");
+    return InvalidInput("subgraph ", signature.graph, " does not exist");
   const auto check_port = [&](const Signature::Port& port) {
     return CheckTensorIndex(model.graphs[signature.graph], port.tensor);
   };
@@ -161,7 +159,8 @@ absl::Status CheckNesting(const Model& model) {
     if (std::count(starts_longer.begin(), starts_longer.end(), true) == 0) return absl::OkStatus();
     starts_chain = std::move(starts_longer);
   }
-  return Invalid("a subgraph calls itself, or calls nest more than ", kMaxSubgraphNesting, " deep");
+  return InvalidInput("a subgraph calls itself, or calls nest more than ", kMaxSubgraphNesting,
+                      " deep");
 }
 
 }  // namespace
@@ -181,7 +180,7 @@ std::vector<int> SubgraphsCalledBy(const Node& node) {
 }
 
 absl::Status ValidateModel(const Model& model) {
-  if (model.graphs.empty()) return Invalid("the model has no subgraph");
+  if (model.graphs.empty()) return InvalidInput("the model has no subgraph");
   DELCHECK_RETURN_IF_ERROR(CheckEach("subgraph", model.graphs,
                                      [&](const Graph& graph) { return CheckGraph(model, graph); }));
   DELCHECK_RETURN_IF_ERROR(
