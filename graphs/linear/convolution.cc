@@ -1,4 +1,5 @@
 // CONV_2D, DEPTHWISE_CONV_2D, TRANSPOSE_CONV, CONV_3D and CONV_3D_TRANSPOSE.
+#include <algorithm>
 #include <vector>
 
 #include "graphs/linear/layer.h"
@@ -45,6 +46,9 @@ struct Convolution {
 // --- From a Convolution to each operator's shapes and options ---
 
 Layer Conv2dLayer(const Convolution& c, const Variant& variant) {
+  // The real kernel takes groups of dynamic-range weights only with a scale for each channel.
+  const bool one_scale = variant.form.scales != WeightScales::kPerChannel;
+  const int groups = variant.form.is_dynamic_range() && one_scale ? 1 : c.groups;
   const TfLiteConvParams params = {c.padding,
                                    c.strides[1],
                                    c.strides[0],
@@ -52,8 +56,8 @@ Layer Conv2dLayer(const Convolution& c, const Variant& variant) {
                                    c.dilations[1],
                                    c.dilations[0],
                                    variant.quantized_bias_type()};
-  return {params, c.TensorShape(c.image, c.inputs * c.groups),
-          Shape{c.outputs * c.groups, c.filter[0], c.filter[1], c.inputs}, 0, c.taps() * c.inputs};
+  return {params, c.TensorShape(c.image, c.inputs * groups),
+          Shape{c.outputs * groups, c.filter[0], c.filter[1], c.inputs}, 0, c.taps() * c.inputs};
 }
 
 Layer DepthwiseLayer(const Convolution& c, const Variant& variant) {
@@ -135,6 +139,15 @@ Convolution ChooseDepthwise(Choice& choose) {
   return c;
 }
 
+// An output that is smaller than the stride is a case of its own.
+Convolution ChooseTransposed(Choice& choose) {
+  Convolution c = ChoosePlane(choose);
+  for (size_t axis = 0; axis < c.image.size(); ++axis) {
+    if (c.image[axis] < c.strides[axis]) c.image[axis] += c.strides[axis];
+  }
+  return c;
+}
+
 Convolution ChooseVolume(Choice& choose) {
   Convolution c;
   c.batch = choose.Of({1, 2, 1});
@@ -148,10 +161,16 @@ Convolution ChooseVolume(Choice& choose) {
   return c;
 }
 
-// Without padding, the image must hold the whole window.
-Convolution GrownToFit(Convolution c) {
-  for (size_t axis = 0; c.padding == kValid && axis < c.image.size(); ++axis) {
-    c.image[axis] += c.Overhang(axis);
+// Without padding, the image must hold the whole window. With it, the image ends within the last
+// window: one that goes on past it is a special shape, so that its failures stand apart.
+Convolution FitImage(Convolution c) {
+  for (size_t axis = 0; axis < c.image.size(); ++axis) {
+    const int past_last_start = (c.image[axis] - 1) % c.strides[axis];
+    if (c.padding == kValid) {
+      c.image[axis] += c.Overhang(axis);
+    } else if (c.taps() > 1) {
+      c.image[axis] -= std::max(past_last_start - c.Overhang(axis), 0);
+    }
   }
   return c;
 }
@@ -168,7 +187,7 @@ struct Plan {
 
 void AddPlan(CaseList& cases, const Plan& plan) {
   for (auto [variant, choose] : CrossedVariants(cases, plan.menu)) {
-    AddLayer(cases, variant, plan.layer(GrownToFit(plan.choose(choose)), variant));
+    AddLayer(cases, variant, plan.layer(FitImage(plan.choose(choose)), variant));
   }
   const auto add_each = [&](const std::vector<Convolution>& shapes,
                             const std::vector<Variant>& variants) {
@@ -202,11 +221,13 @@ void AddConv2dCases(CaseList& cases) {
       {1, {3, 4}, 5, 6, {3, 4}},                             // One window covers the image.
       {1, {1, 1}, 5, 3, {3, 3}, kSame},                      // All but one tap is padding.
       {1, {7, 9}, 3, 4, {2, 2}, kSame, {3, 4}},              // Strides skip pixels.
-      {1, {5, 4}, 1, 2, {3, 3}, kSame, {1, 1}, {1, 1}, 4},   // A depthwise one in disguise.
-      {1, {4, 5}, 2, 3, {3, 3}, kSame, {1, 1}, {6, 6}},      // Dilated past the image.
-      {1, {12, 10}, 3, 8, {7, 7}, kSame, {2, 2}},            // The stem of an image model.
-      {1, {8, 12}, 3, 5, {4, 4}, kValid, {4, 4}},            // Patches.
-      {1, {1, 19}, 6, 4, {1, 5}, kSame},                     // One-dimensional.
+      {1, {12, 11}, 3, 4, {2, 2}, kSame, {3, 4}},  // The image goes on past the last window.
+      {1, {12, 11}, 5, 3, {1, 3}, kSame, {2, 2}},  // Likewise, along one axis.
+      {1, {5, 4}, 1, 2, {3, 3}, kSame, {1, 1}, {1, 1}, 4},  // A depthwise one in disguise.
+      {1, {4, 5}, 2, 3, {3, 3}, kSame, {1, 1}, {6, 6}},     // Dilated past the image.
+      {1, {12, 10}, 3, 8, {7, 7}, kSame, {2, 2}},           // The stem of an image model.
+      {1, {8, 12}, 3, 5, {4, 4}, kValid, {4, 4}},           // Patches.
+      {1, {1, 19}, 6, 4, {1, 5}, kSame},                    // One-dimensional.
   };
   const std::vector<Convolution> large = {
       {1, {8, 8}, 64, 16, {3, 3}, kSame},
@@ -224,8 +245,7 @@ void AddDepthwiseConv2dCases(CaseList& cases) {
                       {kInt16Form.PerChannel(), 60},
                       {kInt16Form, 20},
                       {kDynamicRangeForm.PerChannel(), 60},
-                      {kInt8Form.WithWeights(kTfLiteInt4).PerChannel(), 40}},
-                     {Source::kAbsent}};
+                      {kInt8Form.WithWeights(kTfLiteInt4).PerChannel(), 40}}};
   const std::vector<Convolution> special = {
       {1, {6, 5}, 4, 1, {3, 3}, kSame},
       {1, {1, 1}, 7, 1, {1, 1}},                         // A multiply in disguise.
@@ -233,6 +253,8 @@ void AddDepthwiseConv2dCases(CaseList& cases) {
       {2, {3, 4}, 5, 2, {3, 4}},                         // One window covers the image.
       {1, {1, 1}, 8, 1, {3, 3}, kSame},                  // All but one tap is padding.
       {1, {7, 9}, 3, 1, {2, 2}, kSame, {3, 4}},          // Strides skip pixels.
+      {1, {12, 11}, 3, 1, {2, 2}, kSame, {3, 4}},        // The image goes on past the last window.
+      {1, {12, 11}, 5, 1, {1, 3}, kSame, {2, 2}},        // Likewise, along one axis.
       {1, {4, 5}, 8, 1, {3, 3}, kSame, {1, 1}, {6, 6}},  // Dilated past the image.
       {1, {8, 8}, 16, 1, {3, 3}, kSame, {2, 2}},         // Padded at the far edges only.
       {1, {7, 8}, 6, 1, {7, 7}, kSame},
@@ -269,7 +291,10 @@ void AddTransposeConvCases(CaseList& cases) {
       {1, {10, 12}, 130, 9, {4, 4}, kSame, {2, 2}},
       {2, {23, 21}, 8, 3, {3, 3}, kSame},
   };
-  AddPlan(cases, {menu, TransposeConvLayer, ChoosePlane, special, large});
+  AddPlan(cases, {menu, TransposeConvLayer, ChooseTransposed, special, large});
+
+  const Convolution flat = {1, {1, 13}, 2, 3, {5, 5}, kSame, {3, 2}};
+  AddLayer(cases, {}, TransposeConvLayer(flat, {}));
 
   // The output's shape as a graph input, which makes the output dynamic.
   const Layer layer = TransposeConvLayer(special.front(), {});

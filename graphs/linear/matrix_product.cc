@@ -92,13 +92,23 @@ MatMul ChooseMatMul(Choice& choose) {
           {choose.Flag(), choose.Flag(), choose.Flag()}};
 }
 
+// Several batch dimensions, and an adjoint with more rows than depth, upset the table of row scales
+// in real kernels. They have cases of their own, so that their failures stand apart.
+MatMul ForDynamicRange(MatMul m) {
+  if (m.params.adj_x && m.rows > m.depth) std::swap(m.rows, m.depth);
+  for (Shape* batch : {&m.left_batch, &m.right_batch}) {
+    if (batch->size() > 1) *batch = {batch->back()};
+  }
+  return m;
+}
+
 }  // namespace
 
 void AddFullyConnectedCases(CaseList& cases) {
   const Menu menu = {{{kFloatForm, 280},
                       {kInt8Form, 170},
                       {kInt8Form.PerChannel(), 110},
-                      {kInt8Form.With(WeightScales::kAsymmetric), 15},
+
                       {kUInt8Form, 160},
                       {kInt16Form, 40},
                       {kInt16Form.PerChannel(), 20},
@@ -131,6 +141,11 @@ void AddFullyConnectedCases(CaseList& cases) {
     AddDense(cases, variant, {{3, 4608}, 4608, 7});
   }
   for (const Variant& variant : RareVariants(menu)) AddDense(cases, variant, {{3, 12}, 12, 5});
+  // The real kernel subtracts a zero point from int8 weights too, though converters write none.
+  const Menu zero_point = {{{kInt8Form.With(WeightScales::kAsymmetric), 12}}, menu.without_bias};
+  for (auto [variant, choose] : CrossedVariants(cases, zero_point)) {
+    AddDense(cases, variant, {{3, 11}, 11, choose.Of({5, 8, 2})});
+  }
   AddSparseDenseCases(cases);
 }
 
@@ -146,8 +161,16 @@ void AddBatchMatMulCases(CaseList& cases) {
     if (!choose.Flag() && !variant.form.is_dynamic_range()) {
       variant.sources.weights = Source::kRuntime;
     }
-    AddMatMul(cases, variant, ChooseMatMul(choose));
+    MatMul m = ChooseMatMul(choose);
+    if (variant.form.is_dynamic_range()) m = ForDynamicRange(m);
+    AddMatMul(cases, variant, m);
   }
+  for (const bool asymmetric : {false, true}) {
+    const Variant variant = {Level::kStandard, kDynamicRangeForm};
+    AddMatMul(cases, variant, {{2, 3}, {2, 3}, 4, 6, 5, {false, false, asymmetric}});
+    AddMatMul(cases, variant, {{2, 3}, {}, 4, 10, 5, {false, false, asymmetric}});
+  }
+  AddMatMul(cases, {Level::kStandard, kDynamicRangeForm}, {{3}, {1}, 8, 3, 4, {true, true, true}});
   for (const Variant& variant : LargeShapeVariants(menu)) {
     AddMatMul(cases, variant, {{2}, {2}, 23, 400, 22});
     AddMatMul(cases, variant, {{1, 4}, {1, 4}, 17, 32, 17, {false, true}});

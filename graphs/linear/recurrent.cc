@@ -52,7 +52,7 @@ Cell ChooseCell(Choice& choose, TfLiteType weight_type, bool is_sequence) {
   cell.asymmetric = choose.Flag() && weight_type != kFloat;
   cell.time_major = choose.Flag();
   cell.activation = choose.Of({kTfLiteActTanh, kTfLiteActRelu, kTfLiteActTanh, kTfLiteActRelu6,
-                               kTfLiteActTanh, kTfLiteActSigmoid, kTfLiteActNone});
+                               kTfLiteActTanh, kTfLiteActReluN1To1});
   cell.batch = choose.Of({2, 1, 3, 1});
   cell.inputs = choose.Of({5, 1, 3, 8, 17});
   cell.units = choose.Of({4, 3, 7, 8, 16});
@@ -68,7 +68,8 @@ TensorRecipe Vector(const std::string& name, int size, double lowest = -1, doubl
 
 void AddRnnCase(CaseList& cases, Choice& choose, TfLiteType weight_type) {
   const bool is_sequence = cases.op() == kTfLiteBuiltinUnidirectionalSequenceRnn;
-  const Cell cell = ChooseCell(choose, weight_type, is_sequence);
+  Cell cell = ChooseCell(choose, weight_type, is_sequence);
+  if (choose.Index(6) == 5) cell.activation = kTfLiteActNone;
   const Options options =
       is_sequence
           ? Options(TfLiteSequenceRNNParams{cell.time_major, cell.activation, cell.asymmetric})
@@ -119,6 +120,26 @@ std::vector<TensorRecipe> LstmOperands(const Cell& cell, const LstmParts& parts)
   return operands;
 }
 
+Options LstmOptions(bool is_sequence, const Cell& cell, float cell_clip, float projection_clip) {
+  if (is_sequence) {
+    return TfLiteUnidirectionalSequenceLSTMParams{cell.activation, cell_clip,       projection_clip,
+                                                  cell.time_major, cell.asymmetric, false};
+  }
+  return TfLiteLSTMParams{cell.activation, cell_clip, projection_clip, kTfLiteLSTMFullKernel,
+                          cell.asymmetric};
+}
+
+void AddLstmWithoutActivation(CaseList& cases) {
+  const bool is_sequence = cases.op() == kTfLiteBuiltinUnidirectionalSequenceLstm;
+  Cell cell;
+  cell.activation = kTfLiteActNone;
+  cell.inputs = 11;
+  cell.units = 4;
+  cell.input_shape = is_sequence ? Shape{1, 3, cell.inputs} : Shape{1, cell.inputs};
+  cases.Add(Level::kStandard, LstmOptions(is_sequence, cell, 0, 0), LstmOperands(cell, {}),
+            {{kFloat}});
+}
+
 void AddLstmCase(CaseList& cases, Choice& choose, TfLiteType weight_type) {
   const bool is_sequence = cases.op() == kTfLiteBuiltinUnidirectionalSequenceLstm;
   const Cell cell = ChooseCell(choose, weight_type, is_sequence);
@@ -130,13 +151,8 @@ void AddLstmCase(CaseList& cases, Choice& choose, TfLiteType weight_type) {
                            choose.Flag()};
   const float cell_clip = choose.Of({0.0F, 0.25F, 0.0F, 0.5F});
   const float projection_clip = choose.Flag() && parts.projection ? 0.25F : 0.0F;
-  const Options options =
-      is_sequence ? Options(TfLiteUnidirectionalSequenceLSTMParams{cell.activation, cell_clip,
-                                                                   projection_clip, cell.time_major,
-                                                                   cell.asymmetric, false})
-                  : Options(TfLiteLSTMParams{cell.activation, cell_clip, projection_clip,
-                                             kTfLiteLSTMFullKernel, cell.asymmetric});
-  cases.Add(choose.level(), options, LstmOperands(cell, parts), {{kFloat}});
+  cases.Add(choose.level(), LstmOptions(is_sequence, cell, cell_clip, projection_clip),
+            LstmOperands(cell, parts), {{kFloat}});
 }
 
 }  // namespace
@@ -149,6 +165,7 @@ void AddRnnCases(CaseList& cases) {
 void AddLstmCases(CaseList& cases) {
   for (Choice choose : Combinations(cases, 3, 90, 270)) AddLstmCase(cases, choose, kFloat);
   for (Choice choose : Combinations(cases, 1, 24, 72)) AddLstmCase(cases, choose, kTfLiteInt8);
+  AddLstmWithoutActivation(cases);
 }
 
 }  // namespace delcheck

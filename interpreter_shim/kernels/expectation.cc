@@ -48,6 +48,8 @@ Conditions ConditionsOf(const Arithmetic& arithmetic, bool moves_data) {
 
 Conditions ConditionsOf(const Call& call, const Kernel& kernel) {
   Conditions conditions = ConditionsOf(*call.arithmetic, kernel.moves_data);
+  // Many outputs share the error of each input that is quantized at run time.
+  if (TypeLabel(call) == "dynamic-range") conditions.errors_may_lean = true;
   for (const Allowance& allowance : call.arithmetic->allowances) {
     if (allowance.op.value_or(call.op) != call.op) continue;
     if (!allowance.type.empty() && allowance.type != TypeLabel(call)) continue;
