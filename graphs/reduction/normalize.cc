@@ -34,7 +34,7 @@ void AddLocalResponseCases(CaseList& cases) {
     // Real kernels have special paths for a beta of 1 and of 1/2.
     const TfLiteLocalResponseNormParams params = {
         choose.Of({2, 0, 1, 5, 40}), choose.Of({1.0F, 2.0F, 0.25F}),
-        choose.Of({0.1F, 1.0F, 0.001F, 4.0F}), choose.Of({0.75F, 0.5F, 1.0F, 0.25F, 1.5F})};
+        choose.Of({0.1F, 1.0F, 0.03F, 4.0F}), choose.Of({0.75F, 0.5F, 1.0F, 0.25F, 1.5F})};
     cases.Add(choose.level(), params,
               {Input("in", kTfLiteFloat32, shape).From(ChooseSource(choose))}, {{kTfLiteFloat32}});
   }

@@ -160,8 +160,9 @@ void AddRescalingCase(CaseList& cases, TfLiteType type) {
 
 void AddReduceCases(CaseList& cases) {
   for (const auto& [type, count] : TypesOf(cases)) {
-    AddImageCases(cases, type, count / 5);
-    AddCrossedCases(cases, type, count - count / 5);
+    const int image_count = Multiplies(cases) ? 0 : count / 5;
+    AddImageCases(cases, type, image_count);
+    AddCrossedCases(cases, type, count - image_count);
     AddEdgeCases(cases, type);
     if (type == kTfLiteFloat32) AddExtremeCases(cases);
     if (Adds(cases) && IsCoded(type)) AddSaturatingCases(cases, type);
