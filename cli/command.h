@@ -25,5 +25,6 @@ std::unique_ptr<Command> MakeExecCommand();
 std::unique_ptr<Command> MakeExportCommand();
 std::unique_ptr<Command> MakeListCommand();
 std::unique_ptr<Command> MakeExplainCommand();
+std::unique_ptr<Command> MakePlanCommand();
 
 }  // namespace delcheck::cli

@@ -32,6 +32,7 @@ constexpr CommandInfo kCommands[] = {
     {"export", "Save cases as reproducer folders", MakeExportCommand},
     {"list", "List cases, rules, operators or faults", MakeListCommand},
     {"explain", "Give a rule's contract, why it holds, and the usual fix", MakeExplainCommand},
+    {"plan", "Lay out a model's tensors, or a table of buffers, in one arena", MakePlanCommand},
 };
 
 std::string Usage() {

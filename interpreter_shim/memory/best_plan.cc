@@ -19,8 +19,8 @@ namespace {
 constexpr int64_t kMaxWork = 600'000'000;
 constexpr int64_t kMaxDescents = 20'000;
 
-// Chosen on MiniMalloc's hard instances. The heights change by about 1% between half and twice
-// these values.
+// Chosen on MiniMalloc's hard instances. Five nearby settings raised the mean height by at most
+// 0.6%.
 constexpr int kDeadEndsPerSearch = 300;
 constexpr double kNoise = 0.5;
 constexpr double kBlameGrowth = 1.3;

@@ -27,6 +27,12 @@ size_t TensorBytes(const Tensor& tensor) {
   return ByteCount(tensor.type, ElementCount(tensor.shape));
 }
 
+size_t TensorCount(const Model& model) {
+  size_t count = 0;
+  for (const Graph& graph : model.graphs) count += graph.tensors.size();
+  return count;
+}
+
 // Both ends included. Starts empty.
 struct Period {
   int first = std::numeric_limits<int>::max();
@@ -143,8 +149,7 @@ class Clock {
 
 // An offset for each tensor of the model, or -1.
 absl::StatusOr<std::vector<int32_t>> ReadOfflineOffsets(const Model& model) {
-  size_t tensors = 0;
-  for (const Graph& graph : model.graphs) tensors += graph.tensors.size();
+  const size_t tensors = TensorCount(model);
   const auto entry = model.metadata.find(kOfflinePlanKey);
   if (entry == model.metadata.end()) return std::vector<int32_t>(tensors, -1);
 
@@ -194,7 +199,6 @@ absl::StatusOr<std::vector<Period>> TensorPeriods(const Graph& graph, int subgra
 absl::Status AddTensors(const Model& model, const Clock& clock,
                         std::vector<BufferLifetime>& buffers) {
   DELCHECK_ASSIGN_OR_RETURN(const std::vector<int32_t> offline, ReadOfflineOffsets(model));
-  buffers.reserve(offline.size());
   auto next_offset = offline.begin();
   for (int subgraph = 0; subgraph < model.graphs.size(); ++subgraph) {
     const Graph& graph = model.graphs[subgraph];
@@ -224,6 +228,7 @@ absl::StatusOr<std::vector<BufferLifetime>> FindLifetimes(
     const Model& model, const std::vector<ScratchRequest>& scratch) {
   DELCHECK_ASSIGN_OR_RETURN(const Clock clock, Clock::For(model));
   std::vector<BufferLifetime> buffers;
+  buffers.reserve(TensorCount(model) + scratch.size());
   DELCHECK_RETURN_IF_ERROR(AddTensors(model, clock, buffers));
   for (int index = 0; index < scratch.size(); ++index) {
     const auto [subgraph, node, bytes] = scratch[index];

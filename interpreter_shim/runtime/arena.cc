@@ -179,7 +179,7 @@ void Arena::Settle(int tensor, Place place) {
   TfLiteTensor& record = tensors_[tensor];
   const bool lasts = lives_[tensor].is_input || record.allocation_type == kTfLiteArenaRwPersistent;
   if (lasts && places_[tensor].bytes == place.bytes) {
-    std::memcpy(place.data(), places_[tensor].data(), place.bytes);
+    std::memmove(place.data(), places_[tensor].data(), place.bytes);
   }
   record.data.raw = place.data();
   places_[tensor] = std::move(place);
