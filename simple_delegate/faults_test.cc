@@ -112,6 +112,15 @@ void ExpectNothingRaised(const std::vector<TfLiteBuiltinOperator>& ops,
   }
 }
 
+TEST(Faults, ThoseOfGraphsAndPairsAreRightOnOneOperator) {
+  for (const FakeFault& fault : AllFaults()) {
+    if (!absl::StartsWith(fault.rule, "partition.") && !absl::StartsWith(fault.rule, "pairwise."))
+      continue;
+    SCOPED_TRACE(fault.name);
+    ExpectNothingRaised({kTfLiteBuiltinAdd, kTfLiteBuiltinConv2d}, {{"fault", fault.name}});
+  }
+}
+
 TEST(PlainFake, RaisesNothingOnAnyOperator) { ExpectNothingRaised(OperatorsWithCases(), {}); }
 
 TEST(Quirks, AllRaiseNothingOnAnyOperator) {

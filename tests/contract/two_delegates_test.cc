@@ -65,8 +65,8 @@ TEST_P(TwoDelegates, FailureOfTheSecondInInvokeLastsUntilBothAreRemoved) {
   VerifyInvoke();
 }
 
-// A strict host moves the data, as the real one may; an ordinary one happens not to.
-TEST_P(TwoDelegates, RemovalLeavesTheInputsInPlaceUnlessTheHostIsStrict) {
+// No promise of the runtime, so a strict host does not keep it; but programs rely on it.
+TEST_P(TwoDelegates, RemovalLeavesTheInputsInPlace) {
   options_.strict = false;
   NewInterpreter();
   ApplyBoth(Fake::kFailOnInvoke);
