@@ -13,37 +13,43 @@ struct Span {
   size_t end = 0;
 };
 
-// Finds the placed tensors that are live with a given one. It is a binary tree over all tensors
-// in order of first use, in which each node knows the latest use among the placed ones below it.
+// Finds the placed tensors that are live with a given one. The tensors stand in order of first use,
+// in groups. A binary tree over the groups knows the latest use among the placed tensors below each
+// node. Groups keep the tree small enough for the cache, and are quick to read in sequence.
 class PlacedTensors {
  public:
-  explicit PlacedTensors(const std::vector<UsageRecord>& by_first)
-      : records_(by_first), offsets_(by_first.size()), oldest_(by_first.size()) {
-    while (leaves_ < by_first.size()) leaves_ *= 2;
-    latest_.assign(2 * leaves_, kNonePlaced);
-    for (size_t tensor = 0, oldest = 0; tensor < by_first.size(); ++tensor) {
-      while (oldest < tensor && by_first[oldest].last < by_first[tensor].first) ++oldest;
-      oldest_[tensor] = oldest;
+  explicit PlacedTensors(const std::vector<UsageRecord>& by_first) {
+    entries_.reserve(by_first.size());
+    size_t oldest = 0;
+    for (const UsageRecord& record : by_first) {
+      while (oldest < entries_.size() && by_first[oldest].last < record.first) ++oldest;
+      entries_.push_back({record, kUnplaced, oldest});
     }
+    while (leaves_ * kGroup < by_first.size()) leaves_ *= 2;
+    latest_.assign(2 * leaves_, std::numeric_limits<int64_t>::min());
   }
 
+  const UsageRecord& record(size_t tensor) const { return entries_[tensor].record; }
+  size_t offset(size_t tensor) const { return entries_[tensor].offset; }
+  bool contains(size_t tensor) const { return offset(tensor) != kUnplaced; }
+
   void Place(size_t tensor, size_t offset) {
-    const int last = records_[tensor].last;
-    offsets_[tensor] = offset;
-    for (size_t node = leaves_ + tensor; node > 0 && latest_[node] < last; node /= 2) {
+    const int last = record(tensor).last;
+    entries_[tensor].offset = offset;
+    for (size_t node = leaves_ + tensor / kGroup; node > 0 && latest_[node] < last; node /= 2) {
       latest_[node] = last;
     }
   }
 
-  size_t offset(size_t tensor) const { return offsets_[tensor]; }
-
-  // In order of offset; valid until the next call. The search widens from the tensor's own leaf,
+  // In order of offset; valid until the next call. The search widens from the tensor's own group,
   // so its cost depends on the tensors nearby and not on the depth of the network.
   const std::vector<Span>& LiveWith(size_t tensor) {
+    const Entry& wanted = entries_[tensor];
     found_.clear();
-    for (size_t node = leaves_ + tensor, width = 1; !HoldsAllLiveWith(node, width, tensor);
-         node /= 2, width *= 2) {
-      Collect(node ^ 1, width, records_[tensor]);
+    size_t node = leaves_ + tensor / kGroup;
+    Collect(node, 1, wanted);
+    for (size_t width = 1; !HoldsAllLiveWith(node, width, wanted); node /= 2, width *= 2) {
+      Collect(node ^ 1, width, wanted);
     }
     std::sort(found_.begin(), found_.end(),
               [](const Span& a, const Span& b) { return a.begin < b.begin; });
@@ -51,30 +57,44 @@ class PlacedTensors {
   }
 
  private:
-  static constexpr int64_t kNonePlaced = std::numeric_limits<int64_t>::min();
+  static constexpr size_t kGroup = 32;
+  static constexpr size_t kUnplaced = std::numeric_limits<size_t>::max();
 
-  // `width` leaves lie below `node`.
-  bool HoldsAllLiveWith(size_t node, size_t width, size_t tensor) const {
-    const size_t begin = node * width - leaves_;
-    const size_t end = begin + width;
-    return begin <= oldest_[tensor] &&
-           (end >= records_.size() || records_[end].first > records_[tensor].last);
+  struct Entry {
+    UsageRecord record;
+    size_t offset = kUnplaced;
+    size_t oldest = 0;  // The first tensor that is still live when this one starts.
+  };
+
+  // `width` groups lie below `node`.
+  size_t FirstBelow(size_t node, size_t width) const { return (node * width - leaves_) * kGroup; }
+
+  bool StartsAfter(size_t tensor, const Entry& wanted) const {
+    return tensor >= entries_.size() || record(tensor).first > wanted.record.last;
   }
 
-  void Collect(size_t node, size_t width, const UsageRecord& record) {
-    const size_t begin = node * width - leaves_;
-    if (latest_[node] < record.first || records_[begin].first > record.last) return;
-    if (width == 1) {
-      found_.push_back({offsets_[begin], offsets_[begin] + records_[begin].size});
+  bool HoldsAllLiveWith(size_t node, size_t width, const Entry& wanted) const {
+    const size_t begin = FirstBelow(node, width);
+    return begin <= wanted.oldest && StartsAfter(begin + width * kGroup, wanted);
+  }
+
+  void Collect(size_t node, size_t width, const Entry& wanted) {
+    const size_t begin = FirstBelow(node, width);
+    if (latest_[node] < wanted.record.first) return;
+    if (width > 1) {
+      if (StartsAfter(begin, wanted)) return;
+      Collect(2 * node, width / 2, wanted);
+      Collect(2 * node + 1, width / 2, wanted);
       return;
     }
-    Collect(2 * node, width / 2, record);
-    Collect(2 * node + 1, width / 2, record);
+    for (size_t tensor = std::max(begin, wanted.oldest);
+         tensor < begin + kGroup && !StartsAfter(tensor, wanted); ++tensor) {
+      if (!contains(tensor) || record(tensor).last < wanted.record.first) continue;
+      found_.push_back({offset(tensor), offset(tensor) + record(tensor).size});
+    }
   }
 
-  const std::vector<UsageRecord>& records_;
-  std::vector<size_t> offsets_;
-  std::vector<size_t> oldest_;  // The first tensor that is still live when each one starts.
+  std::vector<Entry> entries_;
   size_t leaves_ = 1;
   std::vector<int64_t> latest_;
   std::vector<Span> found_;
@@ -125,8 +145,9 @@ OffsetAssignment PlaceLargestFirst(const std::vector<UsageRecord>& records,
   }
   const auto larger = [](const UsageRecord& record) { return -static_cast<int64_t>(record.size); };
   for (const size_t tensor : Order(by_first, larger)) {
-    if (!pinned.empty() && pinned[original[tensor]]) continue;
-    placed.Place(tensor, TightestGap(placed.LiveWith(tensor), by_first[tensor].size, alignment));
+    if (placed.contains(tensor)) continue;
+    placed.Place(tensor,
+                 TightestGap(placed.LiveWith(tensor), placed.record(tensor).size, alignment));
   }
 
   OffsetAssignment result;
