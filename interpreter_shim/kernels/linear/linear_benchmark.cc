@@ -1,8 +1,10 @@
-// Times the linear nodes of each .tflite file on the command line, with and without bounds:
+// Times the linear nodes of each .tflite file on the command line. `values` is what the CPU
+// fallback runs, `errors` adds the kernels' bounds, and `intervals` is all that the judge needs.
 //
 //   linear_benchmark models/*/model.tflite
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -45,16 +47,31 @@ std::vector<Call> LinearCalls(const Graph& graph, std::deque<Operand>& operands)
   return calls;
 }
 
-void TimeLinearNodes(benchmark::State& state, const std::string& path, bool bounded) {
+bool Values(const Call& call) { return Compute(call).ok(); }
+
+bool Errors(Call call) {
+  const Arithmetic arithmetic;
+  call.arithmetic = &arithmetic;
+  return Compute(call).ok();
+}
+
+bool Intervals(const Call& call) { return ComputeBounded(call).ok(); }
+
+using Work = std::function<bool(const Call&)>;
+
+void TimeLinearNodes(benchmark::State& state, const std::string& path, const Work& work) {
   const absl::StatusOr<Model> model = ReadModel(path);
   if (!model.ok()) return state.SkipWithError(model.status().ToString().c_str());
   std::deque<Operand> operands;
   const std::vector<Call> calls = LinearCalls(model->graphs[0], operands);
   while (state.KeepRunning()) {
-    for (const Call& call : calls) {
-      benchmark::DoNotOptimize(bounded ? ComputeBounded(call).ok() : Compute(call).ok());
-    }
+    if (!std::all_of(calls.begin(), calls.end(), work)) state.SkipWithError("a kernel failed");
   }
+}
+
+void Register(const std::string& prefix, const std::string& path, const Work& work) {
+  benchmark::RegisterBenchmark((prefix + path).c_str(), TimeLinearNodes, path, work)
+      ->Unit(benchmark::kMillisecond);
 }
 
 }  // namespace
@@ -63,11 +80,9 @@ void TimeLinearNodes(benchmark::State& state, const std::string& path, bool boun
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   for (const std::string& path : std::vector<std::string>(argv + 1, argv + argc)) {
-    for (const bool bounded : {false, true}) {
-      const std::string name = (bounded ? "bounds/" : "values/") + path;
-      benchmark::RegisterBenchmark(name.c_str(), delcheck::TimeLinearNodes, path, bounded)
-          ->Unit(benchmark::kMillisecond);
-    }
+    delcheck::Register("values/", path, delcheck::Values);
+    delcheck::Register("errors/", path, delcheck::Errors);
+    delcheck::Register("intervals/", path, delcheck::Intervals);
   }
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -88,10 +88,9 @@ Bias BiasOf(const WeightedOperands& operands, int channel) {
   return {added, bias.radius(channel) + std::abs(added - declared)};
 }
 
-Values Magnitudes(const Values& values) {
-  Values magnitudes(values.size());
-  for (size_t i = 0; i < values.size(); ++i) magnitudes[i] = std::abs(values[i]);
-  return magnitudes;
+Values Magnitudes(Values values) {
+  for (double& value : values) value = std::abs(value);
+  return values;
 }
 
 Values Squares(Values values) {
@@ -267,9 +266,10 @@ class BoundedSums {
 
   // |(x + dx)(w + dw) - xw| <= |dx| (|w| + |dw|) + (|x| + |dx|) |dw|.
   InheritedError Inherit(bool with_variance) const {
-    const Values input_radii = IsDynamicRange()
-                                   ? RadiiAfterQuantizing(operands_.input, products_.row_size)
-                                   : operands_.input.radii;
+    Values quantized_radii;
+    if (IsDynamicRange())
+      quantized_radii = RadiiAfterQuantizing(operands_.input, products_.row_size);
+    const Values& input_radii = IsDynamicRange() ? quantized_radii : operands_.input.radii;
     const Values& weight_radii = operands_.weights.radii;
     InheritedError error;
     const auto carry = [&](const Values& input, const Values& weights) {
