@@ -93,14 +93,14 @@ class IfKernel : public CpuKernel {
     const std::vector<int> computed = ComputedResults(branch);
 
     if (dynamic_) {
-      ReturnToArena({branch, computed});
       DELCHECK_RETURN_IF_FAILED(branch.Allocate());
+      if (branch.has_dynamic_tensors()) ReturnToArena({branch, computed});
     } else {
       MarkBorrowed({branch, computed});
     }
     DELCHECK_RETURN_IF_FAILED(PassArguments({graph, inputs.indices.subspan(1)}, branch));
-    if (!dynamic_) {
-      // The branch writes straight into the node's outputs.
+    if (!branch.has_dynamic_tensors()) {
+      // Borrowed results are written straight into the node's outputs.
       DELCHECK_RETURN_IF_FAILED(ShapeOutputsLike(results, outputs));
       Lend(outputs, {branch, computed});
     }
@@ -169,7 +169,7 @@ class WhileKernel : public CpuKernel {
     DELCHECK_RETURN_IF_FAILED(condition_->Allocate());
     DELCHECK_RETURN_IF_FAILED(body_->Allocate());
     DELCHECK_RETURN_IF_FAILED(Advance(inputs, state));
-    Lend(inputs, Ports::InputsOf(*body_));
+    Lend({graph, UnreadInvariants(node)}, Ports::InputsOf(*body_));
     if (!dynamic_) Lend(state, Ports::InputsOf(*body_));
 
     for (int turns = 0;; ++turns) {
@@ -206,6 +206,15 @@ class WhileKernel : public CpuKernel {
       if (body_->inputs()[i] != body_->outputs()[i]) continue;
       if (HasFixedElementSize(graph.tensors()[output].type)) output = kTfLiteOptionalTensor;
     }
+  }
+
+  // The node's inputs, with -1 for all but those.
+  static std::vector<int> UnreadInvariants(const TfLiteNode& node) {
+    std::vector<int> inputs = ToVector(node.inputs);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (node.outputs->data[i] != kTfLiteOptionalTensor) inputs[i] = kTfLiteOptionalTensor;
+    }
+    return inputs;
   }
 
   // Makes `values` the condition's inputs and the loop's state.

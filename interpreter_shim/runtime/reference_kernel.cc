@@ -70,11 +70,13 @@ class ReferenceKernel : public CpuKernel {
   explicit ReferenceKernel(const Kernel& kernel) : kernel_(kernel) {}
 
   TfLiteStatus Prepare(Subgraph& graph, TfLiteNode& node) override {
-    return Report(graph, PrepareOutputs(graph, node));
+    DELCHECK_RETURN_IF_FAILED(Report(graph, PrepareOutputs(graph, node)));
+    return turns_dynamic_ ? kTfLiteOutputShapeNotKnown : kTfLiteOk;
   }
 
   TfLiteStatus Invoke(Subgraph& graph, TfLiteNode& node) override {
     if (output_is_final_) return kTfLiteOk;
+    if (turns_dynamic_) MakeOutputsDynamic(graph.tensors(), node);
     DELCHECK_RETURN_IF_FAILED(Report(graph, Run(graph, node)));
     output_is_final_ = unpacks_constant_;
     if (output_is_final_) constants_.clear();
@@ -119,10 +121,11 @@ class ReferenceKernel : public CpuKernel {
                         tensors[node.inputs->data[0]].allocation_type == kTfLiteMmapRo;
     output_is_final_ = false;
 
+    turns_dynamic_ = !shapes_known && kernel_.op == kTfLiteBuiltinReshape;
+    if (!shapes_known && !turns_dynamic_) MakeOutputsDynamic(tensors, node);
     for (const int output : View(node.outputs)) {
-      if (!shapes_known) tensors.SetAllocationType(tensors[output], kTfLiteDynamic);
       if (folds) tensors.SetAllocationType(tensors[output], kTfLitePersistentRo);
-      if (unpacks_constant_) tensors.SetAllocationType(tensors[output], kTfLiteArenaRwPersistent);
+      if (unpacks_constant_) tensors.MakePersistent(tensors[output]);
     }
     if (!shapes_known) return absl::OkStatus();
     BoundCall call;
@@ -132,6 +135,11 @@ class ReferenceKernel : public CpuKernel {
     DELCHECK_RETURN_IF_ERROR(Run(graph, node));
     output_is_final_ = true;
     return absl::OkStatus();
+  }
+
+  static void MakeOutputsDynamic(TensorTable& tensors, const TfLiteNode& node) {
+    for (const int output : View(node.outputs))
+      tensors.SetAllocationType(tensors[output], kTfLiteDynamic);
   }
 
   static absl::Status CheckIndices(const TensorTable& tensors, const TfLiteNode& node) {
@@ -225,11 +233,11 @@ class ReferenceKernel : public CpuKernel {
                      int index) const {
     if (result.values.empty()) return absl::OkStatus();
     const TfLiteTensor& tensor = tensors[index];
-    // A delegate that leaves an old shape on its output can bring this about.
+    // An operand has changed its shape since `prepare`, and the real kernel would write nonsense.
     if (tensor.data.raw == nullptr || tensor.allocation_type == kTfLiteMmapRo ||
-        tensor.bytes < ByteCount(format.type, ElementCount(format.shape))) {
+        tensor.bytes != ByteCount(format.type, ElementCount(format.shape))) {
       return absl::FailedPreconditionError(absl::StrCat(
-          "tensor ", index, " has no writable memory for the shape ", ShapeText(format.shape)));
+          "tensor ", index, " was not allocated for the shape ", ShapeText(format.shape)));
     }
     const bool may_round =
         IsWide(format.type) && !kernel_.moves_data && kernel_.op != kTfLiteBuiltinCast;
@@ -242,6 +250,7 @@ class ReferenceKernel : public CpuKernel {
   const Kernel& kernel_;
   std::vector<DecodedConstant> constants_;  // By operand position.
   bool unpacks_constant_ = false;
+  bool turns_dynamic_ = false;    // The real RESHAPE makes its output Dynamic only when it runs.
   bool output_is_final_ = false;  // Until the next `prepare`.
 };
 

@@ -111,7 +111,7 @@ class Subgraph {
   std::map<int, size_t> custom_bytes_;  // By tensor.
   State state_ = State::kNotReady;
   int unprepared_ = 0;  // The plan position from which nodes lack their `prepare` and their memory.
-  bool has_dynamic_tensors_ = false;
+  bool has_dynamic_tensors_ = true;  // Until a preparation shows otherwise.
 };
 
 }  // namespace delcheck

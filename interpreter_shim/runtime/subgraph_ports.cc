@@ -115,7 +115,9 @@ TfLiteStatus CopyValues(const Ports& from, const Ports& to) {
         return kTfLiteOk;
       }));
   for (int i = 0; i < to.size(); ++i) {
-    if (values[i]) DELCHECK_RETURN_IF_FAILED(Store(*values[i], *to[i], to.graph));
+    if (!values[i]) continue;
+    DELCHECK_RETURN_IF_FAILED(Store(*values[i], *to[i], to.graph));
+    to[i]->delegate = from[i]->delegate;  // As TfLiteTensorCopy does. The handle stays behind.
   }
   return kTfLiteOk;
 }

@@ -207,6 +207,13 @@ void TensorTable::SetAllocationType(TfLiteTensor& tensor, TfLiteAllocationType t
   tensor.allocation_type = type;
 }
 
+void TensorTable::MakePersistent(TfLiteTensor& tensor) {
+  if (HasHeapData(tensor) && tensor.data.raw != nullptr) {
+    former_heap_data_[static_cast<int>(&tensor - rows_.data())].reset(tensor.data.raw);
+  }
+  tensor.allocation_type = kTfLiteArenaRwPersistent;
+}
+
 TfLiteStatus TensorTable::ResizeHeapData(TfLiteTensor& tensor, size_t bytes) {
   if (!HasHeapData(tensor)) return kTfLiteOk;
   if (tensor.data.raw == nullptr || bytes > tensor.bytes) {

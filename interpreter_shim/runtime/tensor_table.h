@@ -53,6 +53,9 @@ class TensorTable {
   // The tensor loses its data, unless it has this type already.
   void SetAllocationType(TfLiteTensor& tensor, TfLiteAllocationType type);
 
+  // Like the real kernels, this leaves the tensor its data until the arena next places it.
+  void MakePersistent(TfLiteTensor& tensor);
+
   // Both do nothing unless the tensor is Dynamic or PersistentRo. Contents are not kept.
   TfLiteStatus ResizeHeapData(TfLiteTensor& tensor, size_t bytes);
   void FreeHeapData(TfLiteTensor& tensor);
@@ -69,7 +72,8 @@ class TensorTable {
   TfLiteContext& context_;
   int subgraph_;
   MovingTable<TfLiteTensor> rows_;
-  std::map<const Bytes*, Block> constants_;  // Tensors that share a buffer share its copy.
+  std::map<const Bytes*, Block> constants_;          // Tensors that share a buffer share its copy.
+  std::map<int, MallocPtr<char>> former_heap_data_;  // By tensor. See MakePersistent.
   bool in_kernel_ = false;
   bool prepared_since_move_ = true;
   bool shape_changed_ = false;
