@@ -69,7 +69,8 @@ class ListCommand : public Command {
  private:
   absl::Status ListCases() const {
     DELCHECK_ASSIGN_OR_RETURN(const Selection selection, selection_.ToSelection());
-    DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection));
+    DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected,
+                              SelectCases(selection, /*runner=*/nullptr));
     for (const PlannedCase& planned : selected.plan) std::cout << planned.label.id << "\n";
     return absl::OkStatus();
   }

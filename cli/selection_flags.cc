@@ -1,5 +1,8 @@
 #include "cli/selection_flags.h"
 
+#include <utility>
+
+#include "cli/delegate_flags.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::cli {
@@ -12,6 +15,8 @@ void SelectionFlags::Declare(Flags& flags) {
   flags.Add("--cases", "DIR", selection_.case_folders, "Your own case folders");
   flags.Add("--seed", "N", selection_.request.seed, "For the cases' data");
   flags.Add("--shard", "I/N", shard_, "Part I of N, counted from 1");
+  flags.Add("--with", "DELEGATE", partner_, "Another real delegate for the pairwise suite");
+  flags.Add("--with-option", "KEY=VALUE", partner_options_, "Passed to that delegate");
 }
 
 absl::StatusOr<Selection> SelectionFlags::ToSelection() const {
@@ -19,6 +24,12 @@ absl::StatusOr<Selection> SelectionFlags::ToSelection() const {
   DELCHECK_ASSIGN_OR_RETURN(selection.request.level, ParseLevel(level_));
   DELCHECK_ASSIGN_OR_RETURN(selection.request.ops, ParseOperators(ops_));
   DELCHECK_ASSIGN_OR_RETURN(selection.shard, ParseShard(shard_));
+  DELCHECK_ASSIGN_OR_RETURN(DelegateOptions options, ParseDelegateOptions(partner_options_));
+  if (!partner_.empty()) {
+    selection.request.partner = {partner_, std::move(options)};
+  } else if (!options.empty()) {
+    return absl::InvalidArgumentError("--with-option needs --with");
+  }
   return selection;
 }
 

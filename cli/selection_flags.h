@@ -20,6 +20,8 @@ class SelectionFlags {
   std::string level_ = "standard";
   std::string shard_ = "1/1";
   std::vector<std::string> ops_;
+  std::string partner_;
+  std::vector<std::string> partner_options_;
 };
 
 }  // namespace delcheck::cli

@@ -80,10 +80,13 @@ class Session:
         self.log = ""
         # Before the interpreter is dropped, nothing may destroy these.
         self.delegates: dict[int, Any] = {}
+        self.open()
+
+    def open(self) -> None:
+        runtime = self.runtime
+        resolver = runtime.cpu_resolver if self.cpu_only else runtime.resolver
         self.owner = runtime.api.Interpreter(
-            model_content=parts[1],
-            experimental_op_resolver_type=runtime.cpu_resolver if cpu_only else runtime.resolver,
-            num_threads=1,
+            model_content=self.parts[1], experimental_op_resolver_type=resolver, num_threads=1
         )
         # The public class applies delegates only as it is built; the binding under it does more.
         self.binding = self.owner._interpreter
@@ -93,6 +96,10 @@ class Session:
     def close(self) -> None:
         self.owner = self.binding = None
         self.delegates.clear()
+
+    def restart(self, step: Json, result: Json) -> None:
+        self.close()
+        self.open()
 
     def inputs(self, step: Json) -> list[tuple[int, Any]]:
         entries = self.case["input_sets"][step.get("input_set", 0)]
@@ -167,7 +174,10 @@ class Session:
             "allocate": self.allocate,
             "resize": self.resize,
             "invoke": self.invoke,
+            "restart": self.restart,
         }
+        if step.keys() & {"interpreter", "on_other_thread", "may_fail"}:
+            raise NotImplementedError("its steps are beyond the Python interface")
         if step["do"] not in actions:
             raise NotImplementedError(f"its Python interface has no '{step['do']}' step")
         result: Json = {}
@@ -181,6 +191,7 @@ class Session:
             claim = [step.get("slot", SUBJECT_SLOT), 0, self.replaced_nodes(node)]
             result.setdefault("claims", []).append(claim)
         self.reported_nodes = count
+        result["delegated"] = self.runtime.kernels_are_subject or count > self.original_nodes
         return result
 
     def declined(self, step: Json, result: Json) -> bool:
@@ -233,16 +244,18 @@ def run_case(runtime: Runtime, case: Json, parts: list[bytes]) -> tuple[Json, li
 def main() -> None:
     reader = os.fdopen(CHANNEL_DESCRIPTOR, "rb")
     writer = os.fdopen(os.dup(CHANNEL_DESCRIPTOR), "wb")
+    greeting = receive(reader)[0]
+    refusal = f"cannot load {greeting['delegate']['name']}"
     try:
-        runtime = Runtime(receive(reader)[0])
+        runtime = Runtime(greeting)
         if runtime.is_plugin:
             runtime.load(runtime.subject)
     except ImportError as error:
         cause = f"{error} in {sys.executable}; install ai-edge-litert, or name another --python"
-        send(writer, {"not_run": cause}, [])
+        send(writer, {"not_run": f"{refusal}: {cause}"}, [])
         return
     except (OSError, ValueError, AttributeError) as error:
-        send(writer, {"not_run": " ".join(str(error).split())}, [])
+        send(writer, {"not_run": f"{refusal}: {' '.join(str(error).split())}"}, [])
         return
     send(writer, {}, [])
 

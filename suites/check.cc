@@ -1,6 +1,6 @@
 #include "suites/check.h"
 
-#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -48,11 +48,14 @@ absl::Status RequireClaims(const Selection& selection, Report& report) {
 
 }  // namespace
 
-absl::StatusOr<Report> CheckDelegate(const Selection& selection, const RunnerOptions& options,
+absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions options,
                                      const std::string& out_dir) {
+  if (const std::optional<DelegateSpec>& partner = selection.request.partner) {
+    options.worker.partners.push_back(*partner);
+  }
   Runner runner(options);
   DELCHECK_RETURN_IF_ERROR(runner.Start());
-  DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection));
+  DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, &runner));
   const std::vector<CaseResult> results = runner.RunAll(selected.plan);
 
   DELCHECK_ASSIGN_OR_RETURN(Report report, Triage(selected.plan, results, runner, out_dir));
@@ -68,11 +71,13 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, const RunnerOpt
 
 absl::StatusOr<int> ExportCases(const Selection& selection, Runner* runner,
                                 const std::string& out_dir) {
-  DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection));
+  DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, runner));
   int saved = 0;
   for (const PlannedCase& planned : selected.plan) {
     if (interrupted) return absl::CancelledError("the export was interrupted");
-    DELCHECK_ASSIGN_OR_RETURN(Case test_case, planned.build());
+    absl::StatusOr<Case> built = planned.build();
+    if (!built.ok()) continue;  // It stands for what a suite could not make.
+    Case& test_case = *built;
     test_case.label = planned.label;
     if (runner != nullptr) {
       absl::StatusOr<Recording> recording = Record(test_case, *runner);

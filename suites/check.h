@@ -12,7 +12,7 @@ namespace delcheck {
 
 // Saves reproducers under `out_dir`. An error means that the job could not be done; whatever the
 // delegate does wrong is in the report.
-absl::StatusOr<Report> CheckDelegate(const Selection& selection, const RunnerOptions& options,
+absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions options,
                                      const std::string& out_dir);
 
 // Saves each selected case in a folder of its own under `out_dir`, and returns how many. With a

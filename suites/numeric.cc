@@ -1,5 +1,4 @@
-#include "suites/numeric.h"
-
+// Each operator alone, against its exact result.
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -8,25 +7,21 @@
 #include "graphs/catalog.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "suites/planner.h"
 
 namespace delcheck {
 namespace {
 
 absl::StatusOr<Case> Build(const OperatorCase& definition, uint64_t seed) {
   DELCHECK_ASSIGN_OR_RETURN(Sample sample, BuildSample(definition, seed));
-  Case test_case;
-  test_case.model = std::move(sample.model);
-  test_case.input_sets = std::move(sample.input_sets);
-  test_case.steps = PlainSteps(test_case.model, test_case.input_sets);
-  // Nodes before the last only unpack its constants.
-  test_case.focus = {static_cast<int>(test_case.model.graphs.front().nodes.size()) - 1};
+  Case test_case = OneOperatorCase(std::move(sample));
   test_case.extreme = definition.extreme;
   return test_case;
 }
 
 }  // namespace
 
-std::vector<PlannedCase> PlanNumeric(const SuiteRequest& request) {
+std::vector<PlannedCase> PlanNumeric(const SuiteRequest& request, const Profile& /*profile*/) {
   // Sorting by this takes one case from each operator and type in turn, lower levels first.
   using Turn = std::tuple<bool, Level, int>;
   std::multimap<Turn, PlannedCase> ordered;

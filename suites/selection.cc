@@ -1,7 +1,8 @@
 #include "suites/selection.h"
 
 #include <algorithm>
-#include <iterator>
+#include <cmath>
+#include <map>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -14,6 +15,7 @@
 #include "harness/cases/case_folder.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "suites/profile.h"
 
 namespace delcheck {
 namespace {
@@ -38,18 +40,46 @@ absl::StatusOr<std::vector<Suite>> ChosenSuites(const Selection& selection) {
                                                  "'; choose from ", absl::StrJoin(names, ", ")));
 }
 
-absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection) {
-  std::vector<PlannedCase> plan;
-  const auto append = [&plan](std::vector<PlannedCase> more) {
-    std::move(more.begin(), more.end(), std::back_inserter(plan));
-  };
+// Whether a filter's fixed beginning leaves room for an id of this suite.
+bool MayPassFilters(const std::vector<std::string>& filters, const Suite& suite) {
+  const std::string start = absl::StrCat(suite.name, "/");
+  return filters.empty() || std::any_of(filters.begin(), filters.end(), [&](const auto& glob) {
+           const size_t fixed = std::min(glob.find_first_of("*?[\\"), start.size());
+           return absl::StartsWithIgnoreCase(start, glob.substr(0, fixed));
+         });
+}
+
+// Merges the plans so that a run which is cut short has had some of each. A plan's share grows
+// with the root of its size, since the largest has the most cases that are nearly alike.
+std::vector<PlannedCase> Interleave(std::vector<std::vector<PlannedCase>> plans) {
+  std::multimap<double, PlannedCase*> ordered;
+  for (std::vector<PlannedCase>& plan : plans) {
+    const double spacing = 1 / std::sqrt(static_cast<double>(plan.size()));
+    double position = 0;
+    for (PlannedCase& planned : plan) ordered.emplace(position += spacing, &planned);
+  }
+  std::vector<PlannedCase> merged;
+  merged.reserve(ordered.size());
+  for (const auto& [position, planned] : ordered) merged.push_back(std::move(*planned));
+  return merged;
+}
+
+absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Runner* runner) {
+  std::vector<std::vector<PlannedCase>> plans;
   for (const std::string& folder : selection.case_folders) {
-    DELCHECK_ASSIGN_OR_RETURN(std::vector<PlannedCase> cases, PlanFolderCases(folder));
-    append(std::move(cases));
+    DELCHECK_ASSIGN_OR_RETURN(plans.emplace_back(), PlanFolderCases(folder));
   }
   DELCHECK_ASSIGN_OR_RETURN(const std::vector<Suite> suites, ChosenSuites(selection));
-  for (const Suite& suite : suites) append(suite.plan(selection.request));
-  return plan;
+  Profile profile;
+  bool probed = false;
+  for (const Suite& suite : suites) {
+    if (!MayPassFilters(selection.filters, suite)) continue;
+    if (suite.needs_profile && !std::exchange(probed, true)) {
+      profile = Probe(selection.request, runner);
+    }
+    plans.push_back(suite.plan(selection.request, profile));
+  }
+  return Interleave(std::move(plans));
 }
 
 bool PassesFilters(const std::vector<std::string>& filters, const std::string& id) {
@@ -64,8 +94,8 @@ bool InShard(const Shard& shard, const std::string& id) {
 
 }  // namespace
 
-absl::StatusOr<SelectedCases> SelectCases(const Selection& selection) {
-  DELCHECK_ASSIGN_OR_RETURN(std::vector<PlannedCase> all, PlanAll(selection));
+absl::StatusOr<SelectedCases> SelectCases(const Selection& selection, Runner* runner) {
+  DELCHECK_ASSIGN_OR_RETURN(std::vector<PlannedCase> all, PlanAll(selection, runner));
   SelectedCases selected;
   bool any_matched = false;
   for (PlannedCase& planned : all) {

@@ -10,6 +10,8 @@
 
 namespace delcheck {
 
+class Runner;
+
 struct Shard {
   int index = 1;  // From 1.
   int count = 1;
@@ -29,8 +31,9 @@ struct SelectedCases {
   std::vector<std::string> left_out;  // The ids that a filter or the shard dropped.
 };
 
-// Fails if nothing is selected, unless that is only because of the shard.
-absl::StatusOr<SelectedCases> SelectCases(const Selection& selection);
+// Probes the runner's delegate if a chosen suite needs that; with no runner, everything counts as
+// claimed. Fails if nothing is selected, unless that is only because of the shard.
+absl::StatusOr<SelectedCases> SelectCases(const Selection& selection, Runner* runner);
 
 // "2/8".
 absl::StatusOr<Shard> ParseShard(const std::string& text);

@@ -2,13 +2,14 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "suites/numeric.h"
 
 namespace delcheck {
 
 const std::vector<Suite>& AllSuites() {
   static const auto* const suites = new std::vector<Suite>{
-      {"numeric", PlanNumeric},
+      {"numeric", PlanNumeric, false},  {"partitioning", PlanPartitioning, true},
+      {"fallback", PlanFallback, true}, {"lifecycle", PlanLifecycle, true},
+      {"pairwise", PlanPairwise, true},
   };
   return *suites;
 }

@@ -1,7 +1,8 @@
-// A suite is a pure function from a request to cases.
+// A suite is a pure function from a request and a profile of the delegate to cases.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,13 +18,23 @@ struct SuiteRequest {
   uint64_t seed = kDefaultSeed;
   Level level = Level::kStandard;
   std::vector<TfLiteBuiltinOperator> ops;  // Only cases about these. All if empty.
+  std::optional<DelegateSpec> partner;     // Another real delegate, for the pairwise suite.
 };
+
+struct Profile;
 
 struct Suite {
   const char* name;
   // In order of value, so that a run which is cut short has still touched everything once.
-  std::vector<PlannedCase> (*plan)(const SuiteRequest& request);
+  std::vector<PlannedCase> (*plan)(const SuiteRequest& request, const Profile& profile);
+  bool needs_profile;
 };
+
+std::vector<PlannedCase> PlanNumeric(const SuiteRequest& request, const Profile& profile);
+std::vector<PlannedCase> PlanPartitioning(const SuiteRequest& request, const Profile& profile);
+std::vector<PlannedCase> PlanFallback(const SuiteRequest& request, const Profile& profile);
+std::vector<PlannedCase> PlanLifecycle(const SuiteRequest& request, const Profile& profile);
+std::vector<PlannedCase> PlanPairwise(const SuiteRequest& request, const Profile& profile);
 
 const std::vector<Suite>& AllSuites();
 

@@ -2,12 +2,28 @@
 
 #include <fnmatch.h>
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
+
+constexpr size_t kMaxInterpreters = 16;
+
+constexpr std::pair<HostCall::Kind, const char*> kHostCallNames[] = {
+    {HostCall::Kind::kGetExecutionPlan, "GetExecutionPlan"},
+    {HostCall::Kind::kGetNodeAndRegistration, "GetNodeAndRegistration"},
+    {HostCall::Kind::kReplaceNodeSubsets, "ReplaceNodeSubsetsWithDelegateKernels"},
+    {HostCall::Kind::kPreviewPartitioning, "PreviewDelegatePartitioning"},
+    {HostCall::Kind::kAcquireSubgraphContext, "AcquireSubgraphContext"},
+    {HostCall::Kind::kReleaseSubgraphContext, "ReleaseSubgraphContext"},
+    {HostCall::Kind::kResizeTensor, "ResizeTensor"},
+    {HostCall::Kind::kAddTensors, "AddTensors"},
+    {HostCall::Kind::kGetModelMetadata, "GetModelMetadata"},
+};
 
 bool InRange(int index, size_t size) { return index >= 0 && static_cast<size_t>(index) < size; }
 
@@ -28,6 +44,20 @@ absl::Status ValidateInputs(const Graph& graph, const std::vector<Array>& inputs
 }
 
 }  // namespace
+
+const char* HostCallName(HostCall::Kind call) {
+  for (const auto& [kind, name] : kHostCallNames) {
+    if (kind == call) return name;
+  }
+  return "a host call";
+}
+
+std::optional<HostCall::Kind> ParseHostCall(const std::string& name) {
+  for (const auto& [kind, known] : kHostCallNames) {
+    if (name == known) return kind;
+  }
+  return std::nullopt;
+}
 
 std::vector<Step> PlainSteps(const Model& model,
                              const std::vector<std::vector<Array>>& input_sets) {
@@ -63,6 +93,10 @@ absl::Status ValidateCase(const Case& test_case) {
   for (const Step& step : test_case.steps) {
     if (!InRange(step.slot, test_case.neighbours.size() + 1)) {
       return absl::InvalidArgumentError(absl::StrCat("there is no delegate in slot ", step.slot));
+    }
+    if (!InRange(step.interpreter, kMaxInterpreters)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("interpreters are numbered from 0 to ", kMaxInterpreters - 1));
     }
     if (!InRange(step.input_set, test_case.input_sets.size())) {
       return absl::InvalidArgumentError(absl::StrCat("there is no input set ", step.input_set));

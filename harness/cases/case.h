@@ -3,12 +3,15 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "harness/cases/delegate_spec.h"
 #include "interpreter_shim/model/model.h"
+#include "interpreter_shim/runtime/observer.h"
+#include "interpreter_shim/runtime/runtime_options.h"
 
 namespace delcheck {
 
@@ -17,21 +20,58 @@ inline constexpr int kSubjectSlot = 0;
 
 struct Step {
   enum class Kind {
-    kApply,     // ModifyGraphWithDelegate.
-    kAllocate,  // AllocateTensors.
-    kResize,    // Give the graph's inputs the shapes of an input set.
-    kInvoke,    // Write an input set, run, and read the outputs.
+    kApply,               // ModifyGraphWithDelegate.
+    kAllocate,            // AllocateTensors.
+    kResize,              // Give the graph's inputs the shapes of an input set.
+    kInvoke,              // Write an input set, run, and read the outputs.
+    kInvokeWithFallback,  // The same, on the CPU if a delegate fails.
+    kRemoveDelegates,
+    kReleaseMemory,  // ReleaseNonPersistentMemory.
+    kSwapBuffers,    // Give the graph's inputs and outputs new buffers of the application's own.
+    kKeepOnDevice,   // Let outputs stay behind their buffer handles until they are read.
+    kClose,          // Destroy the interpreter. The next step that names it makes a new one.
+    kRestart,        // Destroy every interpreter and delegate. Later ones use `layout`.
   };
 
   Kind kind = Kind::kAllocate;
   int slot = kSubjectSlot;
   int input_set = 0;
+  int interpreter = 0;  // All of a case's interpreters load its model and share its delegates.
+  TensorLayout layout = TensorLayout::kApart;
+  bool may_fail = false;  // An error status is no finding, and the case goes on.
+  bool on_other_thread = false;
 
   static Step Apply(int slot = kSubjectSlot) { return {Kind::kApply, slot}; }
   static Step Allocate() { return {Kind::kAllocate}; }
   static Step Resize(int input_set) { return {Kind::kResize, kSubjectSlot, input_set}; }
   static Step Invoke(int input_set) { return {Kind::kInvoke, kSubjectSlot, input_set}; }
+  static Step Restart(TensorLayout layout = TensorLayout::kApart) {
+    return {Kind::kRestart, kSubjectSlot, 0, 0, layout};
+  }
+
+  Step In(int which) const {
+    Step step = *this;
+    step.interpreter = which;
+    return step;
+  }
+  Step MayFail() const {
+    Step step = *this;
+    step.may_fail = true;
+    return step;
+  }
+
+  bool invokes() const { return kind == Kind::kInvoke || kind == Kind::kInvokeWithFallback; }
 };
+
+// The host fails one of the calls that the delegate under test makes.
+struct InjectedFailure {
+  HostCall::Kind call = HostCall::Kind::kGetExecutionPlan;
+  int nth = 1;  // Among the case's calls of that kind, from 1.
+};
+
+// "GetExecutionPlan", as the context names it.
+const char* HostCallName(HostCall::Kind call);
+std::optional<HostCall::Kind> ParseHostCall(const std::string& name);
 
 // Where a case is counted. Known without building it.
 struct CaseLabel {
@@ -46,6 +86,7 @@ struct Case {
   std::vector<std::vector<Array>> input_sets;
   std::vector<Step> steps;
   std::vector<DelegateSpec> neighbours;
+  std::optional<InjectedFailure> injected_failure;
   // The case is declined, and stops early, unless the delegate claims one of these nodes of the
   // primary graph. If empty, any claim will do and every step runs.
   std::vector<int> focus;

@@ -1,5 +1,6 @@
 #include "harness/cases/case_json.h"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -16,31 +17,63 @@ constexpr std::pair<Step::Kind, const char*> kStepNames[] = {
     {Step::Kind::kAllocate, "allocate"},
     {Step::Kind::kResize, "resize"},
     {Step::Kind::kInvoke, "invoke"},
+    {Step::Kind::kInvokeWithFallback, "invoke-with-fallback"},
+    {Step::Kind::kRemoveDelegates, "remove-delegates"},
+    {Step::Kind::kReleaseMemory, "release-memory"},
+    {Step::Kind::kSwapBuffers, "swap-buffers"},
+    {Step::Kind::kKeepOnDevice, "keep-on-device"},
+    {Step::Kind::kClose, "close"},
+    {Step::Kind::kRestart, "restart"},
 };
+
+constexpr std::pair<TensorLayout, const char*> kLayoutNames[] = {
+    {TensorLayout::kApart, "apart"},
+    {TensorLayout::kReuse, "reuse"},
+    {TensorLayout::kTightest, "tightest"},
+};
+
+template <typename Value, size_t Size>
+const char* NameOf(Value value, const std::pair<Value, const char*> (&names)[Size]) {
+  const auto is_it = [value](const auto& entry) { return entry.first == value; };
+  return std::find_if(std::begin(names), std::end(names), is_it)->second;
+}
+
+template <typename Value, size_t Size>
+Value Named(const std::string& text, const std::pair<Value, const char*> (&names)[Size]) {
+  for (const auto& [value, name] : names) {
+    if (text == name) return value;
+  }
+  throw std::invalid_argument("'" + text + "' has no meaning in a step");
+}
 
 json StepToJson(const Step& step) {
   json out;
-  for (const auto& [kind, name] : kStepNames) {
-    if (kind == step.kind) out["do"] = name;
-  }
+  out["do"] = NameOf(step.kind, kStepNames);
   if (step.slot != kSubjectSlot) out["slot"] = step.slot;
   if (step.input_set != 0) out["input_set"] = step.input_set;
+  if (step.interpreter != 0) out["interpreter"] = step.interpreter;
+  if (step.layout != TensorLayout::kApart) out["layout"] = NameOf(step.layout, kLayoutNames);
+  if (step.may_fail) out["may_fail"] = true;
+  if (step.on_other_thread) out["on_other_thread"] = true;
   return out;
-}
-
-Step::Kind ParseStepKind(const std::string& text) {
-  for (const auto& [kind, name] : kStepNames) {
-    if (text == name) return kind;
-  }
-  throw std::invalid_argument("unknown step '" + text + "'");
 }
 
 Step StepFromJson(const json& in) {
   Step step;
-  step.kind = ParseStepKind(in.at("do"));
+  step.kind = Named(in.at("do"), kStepNames);
   step.slot = in.value("slot", kSubjectSlot);
   step.input_set = in.value("input_set", 0);
+  step.interpreter = in.value("interpreter", 0);
+  step.layout = Named(in.value("layout", "apart"), kLayoutNames);
+  step.may_fail = in.value("may_fail", false);
+  step.on_other_thread = in.value("on_other_thread", false);
   return step;
+}
+
+InjectedFailure FailureFromJson(const json& in) {
+  const std::optional<HostCall::Kind> call = ParseHostCall(in.at("call"));
+  if (!call) throw std::invalid_argument("'injected_failure' names no call of the context");
+  return {*call, in.value("nth", 1)};
 }
 
 }  // namespace
@@ -63,6 +96,10 @@ json ScriptToJson(const Case& test_case) {
   for (const DelegateSpec& spec : test_case.neighbours) {
     out["neighbours"].push_back(SpecToJson(spec));
   }
+  if (const auto& failure = test_case.injected_failure) {
+    out["injected_failure"]["call"] = HostCallName(failure->call);
+    out["injected_failure"]["nth"] = failure->nth;
+  }
   if (!test_case.focus.empty()) out["focus"] = test_case.focus;
   if (test_case.extreme) out["extreme"] = true;
   if (!test_case.strict) out["strict"] = false;
@@ -75,6 +112,9 @@ void ScriptFromJson(const json& in, Case& test_case) {
   }
   for (const json& spec : in.value("neighbours", json::array())) {
     test_case.neighbours.push_back(SpecFromJson(spec));
+  }
+  if (in.contains("injected_failure")) {
+    test_case.injected_failure = FailureFromJson(in["injected_failure"]);
   }
   test_case.focus = in.value("focus", std::vector<int>());
   test_case.extreme = in.value("extreme", false);

@@ -23,13 +23,17 @@ struct StepResult {
   // The first callback of the delegate under test that failed, such as "the kernel's init".
   std::string failed_callback;
   std::vector<Claim> claims;
+  bool delegated = false;  // Afterwards, the interpreter has a kernel of the delegate under test.
+  bool left_on_device = false;  // An output has a buffer handle.
   std::vector<Array> outputs;
 };
 
 struct Observation {
-  std::vector<StepResult> steps;  // Ends early at a failed step, or when the case is declined.
+  std::vector<StepResult>
+      steps;  // Ends early at a step that should not have failed, or when declined.
   int64_t delegate_flags = 0;
-  std::vector<Finding> findings;  // What the host itself can tell, such as a crash.
+  bool failure_was_injected = false;  // The delegate made the call that the case fails.
+  std::vector<Finding> findings;      // What the host itself can tell, such as a crash.
   bool worker_died = false;
   std::string not_run;  // Why this host could not run the case. Never the delegate's fault.
   std::string log;      // The end of what was reported or printed.

@@ -27,6 +27,7 @@ struct Finding {
   Severity severity = Describe(rule).severity;
   std::optional<int> node;    // In the primary graph.
   std::optional<int> tensor;  // In the primary graph.
+  std::optional<int> step;    // Of the case, where the judge knows it.
   std::optional<Mismatch> mismatch;
   std::string detail;  // Several lines, such as a stack trace.
   std::string log;     // The last lines that the delegate and the runtime reported or printed.

@@ -57,6 +57,79 @@ const std::vector<RuleInfo>& AllRules() {
        "An error from Prepare removes every delegate from the model, other vendors' too.",
        "Leave unsupported nodes out of the claim and return kTfLiteOk."},
 
+      {Rule::kPartitionWrongValue, "partition.wrong-value", kError,
+       "Nodes that are right alone are right together, wherever the partition's boundaries lie.",
+       "Real models are cut wherever an unsupported node happens to stand, and any tensor inside a "
+       "partition may also be read outside it.",
+       "Look tensors up by index, not by their position in a list. Write every tensor in "
+       "output_tensors, and fuse or fold a tensor away only if nothing else reads it."},
+
+      {Rule::kFallbackWrongValue, "fallback.wrong-value", kError,
+       "Once the delegate has failed or been removed, the CPU gives the right result.",
+       "Applications rely on falling back, and the runtime restores only the execution plan.",
+       "In the kernel's free, clear what you left on the tensors, such as data_is_stale."},
+      {Rule::kGraphChanged, "fallback.graph-changed", kError,
+       "Once the delegate has failed or been removed, nodes and tensors are as they were.",
+       "Undoing a delegation reverts no edit but the remapping of fp16 inputs, so the CPU kernels "
+       "run on whatever the delegate left.",
+       "Keep rewritten operands, options and types in the delegate's own copy of the graph."},
+
+      {Rule::kStaleState, "lifecycle.stale-state", kError,
+       "A run's result does not depend on earlier runs, earlier shapes or other interpreters.",
+       "The same inputs gave the right result in a fresh interpreter, so something was carried "
+       "over.",
+       "Upload every input and clear every accumulator in each invoke, redo the setup in each "
+       "prepare, and keep a partition's state in its user_data."},
+      {Rule::kNondeterministic, "lifecycle.nondeterministic", kWarning,
+       "The same inputs give the same outputs, bit for bit.",
+       "Both results were within bounds, but a difference often comes from a race or from "
+       "uninitialized memory.",
+       "Fix the order of parallel sums, and initialize padding."},
+      {Rule::kCacheMismatch, "lifecycle.cache-mismatch", kError,
+       "A second instance of the delegate, with a warm compile cache, works as the first did.",
+       "Users meet the cold path once and the warm path ever after.",
+       "Store the order of inputs and outputs with the program, and key it by all that went into "
+       "it."},
+      {Rule::kRefusedStep, "lifecycle.refused-step", kError,
+       "What worked on a fresh interpreter works again after a resize, a reallocation or an undo.",
+       "The runtime calls prepare any number of times, and applies a static delegate again after "
+       "each resize. A failure then stops the application.",
+       "Make prepare repeatable. Set AllowDynamicTensors only if the kernel follows a resize."},
+      {Rule::kBufferHandle, "lifecycle.buffer-handle", kError,
+       "An output that is kept on the device is marked stale after every run, and can be copied "
+       "back.",
+       "The runtime never sets data_is_stale, and copies only tensors that have it and a handle.",
+       "Set data_is_stale in each invoke, and keep the handle valid until FreeBufferHandle."},
+
+      {Rule::kPairWrongValue, "pairwise.wrong-value", kError,
+       "Results are right when another delegate shares the graph.",
+       "Most applications add XNNPACK behind their own delegate, and the runtime does so by "
+       "default.",
+       "Treat a tensor as yours only if its `delegate` is you, and read all others from the host."},
+      {Rule::kPairConflict, "pairwise.conflict", kError,
+       "The delegate can be applied before or after another, and keeps neither from working.",
+       "A failure of either removes both, and each works on this graph alone.",
+       "Decline nodes whose code is DELEGATE, go by node indices and not by positions in the plan, "
+       "and tag no tensor yourself."},
+
+      {Rule::kIgnoredFailure, "contract.ignored-failure", kWarning,
+       "When a call to the host fails, the delegate stops or does without it.",
+       "A failed replacement can leave the plan half built, and a failed resize leaves the old "
+       "buffer. This is an error where the real runtime can fail the call and harm followed.",
+       "Check every TfLiteStatus, and pass a failure on."},
+
+      {Rule::kNeedsDisjointTensors, "memory.needs-disjoint-tensors", kError,
+       "Results are right when tensors that are never live together share memory.",
+       "The arena reuses a tensor's bytes as soon as its last reader has run, and tensors inside a "
+       "partition own none.",
+       "Do not identify a tensor by its address, and touch only the node's own inputs, outputs and "
+       "temporaries, during its invoke."},
+      {Rule::kStaleDataPointer, "memory.stale-data-pointer", kError,
+       "A tensor's data pointer is read anew in every invoke.",
+       "The arena moves at any reallocation, and an application may swap a buffer between two runs "
+       "without any prepare.",
+       "Compare each pointer with the one that you bound, and bind again when it differs."},
+
       {Rule::kCrash, "process.crash", kError, "The delegate does not crash its process.",
        "A delegate runs inside the application, which dies with it.",
        "Start from the stack trace, and run the case under a debugger."},

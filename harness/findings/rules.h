@@ -22,6 +22,25 @@ enum class Rule {
   kFailedAfterClaim,
   kPrepareFailed,
 
+  kPartitionWrongValue,
+
+  kFallbackWrongValue,
+  kGraphChanged,
+
+  kStaleState,
+  kNondeterministic,
+  kCacheMismatch,
+  kRefusedStep,
+  kBufferHandle,
+
+  kPairWrongValue,
+  kPairConflict,
+
+  kIgnoredFailure,
+
+  kNeedsDisjointTensors,
+  kStaleDataPointer,
+
   kCrash,
   kHang,
   kException,

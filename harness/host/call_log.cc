@@ -35,6 +35,19 @@ const char* CallbackName(DelegateCall::Kind kind) {
 
 StepResult CallLog::TakeStep() { return std::exchange(step_, {}); }
 
+bool CallLog::BeforeHostCall(const HostCall& call) {
+  if (!failure_ || failure_->call != call.kind || call.forbidden) return true;
+  if (open_calls_.empty() || open_calls_.back().slot != kSubjectSlot) return true;
+  if (--failure_->nth != 0) return true;
+  failure_was_injected_ = true;
+  // Without the answer to a query, a delegate may rightly go on and claim less. And `init` may
+  // leave it to `prepare` to report a failure.
+  open_calls_.back().must_fail = open_calls_.back().kind != DelegateCall::Kind::kInit &&
+                                 (call.kind == HostCall::Kind::kReplaceNodeSubsets ||
+                                  call.kind == HostCall::Kind::kResizeTensor);
+  return false;
+}
+
 void CallLog::BeforeDelegateCall(const DelegateCall& call) {
   const int slot = SlotOf(call.delegate);
   open_calls_.push_back({call.kind, slot});
@@ -49,6 +62,7 @@ void CallLog::AfterDelegateCall(const DelegateCall& call, TfLiteStatus status) {
   if (failed && open_calls_.back().slot == kSubjectSlot && step_.failed_callback.empty()) {
     step_.failed_callback = CallbackName(call.kind);
   }
+  failure_was_ignored_ |= open_calls_.back().must_fail && !failed;
   open_calls_.pop_back();
   PublishActivity();
 }

@@ -1,7 +1,9 @@
-// Follows the calls between the shim and the delegates, and notes what a step's result needs.
+// Follows the calls between the shim and the delegates, notes what a step's result needs, and
+// fails the call that the case says.
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,8 @@ namespace delcheck {
 
 class CallLog : public Observer {
  public:
+  explicit CallLog(std::optional<InjectedFailure> failure) : failure_(failure) {}
+
   // Tells which slot a delegate is in. One that is not named belongs to the slot that is being
   // applied, as the inner delegate of a wrapper does.
   void NameDelegate(const TfLiteDelegate* delegate, int slot) { slots_[delegate] = slot; }
@@ -20,21 +24,31 @@ class CallLog : public Observer {
   StepResult TakeStep();
   const std::string& messages() const { return messages_; }
 
+  bool failure_was_injected() const { return failure_was_injected_; }
+  // The delegate's callback went on to succeed, although it cannot do without the failed call.
+  bool failure_was_ignored() const { return failure_was_ignored_; }
+
+  int SlotOf(const TfLiteDelegate* delegate);
+
+  bool BeforeHostCall(const HostCall& call) override;
   void BeforeDelegateCall(const DelegateCall& call) override;
   void AfterDelegateCall(const DelegateCall& call, TfLiteStatus status) override;
   void OnMessage(const std::string& message) override;
 
  private:
-  int SlotOf(const TfLiteDelegate* delegate);
   void PublishActivity() const;
 
   struct OpenCall {
     DelegateCall::Kind kind;
     int slot;
+    bool must_fail = false;
   };
 
   std::map<const TfLiteDelegate*, int> slots_;
   std::vector<OpenCall> open_calls_;
+  std::optional<InjectedFailure> failure_;  // Counts down.
+  bool failure_was_injected_ = false;
+  bool failure_was_ignored_ = false;
   StepResult step_;
   std::string messages_;
 };

@@ -37,6 +37,14 @@ void DelegateLoader::Register(const std::string& name, DelegateFactory factory) 
 
 absl::StatusOr<DelegatePtr> DelegateLoader::Create(const DelegateSpec& spec,
                                                    const std::string& case_folder) {
+  absl::StatusOr<DelegatePtr> delegate = OpenAndCreate(spec, case_folder);
+  if (delegate.ok()) return delegate;
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot load ", spec.name, ": ", delegate.status().message()));
+}
+
+absl::StatusOr<DelegatePtr> DelegateLoader::OpenAndCreate(const DelegateSpec& spec,
+                                                          const std::string& case_folder) {
   if (factories_.count(spec.name) == 0) {
     DELCHECK_ASSIGN_OR_RETURN(DelegateFactory factory,
                               OpenDelegateLibrary(LibraryPath(spec.name, plugin_dir_)));

@@ -24,6 +24,9 @@ class DelegateLoader {
   absl::StatusOr<DelegatePtr> Create(const DelegateSpec& spec, const std::string& case_folder);
 
  private:
+  absl::StatusOr<DelegatePtr> OpenAndCreate(const DelegateSpec& spec,
+                                            const std::string& case_folder);
+
   std::string plugin_dir_;
   std::map<std::string, DelegateFactory> factories_;
 };

@@ -2,14 +2,19 @@
 
 #include <map>
 #include <memory>
+#include <optional>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "harness/findings/text.h"
 #include "harness/host/activity.h"
+#include "harness/host/application.h"
 #include "harness/host/call_log.h"
+#include "harness/host/graph_change.h"
 #include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "interpreter_shim/runtime/delegate_calls.h"
 
 namespace delcheck {
 namespace {
@@ -18,34 +23,31 @@ namespace {
 class Session {
  public:
   Session(const Case& test_case, const SlotFactory& create_delegate)
-      : case_(test_case), create_delegate_(create_delegate) {}
+      : case_(test_case), create_delegate_(create_delegate), log_(test_case.injected_failure) {}
 
   Observation Run() && {
     if (const absl::Status status = RunSteps(); !status.ok()) {
       observation_.not_run = std::string(status.message());
     }
-    interpreter_.reset();
-    SetDoing("while the delegate was destroyed");
-    delegates_.clear();
+    TearDown();
+    observation_.failure_was_injected = log_.failure_was_injected();
+    if (log_.failure_was_ignored()) {
+      observation_.findings.push_back(
+          {Rule::kIgnoredFailure,
+           absl::StrCat("the delegate reported success although ",
+                        HostCallName(case_.injected_failure->call), " had failed")});
+    }
     observation_.log = log_.messages();
     return std::move(observation_);
   }
 
  private:
   absl::Status RunSteps() {
-    RuntimeOptions options;
-    options.strict = case_.strict;
-    options.observer = &log_;
-    DELCHECK_ASSIGN_OR_RETURN(interpreter_, Interpreter::Create(case_.model, std::move(options)));
-
     for (const Step& step : case_.steps) {
-      DELCHECK_ASSIGN_OR_RETURN(const TfLiteStatus status, Perform(step));
-      StepResult& result = observation_.steps.emplace_back(log_.TakeStep());
-      result.status = status;
-      if (status != kTfLiteOk || Declined(step)) break;
-      if (step.kind == Step::Kind::kInvoke) {
-        DELCHECK_ASSIGN_OR_RETURN(result.outputs, ReadOutputs());
-      }
+      DELCHECK_ASSIGN_OR_RETURN(StepResult result, RunStep(step));
+      const bool stop = result.status != kTfLiteOk && !step.may_fail;
+      observation_.steps.push_back(std::move(result));
+      if (stop || Declined(step)) break;
     }
     return absl::OkStatus();
   }
@@ -55,60 +57,119 @@ class Session {
            !ClaimedFocus(case_, observation_);
   }
 
-  absl::StatusOr<TfLiteStatus> Perform(const Step& step) {
-    switch (step.kind) {
-      case Step::Kind::kApply:
-        return Apply(step.slot);
-      case Step::Kind::kAllocate:
-        return interpreter_->AllocateTensors();
-      case Step::Kind::kResize:
-        return Resize(case_.input_sets[step.input_set]);
-      case Step::Kind::kInvoke:
-        return Invoke(case_.input_sets[step.input_set]);
+  absl::StatusOr<StepResult> RunStep(const Step& step) {
+    if (step.kind == Step::Kind::kRestart) {
+      TearDown();
+      layout_ = step.layout;
+      return log_.TakeStep();
     }
-    return absl::InternalError("unknown step");
+    if (step.kind == Step::Kind::kClose) {
+      applications_.erase(step.interpreter);
+      return log_.TakeStep();
+    }
+
+    DELCHECK_ASSIGN_OR_RETURN(Application* const application, Open(step.interpreter));
+    absl::StatusOr<TfLiteStatus> status;
+    const auto perform = [&] { status = Perform(step, *application); };
+    step.on_other_thread ? std::thread(perform).join() : perform();
+    DELCHECK_RETURN_IF_ERROR(status.status());
+
+    std::vector<Array> outputs;
+    if (step.invokes() && *status == kTfLiteOk) {
+      DELCHECK_ASSIGN_OR_RETURN(status, application->ReadOutputs(outputs));
+    }
+    StepResult result = log_.TakeStep();
+    result.status = *status;
+    result.outputs = std::move(outputs);
+    result.delegated = application->Uses(
+        [this](const TfLiteDelegate* delegate) { return log_.SlotOf(delegate) == kSubjectSlot; });
+    result.left_on_device = application->HasOutputHandle();
+    CheckRestoration(step, result, *application);
+    return result;
   }
 
-  absl::StatusOr<TfLiteStatus> Apply(int slot) {
+  absl::StatusOr<TfLiteStatus> Perform(const Step& step, Application& application) {
+    Interpreter& interpreter = application.interpreter();
+    const std::vector<Array>& inputs = case_.input_sets[step.input_set];
+    switch (step.kind) {
+      case Step::Kind::kApply: {
+        DELCHECK_ASSIGN_OR_RETURN(TfLiteDelegate* const delegate, DelegateIn(step.slot));
+        return interpreter.ModifyGraphWithDelegate(delegate);
+      }
+      case Step::Kind::kAllocate:
+        return interpreter.AllocateTensors();
+      case Step::Kind::kResize:
+        return application.Resize(inputs);
+      case Step::Kind::kInvoke:
+      case Step::Kind::kInvokeWithFallback:
+        return application.Invoke(inputs, step.kind == Step::Kind::kInvokeWithFallback);
+      case Step::Kind::kRemoveDelegates:
+        return interpreter.RemoveAllDelegates();
+      case Step::Kind::kReleaseMemory:
+        return interpreter.ReleaseNonPersistentMemory();
+      case Step::Kind::kSwapBuffers:
+        return application.SwapBuffers();
+      case Step::Kind::kKeepOnDevice:
+        interpreter.SetAllowBufferHandleOutput(true);
+        return kTfLiteOk;
+      case Step::Kind::kClose:
+      case Step::Kind::kRestart:
+        break;
+    }
+    return absl::InternalError("the step acts on no interpreter");
+  }
+
+  // After a step that was meant to take the delegates away, the graph must be as it was.
+  void CheckRestoration(const Step& step, const StepResult& result, Application& application) {
+    const bool undoes = step.kind == Step::Kind::kRemoveDelegates ||
+                        step.kind == Step::Kind::kInvokeWithFallback ||
+                        (step.may_fail && result.status != kTfLiteOk);
+    if (!undoes || application.interpreter().HasDelegates() || reported_change_) return;
+    if (std::optional<Finding> change = FindGraphChange(application.interpreter())) {
+      observation_.findings.push_back(*std::move(change));
+      reported_change_ = true;
+    }
+  }
+
+  absl::StatusOr<Application*> Open(int index) {
+    std::unique_ptr<Application>& application = applications_[index];
+    if (application == nullptr) {
+      RuntimeOptions options;
+      options.strict = case_.strict;
+      options.layout = layout_;
+      options.allocator = &allocator_;
+      options.observer = &log_;
+      DELCHECK_ASSIGN_OR_RETURN(application, Application::Open(case_.model, std::move(options)));
+    }
+    return application.get();
+  }
+
+  absl::StatusOr<TfLiteDelegate*> DelegateIn(int slot) {
     DelegatePtr& delegate = delegates_[slot];
     if (delegate == nullptr) {
       SetDoing("while the delegate was created");
       DELCHECK_ASSIGN_OR_RETURN(delegate, create_delegate_(slot));
       log_.NameDelegate(delegate.get(), slot);
+      if (slot == kSubjectSlot) observation_.delegate_flags = DelegateCaller::Flags(*delegate);
     }
-    if (slot == kSubjectSlot) observation_.delegate_flags = delegate->flags;
-    return interpreter_->ModifyGraphWithDelegate(delegate.get());
+    return delegate.get();
   }
 
-  TfLiteStatus Resize(const std::vector<Array>& inputs) {
-    TfLiteStatus status = kTfLiteOk;
-    for (size_t i = 0; i < inputs.size() && status == kTfLiteOk; ++i) {
-      status = interpreter_->ResizeInputTensor(interpreter_->inputs()[i], inputs[i].shape);
-    }
-    return status;
-  }
-
-  absl::StatusOr<TfLiteStatus> Invoke(const std::vector<Array>& inputs) {
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      DELCHECK_RETURN_IF_ERROR(interpreter_->WriteTensor(interpreter_->inputs()[i], inputs[i]));
-    }
-    return interpreter_->Invoke();
-  }
-
-  absl::StatusOr<std::vector<Array>> ReadOutputs() {
-    std::vector<Array> outputs;
-    for (const int tensor : interpreter_->outputs()) {
-      DELCHECK_ASSIGN_OR_RETURN(outputs.emplace_back(), interpreter_->ReadTensor(tensor));
-    }
-    return outputs;
+  void TearDown() {
+    applications_.clear();
+    SetDoing("while the delegate was destroyed");
+    delegates_.clear();
   }
 
   const Case& case_;
   const SlotFactory& create_delegate_;
   Observation observation_;
   CallLog log_;
+  Allocator allocator_;
+  TensorLayout layout_ = case_.strict ? TensorLayout::kApart : TensorLayout::kReuse;
+  bool reported_change_ = false;
   std::map<int, DelegatePtr> delegates_;
-  std::unique_ptr<Interpreter> interpreter_;
+  std::map<int, std::unique_ptr<Application>> applications_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "harness/judge/case_judge.h"
 
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -25,73 +27,122 @@ bool ConcernsValues(Rule rule) {
   return rule == Rule::kWrongValue || rule == Rule::kPrecisionLoss || rule == Rule::kBias;
 }
 
-// Walks the steps of one case. An error means that the case could not be judged.
+// Whether the runtime has reset the variable tensors by the time that the next run starts.
+bool ResetsVariables(Step::Kind kind) {
+  return kind == Step::Kind::kApply || kind == Step::Kind::kResize ||
+         kind == Step::Kind::kRemoveDelegates || kind == Step::Kind::kReleaseMemory;
+}
+
+bool HasState(const Model& model) {
+  return std::any_of(model.graphs.begin(), model.graphs.end(), [](const Graph& graph) {
+    return std::any_of(graph.tensors.begin(), graph.tensors.end(), [](const Tensor& tensor) {
+      return tensor.is_variable || tensor.type == kTfLiteResource;
+    });
+  });
+}
+
+// Walks the steps of one case, up to the first with an error. An error status means that the case
+// could not be judged.
 class StepJudge {
  public:
   StepJudge(const Case& test_case, const Observation& observation, const Standard& standard)
-      : case_(test_case),
-        observation_(observation),
-        standard_(standard),
-        numeric_(test_case.model, standard.arithmetic) {}
+      : case_(test_case), observation_(observation), standard_(standard) {}
 
   absl::StatusOr<std::vector<Finding>> Judge() && {
-    const size_t count = std::min(case_.steps.size(), observation_.steps.size());
-    for (size_t i = 0; i < count && findings_.empty(); ++i) {
+    const int count = static_cast<int>(std::min(case_.steps.size(), observation_.steps.size()));
+    for (int i = 0; i < count && findings_.empty(); ++i) {
       DELCHECK_RETURN_IF_ERROR(JudgeStep(case_.steps[i], observation_.steps[i]));
+      for (Finding& finding : findings_) finding.step = i;
     }
-    if (findings_.empty()) findings_ = numeric_.JudgeStatistics();
+    if (findings_.empty() && !judges_.empty())
+      findings_ = judges_.begin()->second.JudgeStatistics();
+    if (findings_.empty() && unsteady_) findings_.push_back(*unsteady_);
     return std::move(findings_);
   }
 
  private:
   absl::Status JudgeStep(const Step& step, const StepResult& result) {
-    if (result.status != kTfLiteOk) return JudgeFailure(step, result);
-    if (step.kind == Step::Kind::kResize) numeric_.ResetVariables();
-    if (step.kind != Step::Kind::kInvoke || !ClaimedFocus(case_, observation_)) {
-      return absl::OkStatus();
+    if (step.kind == Step::Kind::kRestart) judges_.clear();
+    if (step.kind == Step::Kind::kClose) judges_.erase(step.interpreter);
+    const bool fell_back = step.kind == Step::Kind::kInvokeWithFallback && !result.delegated;
+    const auto judge = judges_.find(step.interpreter);
+    if (judge != judges_.end() && (ResetsVariables(step.kind) || fell_back)) {
+      judge->second.ResetVariables();
     }
-    DELCHECK_ASSIGN_OR_RETURN(findings_, JudgeOutputs(step.input_set, result.outputs));
+    if (result.status != kTfLiteOk) {
+      return step.may_fail ? absl::OkStatus() : JudgeFailure(step, result);
+    }
+    if (!step.invokes()) return absl::OkStatus();
+
+    DELCHECK_ASSIGN_OR_RETURN(findings_, JudgeOutputs(step, result.outputs));
+    if (findings_.empty() && result.delegated) CompareWithEarlierRun(step, result.outputs);
     return absl::OkStatus();
   }
 
   absl::Status JudgeFailure(const Step& step, const StepResult& result) {
+    // The runtime turned the graph down because of the delegate's flags, and the CPU runs it.
+    if (step.kind == Step::Kind::kApply && result.status == kTfLiteApplicationError) {
+      return absl::OkStatus();
+    }
     const std::string& culprit = result.failed_callback;
-    const bool claimed = ClaimedAnything(observation_);
-    // The runtime offers no graph with dynamic tensors to a delegate that cannot take them.
-    const bool never_offered =
-        step.kind == Step::Kind::kApply && result.status == kTfLiteApplicationError;
-    if (claimed && !never_offered) {
+    if (ClaimedAnything(observation_) || (culprit.empty() && !case_.neighbours.empty())) {
       findings_.push_back({Rule::kFailedAfterClaim,
-                           absl::StrCat("it claimed nodes, and then ",
+                           absl::StrCat("after the nodes were claimed, ",
                                         culprit.empty() ? "the runtime" : culprit, " failed")});
     } else if (!culprit.empty()) {
       findings_.push_back(
           {Rule::kPrepareFailed, absl::StrCat(culprit, " failed on a valid graph")});
-    } else if (!never_offered) {
+    } else {
       return absl::FailedPreconditionError(
           absl::StrCat("the CPU cannot run it: ", LastLines(observation_.log, 1)));
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<Finding>> JudgeOutputs(size_t set, const std::vector<Array>& outputs) {
+  absl::StatusOr<std::vector<Finding>> JudgeOutputs(const Step& step,
+                                                    const std::vector<Array>& outputs) {
+    const size_t set = step.input_set;
     const auto& recorded = case_.recorded_outputs;
     const bool has_record = set < recorded.size() && !recorded[set].empty();
     if (has_record && standard_.exact) return JudgeBitExact(recorded[set], outputs);
-    absl::StatusOr<std::vector<Finding>> judged = numeric_.Judge(case_.input_sets[set], outputs);
+
+    NumericJudge& judge =
+        judges_.try_emplace(step.interpreter, case_.model, standard_.arithmetic).first->second;
+    absl::StatusOr<std::vector<Finding>> judged = judge.Judge(case_.input_sets[set], outputs);
     if (judged.ok()) return judged;
-    if (has_record)
+    if (has_record) {
       return JudgeNearRecorded(recorded[set], outputs, case_.model, standard_.arithmetic);
+    }
     return absl::FailedPreconditionError(
         absl::StrCat("the reference cannot run it: ", judged.status().message()));
+  }
+
+  void CompareWithEarlierRun(const Step& step, const std::vector<Array>& outputs) {
+    // Beside another delegate, or after a failed call, the partitions may differ from run to run.
+    if (!case_.neighbours.empty() || case_.injected_failure) return;
+    const auto [earlier, is_first] = first_outputs_.emplace(step.input_set, &outputs);
+    if (is_first || unsteady_ || HasState(case_.model)) return;
+    if (!JudgeBitExact(*earlier->second, outputs).empty()) {
+      unsteady_ = {Rule::kNondeterministic, "two runs on the same inputs gave different outputs"};
+    }
   }
 
   const Case& case_;
   const Observation& observation_;
   const Standard& standard_;
-  NumericJudge numeric_;
+  std::map<int, NumericJudge> judges_;                      // By interpreter.
+  std::map<int, const std::vector<Array>*> first_outputs_;  // By input set.
+  std::optional<Finding> unsteady_;
   std::vector<Finding> findings_;
 };
+
+// A case is checked only if the delegate took part in all that the case is about.
+bool TookPart(const Case& test_case, const Observation& observation) {
+  if (test_case.injected_failure) return observation.failure_was_injected;
+  return ClaimedFocus(test_case, observation) &&
+         (observation.steps.size() == test_case.steps.size() ||
+          observation.steps.back().status != kTfLiteApplicationError);
+}
 
 // With extreme data, a wrong value or a late refusal is only a warning.
 void Soften(Finding& finding) {
@@ -126,7 +177,7 @@ CaseResult JudgeCase(const Case& test_case, const Observation& observation,
     if (!finding.node && test_case.focus.size() == 1) finding.node = test_case.focus.front();
     finding.log = LastLines(observation.log, kShownLogLines);
   }
-  result.outcome = OutcomeOf(result, ClaimedFocus(test_case, observation));
+  result.outcome = OutcomeOf(result, TookPart(test_case, observation));
   return result;
 }
 

@@ -11,8 +11,8 @@ constexpr int kDeathsPerOperator = 3;
 constexpr int kDeathsInARow = 10;
 
 std::string Subject(const CaseLabel& label) {
-  const std::string suite = SuiteOf(label.id);
-  return label.op.empty() ? suite : absl::StrCat(suite, "/", label.op);
+  // The id's second part is the operator in the numeric suite, and the kind of case in the others.
+  return label.id.substr(0, label.id.find('/', SuiteOf(label.id).size() + 1));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "harness/run/diagnosis.h"
 #include "harness/worker/interruption.h"
 
 namespace delcheck {
@@ -33,6 +33,7 @@ std::vector<CaseResult> Runner::RunAll(const std::vector<PlannedCase>& plan) {
   std::vector<CaseResult> results(plan.size());
   std::atomic<size_t> next = 0;
   Progress progress{0, plan.size()};
+  breaker_ = {};
 
   const auto work = [&](Worker* worker) {
     for (size_t i = next++; i < plan.size(); i = next++) {
@@ -58,9 +59,7 @@ std::vector<CaseResult> Runner::RunAll(const std::vector<PlannedCase>& plan) {
 
 Observation Runner::Observe(const Case& test_case) { return Observe(test_case, *workers_.front()); }
 
-CaseResult Runner::Run(const Case& test_case) {
-  return JudgeCase(test_case, Observe(test_case), options_.standard);
-}
+CaseResult Runner::Run(const Case& test_case) { return Run(test_case, *workers_.front()); }
 
 void Runner::StopWorkers() {
   for (const auto& worker : workers_) worker->Stop();
@@ -92,16 +91,24 @@ Observation Runner::Observe(const Case& test_case, Worker& worker) {
   return observation;
 }
 
+CaseResult Runner::Run(const Case& test_case, Worker& worker) {
+  const auto run = [&](const Case& variant) {
+    return JudgeCase(variant, Observe(variant, worker), options_.standard);
+  };
+  const Observation observation = Observe(test_case, worker);
+  return Diagnose(test_case, observation, JudgeCase(test_case, observation, options_.standard),
+                  run);
+}
+
 CaseResult Runner::RunPlanned(const PlannedCase& planned, Worker& worker) {
   if (auto objection = Objection(planned.label))
     return NotRun(planned.label, *std::move(objection));
   absl::StatusOr<Case> test_case = planned.build();
   if (!test_case.ok()) {
-    return NotRun(planned.label,
-                  absl::StrCat("it cannot be built: ", test_case.status().message()));
+    return NotRun(planned.label, std::string(test_case.status().message()));
   }
   test_case->label = planned.label;
-  return JudgeCase(*test_case, Observe(*test_case, worker), options_.standard);
+  return Run(*test_case, worker);
 }
 
 std::optional<std::string> Runner::Objection(const CaseLabel& label) {

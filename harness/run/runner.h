@@ -60,6 +60,7 @@ class Runner {
 
  private:
   Observation Observe(const Case& test_case, Worker& worker);
+  CaseResult Run(const Case& test_case, Worker& worker);
   CaseResult RunPlanned(const PlannedCase& planned, Worker& worker);
   std::optional<std::string> Objection(const CaseLabel& label);
 

@@ -57,6 +57,19 @@ absl::StatusOr<T> Decode(const Message& message, const Reader& read) {
   }
 }
 
+// With the library's path, which the Python worker cannot work out.
+json LocatedSpec(const DelegateSpec& spec, const std::string& plugin_dir) {
+  json out = SpecToJson(spec);
+  out["library"] = LibraryPath(spec.name, plugin_dir);
+  return out;
+}
+
+json LocatedSpecs(const std::vector<DelegateSpec>& specs, const std::string& plugin_dir) {
+  json out = json::array();
+  for (const DelegateSpec& spec : specs) out.push_back(LocatedSpec(spec, plugin_dir));
+  return out;
+}
+
 json ArraysToJson(const std::vector<Array>& arrays, Message& message) {
   json out = json::array();
   for (const Array& array : arrays) {
@@ -87,6 +100,8 @@ json StepToJson(const StepResult& step, Message& message) {
   for (const Claim& claim : step.claims) {
     out["claims"].push_back(json::array({claim.slot, claim.subgraph, claim.nodes}));
   }
+  if (step.delegated) out["delegated"] = true;
+  if (step.left_on_device) out["left_on_device"] = true;
   if (!step.outputs.empty()) out["outputs"] = ArraysToJson(step.outputs, message);
   return out;
 }
@@ -98,6 +113,8 @@ StepResult StepFromJson(const json& in, const Message& message) {
   for (const json& claim : in.value("claims", json::array())) {
     step.claims.push_back({claim.at(0), claim.at(1), claim.at(2)});
   }
+  step.delegated = in.value("delegated", false);
+  step.left_on_device = in.value("left_on_device", false);
   if (in.contains("outputs")) step.outputs = ArraysFromJson(in["outputs"], message);
   return step;
 }
@@ -158,8 +175,8 @@ absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received) {
 
 Message EncodeGreeting(const Greeting& greeting) {
   return Encode([&](json& header, Message&) {
-    header["delegate"] = SpecToJson(greeting.delegate);
-    header["delegate"]["library"] = LibraryPath(greeting.delegate.name, greeting.plugin_dir);
+    header["delegate"] = LocatedSpec(greeting.delegate, greeting.plugin_dir);
+    header["partners"] = LocatedSpecs(greeting.partners, greeting.plugin_dir);
     header["plugin_dir"] = greeting.plugin_dir;
     header["case_folder"] = greeting.case_folder;
   });
@@ -167,17 +184,19 @@ Message EncodeGreeting(const Greeting& greeting) {
 
 absl::StatusOr<Greeting> DecodeGreeting(const Message& message) {
   return Decode<Greeting>(message, [](const json& header) {
-    return Greeting{SpecFromJson(header.at("delegate")), header.at("plugin_dir"),
-                    header.at("case_folder")};
+    Greeting greeting{
+        SpecFromJson(header.at("delegate")), {}, header.at("plugin_dir"), header.at("case_folder")};
+    for (const json& partner : header.at("partners"))
+      greeting.partners.push_back(SpecFromJson(partner));
+    return greeting;
   });
 }
 
 Message EncodeCase(const Case& test_case, const std::string& plugin_dir) {
   return Encode([&](json& header, Message& message) {
     header = ScriptToJson(test_case);
-    for (size_t i = 0; i < test_case.neighbours.size(); ++i) {
-      header["neighbours"][i]["library"] = LibraryPath(test_case.neighbours[i].name, plugin_dir);
-    }
+    if (!test_case.neighbours.empty())
+      header["neighbours"] = LocatedSpecs(test_case.neighbours, plugin_dir);
     message.push_back(SerializeModel(test_case.model));
     json& sets = header["input_sets"] = json::array();
     for (const auto& inputs : test_case.input_sets) sets.push_back(ArraysToJson(inputs, message));
@@ -206,6 +225,7 @@ Message EncodeObservation(const Observation& observation) {
     for (const Finding& finding : observation.findings) {
       header["findings"].push_back(FindingToJson(finding));
     }
+    if (observation.failure_was_injected) header["injected"] = true;
     header["flags"] = observation.delegate_flags;
     if (!observation.not_run.empty()) header["not_run"] = observation.not_run;
     if (!observation.log.empty()) header["log"] = observation.log;
@@ -222,6 +242,7 @@ absl::StatusOr<Observation> DecodeObservation(const Message& message) {
       observation.findings.push_back(FindingFromJson(finding));
     }
     observation.delegate_flags = header.value("flags", int64_t{0});
+    observation.failure_was_injected = header.value("injected", false);
     observation.not_run = header.value("not_run", "");
     observation.log = header.value("log", "");
     return observation;

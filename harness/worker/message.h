@@ -30,6 +30,7 @@ absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received);
 
 struct Greeting {
   DelegateSpec delegate;
+  std::vector<DelegateSpec> partners;
   std::string plugin_dir;
   std::string case_folder;
 };

@@ -65,6 +65,14 @@ void TakeOverDescriptors() {
   fcntl(kChannelDescriptor, F_SETFD, FD_CLOEXEC);
 }
 
+absl::Status CreateEachOnce(const Greeting& greeting, DelegateLoader& loader) {
+  absl::Status status = loader.Create(greeting.delegate, greeting.case_folder).status();
+  for (const DelegateSpec& partner : greeting.partners) {
+    if (status.ok()) status = loader.Create(partner, greeting.case_folder).status();
+  }
+  return status;
+}
+
 [[noreturn]] void Serve(const std::map<std::string, DelegateFactory>& linked_in) {
   const absl::StatusOr<Greeting> greeting = DecodeGreeting(Receive());
   if (!greeting.ok()) Leave();
@@ -72,7 +80,7 @@ void TakeOverDescriptors() {
   for (const auto& [name, factory] : linked_in) loader.Register(name, factory);
 
   SetDoing("while the delegate was loaded and created");
-  Send(NotRun(loader.Create(greeting->delegate, greeting->case_folder).status()));
+  Send(NotRun(CreateEachOnce(*greeting, loader)));
 
   while (true) {
     SetDoing("between two cases");

@@ -91,27 +91,39 @@ absl::Status Worker::Start() {
   DELCHECK_RETURN_IF_ERROR(MakeCaseFolder());
   absl::Status status = StartProcess();
   while (!status.ok()) {
-    const std::optional<std::string> newer = NewerSystemLibrary(
-        LibraryPath(options_.delegate.name, options_.plugin_dir), std::string(status.message()));
-    if (!newer || std::count(preloads_.begin(), preloads_.end(), *newer) > 0) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("cannot load ", options_.delegate.name, ": ", status.message()));
-    }
-    preloads_.push_back(*newer);
+    const std::optional<std::string> preload = MissingPreload(status);
+    if (!preload) return status;
+    preloads_.push_back(*preload);
     status = StartProcess();
   }
   return absl::OkStatus();
 }
 
+std::optional<std::string> Worker::MissingPreload(const absl::Status& failure) const {
+  std::vector<DelegateSpec> delegates = options_.partners;
+  delegates.insert(delegates.begin(), options_.delegate);
+  for (const DelegateSpec& delegate : delegates) {
+    std::optional<std::string> newer = NewerSystemLibrary(
+        LibraryPath(delegate.name, options_.plugin_dir), std::string(failure.message()));
+    if (newer && std::count(preloads_.begin(), preloads_.end(), *newer) == 0) return newer;
+  }
+  return std::nullopt;
+}
+
 absl::Status Worker::StartProcess() {
   DELCHECK_ASSIGN_OR_RETURN(process_, ChildProcess::Start(WorkerCommand(options_, preloads_)));
   const Observation answer =
-      Ask(*process_, EncodeGreeting({options_.delegate, options_.plugin_dir, case_folder_}),
+      Ask(*process_,
+          EncodeGreeting({options_.delegate, options_.partners, options_.plugin_dir, case_folder_}),
           kStartSeconds);
   if (!answer.worker_died && answer.not_run.empty()) return absl::OkStatus();
 
   process_.reset();
-  std::string cause = answer.worker_died ? answer.findings.front().message : answer.not_run;
+  std::string cause = answer.not_run;
+  if (answer.worker_died) {
+    cause =
+        absl::StrCat("cannot load ", options_.delegate.name, ": ", answer.findings.front().message);
+  }
   if (const std::string line = LastLines(answer.log, 1); !line.empty()) {
     absl::StrAppend(&cause, " (it printed: ", line, ")");
   }

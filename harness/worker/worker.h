@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,11 @@ enum class Host { kShim, kLiteRt };
 
 struct WorkerOptions {
   DelegateSpec delegate;
-  Host host = Host::kShim;         // A `litert:` delegate is always on the real runtime.
-  std::string python = "python3";  // For that host. It needs ai-edge-litert.
-  std::string program;             // Calls RunAsWorker. This program if empty.
-  std::string plugin_dir;          // Holds the bundled plugins. Beside `program` if empty.
+  std::vector<DelegateSpec> partners;  // Other real delegates that cases name. They must load too.
+  Host host = Host::kShim;             // A `litert:` delegate is always on the real runtime.
+  std::string python = "python3";      // For that host. It needs ai-edge-litert.
+  std::string program;                 // Calls RunAsWorker. This program if empty.
+  std::string plugin_dir;              // Holds the bundled plugins. Beside `program` if empty.
 };
 
 Host HostOf(const WorkerOptions& options);
@@ -42,6 +44,7 @@ class Worker {
 
  private:
   absl::Status StartProcess();
+  std::optional<std::string> MissingPreload(const absl::Status& failure) const;
   absl::Status MakeCaseFolder();
   void EmptyCaseFolder() const;
 

@@ -1,0 +1,149 @@
+#include "graphs/control_flow.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graphs/rewrites.h"
+
+namespace delcheck {
+namespace {
+
+int AppendGraph(Model& model, Graph graph, const std::string& name) {
+  graph.name = name;
+  model.graphs.push_back(std::move(graph));
+  return static_cast<int>(model.graphs.size()) - 1;
+}
+
+// New tensors in `to`, with the formats of these in `from`.
+std::vector<int> Mirror(const Graph& from, const std::vector<int>& tensors, Graph& to) {
+  std::vector<int> mirrored;
+  mirrored.reserve(tensors.size());
+  for (const int tensor : tensors) {
+    const TensorFormat format = from.tensors[tensor];
+    mirrored.push_back(AppendTensor(to, format, "port"));
+  }
+  return mirrored;
+}
+
+int AppendCount(Graph& graph, double count) {
+  return AppendConstant(graph, MakeArray(kTfLiteInt32, {1}, {count}), "count");
+}
+
+std::vector<int> Prefixed(int first, std::vector<int> rest) {
+  rest.insert(rest.begin(), first);
+  return rest;
+}
+
+// The body's last input counts the rounds.
+Graph LoopCondition(const Graph& body, double rounds) {
+  Graph condition;
+  condition.inputs = Mirror(body, body.inputs, condition);
+  condition.outputs = {AppendTensor(condition, {kTfLiteBool, {1}}, "go_on")};
+  const int limit = AppendCount(condition, rounds);
+  condition.nodes = {{kTfLiteBuiltinLess, {condition.inputs.back(), limit}, condition.outputs}};
+  return condition;
+}
+
+Node HandleNode(Graph& graph) {
+  const int handle = AppendTensor(graph, {kTfLiteResource, {}}, "handle");
+  return {kTfLiteBuiltinVarHandle, {}, {handle}, TfLiteVarHandleParams{"", "delayed"}};
+}
+
+}  // namespace
+
+void KeepOnCpu(Model& model, int node) {
+  Graph& graph = model.graphs.front();
+  Graph branch;
+  Node inner = graph.nodes[node];
+  Node outer{kTfLiteBuiltinIf,
+             {AppendConstant(graph, MakeArray(kTfLiteBool, {1}, {1}), "always")},
+             inner.outputs};
+
+  std::map<int, int> inside = {{-1, -1}};
+  const auto bring_in = [&](int& tensor, std::vector<int>& ports) {
+    const auto [entry, is_new] = inside.emplace(tensor, static_cast<int>(branch.tensors.size()));
+    if (is_new) branch.tensors.push_back(graph.tensors[tensor]);
+    const bool crosses = is_new && !branch.tensors.back().is_constant();
+    if (crosses) ports.push_back(entry->second);
+    if (crosses && &ports == &branch.inputs) outer.inputs.push_back(tensor);
+    tensor = entry->second;
+  };
+  for (int& tensor : inner.inputs) bring_in(tensor, branch.inputs);
+  for (int& tensor : inner.outputs) bring_in(tensor, branch.outputs);
+  branch.nodes = {std::move(inner)};
+
+  const int index = AppendGraph(model, std::move(branch), "VALIDATION:cpu");
+  outer.options = TfLiteIfParams{index, index};
+  model.graphs.front().nodes[node] = std::move(outer);
+}
+
+void WrapInIf(Sample& sample) {
+  const Graph branch = std::move(sample.model.graphs.front());
+  const TfLiteIfParams branches{AppendGraph(sample.model, branch, "then"),
+                                AppendGraph(sample.model, branch, "else")};
+  Graph outer{"main"};
+  outer.inputs = Mirror(branch, branch.inputs, outer);
+  outer.outputs = Mirror(branch, branch.outputs, outer);
+  const int condition = AppendTensor(outer, {kTfLiteBool, {1}}, "condition");
+  outer.nodes = {{kTfLiteBuiltinIf, Prefixed(condition, outer.inputs), outer.outputs, branches}};
+  outer.inputs.push_back(condition);
+  sample.model.graphs.front() = std::move(outer);
+
+  double choice = 1;
+  for (std::vector<Array>& inputs : sample.input_sets) {
+    inputs.push_back(MakeArray(kTfLiteBool, {1}, {choice}));
+    choice = 1 - choice;
+  }
+}
+
+void WrapInWhile(Sample& sample) {
+  Graph body = std::move(sample.model.graphs.front());
+  Graph outer{"main"};
+  outer.inputs = Mirror(body, body.inputs, outer);
+
+  // Every input goes round the loop: the first as the result, the others as they are.
+  const int result = body.outputs.front();
+  body.tensors[result].quantization = body.tensors[body.inputs.front()].quantization;
+  body.outputs = body.inputs;
+  body.outputs.front() = result;
+  body.inputs.push_back(AppendTensor(body, {kTfLiteInt32, {1}}, "round"));
+  body.outputs.push_back(AppendTensor(body, {kTfLiteInt32, {1}}, "next_round"));
+  const int one = AppendCount(body, 1);
+  body.nodes.push_back({kTfLiteBuiltinAdd, {body.inputs.back(), one}, {body.outputs.back()}});
+
+  Node loop{kTfLiteBuiltinWhile, outer.inputs, Mirror(body, body.outputs, outer)};
+  loop.inputs.push_back(AppendCount(outer, 0));
+  loop.options = TfLiteWhileParams{AppendGraph(sample.model, LoopCondition(body, 2), "condition"),
+                                   AppendGraph(sample.model, body, "body")};
+  outer.outputs = {loop.outputs.front()};
+  outer.nodes = {std::move(loop)};
+  sample.model.graphs.front() = std::move(outer);
+}
+
+void DelayThroughVariable(Sample& sample) {
+  const int input = sample.model.graphs.front().inputs.front();
+  const TensorFormat format = sample.model.graphs.front().tensors[input];
+
+  Graph start;
+  start.nodes = {HandleNode(start)};
+  const int first_value = AppendConstant(start, sample.input_sets.back().front(), "first_value");
+  start.tensors[first_value].quantization = format.quantization;
+  start.nodes.push_back({kTfLiteBuiltinAssignVariable, {start.nodes[0].outputs[0], first_value}});
+  const TfLiteCallOnceParams call{AppendGraph(sample.model, std::move(start), "start")};
+
+  Graph& graph = sample.model.graphs.front();
+  const Node open = HandleNode(graph);
+  const int handle = open.outputs.front();
+  const int delayed = AppendTensor(graph, format, "delayed");
+  for (Node& node : graph.nodes)
+    std::replace(node.inputs.begin(), node.inputs.end(), input, delayed);
+  graph.nodes.insert(graph.nodes.begin(), {{kTfLiteBuiltinCallOnce, {}, {}, call},
+                                           open,
+                                           {kTfLiteBuiltinReadVariable, {handle}, {delayed}}});
+  graph.nodes.push_back({kTfLiteBuiltinAssignVariable, {handle, input}});
+}
+
+}  // namespace delcheck

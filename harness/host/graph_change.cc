@@ -1,0 +1,85 @@
+#include "harness/host/graph_change.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "interpreter_shim/abi/int_array.h"
+#include "interpreter_shim/kernels/c_tensor.h"
+#include "interpreter_shim/model/element_type.h"
+
+namespace delcheck {
+namespace {
+
+std::string OptionsText(TfLiteBuiltinOperator op, const Options& options) {
+  std::string text;
+  for (const auto& [name, value] : DescribeOptions(op, options)) {
+    absl::StrAppend(&text, name, "=", value, " ");
+  }
+  return text;
+}
+
+// Empty if nothing changed.
+std::string NodeChange(const Node& before, const TfLiteNode& after) {
+  const auto list = [](const std::vector<int>& tensors) { return absl::StrJoin(tensors, ","); };
+  if (ToVector(after.inputs) != before.inputs) {
+    return absl::StrCat("reads tensors ", list(ToVector(after.inputs)), " instead of ",
+                        list(before.inputs));
+  }
+  if (ToVector(after.outputs) != before.outputs) {
+    return absl::StrCat("writes tensors ", list(ToVector(after.outputs)), " instead of ",
+                        list(before.outputs));
+  }
+  const Options options = Options::FromBuiltinData(before.op, after.builtin_data);
+  return OptionsText(before.op, options) == OptionsText(before.op, before.options)
+             ? ""
+             : "has other options";
+}
+
+std::string TensorChange(const Tensor& before, const TfLiteTensor& after) {
+  if (after.type != before.type) {
+    return absl::StrCat("is ", TypeName(after.type), " instead of ", TypeName(before.type));
+  }
+  const Quantization quantization = FormatOf(after).quantization;
+  if (IsQuantized(before) && (quantization.scales != before.quantization.scales ||
+                              quantization.zero_points != before.quantization.zero_points)) {
+    return "has another scale or zero point";
+  }
+  if (before.is_constant() && after.allocation_type != kTfLiteMmapRo)
+    return "is no longer constant";
+  return "";
+}
+
+Finding Changed(int subgraph, const std::string& what) {
+  return {Rule::kGraphChanged,
+          absl::StrCat("with the delegate gone, ", what,
+                       subgraph == 0 ? "" : absl::StrCat(", in subgraph ", subgraph))};
+}
+
+}  // namespace
+
+std::optional<Finding> FindGraphChange(Interpreter& interpreter) {
+  for (int subgraph = 0; subgraph < interpreter.subgraphs_size(); ++subgraph) {
+    const Graph& graph = interpreter.model().graphs[subgraph];
+    for (int i = 0; i < static_cast<int>(graph.nodes.size()); ++i) {
+      const std::string change = NodeChange(graph.nodes[i], *interpreter.node(i, subgraph));
+      if (change.empty()) continue;
+      Finding finding =
+          Changed(subgraph, absl::StrCat("node ", i, " (", NodeName(graph.nodes[i]), ") ", change));
+      if (subgraph == 0) finding.node = i;
+      return finding;
+    }
+    for (int i = 0; i < static_cast<int>(graph.tensors.size()); ++i) {
+      const std::string change = TensorChange(graph.tensors[i], *interpreter.tensor(i, subgraph));
+      if (change.empty()) continue;
+      Finding finding = Changed(subgraph, absl::StrCat("tensor ", i, " ", change));
+      if (subgraph == 0) finding.tensor = i;
+      return finding;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace delcheck

@@ -1,0 +1,212 @@
+#include "harness/run/diagnosis.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "harness/run/variants.h"
+
+namespace delcheck {
+namespace {
+
+// Larger graphs are for `delcheck model`.
+constexpr size_t kMaxIsolatedNodes = 32;
+
+bool IsError(const Finding& finding) { return finding.severity == Severity::kError; }
+
+bool IsWrongResult(Rule rule) {
+  return rule == Rule::kWrongValue || rule == Rule::kWrongShape || rule == Rule::kPrecisionLoss;
+}
+
+bool IsRefusal(Rule rule) {
+  return rule == Rule::kFailedAfterClaim || rule == Rule::kPrepareFailed;
+}
+
+// The calls that the real runtime can fail when they are made correctly.
+bool CanReallyFail(HostCall::Kind call) {
+  return call == HostCall::Kind::kReplaceNodeSubsets || call == HostCall::Kind::kResizeTensor ||
+         call == HostCall::Kind::kPreviewPartitioning || call == HostCall::Kind::kGetModelMetadata;
+}
+
+class Diagnosis {
+ public:
+  Diagnosis(const Case& test_case, const Observation& observation, CaseResult result,
+            const VariantRunner& run)
+      : case_(test_case), observation_(observation), result_(std::move(result)), run_(run) {}
+
+  CaseResult Make() && {
+    if (!case_.neighbours.empty() && run_(WithoutSubject(case_)).outcome == Outcome::kFailed) {
+      return Excused(Outcome::kNotRun, "the other delegate fails the case by itself");
+    }
+    if (case_.injected_failure) return AfterInjectedFailure();
+    if (!finding().step || !(IsWrongResult(finding().rule) || IsRefusal(finding().rule))) {
+      return std::move(result_);
+    }
+    const absl::StatusOr<Case> plain = PlainVariant(case_, InputSetAtFailure());
+    if (!plain.ok()) return std::move(result_);
+
+    const CaseResult alone = FailedPlainly() ? result_ : run_(*plain);
+    if (alone.outcome == Outcome::kFailed) {
+      finding() = *std::find_if(alone.findings.begin(), alone.findings.end(), IsError);
+      if (IsWrongResult(finding().rule)) BlameNodeOrPartition(*plain);
+    } else if (alone.outcome == Outcome::kDeclined && IsRefusal(finding().rule) &&
+               Earlier(Step::Kind::kResize) != nullptr) {
+      // It would have declined this shape from the start, and it said so cleanly.
+      return Excused(Outcome::kDeclined, "");
+    } else if (alone.outcome != Outcome::kNotRun) {
+      BlameCircumstance(*plain);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  Finding& finding() {
+    return *std::find_if(result_.findings.begin(), result_.findings.end(), IsError);
+  }
+
+  CaseResult Excused(Outcome outcome, const char* why) const {
+    return {result_.label, outcome, {}, why, result_.worker_died};
+  }
+
+  void Rename(Rule rule, const std::string& circumstance) {
+    finding().rule = rule;
+    finding().message = absl::StrCat(circumstance, ": ", finding().message);
+  }
+
+  // The latest step of this kind, up to the one that failed.
+  const Step* Earlier(Step::Kind kind) {
+    for (int i = *finding().step; i >= 0; --i) {
+      if (case_.steps[i].kind == kind) return &case_.steps[i];
+    }
+    return nullptr;
+  }
+
+  int InputSetAtFailure() {
+    const Step& failed = case_.steps[*finding().step];
+    const Step* resize = Earlier(Step::Kind::kResize);
+    return failed.invokes() || resize == nullptr ? failed.input_set : resize->input_set;
+  }
+
+  // Whether the steps so far were just those of the plain variant.
+  bool FailedPlainly() {
+    constexpr Step::Kind kPlain[] = {Step::Kind::kApply, Step::Kind::kAllocate,
+                                     Step::Kind::kInvoke};
+    const auto same = [](const Step& step, Step::Kind kind) {
+      return step.kind == kind && step.slot == kSubjectSlot && !step.on_other_thread;
+    };
+    const int count = *finding().step + 1;
+    return count <= static_cast<int>(std::size(kPlain)) &&
+           std::equal(case_.steps.begin(), case_.steps.begin() + count, kPlain, same);
+  }
+
+  CaseResult AfterInjectedFailure() {
+    Case unharmed = case_;
+    unharmed.injected_failure.reset();
+    const CaseResult otherwise = run_(unharmed);
+    if (otherwise.outcome == Outcome::kFailed) {
+      // Then it is the business of the cases that fail no call.
+      return Excused(Outcome::kNotRun, "it fails even when no host call does");
+    }
+    const HostCall::Kind call = case_.injected_failure->call;
+    if (finding().rule != Rule::kGraphChanged) {
+      Rename(Rule::kIgnoredFailure, absl::StrCat("after ", HostCallName(call), " failed"));
+    }
+    if (!CanReallyFail(call)) {
+      for (Finding& each : result_.findings) each.severity = Severity::kWarning;
+      result_.outcome = Outcome::kPassed;
+    }
+    return std::move(result_);
+  }
+
+  // It is wrong on a fresh interpreter too: is any node wrong by itself?
+  void BlameNodeOrPartition(const Case& plain) {
+    const Graph& graph = plain.model.graphs.front();
+    const int count = static_cast<int>(graph.nodes.size());
+    if (plain.focus.size() == 1 || graph.nodes.size() > kMaxIsolatedNodes) return;
+    if (count == 1 && plain.model.graphs.size() == 1) return;
+    const absl::StatusOr<std::vector<Array>> tensors =
+        ReferenceTensors(plain.model, plain.input_sets.front());
+    if (!tensors.ok()) return;
+
+    for (int node = 0; node < count; ++node) {
+      const absl::StatusOr<Case> isolated = IsolateNodes(graph, node, node, *tensors);
+      if (!isolated.ok()) continue;
+      const CaseResult alone = run_(*isolated);
+      if (alone.outcome != Outcome::kFailed) continue;
+      finding() = *std::find_if(alone.findings.begin(), alone.findings.end(), IsError);
+      Rename(finding().rule, absl::StrCat("node ", node, ", run alone"));
+      finding().node = node;
+      finding().tensor.reset();
+      result_.label.op = isolated->label.op;
+      result_.label.type = isolated->label.type;
+      return;
+    }
+    // Precision that is lost between the nodes is still lost precision.
+    if (finding().rule != Rule::kPrecisionLoss) {
+      Rename(Rule::kPartitionWrongValue, "each node is right alone, but in this graph");
+    }
+  }
+
+  // It is right on a fresh interpreter, so the cause is in what the case did besides.
+  void BlameCircumstance(Case plain) {
+    const bool wrong = IsWrongResult(finding().rule);
+    const StepResult& failed = observation_.steps[*finding().step];
+    const Step* restart = Earlier(Step::Kind::kRestart);
+    if (restart != nullptr && restart->layout != TensorLayout::kApart) {
+      plain.steps.insert(plain.steps.begin(), *restart);
+      if (run_(plain).outcome == Outcome::kFailed) {
+        return Rename(Rule::kNeedsDisjointTensors, "only when tensors share memory");
+      }
+    }
+    if (!failed.delegated && WasTakenAway()) {
+      Rename(Rule::kFallbackWrongValue, "on the CPU, after the delegate was removed");
+    } else if (!case_.neighbours.empty()) {
+      Rename(wrong ? Rule::kPairWrongValue : Rule::kPairConflict, "only beside another delegate");
+    } else if (restart != nullptr) {
+      Rename(Rule::kCacheMismatch, "only in a second instance of the delegate");
+    } else if (!wrong && failed.failed_callback.empty() && case_.steps[*finding().step].invokes()) {
+      // No kernel failed, so what did is the copy of a stale tensor.
+      Rename(Rule::kBufferHandle, "an output could not be copied back");
+    } else if (!wrong) {
+      Rename(Rule::kRefusedStep, "it runs on a fresh interpreter, but not at this step");
+    } else if (failed.left_on_device) {
+      Rename(Rule::kBufferHandle, "in a later run, with an output behind a buffer handle");
+    } else if (Earlier(Step::Kind::kSwapBuffers) != nullptr && !FailsWithoutSwaps()) {
+      Rename(Rule::kStaleDataPointer, "only after the buffers were swapped");
+    } else {
+      Rename(Rule::kStaleState, "it is right on a fresh interpreter, but here");
+    }
+  }
+
+  bool WasTakenAway() {
+    for (int i = 0; i < *finding().step; ++i) {
+      if (case_.steps[i].may_fail && observation_.steps[i].status != kTfLiteOk) return true;
+    }
+    return Earlier(Step::Kind::kRemoveDelegates) != nullptr ||
+           Earlier(Step::Kind::kInvokeWithFallback) != nullptr;
+  }
+
+  bool FailsWithoutSwaps() const {
+    Case unswapped = case_;
+    for (Step& step : unswapped.steps) {
+      if (step.kind == Step::Kind::kSwapBuffers) step.kind = Step::Kind::kAllocate;
+    }
+    return run_(unswapped).outcome == Outcome::kFailed;
+  }
+
+  const Case& case_;
+  const Observation& observation_;
+  CaseResult result_;
+  const VariantRunner& run_;
+};
+
+}  // namespace
+
+CaseResult Diagnose(const Case& test_case, const Observation& observation, CaseResult result,
+                    const VariantRunner& run) {
+  if (result.outcome != Outcome::kFailed) return result;
+  return Diagnosis(test_case, observation, std::move(result), run).Make();
+}
+
+}  // namespace delcheck

@@ -1,0 +1,28 @@
+// Simpler relatives of a case, whose results tell what a failure depends on.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/cases/case.h"
+
+namespace delcheck {
+
+// One run of one input set, on a fresh interpreter whose model already has that set's shapes, with
+// no other delegate and no injected failure.
+absl::StatusOr<Case> PlainVariant(const Case& test_case, int input_set);
+
+// The case with the delegate under test never applied.
+Case WithoutSubject(const Case& test_case);
+
+// What each tensor of the primary graph holds when the reference kernels run the model once. An
+// entry has no type where the tensor is constant or holds no numbers.
+absl::StatusOr<std::vector<Array>> ReferenceTensors(const Model& model,
+                                                    const std::vector<Array>& inputs);
+
+// Nodes [first, last] of `graph` as a case of their own, with the nodes that unpack their
+// constants. `tensors` gives its inputs. Fails for control flow and resource variables.
+absl::StatusOr<Case> IsolateNodes(const Graph& graph, int first, int last,
+                                  const std::vector<Array>& tensors);
+
+}  // namespace delcheck

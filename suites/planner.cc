@@ -1,0 +1,177 @@
+#include "suites/planner.h"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "graphs/control_flow.h"
+#include "graphs/rewrites.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/operator_names.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+constexpr int kInputSets = 2;
+constexpr size_t kStandardLeads = 7;
+
+std::vector<const Layer*> LayersWith(const Dialect& dialect, int traits) {
+  std::vector<const Layer*> layers;
+  std::copy_if(dialect.layers.begin(), dialect.layers.end(), std::back_inserter(layers),
+               [traits](const Layer* layer) { return layer->Has(traits); });
+  return layers;
+}
+
+// `lead`, and then the layers that come after it in `pool`.
+std::vector<const Layer*> Sequence(const Layer* lead, const std::vector<const Layer*>& pool,
+                                   int length) {
+  std::vector<const Layer*> layers = {lead};
+  size_t next = std::upper_bound(pool.begin(), pool.end(), lead) - pool.begin();
+  while (static_cast<int>(layers.size()) < length) layers.push_back(pool[next++ % pool.size()]);
+  return layers;
+}
+
+void HideCuts(Model& model) {
+  for (size_t i = 0; i < model.graphs.front().nodes.size(); ++i) {
+    if (model.graphs.front().nodes[i].op == kCutOperator) KeepOnCpu(model, static_cast<int>(i));
+  }
+}
+
+}  // namespace
+
+Case OneOperatorCase(Sample sample) {
+  Case test_case{{}, std::move(sample.model), std::move(sample.input_sets)};
+  test_case.steps = PlainSteps(test_case.model, test_case.input_sets);
+  test_case.focus = {static_cast<int>(test_case.model.graphs.front().nodes.size()) - 1};
+  return test_case;
+}
+
+PlannedGraph PlannedGraph::Then(const std::string& label,
+                                std::function<void(Drawing&, Random&)> change) const {
+  PlannedGraph changed = *this;
+  if (!label.empty()) absl::StrAppend(&changed.name, ",", label);
+  changed.draw = [draw = draw, change = std::move(change)](Random& random) {
+    absl::StatusOr<Drawing> drawing = draw(random);
+    if (drawing.ok()) change(*drawing, random);
+    return drawing;
+  };
+  return changed;
+}
+
+PlannedGraph PlannedGraph::CutAfterNode(int node) const {
+  return Then(absl::StrCat("cut=", node), [node](Drawing& drawing, Random&) {
+    CutAfter(drawing.sample, drawing.results[node]);
+  });
+}
+
+PlannedGraph PlannedGraph::From(Level lowest) const {
+  PlannedGraph later = *this;
+  later.level = std::max(level, lowest);
+  return later;
+}
+
+std::vector<PlannedGraph> Planner::Specimens() const {
+  std::vector<PlannedGraph> graphs;
+  std::set<std::string> seen;
+  for (const Specimen& specimen : profile_.specimens) {
+    if (specimen.definition.op == kCutOperator) continue;
+    const bool leads =
+        seen.insert(specimen.op).second && FindLayer(specimen.definition.op) != nullptr;
+    const auto draw = [definition =
+                           specimen.definition](Random& random) -> absl::StatusOr<Drawing> {
+      DELCHECK_ASSIGN_OR_RETURN(Sample sample, BuildSample(definition, random.Next()));
+      sample.input_sets.resize(kInputSets, sample.input_sets.front());
+      std::vector<int> results = sample.model.graphs.front().outputs;
+      return Drawing{std::move(sample), std::move(results)};
+    };
+    graphs.push_back({absl::StrCat(specimen.type, "/", specimen.op), specimen.op, specimen.type,
+                      leads || !request_.ops.empty() ? Level::kQuick : Level::kStandard, draw});
+  }
+  return graphs;
+}
+
+std::vector<PlannedGraph> Planner::Graphs(const std::string& topology, int traits) const {
+  const Topology& shape = TopologyNamed(topology);
+  std::vector<PlannedGraph> graphs;
+  for (const Dialect& dialect : profile_.dialects) {
+    const auto followers = LayersWith(dialect, traits | shape.needs | Layer::kKeepsShape);
+    if (followers.empty() && shape.layers > 1) continue;
+    size_t rank = 0;
+    for (const Layer* lead : LayersWith(dialect, traits | shape.needs)) {
+      if (!Wanted(OperatorName(lead->op))) continue;
+      const bool common = rank < kStandardLeads || shape.layers == 1;
+      const Level level = rank++ == 0 ? Level::kQuick : common ? Level::kStandard : Level::kDeep;
+      graphs.push_back(
+          Graph(topology, dialect, Sequence(lead, followers, shape.layers)).From(level));
+    }
+  }
+  return graphs;
+}
+
+PlannedGraph Planner::Graph(const std::string& topology, const Dialect& dialect,
+                            std::vector<const Layer*> layers) {
+  const std::string names = absl::StrJoin(layers, "+", [](std::string* out, const Layer* layer) {
+    out->append(OperatorName(layer->op));
+  });
+  const std::string type = TypeName(dialect.type);
+  const std::vector<const Layer*> joins = LayersWith(dialect, Layer::kJoins);
+  Material material{dialect.type, dialect.shape, std::move(layers)};
+  material.join = joins.empty() ? nullptr : joins.front();
+  return {absl::StrCat(type, "/", names, ",", topology), OperatorName(material.layers.front()->op),
+          type, Level::kQuick, [material, shape = &TopologyNamed(topology)](Random& random) {
+            return Draw(*shape, material, Random(random.Next()), kInputSets);
+          }};
+}
+
+void Planner::Add(const std::string& kind, const PlannedGraph& graph, Script script) {
+  if (graph.level > request_.level || !Wanted(graph.op)) return;
+  // No operator in the label: a case here fails for how the delegate handles graphs, whichever
+  // operator they hold, and the support matrix counts only the numeric suite.
+  CaseLabel label{absl::StrCat(suite_, "/", kind, "/", graph.name)};
+  const bool hide_cuts = profile_.claims_cut_operator && !script.offers_cuts;
+  auto build = [draw = graph.draw, script = std::move(script), hide_cuts,
+                start = Random(request_.seed, label.id)]() -> absl::StatusOr<Case> {
+    Random random = start;
+    DELCHECK_ASSIGN_OR_RETURN(Drawing drawing, draw(random));
+    if (hide_cuts) HideCuts(drawing.sample.model);
+    return Case{{},
+                std::move(drawing.sample.model),
+                std::move(drawing.sample.input_sets),
+                script.steps,
+                script.neighbours,
+                script.injected_failure};
+  };
+  cases_.emplace(std::pair(graph.level, taken_[{kind, graph.level}]++),
+                 PlannedCase{std::move(label), std::move(build)});
+}
+
+void Planner::AddShortfall(const std::string& kind, const std::string& why) {
+  const absl::Status cause = absl::FailedPreconditionError(why);
+  cases_.emplace(std::pair(Level::kQuick, 0),
+                 PlannedCase{{absl::StrCat(suite_, "/", kind)},
+                             [cause]() -> absl::StatusOr<Case> { return cause; }});
+}
+
+std::vector<PlannedCase> Planner::Take() && {
+  if (cases_.empty()) {
+    AddShortfall("none", absl::StrCat("the delegate claims nothing that the ", suite_,
+                                      " suite can make its graphs from"));
+  }
+  std::vector<PlannedCase> plan;
+  plan.reserve(cases_.size());
+  for (auto& [turn, planned] : cases_) plan.push_back(std::move(planned));
+  return plan;
+}
+
+bool Planner::Wanted(const std::string& op) const {
+  const auto& ops = request_.ops;
+  return ops.empty() || std::any_of(ops.begin(), ops.end(), [&op](TfLiteBuiltinOperator wanted) {
+           return OperatorName(wanted) == op;
+         });
+}
+
+}  // namespace delcheck

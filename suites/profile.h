@@ -1,0 +1,40 @@
+// What a first, cheap probe learns of a delegate. The graph suites build their cases from it, so
+// they serve an int8 NPU that knows one operator as well as they serve XNNPACK.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graphs/layers.h"
+#include "graphs/operator_case.h"
+
+namespace delcheck {
+
+class Runner;
+struct SuiteRequest;
+
+// An ordinary one-operator case that the delegate claims.
+struct Specimen {
+  std::string op;
+  std::string type;
+  OperatorCase definition;
+};
+
+// The layers that it claims on tensors of one type and shape. Never empty.
+struct Dialect {
+  TfLiteType type = kTfLiteFloat32;
+  Shape shape;
+  std::vector<const Layer*> layers;
+};
+
+struct Profile {
+  std::vector<Specimen> specimens;  // One for each operator and type.
+  std::vector<Dialect> dialects;
+  bool claims_cut_operator = false;
+};
+
+// Leaves out what the delegate gets wrong by itself, where there is anything else: that is the
+// numeric suite's to report. With no runner, everything counts as claimed.
+Profile Probe(const SuiteRequest& request, Runner* runner);
+
+}  // namespace delcheck
