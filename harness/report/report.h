@@ -35,6 +35,13 @@ struct ReportedFinding {
   Confirmation confirmation = Confirmation::kNotTried;
   std::string reproducer;  // A folder, relative to the report. May be empty.
   std::string reason;      // The baseline's, for a known finding.
+
+  // What sets its cases apart from those that pass: "stride_w=2 and pad=same". May be empty.
+  std::string only_with;
+  std::string passing_neighbour;  // The id of the most similar case that passes. May be empty.
+  // Every operator that its cases are about, where there are several. `label.op` is then empty.
+  std::vector<std::string> operators;
+  std::string replay;  // The command that runs the reproducer again. May be empty.
 };
 
 // What was asked for.

@@ -1,0 +1,31 @@
+// Shrinks a failing case while the same rule still fires. The search knows nothing of graphs: it
+// asks each pass of passes.h for simpler cases, and keeps those that still fail.
+#pragma once
+
+#include <optional>
+
+#include "harness/cases/case.h"
+#include "harness/findings/finding.h"
+#include "harness/run/runner.h"
+
+namespace delcheck {
+
+struct ReduceOptions {
+  double seconds = 5;  // No trial starts after this, or once the runner is out of time.
+  // The data is somebody's own, so replacing it with synthetic values comes first.
+  bool private_data = false;
+};
+
+struct Reduction {
+  Case test_case;   // Keeps the original's id.
+  Finding finding;  // What the rule says of `test_case`.
+  // False if every weight and input is synthetic. Scales, options and the constants that decide
+  // shapes, such as axes and paddings, do not count as data.
+  bool holds_original_data = true;
+};
+
+// Empty if `rule` does not fire on `test_case` itself.
+std::optional<Reduction> Reduce(const Case& test_case, Rule rule, Runner& runner,
+                                const ReduceOptions& options = {});
+
+}  // namespace delcheck
