@@ -104,8 +104,9 @@ class GraphMaker {
   int Arithmetic() {
     if (random_.Chance(0.2)) return Apply(kTfLiteBuiltinNeg, {AnyMatrix()});
     if (random_.Chance(0.3)) return Apply(kTfLiteBuiltinMul, {AnyMatrix(), Row()});
-    return Apply(random_.Chance(0.5) ? kTfLiteBuiltinAdd : kTfLiteBuiltinSub,
-                 {AnyMatrix(), AnyMatrix()});
+    // Drawn apart, because compilers evaluate arguments in different orders.
+    const TfLiteBuiltinOperator op = random_.Chance(0.5) ? kTfLiteBuiltinAdd : kTfLiteBuiltinSub;
+    return Apply(op, {AnyMatrix(), AnyMatrix()});
   }
 
   int Reshape() {
@@ -252,7 +253,9 @@ TracerConfig MakeDelegate(Random& random, int id, const Model& model) {
       {Config::kCallsOutOfPhase, 0.1},
       // The real IF and WHILE copy a handle along with a value, and so free it twice.
       {Config::kUsesBufferHandles, has_subgraphs ? 0 : 0.2}};
-  for (const auto& [habit, chance] : habits) config.habits |= random.Chance(chance) ? habit : 0;
+  for (const auto& [habit, chance] : habits) {
+    if (random.Chance(chance)) config.habits |= habit;
+  }
   if (random.Chance(0.3)) {
     config.failing_stage = random.Int(Config::kBeforeReplacing, Config::kInvoke);
     config.failing_turn = random.Int(0, 2);
