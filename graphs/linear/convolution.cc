@@ -266,6 +266,13 @@ void AddDepthwiseConv2dCases(CaseList& cases) {
       {1, {30, 31}, 9, 2, {23, 23}},
   };
   AddPlan(cases, {menu, DepthwiseLayer, ChooseDepthwise, special, large});
+
+  // Converters always write a bias, but the reference kernel does not need one.
+  for (const Form& form : {kFloatForm, kInt8Form}) {
+    Variant variant = {Level::kStandard, form};
+    variant.sources.bias = Source::kAbsent;
+    AddLayer(cases, variant, DepthwiseLayer({1, {4, 13}, 3, 1, {2, 3}}, variant));
+  }
 }
 
 void AddTransposeConvCases(CaseList& cases) {
