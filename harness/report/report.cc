@@ -12,6 +12,15 @@ void Tally::Count(Outcome outcome) {
   not_run += outcome == Outcome::kNotRun;
 }
 
+Tally& Tally::operator+=(const Tally& other) {
+  passed += other.passed;
+  failed += other.failed;
+  declined += other.declined;
+  known += other.known;
+  not_run += other.not_run;
+  return *this;
+}
+
 void Report::Count(const CaseResult& result) {
   summary.Count(result.outcome);
   suites[SuiteOf(result.label.id)].Count(result.outcome);
@@ -20,7 +29,7 @@ void Report::Count(const CaseResult& result) {
 }
 
 bool Report::Passed() const {
-  return stale_entries.empty() &&
+  return stale_entries.empty() && lost_claims.empty() && grown_errors.empty() &&
          std::none_of(findings.begin(), findings.end(), [](const ReportedFinding& reported) {
            return reported.finding.severity == Severity::kError;
          });

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/cases/case_result.h"
 #include "harness/cases/delegate_spec.h"
 #include "harness/findings/finding.h"
+#include "harness/report/pictures.h"
 
 namespace delcheck {
 
@@ -20,6 +22,7 @@ struct Tally {
   int64_t not_run = 0;
 
   void Count(Outcome outcome);
+  Tally& operator+=(const Tally& other);
   int64_t claimed() const { return passed + failed + known; }
   int64_t cases() const { return claimed() + declined + not_run; }
 };
@@ -29,7 +32,7 @@ enum class Confirmation { kNotTried, kConfirmed, kNeedsEarlierCases, kIntermitte
 
 // One finding that stands for all the cases which share its cause.
 struct ReportedFinding {
-  Finding finding;
+  Finding finding = {};
   CaseLabel label;                 // Of the case that `finding` describes. Empty for the whole run.
   std::vector<std::string> cases;  // The ids of them all.
   Confirmation confirmation = Confirmation::kNotTried;
@@ -42,6 +45,39 @@ struct ReportedFinding {
   // Every operator that its cases are about, where there are several. `label.op` is then empty.
   std::vector<std::string> operators;
   std::string replay;  // The command that runs the reproducer again. May be empty.
+
+  // Filled by Illustrate.
+  std::optional<GraphSketch> graph;
+  std::optional<ErrorMap> error_map;
+};
+
+// One node of a user's model.
+struct NodeResult {
+  int index = 0;
+  std::string op;
+  std::optional<int> partition;  // From 0. Absent on the CPU.
+  Outcome outcome = Outcome::kNotRun;
+  // Why it was declined or not checked: the delegate's own log line, or our reason.
+  std::string reason;
+  // Its worst error, as a share of its bound: above 1 is wrong. Absent where it was not judged.
+  std::optional<double> error_share;
+};
+
+struct ModelResult {
+  std::string file;
+  std::vector<NodeResult> nodes;
+};
+
+// How one line of a baseline fared. It holds while at least `needed` of the cases that it matches
+// fail, or for a claim, are claimed.
+struct EntryTally {
+  int line = 0;
+  std::string entry;  // Its rule and pattern.
+  bool is_claim = false;
+  int64_t needed = 0;
+  int64_t matched = 0;  // With those that a filter, the shard or the budget left out.
+  int64_t reached = 0;
+  int64_t hits = 0;
 };
 
 // What was asked for.
@@ -52,6 +88,10 @@ struct RunSettings {
   std::vector<std::string> allow;
   std::string level;
   uint64_t seed = 0;
+  std::vector<std::string> ops;        // Each of them must be claimed.
+  std::vector<std::string> selection;  // The other flags that chose cases, as "--suite numeric".
+  int shard = 1;
+  int shards = 1;
 };
 
 struct Report {
@@ -65,8 +105,15 @@ struct Report {
 
   std::vector<ReportedFinding> findings;  // Errors first, then the most frequent.
   std::vector<ReportedFinding> known_findings;
-  std::vector<std::string> stale_entries;         // Baseline lines that no longer fail.
   std::map<std::string, int64_t> not_run_causes;  // With how many cases each.
+  std::vector<ModelResult> models;
+
+  // Where the baseline no longer holds, a sentence for each line. Any of them fails the run.
+  std::vector<std::string> stale_entries;
+  std::vector<std::string> lost_claims;
+  std::vector<std::string> grown_errors;
+  // Kept by a shard, since some lines can only be judged when all shards are merged.
+  std::vector<EntryTally> entry_tallies;
 
   void Count(const CaseResult& result);
   bool Passed() const;
