@@ -5,5 +5,5 @@ set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMP
 # The program is its own worker, so it exports the C functions that a delegate may import.
 add_executable(delcheck delcheck_main.cc)
 target_compile_definitions(delcheck PRIVATE DELCHECK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(delcheck PRIVATE delcheck::cli $<TARGET_NAME_IF_EXISTS:delcheck::c_exports>)
+target_link_libraries(delcheck PRIVATE delcheck::cli delcheck::c_exports)
 target_link_options(delcheck PRIVATE LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.list)

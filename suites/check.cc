@@ -15,25 +15,34 @@
 namespace delcheck {
 namespace {
 
-void AddNothingClaimed(const std::string& op, int64_t offered, Report& report) {
-  const Finding finding{Rule::kNothingClaimed,
-                        absl::StrCat("the delegate declined all of ", Counted(offered, "case"))};
-  report.findings.insert(report.findings.begin(), {finding, {"", op}});
+void AddNothingClaimed(const std::string& op, const std::string& message, Report& report) {
+  report.findings.insert(report.findings.begin(), {{Rule::kNothingClaimed, message}, {"", op}});
+}
+
+std::string DeclinedAll(int64_t offered) {
+  return absl::StrCat("the delegate declined all of ", Counted(offered, "case"));
 }
 
 // A run that checked nothing must not pass.
-absl::Status RequireClaims(const Selection& selection, Report& report) {
+absl::Status RequireClaims(const Selection& selection, bool probe_found_nothing, Report& report) {
   const Tally& summary = report.summary;
   if (report.partial) return absl::OkStatus();
+  if (probe_found_nothing && summary.claimed() == 0) {
+    AddNothingClaimed("", "it declined, or died on, every operator that it was offered", report);
+    return absl::OkStatus();
+  }
   if (summary.not_run > 0 && summary.not_run == summary.cases()) {
     return absl::FailedPreconditionError(
         absl::StrCat("no case could be run: ", report.not_run_causes.begin()->first));
   }
   // A shard may well hold only what the delegate declines.
   if (selection.shard.count > 1) return absl::OkStatus();
-  if (summary.claimed() == 0 && selection.request.ops.empty()) {
-    AddNothingClaimed("", summary.declined, report);
+  // Only the numeric suite counts by operator.
+  const bool by_operator = !selection.request.ops.empty() && !report.operators.empty();
+  if (summary.claimed() == 0 && !by_operator) {
+    AddNothingClaimed("", DeclinedAll(summary.declined), report);
   }
+  if (!by_operator) return absl::OkStatus();
   for (const TfLiteBuiltinOperator op : selection.request.ops) {
     int64_t claimed = 0;
     int64_t declined = 0;
@@ -41,7 +50,7 @@ absl::Status RequireClaims(const Selection& selection, Report& report) {
       claimed += tally.claimed();
       declined += tally.declined;
     }
-    if (claimed == 0) AddNothingClaimed(OperatorName(op), declined, report);
+    if (claimed == 0) AddNothingClaimed(OperatorName(op), DeclinedAll(declined), report);
   }
   return absl::OkStatus();
 }
@@ -64,7 +73,7 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
   report.settings.seed = selection.request.seed;
   report.stale_entries = options.baseline.StaleEntries(results, selected.left_out, level);
   report.partial = interrupted;
-  DELCHECK_RETURN_IF_ERROR(RequireClaims(selection, report));
+  DELCHECK_RETURN_IF_ERROR(RequireClaims(selection, selected.probe_found_nothing, report));
   report.seconds = runner.seconds();
   return report;
 }

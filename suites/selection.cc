@@ -13,6 +13,7 @@
 #include "graphs/catalog.h"
 #include "graphs/random.h"
 #include "harness/cases/case_folder.h"
+#include "harness/run/runner.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
 #include "suites/profile.h"
@@ -64,18 +65,23 @@ std::vector<PlannedCase> Interleave(std::vector<std::vector<PlannedCase>> plans)
   return merged;
 }
 
-absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Runner* runner) {
+absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Runner* runner,
+                                                 bool& probe_found_nothing) {
   std::vector<std::vector<PlannedCase>> plans;
   for (const std::string& folder : selection.case_folders) {
     DELCHECK_ASSIGN_OR_RETURN(plans.emplace_back(), PlanFolderCases(folder));
   }
   DELCHECK_ASSIGN_OR_RETURN(const std::vector<Suite> suites, ChosenSuites(selection));
+  const bool is_built_in =
+      runner != nullptr && IsBuiltIntoLiteRt(runner->options().worker.delegate);
   Profile profile;
   bool probed = false;
   for (const Suite& suite : suites) {
     if (!MayPassFilters(selection.filters, suite)) continue;
+    if (suite.needs_delegate && is_built_in && selection.suites.empty()) continue;
     if (suite.needs_profile && !std::exchange(probed, true)) {
       profile = Probe(selection.request, runner);
+      probe_found_nothing = profile.specimens.empty() && profile.dialects.empty();
     }
     plans.push_back(suite.plan(selection.request, profile));
   }
@@ -95,8 +101,9 @@ bool InShard(const Shard& shard, const std::string& id) {
 }  // namespace
 
 absl::StatusOr<SelectedCases> SelectCases(const Selection& selection, Runner* runner) {
-  DELCHECK_ASSIGN_OR_RETURN(std::vector<PlannedCase> all, PlanAll(selection, runner));
   SelectedCases selected;
+  DELCHECK_ASSIGN_OR_RETURN(std::vector<PlannedCase> all,
+                            PlanAll(selection, runner, selected.probe_found_nothing));
   bool any_matched = false;
   for (PlannedCase& planned : all) {
     const bool matched = PassesFilters(selection.filters, planned.label.id);

@@ -29,6 +29,7 @@ struct Selection {
 struct SelectedCases {
   std::vector<PlannedCase> plan;
   std::vector<std::string> left_out;  // The ids that a filter or the shard dropped.
+  bool probe_found_nothing = false;
 };
 
 // Probes the runner's delegate if a chosen suite needs that; with no runner, everything counts as

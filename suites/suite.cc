@@ -7,9 +7,9 @@ namespace delcheck {
 
 const std::vector<Suite>& AllSuites() {
   static const auto* const suites = new std::vector<Suite>{
-      {"numeric", PlanNumeric, false},  {"partitioning", PlanPartitioning, true},
-      {"fallback", PlanFallback, true}, {"lifecycle", PlanLifecycle, true},
-      {"pairwise", PlanPairwise, true},
+      {"numeric", PlanNumeric, false, false}, {"partitioning", PlanPartitioning, true, false},
+      {"fallback", PlanFallback, true, true}, {"lifecycle", PlanLifecycle, true, true},
+      {"pairwise", PlanPairwise, true, true},
   };
   return *suites;
 }

@@ -28,6 +28,7 @@ struct Suite {
   // In order of value, so that a run which is cut short has still touched everything once.
   std::vector<PlannedCase> (*plan)(const SuiteRequest& request, const Profile& profile);
   bool needs_profile;
+  bool needs_delegate;  // It has no meaning for the real runtime's own kernels.
 };
 
 std::vector<PlannedCase> PlanNumeric(const SuiteRequest& request, const Profile& profile);

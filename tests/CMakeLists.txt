@@ -9,3 +9,9 @@ add_test(NAME scripts_check_layers_test
 delcheck_plugin(delcheck_tracing SOURCES fidelity/tracing_plugin.cc PRIVATE absl::strings)
 add_dependencies(tests_fidelity_test delcheck_tracing)
 target_link_libraries(tests_fidelity_test PRIVATE ${CMAKE_DL_LIBS})
+
+delcheck_plugin(delcheck_unruly SOURCES end_to_end/unruly_plugin.cc PRIVATE Threads::Threads)
+delcheck_plugin(delcheck_empty SOURCES end_to_end/empty_plugin.cc)
+add_dependencies(tests_end_to_end_test delcheck delcheck_example delcheck_unruly delcheck_empty)
+add_dependencies(tests_calibration_test delcheck delcheck_example delcheck_fake_simple
+                 delcheck_fake_fp16)

@@ -38,13 +38,21 @@ std::string NodeChange(const Node& before, const TfLiteNode& after) {
              : "has other options";
 }
 
+// XNNPACK repeats a single scale for each channel, in place, and the CPU kernels take that too.
+bool MeansTheSame(const Quantization& before, const Quantization& after) {
+  const auto same = [](const auto& old_values, const auto& new_values) {
+    const auto is_old = [&old_values](auto value) { return value == old_values.front(); };
+    return old_values == new_values || (old_values.size() == 1 && !new_values.empty() &&
+                                        std::all_of(new_values.begin(), new_values.end(), is_old));
+  };
+  return same(before.scales, after.scales) && same(before.zero_points, after.zero_points);
+}
+
 std::string TensorChange(const Tensor& before, const TfLiteTensor& after) {
   if (after.type != before.type) {
     return absl::StrCat("is ", TypeName(after.type), " instead of ", TypeName(before.type));
   }
-  const Quantization quantization = FormatOf(after).quantization;
-  if (IsQuantized(before) && (quantization.scales != before.quantization.scales ||
-                              quantization.zero_points != before.quantization.zero_points)) {
+  if (IsQuantized(before) && !MeansTheSame(before.quantization, FormatOf(after).quantization)) {
     return "has another scale or zero point";
   }
   if (before.is_constant() && after.allocation_type != kTfLiteMmapRo)

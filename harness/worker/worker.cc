@@ -28,8 +28,6 @@ namespace fs = std::filesystem;
 // Opening a large library from a slow disk, or waking a device.
 constexpr double kStartSeconds = 120;
 
-bool IsRealRuntimeName(const std::string& name) { return absl::StartsWith(name, "litert:"); }
-
 WorkerOptions WithDefaults(WorkerOptions options) {
   std::error_code ignored;
   if (options.program.empty()) options.program = fs::read_symlink("/proc/self/exe", ignored);
@@ -74,8 +72,12 @@ Observation Ask(ChildProcess& process, const Message& request, double seconds) {
 
 }  // namespace
 
+bool IsBuiltIntoLiteRt(const DelegateSpec& delegate) {
+  return absl::StartsWith(delegate.name, "litert:");
+}
+
 Host HostOf(const WorkerOptions& options) {
-  return IsRealRuntimeName(options.delegate.name) ? Host::kLiteRt : options.host;
+  return IsBuiltIntoLiteRt(options.delegate) ? Host::kLiteRt : options.host;
 }
 
 Worker::Worker(WorkerOptions options) : options_(WithDefaults(std::move(options))) {}

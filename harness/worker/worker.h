@@ -25,6 +25,9 @@ struct WorkerOptions {
   std::string plugin_dir;              // Holds the bundled plugins. Beside `program` if empty.
 };
 
+// The real runtime's own kernels or default delegate, which nothing can apply or remove.
+bool IsBuiltIntoLiteRt(const DelegateSpec& delegate);
+
 Host HostOf(const WorkerOptions& options);
 
 class Worker {

@@ -1,5 +1,5 @@
 # What every test program links.
-add_library(delcheck_test_support STATIC environment.cc)
+add_library(delcheck_test_support STATIC command.cc environment.cc)
 target_link_libraries(delcheck_test_support
                       PUBLIC delcheck::testing nlohmann_json::nlohmann_json GTest::gmock_main)
 

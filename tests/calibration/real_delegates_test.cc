@@ -1,0 +1,64 @@
+// No false alarm: correct delegates pass a plain run, and Google's fail only where tests/baselines
+// says why.
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "tests/support/command.h"
+
+namespace delcheck {
+namespace {
+
+using ::testing::IsEmpty;
+
+class RealDelegatesTest : public CommandTest {
+ protected:
+  // Expects no finding at all, and that every case could be run.
+  void ExpectClean(std::vector<std::string> flags, const std::string& baseline = "") const {
+    flags.insert(flags.begin(), "run");
+    if (!baseline.empty()) {
+      flags.insert(flags.end(), {"--baseline", SourcePath("tests/baselines/" + baseline)});
+    }
+    const CommandResult result = Delcheck(flags);
+    ASSERT_EQ(result.status, 0) << result.out << result.err;
+    EXPECT_THAT(Rules(), IsEmpty()) << result.out;
+    EXPECT_EQ(Count("/summary/not_run"), 0) << result.out;
+  }
+};
+
+TEST_F(RealDelegatesTest, TheExamplePassesEverySuite) {
+  ExpectClean({"example"});
+  EXPECT_GE(Count("/suites/numeric/passed") + Count("/suites/numeric/declined"), 20'000);
+  EXPECT_GT(Count("/suites/pairwise/passed"), 0);
+}
+
+TEST_F(RealDelegatesTest, TheExamplePassesInTheRealRuntime) {
+  SKIP_WITHOUT_LITERT();
+  ExpectClean(
+      {"example", "--host", "litert", "--suite", "numeric,partitioning", "--level", "quick"});
+  EXPECT_GT(Count("/summary/passed"), 100);
+}
+
+TEST_F(RealDelegatesTest, GooglesXnnpackPassesOnTheShimAndBesideTheExample) {
+  SKIP_WITHOUT_XNNPACK();
+  ExpectClean({XnnpackLibrary(), "--with", "example"}, "xnnpack-2.19.txt");
+  EXPECT_GE(Count("/suites/numeric/passed"), 3'000);
+}
+
+TEST_F(RealDelegatesTest, LiteRtsReferenceKernelsPass) {
+  SKIP_WITHOUT_LITERT();
+  ExpectClean({"litert:reference"}, "litert-reference.txt");
+}
+
+TEST_F(RealDelegatesTest, LiteRtsOptimizedKernelsPass) {
+  SKIP_WITHOUT_LITERT();
+  ExpectClean({"litert:optimized"}, "litert-optimized.txt");
+}
+
+TEST_F(RealDelegatesTest, LiteRtsDefaultDelegatePasses) {
+  SKIP_WITHOUT_LITERT();
+  ExpectClean({"litert:xnnpack"}, "litert-xnnpack.txt");
+}
+
+}  // namespace
+}  // namespace delcheck

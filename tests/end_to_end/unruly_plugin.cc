@@ -1,0 +1,123 @@
+// A delegate for float32 NEG that shares no code with our fakes or kernels. It is correct unless
+// its option `does` names a way to misbehave.
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "interpreter_shim/abi/builtin_ops.h"
+#include "interpreter_shim/abi/context.h"
+#include "interpreter_shim/abi/int_array.h"
+#include "interpreter_shim/abi/plugin.h"
+
+namespace {
+
+struct Unruly : TfLiteDelegate {
+  std::string does;
+  std::string pid_file;
+};
+
+[[noreturn]] void Sleep() {
+  while (true) pause();
+}
+
+void LeaveChild(const std::string& pid_file) {
+  const pid_t child = fork();
+  if (child == 0) Sleep();
+  if (std::FILE* file = std::fopen(pid_file.c_str(), "a")) {
+    std::fprintf(file, "%d\n", child);
+    std::fclose(file);
+  }
+}
+
+void Misbehave(const Unruly& delegate) {
+  const std::string& does = delegate.does;
+  static int runs = 0;
+  ++runs;
+  if (does == "crash" || (does == "crash-late" && runs == 7)) std::raise(SIGSEGV);
+  if (does == "hang") Sleep();
+  if (does == "throw") throw std::runtime_error("<lost> & \x1b[2Jgone \xff");
+  if (does == "exit") std::exit(0);
+  if (does == "fork") LeaveChild(delegate.pid_file);
+  if (does == "leave-thread") std::thread(Sleep).detach();
+  if (does == "flood") std::fputs(std::string(1 << 20, 'x').c_str(), stdout);
+  if (does == "flood-forever") {
+    while (true) std::fputs("more and more\n", stderr);
+  }
+  if (does == "close-output") {
+    close(STDOUT_FILENO);
+    close(STDERR_FILENO);
+  }
+  if (does == "close-all") closefrom(0);
+  if (does == "block-signals") {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, nullptr);
+    Sleep();
+  }
+}
+
+TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
+  const auto& delegate = *static_cast<Unruly*>(node->delegate);
+  Misbehave(delegate);
+  const TfLiteTensor& input = context->tensors[node->inputs->data[0]];
+  const TfLiteTensor& output = context->tensors[node->outputs->data[0]];
+  const float factor = delegate.does == "miscompute" ? -1.25F : -1;
+  for (size_t i = 0; i < input.bytes / sizeof(float); ++i) {
+    output.data.f[i] = factor * input.data.f[i];
+  }
+  return kTfLiteOk;
+}
+
+// A partition for each node, so that a kernel has one input and one output.
+TfLiteStatus Prepare(TfLiteContext* context, TfLiteDelegate* delegate) {
+  if (static_cast<Unruly*>(delegate)->does == "claim-nothing") return kTfLiteOk;
+  TfLiteIntArray* plan = nullptr;
+  if (context->GetExecutionPlan(context, &plan) != kTfLiteOk) return kTfLiteError;
+  for (const int index : delcheck::ToVector(plan)) {
+    TfLiteNode* node = nullptr;
+    TfLiteRegistration* registration = nullptr;
+    if (context->GetNodeAndRegistration(context, index, &node, &registration) != kTfLiteOk) {
+      return kTfLiteError;
+    }
+    if (registration->builtin_code != kTfLiteBuiltinNeg ||
+        context->tensors[node->inputs->data[0]].type != kTfLiteFloat32) {
+      continue;
+    }
+    const int output = node->outputs->data[0];
+    if (context->tensors[output].allocation_type != kTfLiteArenaRw) continue;
+    TfLiteRegistration kernel{};
+    kernel.init = [](TfLiteContext*, const char*, size_t) -> void* { return nullptr; };
+    kernel.invoke = [](TfLiteContext* host, TfLiteNode* fused) {
+      return fused->outputs->size == 0 ? kTfLiteOk : Invoke(host, fused);
+    };
+    const TfLiteStatus status = context->ReplaceNodeSubsetsWithDelegateKernels(
+        context, kernel, delcheck::MakeIntArray({index}).get(), delegate);
+    if (status != kTfLiteOk) return status;
+  }
+  return kTfLiteOk;
+}
+
+}  // namespace
+
+TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const char* const* values,
+                                              size_t count, void (*report_error)(const char*)) {
+  Unruly delegate{};
+  delegate.Prepare = Prepare;
+  for (size_t i = 0; i < count; ++i) {
+    (std::string(keys[i]) == "does" ? delegate.does : delegate.pid_file) = values[i];
+  }
+  if (delegate.does == "crash-at-once") std::abort();
+  if (delegate.does != "find-no-device") return new Unruly(delegate);
+  if (report_error != nullptr) report_error("no device is plugged in");
+  return nullptr;
+}
+
+void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate) {
+  delete static_cast<Unruly*>(delegate);
+}
