@@ -21,9 +21,9 @@ int UsableCores() {
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-absl::StatusOr<Host> ParseHost(const std::string& name) {
-  if (absl::EqualsIgnoreCase(name, "shim")) return Host::kShim;
-  if (absl::EqualsIgnoreCase(name, "litert")) return Host::kLiteRt;
+absl::StatusOr<HostKind> ParseHost(const std::string& name) {
+  if (absl::EqualsIgnoreCase(name, "shim")) return HostKind::kShim;
+  if (absl::EqualsIgnoreCase(name, "litert")) return HostKind::kLiteRt;
   return absl::InvalidArgumentError(absl::StrCat("--host is shim or litert, not '", name, "'"));
 }
 

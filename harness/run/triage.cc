@@ -73,7 +73,7 @@ Confirmation Confirm(const Group& group, const Case& test_case,
 
 RunSettings SettingsOf(const RunnerOptions& options) {
   const Arithmetic& arithmetic = options.standard.arithmetic;
-  return {options.worker.delegate, HostOf(options.worker) == Host::kShim ? "shim" : "litert",
+  return {options.worker.delegate, HostOf(options.worker) == HostKind::kShim ? "shim" : "litert",
           PrecisionName(arithmetic.precision), AllowSpecs(arithmetic)};
 }
 

@@ -39,7 +39,7 @@ WorkerOptions WithDefaults(WorkerOptions options) {
 
 Command WorkerCommand(const WorkerOptions& options, const std::vector<std::string>& preloads) {
   Command command;
-  if (HostOf(options) == Host::kLiteRt) {
+  if (HostOf(options) == HostKind::kLiteRt) {
     command.arguments = {options.python, "-c", kLiteRtWorkerScript};
   } else {
     command.arguments = {options.program, kWorkerArgument};
@@ -76,8 +76,8 @@ bool IsBuiltIntoLiteRt(const DelegateSpec& delegate) {
   return absl::StartsWith(delegate.name, "litert:");
 }
 
-Host HostOf(const WorkerOptions& options) {
-  return IsBuiltIntoLiteRt(options.delegate) ? Host::kLiteRt : options.host;
+HostKind HostOf(const WorkerOptions& options) {
+  return IsBuiltIntoLiteRt(options.delegate) ? HostKind::kLiteRt : options.host;
 }
 
 Worker::Worker(WorkerOptions options) : options_(WithDefaults(std::move(options))) {}

@@ -14,12 +14,12 @@ namespace delcheck {
 
 class ChildProcess;
 
-enum class Host { kShim, kLiteRt };
+enum class HostKind { kShim, kLiteRt };
 
 struct WorkerOptions {
   DelegateSpec delegate;
   std::vector<DelegateSpec> partners;  // Other real delegates that cases name. They must load too.
-  Host host = Host::kShim;             // A `litert:` delegate is always on the real runtime.
+  HostKind host = HostKind::kShim;     // A `litert:` delegate is always on the real runtime.
   std::string python = "python3";      // For that host. It needs ai-edge-litert.
   std::string program;                 // Calls RunAsWorker. This program if empty.
   std::string plugin_dir;              // Holds the bundled plugins. Beside `program` if empty.
@@ -28,7 +28,7 @@ struct WorkerOptions {
 // The real runtime's own kernels or default delegate, which nothing can apply or remove.
 bool IsBuiltIntoLiteRt(const DelegateSpec& delegate);
 
-Host HostOf(const WorkerOptions& options);
+HostKind HostOf(const WorkerOptions& options);
 
 class Worker {
  public:
