@@ -1,4 +1,5 @@
 // The commands that go through the suites' cases: `run` and `export`.
+#include <filesystem>
 #include <iostream>
 #include <memory>
 #include <optional>
@@ -21,7 +22,8 @@ class RunCommand : public Command {
     delegate_.Declare(flags);
     selection_.Declare(flags);
     flags.Add("--baseline", "FILE", baseline_,
-              "Known failures: a rule, a pattern and a reason each");
+              "Known failures, and what the delegate must go on claiming");
+    flags.AddSwitch("--update-baseline", update_baseline_, "Rewrite that file to fit this run");
     flags.AddSwitch("--exact", exact_, "Demand the outputs recorded in --cases, bit for bit");
   }
 
@@ -31,20 +33,34 @@ class RunCommand : public Command {
     if (exact_ && selection.case_folders.empty()) {
       return absl::InvalidArgumentError("--exact needs --cases, which `delcheck export` records");
     }
-    if (!baseline_.empty()) {
-      DELCHECK_ASSIGN_OR_RETURN(options.baseline, ReadBaseline(baseline_));
-    }
+    DELCHECK_RETURN_IF_ERROR(LoadBaseline(options));
     options.standard.exact = exact_;
     options.on_progress = ProgressLine();
     DELCHECK_ASSIGN_OR_RETURN(const Report report,
                               CheckDelegate(selection, options, delegate_.out_dir()));
-    return Conclude(report, delegate_.out_dir());
+    DELCHECK_ASSIGN_OR_RETURN(const Verdict verdict, Conclude(report, delegate_.out_dir()));
+    if (!update_baseline_ || !report.baseline_update.empty()) return verdict;
+    return absl::FailedPreconditionError(
+        "the baseline was left as it is, because the run was cut short or nothing was claimed");
   }
 
  private:
+  absl::Status LoadBaseline(RunnerOptions& options) const {
+    if (update_baseline_) {
+      if (baseline_.empty())
+        return absl::InvalidArgumentError("--update-baseline needs --baseline");
+      options.baseline_to_update = baseline_;
+      if (!std::filesystem::exists(baseline_)) return absl::OkStatus();
+    }
+    if (baseline_.empty()) return absl::OkStatus();
+    DELCHECK_ASSIGN_OR_RETURN(options.baseline, ReadBaseline(baseline_));
+    return absl::OkStatus();
+  }
+
   DelegateFlags delegate_;
   SelectionFlags selection_;
   std::string baseline_;
+  bool update_baseline_ = false;
   bool exact_ = false;
 };
 

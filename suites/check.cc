@@ -2,57 +2,63 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "harness/baseline/review.h"
 #include "harness/cases/case_folder.h"
 #include "harness/findings/text.h"
+#include "harness/report/verdict.h"
 #include "harness/run/record.h"
 #include "harness/run/triage.h"
 #include "harness/worker/interruption.h"
+#include "interpreter_shim/model/files.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
 
-void AddNothingClaimed(const std::string& op, const std::string& message, Report& report) {
-  report.findings.insert(report.findings.begin(), {{Rule::kNothingClaimed, message}, {"", op}});
+void DescribeSelection(const Selection& selection, bool exact, RunSettings& settings) {
+  const SuiteRequest& request = selection.request;
+  settings.level = LevelName(request.level);
+  settings.seed = request.seed;
+  settings.shard = selection.shard.index;
+  settings.shards = selection.shard.count;
+  for (const TfLiteBuiltinOperator op : request.ops) settings.ops.push_back(OperatorName(op));
+
+  std::vector<std::string>& flags = settings.selection;
+  for (const std::string& suite : selection.suites) flags.push_back("--suite " + suite);
+  for (const std::string& filter : selection.filters) flags.push_back("--filter " + filter);
+  for (const std::string& folder : selection.case_folders) flags.push_back("--cases " + folder);
+  if (request.partner) flags.push_back("--with " + request.partner->name);
+  if (exact) flags.emplace_back("--exact");
 }
 
-std::string DeclinedAll(int64_t offered) {
-  return absl::StrCat("the delegate declined all of ", Counted(offered, "case"));
+Reach ReachOf(const Selection& selection, const SelectedCases& selected) {
+  return {selection.request.level, selected.left_out,
+          selection.suites.empty() && selection.filters.empty() && selection.case_folders.empty(),
+          selection.request.ops.empty()};
 }
 
-// A run that checked nothing must not pass.
-absl::Status RequireClaims(const Selection& selection, bool probe_found_nothing, Report& report) {
-  const Tally& summary = report.summary;
-  if (report.partial) return absl::OkStatus();
-  if (probe_found_nothing && summary.claimed() == 0) {
-    AddNothingClaimed("", "it declined, or died on, every operator that it was offered", report);
-    return absl::OkStatus();
+// Rewrites the baseline's file, and lets the new entries excuse the results. Returns a note for
+// the report, which is empty if the run is no basis for a baseline.
+absl::StatusOr<std::string> AcceptResults(const Reach& reach, Runner& runner,
+                                          std::vector<CaseResult>& results) {
+  Tally tally;
+  for (const CaseResult& result : results) tally.Count(result.outcome);
+  if (tally.claimed() == 0 || interrupted || (tally.not_run > 0 && runner.OutOfTime())) return "";
+
+  const std::string& path = runner.options().baseline_to_update;
+  const BaselineUpdate update = UpdateBaseline(runner.options().baseline, results, reach);
+  DELCHECK_ASSIGN_OR_RETURN(Baseline updated, Baseline::Parse(update.text));
+  DELCHECK_RETURN_IF_ERROR(WriteFile(path, update.text));
+  for (CaseResult& result : results) {
+    if (updated.Excuses(result)) result.outcome = Outcome::kKnown;
   }
-  if (summary.not_run > 0 && summary.not_run == summary.cases()) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("no case could be run: ", report.not_run_causes.begin()->first));
-  }
-  // A shard may well hold only what the delegate declines.
-  if (selection.shard.count > 1) return absl::OkStatus();
-  // Only the numeric suite counts by operator.
-  const bool by_operator = !selection.request.ops.empty() && !report.operators.empty();
-  if (summary.claimed() == 0 && !by_operator) {
-    AddNothingClaimed("", DeclinedAll(summary.declined), report);
-  }
-  if (!by_operator) return absl::OkStatus();
-  for (const TfLiteBuiltinOperator op : selection.request.ops) {
-    int64_t claimed = 0;
-    int64_t declined = 0;
-    for (const auto& [type, tally] : report.operators[OperatorName(op)]) {
-      claimed += tally.claimed();
-      declined += tally.declined;
-    }
-    if (claimed == 0) AddNothingClaimed(OperatorName(op), DeclinedAll(declined), report);
-  }
-  return absl::OkStatus();
+  runner.set_baseline(std::move(updated));
+  return absl::StrCat(path, ": ", Counted(update.added, "line"), " added, ", update.changed,
+                      " changed, ", update.removed, " removed");
 }
 
 }  // namespace
@@ -65,15 +71,22 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
   Runner runner(options);
   DELCHECK_RETURN_IF_ERROR(runner.Start());
   DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, &runner));
-  const std::vector<CaseResult> results = runner.RunAll(selected.plan);
+  std::vector<CaseResult> results = runner.RunAll(selected.plan);
+  const Reach reach = ReachOf(selection, selected);
+  std::string baseline_update;
+  if (!options.baseline_to_update.empty()) {
+    DELCHECK_ASSIGN_OR_RETURN(baseline_update, AcceptResults(reach, runner, results));
+  }
 
   DELCHECK_ASSIGN_OR_RETURN(Report report, Triage(selected.plan, results, runner, out_dir));
-  const Level level = selection.request.level;
-  report.settings.level = LevelName(level);
-  report.settings.seed = selection.request.seed;
-  report.stale_entries = options.baseline.StaleEntries(results, selected.left_out, level);
+  DescribeSelection(selection, options.standard.exact, report.settings);
+  ReviewBaseline(runner.options().baseline, results, reach, report);
+  report.baseline_update = baseline_update;
   report.partial = interrupted;
-  DELCHECK_RETURN_IF_ERROR(RequireClaims(selection, selected.probe_found_nothing, report));
+  if (selected.probe_found_nothing && report.summary.claimed() == 0 && !report.partial) {
+    AddNothingClaimed("", "it declined, or died on, every operator that it was offered", report);
+  }
+  DELCHECK_RETURN_IF_ERROR(RequireClaims(report));
   report.seconds = runner.seconds();
   return report;
 }

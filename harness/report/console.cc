@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "harness/findings/text.h"
+#include "harness/report/wording.h"
 
 namespace delcheck {
 namespace {
@@ -22,36 +23,15 @@ void AddLine(std::string& text, const std::string& line) {
   absl::StrAppend(&text, Printable(line, kLineWidth), "\n");
 }
 
-std::string TallyText(const Tally& tally) {
-  std::vector<std::string> parts = {WithCommas(tally.passed) + " passed",
-                                    WithCommas(tally.failed) + " failed",
-                                    WithCommas(tally.declined) + " declined"};
-  if (tally.known > 0) parts.push_back(WithCommas(tally.known) + " known");
-  if (tally.not_run > 0) parts.push_back(WithCommas(tally.not_run) + " not run");
-  return absl::StrJoin(parts, ", ");
-}
-
-std::string Headline(const ReportedFinding& reported) {
-  std::string line = absl::StrCat(SeverityName(reported.finding.severity), ": ",
-                                  Describe(reported.finding.rule).id);
-  if (!reported.label.op.empty()) absl::StrAppend(&line, " in ", reported.label.op);
-  if (!reported.cases.empty()) {
-    absl::StrAppend(&line, ", ", Counted(static_cast<int64_t>(reported.cases.size()), "case"));
-  }
-  if (reported.confirmation == Confirmation::kNeedsEarlierCases) {
-    line += " (only after earlier cases)";
-  } else if (reported.confirmation == Confirmation::kIntermittent) {
-    line += " (comes and goes)";
-  }
-  return line;
-}
-
 void AddDetails(std::string& text, const ReportedFinding& reported, const std::string& out_dir) {
   const Finding& finding = reported.finding;
   AddLine(text, "  " + finding.message);
+  if (!reported.only_with.empty()) AddLine(text, "  only with " + reported.only_with);
   if (!finding.log.empty()) AddLine(text, "  log: " + LastLines(finding.log, 1));
   if (!reported.label.id.empty()) AddLine(text, "  case: " + reported.label.id);
-  if (!reported.reproducer.empty()) {
+  if (!reported.replay.empty()) {
+    absl::StrAppend(&text, "  replay: ", Printable(reported.replay), "\n");  // Never cut short.
+  } else if (!reported.reproducer.empty()) {
     AddLine(text, absl::StrCat("  reproducer: ", out_dir, "/", reported.reproducer));
   }
 }
@@ -91,16 +71,6 @@ std::vector<std::string> NotRunNotes(const Report& report) {
   return notes;
 }
 
-std::string SettingsText(const Report& report) {
-  const RunSettings& settings = report.settings;
-  std::string text = absl::StrCat(settings.delegate.name, " on the ", settings.host, " host");
-  if (!settings.level.empty()) absl::StrAppend(&text, ", level ", settings.level);
-  absl::StrAppend(&text, ", seed ", settings.seed, ", ", settings.precision);
-  if (!settings.allow.empty())
-    absl::StrAppend(&text, ", allowing ", absl::StrJoin(settings.allow, " "));
-  return text;
-}
-
 std::string ClaimsText(const Report& report) {
   const auto claimed =
       std::count_if(report.operators.begin(), report.operators.end(), [](const auto& op) {
@@ -110,16 +80,11 @@ std::string ClaimsText(const Report& report) {
   return absl::StrFormat("  %-13s %d of %d claimed", "operators", claimed, report.operators.size());
 }
 
-const char* Verdict(const Report& report) {
-  if (report.partial) return "INTERRUPTED";
-  return report.Passed() ? "PASS" : "FAIL";
-}
-
 }  // namespace
 
 std::string RenderSummary(const Report& report, const std::string& out_dir) {
   std::string text;
-  AddLine(text, SettingsText(report));
+  AddLine(text, SettingsText(report.settings));
   for (const auto& [suite, tally] : report.suites) {
     AddLine(text, absl::StrFormat("  %-13s %s", suite, TallyText(tally)));
   }
@@ -127,9 +92,22 @@ std::string RenderSummary(const Report& report, const std::string& out_dir) {
   AddFindings(text, report, out_dir);
   text += "\n";
   AddNotes(text, "stale baseline entry", report.stale_entries);
+  AddNotes(text, "lost claim", report.lost_claims);
+  AddNotes(text, "known error grew", report.grown_errors);
+  if (!report.baseline_update.empty()) AddLine(text, "updated " + report.baseline_update);
   AddNotes(text, "not run", NotRunNotes(report));
-  AddLine(text, absl::StrFormat("%s: %s in %.1f s. See %s/report.json", Verdict(report),
+  AddLine(text, absl::StrFormat("%s: %s in %.1f s. See %s/report.html", VerdictText(report),
                                 TallyText(report.summary), report.seconds, out_dir));
+  return text;
+}
+
+std::string RenderComparison(const Comparison& comparison) {
+  std::string text;
+  AddLine(text, "Against " + comparison.against + ":");
+  for (const std::string& line : comparison.settings) AddLine(text, "  setting: " + line);
+  for (const std::string& line : comparison.worse) AddLine(text, "  worse: " + line);
+  for (const std::string& line : comparison.better) AddLine(text, "  better: " + line);
+  if (comparison.worse.empty() && comparison.better.empty()) AddLine(text, "  nothing changed");
   return text;
 }
 

@@ -10,6 +10,9 @@ namespace delcheck {
 // the report's files are.
 std::string RenderSummary(const Report& report, const std::string& out_dir);
 
+// Every change, one to a line.
+std::string RenderComparison(const Comparison& comparison);
+
 // One finding in full, with its stack trace and log.
 std::string RenderFinding(const Finding& finding);
 

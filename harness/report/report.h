@@ -80,6 +80,14 @@ struct EntryTally {
   int64_t hits = 0;
 };
 
+// How a run differs from an earlier one, a sentence for each change.
+struct Comparison {
+  std::string against;  // The earlier report's file.
+  std::vector<std::string> worse;
+  std::vector<std::string> better;
+  std::vector<std::string> settings;  // Those that differ, which may explain the rest.
+};
+
 // What was asked for.
 struct RunSettings {
   DelegateSpec delegate;
@@ -114,6 +122,9 @@ struct Report {
   std::vector<std::string> grown_errors;
   // Kept by a shard, since some lines can only be judged when all shards are merged.
   std::vector<EntryTally> entry_tallies;
+  std::string baseline_update;  // What --update-baseline did, if it wrote the file.
+
+  std::optional<Comparison> comparison;
 
   void Count(const CaseResult& result);
   bool Passed() const;

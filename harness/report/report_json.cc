@@ -141,6 +141,14 @@ void Fields(EntryTally& tally, Visit& field) {
 }
 
 template <typename Visit>
+void Fields(Comparison& comparison, Visit& field) {
+  field("against", comparison.against);
+  field("worse", comparison.worse);
+  field("better", comparison.better);
+  field("settings", comparison.settings);
+}
+
+template <typename Visit>
 void Fields(DelegateSpec& spec, Visit& field) {
   field("name", spec.name);
   field("options", spec.options);
@@ -191,6 +199,8 @@ void Fields(Report& report, Visit& field) {
   field("lost_claims", report.lost_claims);
   field("grown_errors", report.grown_errors);
   field("entry_tallies", report.entry_tallies);
+  field("baseline_update", report.baseline_update);
+  field("comparison", report.comparison);
 }
 
 // In the order of each enum.

@@ -96,6 +96,7 @@ CaseResult Runner::Run(const Case& test_case, Worker& worker) {
     return JudgeCase(variant, Observe(variant, worker), options_.standard);
   };
   const Observation observation = Observe(test_case, worker);
+  if (options_.judge) return options_.judge(test_case, observation);
   return Diagnose(test_case, observation, JudgeCase(test_case, observation, options_.standard),
                   run);
 }

@@ -6,12 +6,14 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "harness/baseline/baseline.h"
 #include "harness/cases/case_result.h"
 #include "harness/judge/case_judge.h"
-#include "harness/run/baseline.h"
 #include "harness/run/pace.h"
 #include "harness/worker/stopwatch.h"
 #include "harness/worker/worker.h"
@@ -29,6 +31,9 @@ struct RunnerOptions {
   WorkerOptions worker;
   Standard standard;
   Baseline baseline;
+  std::string baseline_to_update;  // The baseline's file, if the run is to rewrite it.
+  // Stands in for the judge and its diagnosis. Called from several threads at once.
+  std::function<CaseResult(const Case&, const Observation&)> judge;
   int jobs = 1;
   std::optional<double> timeout_seconds;  // For one case. Follows the delegate's pace if absent.
   std::optional<double> budget_seconds;   // For everything that this runner does.
@@ -57,6 +62,7 @@ class Runner {
 
   double seconds() const { return stopwatch_.Seconds(); }
   const RunnerOptions& options() const { return options_; }
+  void set_baseline(Baseline baseline) { options_.baseline = std::move(baseline); }
 
  private:
   Observation Observe(const Case& test_case, Worker& worker);
@@ -64,7 +70,7 @@ class Runner {
   CaseResult RunPlanned(const PlannedCase& planned, Worker& worker);
   std::optional<std::string> Objection(const CaseLabel& label);
 
-  const RunnerOptions options_;
+  RunnerOptions options_;
   const Stopwatch stopwatch_;
   std::vector<std::unique_ptr<Worker>> workers_;
 

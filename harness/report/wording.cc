@@ -1,0 +1,98 @@
+#include "harness/report/wording.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "harness/cases/case_json.h"
+#include "harness/findings/text.h"
+#include "nlohmann/json.hpp"
+
+namespace delcheck {
+namespace {
+
+std::string OperatorsText(const ReportedFinding& reported) {
+  constexpr size_t kMostNamed = 3;
+  const std::vector<std::string>& ops = reported.operators;
+  if (ops.empty()) return reported.label.op;
+  if (ops.size() <= kMostNamed) return absl::StrJoin(ops, ", ");
+  return Counted(static_cast<int64_t>(ops.size()), "operator");
+}
+
+const char* ConfirmationText(Confirmation confirmation) {
+  if (confirmation == Confirmation::kNeedsEarlierCases) return "only after earlier cases";
+  return confirmation == Confirmation::kIntermittent ? "comes and goes" : "";
+}
+
+}  // namespace
+
+const char* VerdictText(const Report& report) {
+  if (report.partial) return "INTERRUPTED";
+  return report.Passed() ? "PASS" : "FAIL";
+}
+
+std::string TallyText(const Tally& tally) {
+  std::vector<std::string> parts = {WithCommas(tally.passed) + " passed",
+                                    WithCommas(tally.failed) + " failed",
+                                    WithCommas(tally.declined) + " declined"};
+  if (tally.known > 0) parts.push_back(WithCommas(tally.known) + " known");
+  if (tally.not_run > 0) parts.push_back(WithCommas(tally.not_run) + " not run");
+  return absl::StrJoin(parts, ", ");
+}
+
+std::string SettingsText(const RunSettings& settings) {
+  std::string text = absl::StrCat(settings.delegate.name, " on the ", settings.host, " host");
+  if (!settings.level.empty()) absl::StrAppend(&text, ", level ", settings.level);
+  absl::StrAppend(&text, ", seed ", settings.seed, ", ", settings.precision);
+  if (!settings.allow.empty()) {
+    absl::StrAppend(&text, ", allowing ", absl::StrJoin(settings.allow, " "));
+  }
+  if (settings.shards > 1) absl::StrAppend(&text, ", shard ", settings.shard, "/", settings.shards);
+  return text;
+}
+
+std::string Title(const ReportedFinding& reported) {
+  const std::string ops = OperatorsText(reported);
+  return absl::StrCat(Describe(reported.finding.rule).id, ops.empty() ? "" : " in ", ops);
+}
+
+std::string Headline(const ReportedFinding& reported) {
+  std::string line = absl::StrCat(SeverityName(reported.finding.severity), ": ", Title(reported));
+  if (!reported.cases.empty()) {
+    absl::StrAppend(&line, ", ", Counted(static_cast<int64_t>(reported.cases.size()), "case"));
+  }
+  const std::string caveat = ConfirmationText(reported.confirmation);
+  return caveat.empty() ? line : absl::StrCat(line, " (", caveat, ")");
+}
+
+std::vector<Fact> FactsOf(const ReportedFinding& reported) {
+  std::vector<Fact> facts = {{"Only with", reported.only_with},
+                             {"Operators", absl::StrJoin(reported.operators, ", ")},
+                             {"Case", reported.label.id},
+                             {"Passes", reported.passing_neighbour},
+                             {"Shows", ConfirmationText(reported.confirmation)},
+                             {"Known as", reported.reason},
+                             {"Replay", reported.replay}};
+  const auto is_blank = [](const Fact& fact) { return fact.value.empty(); };
+  facts.erase(std::remove_if(facts.begin(), facts.end(), is_blank), facts.end());
+  return facts;
+}
+
+std::string MarkupSafe(const std::string& text) {
+  constexpr char kReplacement[] = "\uFFFD";
+  // The JSON writer is the one library at hand that repairs UTF-8.
+  const auto repaired = nlohmann::json::parse(JsonText(text)).get<std::string>();
+  std::string safe;
+  for (const char c : repaired) {
+    if (static_cast<unsigned char>(c) >= ' ' || c == '\t' || c == '\n') {
+      safe += c;
+    } else if (c != '\r') {
+      safe += kReplacement;
+    }
+  }
+  return absl::StrReplaceAll(safe,
+                             {{"\xEF\xBF\xBE", kReplacement}, {"\xEF\xBF\xBF", kReplacement}});
+}
+
+}  // namespace delcheck

@@ -1,0 +1,37 @@
+// Phrases that the console, the page and the JUnit file share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/report/report.h"
+
+namespace delcheck {
+
+// "PASS", "FAIL" or "INTERRUPTED".
+const char* VerdictText(const Report& report);
+
+// "9,120 passed, 12 failed, 40 declined".
+std::string TallyText(const Tally& tally);
+
+// "example on the shim host, level quick, seed 1, fp32".
+std::string SettingsText(const RunSettings& settings);
+
+// "numeric.wrong-value in CONV_2D".
+std::string Title(const ReportedFinding& reported);
+
+// "error: numeric.wrong-value in CONV_2D, 12 cases".
+std::string Headline(const ReportedFinding& reported);
+
+struct Fact {
+  std::string name;
+  std::string value;
+};
+
+// What is known of a finding besides its message: its case, how to replay it, and so on.
+std::vector<Fact> FactsOf(const ReportedFinding& reported);
+
+// Valid UTF-8 that XML and HTML allow: any other byte or character becomes U+FFFD. Not escaped.
+std::string MarkupSafe(const std::string& text);
+
+}  // namespace delcheck
