@@ -15,3 +15,6 @@ delcheck_plugin(delcheck_empty SOURCES end_to_end/empty_plugin.cc)
 add_dependencies(tests_end_to_end_test delcheck delcheck_example delcheck_unruly delcheck_empty)
 add_dependencies(tests_calibration_test delcheck delcheck_example delcheck_fake_simple
                  delcheck_fake_fp16)
+
+add_test(NAME rules_doc COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/write_rules_doc.py
+                                --check $<TARGET_FILE:delcheck>)

@@ -205,6 +205,19 @@ TEST(PointwiseBounds, AcceptAShortMultiplierOnlyWhereItIsAllowed) {
   EXPECT_EQ(Rejections(trial, short_multiply), 0);
 }
 
+TEST(PointwiseBounds, AcceptAnInt16StepTakenForAPowerOfTwoOnlyIfItIsNearOne) {
+  const auto rejections = [](float factor) {
+    const Trial trial = {kTfLiteBuiltinLogistic,
+                         {SpreadCodes(Quantized(kTfLiteInt16, 0x1p-12F * factor, 0))},
+                         Quantized(kTfLiteInt16, 0x1p-15F, 0)};
+    return Rejections(trial, [factor](float a, float) {
+      return std::round(0x1p15 / (1 + std::exp(-static_cast<double>(a) / factor)));
+    });
+  };
+  EXPECT_EQ(rejections(1.0006F), 0);
+  EXPECT_GT(rejections(1.002F), 0);
+}
+
 TEST(PointwiseBounds, AcceptAnInt16TableOnlyIfItInterpolatesFinely) {
   constexpr float kStep = 1e-4F;
   constexpr float kOutputStep = 1e-3F;

@@ -1,6 +1,7 @@
 // Smooth functions of one tensor, which delegates approximate by polynomials or look up in tables.
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "interpreter_shim/kernels/pointwise/approximation.h"
@@ -48,6 +49,18 @@ absl::Status Trace(const Call& call, std::vector<Result>& results) {
 
 double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
+// LiteRT takes a step within a factor of 2^0.001 of a power of two for that power. Returns the
+// relative error that this gives the argument, or nothing if the step is not that near.
+std::optional<double> SnappingError(double step, double power_of_two) {
+  constexpr double kOctaves = 1e-3 + 0x1p-18;  // The test is made on a float32 logarithm.
+  if (std::abs(std::log2(step / power_of_two)) > kOctaves) return std::nullopt;
+  return std::abs(power_of_two / step - 1);
+}
+
+// The largest x * f'(x) of the logistic, by which a relative error of the argument counts. That of
+// tanh is twice as large.
+constexpr double kLogisticLeverage = 0.224;
+
 // LiteRT's int16 LOGISTIC and TANH share a table of the logistic with knots 1/24 apart, whatever
 // the input's scale. In units of 2^-15: the chords bow by (1/24)^2 / 8 * max|f''| = 0.69, the
 // entries have 16 bits (0.25), and the argument is rounded to 1/12288 after a truncated 15-bit
@@ -57,15 +70,19 @@ double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
 // codes, that is off by 6.4 units, the last rounding included.
 double Int16LogisticError(const Call& call, Inexact) {
   if (call.input(0).type != kTfLiteInt16) return 0;
-  return (StepOf(call.input(0)) == 0x1p-12 ? 6 : 1.75) * 0x1p-15;
+  const std::optional<double> snapping = SnappingError(StepOf(call.input(0)), 0x1p-12);
+  return snapping ? 6 * 0x1p-15 + kLogisticLeverage * *snapping : 1.75 * 0x1p-15;
 }
 
 // tanh(x) = 2 * logistic(2x) - 1, which doubles the table's errors, and the argument's rounding
 // twice. The series also serves a step of 2^-11, and is off by 11.8 units.
 double Int16TanhError(const Call& call, Inexact) {
   if (call.input(0).type != kTfLiteInt16) return 0;
-  const double step = StepOf(call.input(0));
-  return (step == 0x1p-12 || step == 0x1p-11 ? 11.5 : 4.25) * 0x1p-15;
+  for (const double power_of_two : {0x1p-12, 0x1p-11}) {
+    const std::optional<double> snapping = SnappingError(StepOf(call.input(0)), power_of_two);
+    if (snapping) return 11.5 * 0x1p-15 + 2 * kLogisticLeverage * *snapping;
+  }
+  return 4.25 * 0x1p-15;
 }
 
 // In float, x * relu6(x + 3) may overflow before it is divided by 6.

@@ -1,0 +1,73 @@
+#include "suites/suite.h"
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "suites/profile.h"
+#include "tests/support/status.h"
+
+namespace delcheck {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::SizeIs;
+using ::testing::StartsWith;
+
+const Profile& Everything() {
+  static const Profile profile = Probe({}, /*runner=*/nullptr);
+  return profile;
+}
+
+std::set<std::string> Ids(const std::vector<PlannedCase>& plan) {
+  std::set<std::string> ids;
+  for (const PlannedCase& planned : plan) ids.insert(planned.label.id);
+  return ids;
+}
+
+TEST(Suites, IdsAreUniqueAndDoNotDependOnTheSeed) {
+  for (const Suite& suite : AllSuites()) {
+    const std::vector<PlannedCase> plan = suite.plan({/*seed=*/1}, Everything());
+    const std::set<std::string> ids = Ids(plan);
+    EXPECT_EQ(ids.size(), plan.size()) << suite.name;
+    EXPECT_TRUE(ids == Ids(suite.plan({/*seed=*/2}, Everything()))) << suite.name;
+    EXPECT_THAT(*ids.begin(), StartsWith(suite.name));
+  }
+}
+
+TEST(Suites, AHigherLevelHoldsTheLowerOnes) {
+  for (const Suite& suite : AllSuites()) {
+    const std::set<std::string> standard = Ids(suite.plan({1, Level::kStandard}, Everything()));
+    for (const std::string& id : Ids(suite.plan({1, Level::kQuick}, Everything()))) {
+      EXPECT_EQ(standard.count(id), 1) << id;
+    }
+  }
+}
+
+TEST(Suites, ADelegateThatKnowsOnlyInt8ConvolutionGetsValidCasesOfEverySuite) {
+  Profile profile;
+  profile.dialects = {{kTfLiteInt8, {1, 4, 4, 3}, {FindLayer(kTfLiteBuiltinConv2d)}}};
+  for (const Suite& suite : AllSuites()) {
+    if (!suite.needs_profile) continue;
+    const std::vector<PlannedCase> plan = suite.plan({}, profile);
+    EXPECT_GT(plan.size(), 10) << suite.name;
+    for (const PlannedCase& planned : plan) {
+      EXPECT_THAT(planned.label.id, HasSubstr("/int8/CONV_2D"));
+      ASSERT_OK_AND_ASSIGN(const Case built, planned.build());
+      EXPECT_OK(ValidateCase(built)) << planned.label.id;
+    }
+  }
+}
+
+TEST(Suites, WithNothingToBuildFromTheySaySo) {
+  for (const Suite& suite : AllSuites()) {
+    if (!suite.needs_profile) continue;
+    const std::vector<PlannedCase> plan = suite.plan({}, Profile());
+    ASSERT_THAT(plan, SizeIs(1));
+    EXPECT_THAT(ErrorOf(plan.front().build()), HasSubstr("claims nothing"));
+  }
+}
+
+}  // namespace
+}  // namespace delcheck
