@@ -1,5 +1,7 @@
 // What an application does with an interpreter over time: more runs, other shapes, other buffers,
 // other threads, other interpreters, and an end at any stage.
+#include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -105,6 +107,31 @@ void AddScenarios(Planner& planner, const PlannedGraph& graph, const std::vector
   for (const Scenario& scenario : all) planner.Add(scenario.name, graph, {scenario.steps});
 }
 
+void AddLoop(Planner& planner, const char* name, const PlannedGraph& graph,
+             const std::vector<Step>& before, const std::vector<Step>& loop) {
+  Script script{before};
+  script.steps.insert(script.steps.end(), loop.begin(), loop.end());
+  script.loop_start = static_cast<int>(before.size());
+  planner.Add(name, graph, std::move(script));
+}
+
+// Four compilations, for a delegate that does not leak.
+void AddLeakPerDelegate(Planner& planner, const PlannedGraph& graph) {
+  AddLoop(planner, "leak-per-delegate", graph, {}, AfterOneRun({Step::Restart()}));
+}
+
+void AddLeakPerRun(Planner& planner, const PlannedGraph& graph) {
+  AddLoop(planner, "leak-per-run", graph, AfterOneRun({}), {Step::Invoke(1), Step::Invoke(0)});
+}
+
+void AddLeakLoops(Planner& planner, const PlannedGraph& graph) {
+  AddLeakPerRun(planner, graph);
+  AddLeakPerDelegate(planner, graph);
+  AddLoop(planner, "leak-per-interpreter", graph, {}, AfterOneRun({{Kind::kClose}}));
+  AddLoop(planner, "leak-per-prepare", graph, AfterOneRun({}),
+          {{Kind::kReleaseMemory}, Step::Allocate(), Step::Invoke(1)});
+}
+
 void AddResizing(Planner& planner, const PlannedGraph& graph) {
   AddScenarios(planner, WithOtherShapes(graph), ResizingScenarios());
   // The runtime offers this graph only to a delegate whose flags allow dynamic tensors.
@@ -123,10 +150,19 @@ std::vector<PlannedCase> PlanLifecycle(const SuiteRequest& request, const Profil
   for (const PlannedGraph& graph : graphs) {
     AddScenarios(planner, graph, ScenariosForEveryOperator());
     AddScenarios(planner, graph, ScenariosForGraphs());
+    if (graph.level == Level::kQuick) AddLeakLoops(planner, graph);
   }
+  std::set<std::string> operators;
   for (const PlannedGraph& specimen : planner.Specimens()) {
     AddScenarios(planner, specimen, ScenariosForEveryOperator());
-    if (graphs.empty()) AddScenarios(planner, specimen, ScenariosForGraphs());
+    if (graphs.empty()) {
+      AddScenarios(planner, specimen, ScenariosForGraphs());
+      AddLeakLoops(planner, specimen);
+    } else if (operators.insert(specimen.op).second) {
+      // A leak may belong to one operator.
+      AddLeakPerRun(planner, specimen.From(Level::kStandard));
+      AddLeakPerDelegate(planner, specimen.From(Level::kStandard));
+    }
   }
   for (const PlannedGraph& graph : planner.Graphs("single", Layer::kResizable)) {
     AddResizing(planner, graph);

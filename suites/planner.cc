@@ -138,12 +138,14 @@ void Planner::Add(const std::string& kind, const PlannedGraph& graph, Script scr
     Random random = start;
     DELCHECK_ASSIGN_OR_RETURN(Drawing drawing, draw(random));
     if (hide_cuts) HideCuts(drawing.sample.model);
-    return Case{{},
-                std::move(drawing.sample.model),
-                std::move(drawing.sample.input_sets),
-                script.steps,
-                script.neighbours,
-                script.injected_failure};
+    Case test_case{{},
+                   std::move(drawing.sample.model),
+                   std::move(drawing.sample.input_sets),
+                   script.steps,
+                   script.neighbours,
+                   script.injected_failure};
+    test_case.loop_start = script.loop_start;
+    return test_case;
   };
   cases_.emplace(std::pair(graph.level, taken_[{kind, graph.level}]++),
                  PlannedCase{std::move(label), std::move(build)});

@@ -40,6 +40,7 @@ struct Script {
   std::optional<InjectedFailure> injected_failure;
   // Cutting nodes stay where a delegate can claim them, because a neighbour is meant to.
   bool offers_cuts = false;
+  std::optional<int> loop_start;  // See Case.
 };
 
 // Collects a graph suite's cases, and orders them so that every kind comes early.

@@ -102,6 +102,9 @@ absl::Status ValidateCase(const Case& test_case) {
       return absl::InvalidArgumentError(absl::StrCat("there is no input set ", step.input_set));
     }
   }
+  if (test_case.loop_start && !InRange(*test_case.loop_start, test_case.steps.size())) {
+    return absl::InvalidArgumentError(absl::StrCat("there is no step ", *test_case.loop_start));
+  }
   for (const int node : test_case.focus) {
     if (!InRange(node, graph.nodes.size())) {
       return absl::InvalidArgumentError(absl::StrCat("the model has no node ", node));

@@ -90,8 +90,11 @@ struct Case {
   // The case is declined, and stops early, unless the delegate claims one of these nodes of the
   // primary graph. If empty, any claim will do and every step runs.
   std::vector<int> focus;
-  bool extreme = false;  // Wrong results are warnings.
-  bool strict = true;    // See RuntimeOptions::strict.
+  bool extreme = false;      // Wrong results are warnings.
+  bool strict = true;        // See RuntimeOptions::strict. The watcher needs it.
+  bool poisons_dims = true;  // The watcher overwrites a dims array that the host has freed.
+  // The steps from this one on are a loop, which is repeated to see whether it leaks.
+  std::optional<int> loop_start;
   // Outputs that came with the case, by input set. They stand in where we have no reference.
   std::vector<std::vector<Array>> recorded_outputs;
 };

@@ -103,6 +103,8 @@ json ScriptToJson(const Case& test_case) {
   if (!test_case.focus.empty()) out["focus"] = test_case.focus;
   if (test_case.extreme) out["extreme"] = true;
   if (!test_case.strict) out["strict"] = false;
+  if (!test_case.poisons_dims) out["poisons_dims"] = false;
+  if (test_case.loop_start) out["loop_start"] = *test_case.loop_start;
   return out;
 }
 
@@ -119,6 +121,8 @@ void ScriptFromJson(const json& in, Case& test_case) {
   test_case.focus = in.value("focus", std::vector<int>());
   test_case.extreme = in.value("extreme", false);
   test_case.strict = in.value("strict", true);
+  test_case.poisons_dims = in.value("poisons_dims", true);
+  if (in.contains("loop_start")) test_case.loop_start = in["loop_start"].get<int>();
 }
 
 std::string JsonText(const json& value, int indent) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,9 @@ struct Observation {
   int64_t delegate_flags = 0;
   bool failure_was_injected = false;  // The delegate made the call that the case fails.
   std::vector<Finding> findings;      // What the host itself can tell, such as a crash.
+  // Only a finding if a result is wrong too: a delegate may pass a tensor from one of its
+  // partitions to the next without the host.
+  std::optional<Finding> unwritten_output;
   bool worker_died = false;
   std::string not_run;  // Why this host could not run the case. Never the delegate's fault.
   std::string log;      // The end of what was reported or printed.

@@ -117,6 +117,21 @@ const std::vector<RuleInfo>& AllRules() {
        "A failed replacement can leave the plan half built, and a failed resize leaves the old "
        "buffer. This is an error where the real runtime can fail the call and harm followed.",
        "Check every TfLiteStatus, and pass a failure on."},
+      {Rule::kForbiddenCallback, "contract.forbidden-callback", kWarning,
+       "The graph is inspected and changed only while the delegate's Prepare runs.",
+       "At other times these callbacks log an error, fail and leave their output arguments as they "
+       "were.",
+       "Copy what you need of the plan and the nodes in Prepare or in the kernel's init."},
+      {Rule::kEditedForeignNode, "contract.edited-foreign-node", kError,
+       "A node that the delegate does not claim keeps its operands and its options.",
+       "GetNodeAndRegistration hands out the runtime's own records, and another kernel runs on "
+       "them.",
+       "Decide on the claim first and rewrite afterwards, or rewrite a copy."},
+      {Rule::kEditedTensor, "contract.edited-tensor", kError,
+       "A tensor that others use keeps its type and quantization, and only its producer resizes "
+       "it.",
+       "The application and the other nodes read and write the tensor as its record describes it.",
+       "Convert types, zero points and shapes in the backend's own description of the tensor."},
 
       {Rule::kNeedsDisjointTensors, "memory.needs-disjoint-tensors", kError,
        "Results are right when tensors that are never live together share memory.",
@@ -129,6 +144,69 @@ const std::vector<RuleInfo>& AllRules() {
        "The arena moves at any reallocation, and an application may swap a buffer between two runs "
        "without any prepare.",
        "Compare each pointer with the one that you bound, and bind again when it differs."},
+      {Rule::kStaleTensorPointer, "memory.stale-tensor-pointer", kError,
+       "No TfLiteTensor pointer is kept from one callback to the next, or across AddTensors.",
+       "The runtime moves context->tensors whenever it grows, which a small graph never makes it "
+       "do.",
+       "Keep the index, and look the tensor up in context->tensors when you need it."},
+      {Rule::kStaleNodePointer, "memory.stale-node-pointer", kError,
+       "No node or registration pointer is kept across a replacement, and no TfLiteDelegateParams "
+       "is used in free.",
+       "The node table moves when it grows by a delegate's node, and the params are freed before "
+       "the kernel is.",
+       "Keep the node's index, or a copy of the fields that you need."},
+      {Rule::kStalePlanPointer, "memory.stale-plan-pointer", kError,
+       "The execution plan and a partitioning preview are used only until the next request, and "
+       "only during Prepare.",
+       "Each request frees the answer to the one before, also when it comes from a kernel's init.",
+       "Copy the array at once."},
+      {Rule::kStaleDimsPointer, "memory.stale-dims-pointer", kError,
+       "A tensor's dims pointer is not used after the tensor has been resized.",
+       "Every resize frees the old array, even when the shape stays the same.",
+       "Copy the shape, or read tensor->dims again."},
+      {Rule::kTensorIndex, "memory.tensor-index", kError,
+       "context->tensors is indexed only from 0 to tensors_size - 1.",
+       "An omitted operand has the index -1, and what lies around the table is somebody else's "
+       "memory.",
+       "Test for kTfLiteOptionalTensor, and for node->inputs->size, before you look an operand "
+       "up."},
+      {Rule::kWroteInput, "memory.wrote-input", kError,
+       "A kernel does not write to its inputs, unless they are variables.",
+       "A later node may read the same tensor, and an application may run again without refilling "
+       "it.",
+       "Work in a temporary, or in the output."},
+      {Rule::kWroteConstant, "memory.wrote-constant", kError,
+       "A delegate does not write to a constant.",
+       "A model file is mapped read-only, and other nodes and interpreters share its buffers.",
+       "Repack the weights into memory of your own."},
+      {Rule::kWrotePastOutput, "memory.wrote-past-output", kError,
+       "A kernel stays within the bytes of its outputs and temporaries.",
+       "The next tensor, or the end of the application's buffer, may follow without a gap.",
+       "Store the last partial vector or tile with a mask, or through a padded copy."},
+      {Rule::kReadPastInput, "memory.read-past-input", kError,
+       "A kernel reads at most 16 bytes past the end of an input, and none before its start.",
+       "The runtime leaves no more room than that after a dynamic tensor, and an unmapped page may "
+       "follow.",
+       "Handle the last partial tile apart, or copy the input into a padded buffer."},
+      {Rule::kOutputUnwritten, "memory.output-unwritten", kError,
+       "Every invoke writes every element of every output.",
+       "The arena is not cleared, and other tensors use the same bytes between two runs.",
+       "Look for a tail that the loop leaves out, and write every tensor in output_tensors."},
+
+      {Rule::kHeapLeak, "leak.heap", kWarning,
+       "After a warm-up, runs, interpreters and delegates leave no heap memory behind.",
+       "A long-lived application runs out of memory. It is a warning because a large cache that is "
+       "still filling looks the same.",
+       "Free in the kernel's free what its init made, and free node->temporaries before replacing "
+       "it. Run the case under a leak checker."},
+      {Rule::kDescriptorLeak, "leak.descriptor", kWarning,
+       "After a warm-up, runs, interpreters and delegates leave no file descriptor open.",
+       "A process often has only 1,024, and then no file or device can be opened.",
+       "Close devices, fences and shared buffers in the kernel's free, and on every error path."},
+      {Rule::kMappingLeak, "leak.mapping", kWarning,
+       "After a warm-up, runs, interpreters and delegates leave no memory mapped.",
+       "Mapped buffers hold on to device memory, and a process may have only so many mappings.",
+       "Unmap buffers in the kernel's free, and join the threads that you start."},
 
       {Rule::kCrash, "process.crash", kError, "The delegate does not crash its process.",
        "A delegate runs inside the application, which dies with it.",

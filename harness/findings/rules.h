@@ -37,9 +37,26 @@ enum class Rule {
   kPairConflict,
 
   kIgnoredFailure,
+  kForbiddenCallback,
+  kEditedForeignNode,
+  kEditedTensor,
 
   kNeedsDisjointTensors,
   kStaleDataPointer,
+  kStaleTensorPointer,
+  kStaleNodePointer,
+  kStalePlanPointer,
+  kStaleDimsPointer,
+  kTensorIndex,
+  kWroteInput,
+  kWroteConstant,
+  kWrotePastOutput,
+  kReadPastInput,
+  kOutputUnwritten,
+
+  kHeapLeak,
+  kDescriptorLeak,
+  kMappingLeak,
 
   kCrash,
   kHang,

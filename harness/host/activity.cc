@@ -31,4 +31,6 @@ void SetCauseOfDeath(Rule rule, const char* cause) {
   Copy(Describe(rule).id, activity->rule);
 }
 
+void ExcuseDeath(const char* excuse) { Copy(excuse, activity->excuse); }
+
 }  // namespace delcheck

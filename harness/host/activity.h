@@ -17,6 +17,7 @@ struct Activity {
   // Left by whoever knew why the process was about to end.
   Text rule{};
   Text cause{};
+  Text excuse{};  // In place of those two, when the delegate under test is not to blame.
   std::array<char, 4096> stack{};
 };
 
@@ -24,8 +25,9 @@ struct Activity {
 Activity& CurrentActivity();
 void ShareActivity(Activity* shared);
 
-// Both are safe in a signal handler. Only the first cause is kept.
+// All are safe in a signal handler. Only the first cause is kept.
 void SetDoing(const char* doing);
 void SetCauseOfDeath(Rule rule, const char* cause);
+void ExcuseDeath(const char* excuse);
 
 }  // namespace delcheck

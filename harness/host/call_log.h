@@ -24,6 +24,10 @@ class CallLog : public Observer {
   StepResult TakeStep();
   const std::string& messages() const { return messages_; }
 
+  // Gives back the memory that grows with use, lest it be taken for a delegate's leak.
+  void ForgetMessages() { std::string().swap(messages_); }
+  void ForgetDelegates() { slots_.clear(); }
+
   bool failure_was_injected() const { return failure_was_injected_; }
   // The delegate's callback went on to succeed, although it cannot do without the failed call.
   bool failure_was_ignored() const { return failure_was_ignored_; }

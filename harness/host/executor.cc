@@ -1,5 +1,6 @@
 #include "harness/host/executor.h"
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -11,7 +12,9 @@
 #include "harness/host/activity.h"
 #include "harness/host/application.h"
 #include "harness/host/call_log.h"
-#include "harness/host/graph_change.h"
+#include "harness/watch/graph_change.h"
+#include "harness/watch/leaks.h"
+#include "harness/watch/watcher.h"
 #include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/runtime/delegate_calls.h"
@@ -23,12 +26,19 @@ namespace {
 class Session {
  public:
   Session(const Case& test_case, const SlotFactory& create_delegate)
-      : case_(test_case), create_delegate_(create_delegate), log_(test_case.injected_failure) {}
+      : case_(test_case), create_delegate_(create_delegate), log_(test_case.injected_failure) {
+    // What the watcher holds back would look like a leak.
+    if (!case_.strict || case_.loop_start) return;
+    watcher_.emplace(
+        case_, log_, [this](const TfLiteDelegate* delegate) { return IsSubject(delegate); },
+        observation_);
+  }
 
   Observation Run() && {
     if (const absl::Status status = RunSteps(); !status.ok()) {
       observation_.not_run = std::string(status.message());
     }
+    if (watcher_) watcher_->allocator().StopRetiring();
     TearDown();
     observation_.failure_was_injected = log_.failure_was_injected();
     if (log_.failure_was_ignored()) {
@@ -37,7 +47,7 @@ class Session {
            absl::StrCat("the delegate reported success although ",
                         HostCallName(case_.injected_failure->call), " had failed")});
     }
-    observation_.log = log_.messages();
+    observation_.log += log_.messages();
     return std::move(observation_);
   }
 
@@ -47,10 +57,26 @@ class Session {
       DELCHECK_ASSIGN_OR_RETURN(StepResult result, RunStep(step));
       const bool stop = result.status != kTfLiteOk && !step.may_fail;
       observation_.steps.push_back(std::move(result));
-      if (stop || Declined(step)) break;
+      if (stop || Declined(step)) return absl::OkStatus();
     }
+    if (case_.loop_start && ClaimedFocus(case_, observation_)) LookForLeaks();
     return absl::OkStatus();
   }
+
+  void LookForLeaks() {
+    observation_.log = log_.messages();
+    const auto succeeds = [this](const Step& step) {
+      const absl::StatusOr<StepResult> result = RunStep(step);
+      log_.ForgetMessages();
+      return result.ok() && result->status == kTfLiteOk;
+    };
+    const auto round = [&] {
+      return std::all_of(case_.steps.begin() + *case_.loop_start, case_.steps.end(), succeeds);
+    };
+    for (Finding& leak : FindLeaks(round)) observation_.findings.push_back(std::move(leak));
+  }
+
+  bool IsSubject(const TfLiteDelegate* delegate) { return log_.SlotOf(delegate) == kSubjectSlot; }
 
   bool Declined(const Step& step) const {
     return step.kind == Step::Kind::kApply && step.slot == kSubjectSlot && !case_.focus.empty() &&
@@ -81,8 +107,8 @@ class Session {
     StepResult result = log_.TakeStep();
     result.status = *status;
     result.outputs = std::move(outputs);
-    result.delegated = application->Uses(
-        [this](const TfLiteDelegate* delegate) { return log_.SlotOf(delegate) == kSubjectSlot; });
+    result.delegated =
+        application->Uses([this](const TfLiteDelegate* delegate) { return IsSubject(delegate); });
     result.left_on_device = application->HasOutputHandle();
     CheckRestoration(step, result, *application);
     return result;
@@ -137,8 +163,8 @@ class Session {
       RuntimeOptions options;
       options.strict = case_.strict;
       options.layout = layout_;
-      options.allocator = &allocator_;
-      options.observer = &log_;
+      options.allocator = watcher_ ? &watcher_->allocator() : &allocator_;
+      options.observer = watcher_ ? static_cast<Observer*>(&*watcher_) : &log_;
       DELCHECK_ASSIGN_OR_RETURN(application, Application::Open(case_.model, std::move(options)));
     }
     return application.get();
@@ -159,6 +185,7 @@ class Session {
     applications_.clear();
     SetDoing("while the delegate was destroyed");
     delegates_.clear();
+    log_.ForgetDelegates();
   }
 
   const Case& case_;
@@ -166,6 +193,7 @@ class Session {
   Observation observation_;
   CallLog log_;
   Allocator allocator_;
+  std::optional<Watcher> watcher_;
   TensorLayout layout_ = case_.strict ? TensorLayout::kApart : TensorLayout::kReuse;
   bool reported_change_ = false;
   std::map<int, DelegatePtr> delegates_;

@@ -75,8 +75,15 @@ class StepJudge {
     if (!step.invokes()) return absl::OkStatus();
 
     DELCHECK_ASSIGN_OR_RETURN(findings_, JudgeOutputs(step, result.outputs));
+    if (result.delegated) BlameUnwrittenOutput(static_cast<int>(&step - case_.steps.data()));
     if (findings_.empty() && result.delegated) CompareWithEarlierRun(step, result.outputs);
     return absl::OkStatus();
+  }
+
+  void BlameUnwrittenOutput(int step) {
+    const std::optional<Finding>& unwritten = observation_.unwritten_output;
+    if (!unwritten || unwritten->step > step) return;
+    if (!findings_.empty() && ConcernsValues(findings_.front().rule)) findings_ = {*unwritten};
   }
 
   absl::Status JudgeFailure(const Step& step, const StepResult& result) {

@@ -40,6 +40,10 @@ class Diagnosis {
       return Excused(Outcome::kNotRun, "the other delegate fails the case by itself");
     }
     if (case_.injected_failure) return AfterInjectedFailure();
+    if (ComesOfPoisonedDims()) {
+      Rename(Rule::kStaleDimsPointer, "only when a dims array is overwritten once it is freed");
+      return std::move(result_);
+    }
     if (!finding().step || !(IsWrongResult(finding().rule) || IsRefusal(finding().rule))) {
       return std::move(result_);
     }
@@ -98,6 +102,18 @@ class Diagnosis {
     const int count = *finding().step + 1;
     return count <= static_cast<int>(std::size(kPlain)) &&
            std::equal(case_.steps.begin(), case_.steps.begin() + count, kPlain, same);
+  }
+
+  // A dims array comes from malloc, so no guard page can tell that it was used too late.
+  bool ComesOfPoisonedDims() {
+    const Rule rule = finding().rule;
+    const bool is_symptom = finding().step || rule == Rule::kCrash || rule == Rule::kException ||
+                            rule == Rule::kReadPastInput || rule == Rule::kWrotePastOutput;
+    if (!is_symptom || !case_.strict) return false;
+    Case spared = case_;
+    spared.poisons_dims = false;
+    // The second run tells poison from a failure that comes and goes.
+    return run_(spared).outcome == Outcome::kPassed && run_(case_).outcome == Outcome::kFailed;
   }
 
   CaseResult AfterInjectedFailure() {

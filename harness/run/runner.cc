@@ -85,7 +85,7 @@ Observation Runner::Observe(const Case& test_case, Worker& worker) {
   lock.lock();
   if (!observation.worker_died) {
     pace_.RecordAnswer(stopwatch.Seconds());
-  } else if (observation.findings.front().rule == Rule::kHang) {
+  } else if (!observation.findings.empty() && observation.findings.front().rule == Rule::kHang) {
     pace_.RecordHang();
   }
   return observation;

@@ -10,10 +10,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <optional>
 #include <string>
 
 #include "absl/debugging/symbolize.h"
 #include "harness/host/activity.h"
+#include "harness/watch/memory_fault.h"
 
 namespace delcheck {
 namespace {
@@ -46,7 +48,14 @@ __attribute__((noinline)) void RecordStack(int skipped) {
   }
 }
 
-void OnFatalSignal(int signal) {
+void NameMemoryFault(const void* address) {
+  const std::optional<MemoryFault> fault = ExplainFault(address);
+  if (!fault) return;
+  fault->rule ? SetCauseOfDeath(*fault->rule, fault->text.data()) : ExcuseDeath(fault->text.data());
+}
+
+void OnFatalSignal(int signal, siginfo_t* info, void* /*context*/) {
+  if (signal == SIGSEGV) NameMemoryFault(info->si_addr);
   RecordStack(/*skipped=*/2);  // This handler, and the kernel's return trampoline.
   std::raise(signal);          // The default action is back in place.
 }
@@ -74,8 +83,8 @@ void HandleFatalSignals() {
   sigaltstack(&alternate, nullptr);
 
   struct sigaction action {};
-  action.sa_handler = OnFatalSignal;
-  action.sa_flags = SA_ONSTACK | SA_RESETHAND;
+  action.sa_sigaction = OnFatalSignal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, kStackTraceSignal}) {
     sigaction(signal, &action, nullptr);
   }

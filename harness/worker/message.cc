@@ -127,6 +127,7 @@ json FindingToJson(const Finding& finding) {
   out["detail"] = finding.detail;
   if (finding.node) out["node"] = *finding.node;
   if (finding.tensor) out["tensor"] = *finding.tensor;
+  if (finding.step) out["step"] = *finding.step;
   return out;
 }
 
@@ -136,6 +137,7 @@ Finding FindingFromJson(const json& in) {
   finding.detail = in.value("detail", "");
   if (in.contains("node")) finding.node = in["node"].get<int>();
   if (in.contains("tensor")) finding.tensor = in["tensor"].get<int>();
+  if (in.contains("step")) finding.step = in["step"].get<int>();
   return finding;
 }
 
@@ -225,6 +227,9 @@ Message EncodeObservation(const Observation& observation) {
     for (const Finding& finding : observation.findings) {
       header["findings"].push_back(FindingToJson(finding));
     }
+    if (observation.unwritten_output) {
+      header["unwritten_output"] = FindingToJson(*observation.unwritten_output);
+    }
     if (observation.failure_was_injected) header["injected"] = true;
     header["flags"] = observation.delegate_flags;
     if (!observation.not_run.empty()) header["not_run"] = observation.not_run;
@@ -240,6 +245,9 @@ absl::StatusOr<Observation> DecodeObservation(const Message& message) {
     }
     for (const json& finding : header.value("findings", json::array())) {
       observation.findings.push_back(FindingFromJson(finding));
+    }
+    if (header.contains("unwritten_output")) {
+      observation.unwritten_output = FindingFromJson(header["unwritten_output"]);
     }
     observation.delegate_flags = header.value("flags", int64_t{0});
     observation.failure_was_injected = header.value("injected", false);

@@ -53,4 +53,6 @@ Finding PostMortem(ChildProcess& process, const absl::Status& silence, double se
   return finding;
 }
 
+std::string ExcuseForDeath(ChildProcess& process) { return TextOf(process.activity().excuse); }
+
 }  // namespace delcheck

@@ -37,18 +37,24 @@ WorkerOptions WithDefaults(WorkerOptions options) {
   return options;
 }
 
+// "NAME=theirs:more", for a variable that holds a list.
+std::string Extended(const char* name, const std::string& more) {
+  const char* theirs = std::getenv(name);
+  return absl::StrCat(name, "=", theirs == nullptr ? "" : absl::StrCat(theirs, ":"), more);
+}
+
 Command WorkerCommand(const WorkerOptions& options, const std::vector<std::string>& preloads) {
   Command command;
   if (HostOf(options) == HostKind::kLiteRt) {
     command.arguments = {options.python, "-c", kLiteRtWorkerScript};
   } else {
     command.arguments = {options.program, kWorkerArgument};
+    // Blocks in malloc's per-thread cache would count as in use, and blur the search for leaks.
+    command.environment.push_back(Extended("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0"));
   }
   if (!preloads.empty()) {
     // Theirs stay first: a sanitizer's runtime must.
-    const char* theirs = std::getenv("LD_PRELOAD");
-    command.environment.push_back(absl::StrCat("LD_PRELOAD=", theirs == nullptr ? "" : theirs, ":",
-                                               absl::StrJoin(preloads, ":")));
+    command.environment.push_back(Extended("LD_PRELOAD", absl::StrJoin(preloads, ":")));
   }
   return command;
 }
@@ -63,7 +69,9 @@ Observation Ask(ChildProcess& process, const Message& request, double seconds) {
   } else if (absl::IsCancelled(decoded.status())) {
     observation.not_run = std::string(decoded.status().message());
   } else {
-    observation.findings.push_back(PostMortem(process, decoded.status(), seconds));
+    Finding death = PostMortem(process, decoded.status(), seconds);
+    observation.not_run = ExcuseForDeath(process);
+    if (observation.not_run.empty()) observation.findings.push_back(std::move(death));
     observation.worker_died = true;
   }
   observation.log += process.TakeOutput();
@@ -122,7 +130,7 @@ absl::Status Worker::StartProcess() {
 
   process_.reset();
   std::string cause = answer.not_run;
-  if (answer.worker_died) {
+  if (!answer.findings.empty()) {
     cause =
         absl::StrCat("cannot load ", options_.delegate.name, ": ", answer.findings.front().message);
   }

@@ -8,15 +8,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/runtime/decoy.h"
 #include "interpreter_shim/runtime/host_calls.h"
 
 namespace delcheck {
 namespace {
-
-// Some delegates take `impl_` for the real runtime's Subgraph, of 888 bytes. XNNPACK reads the
-// subgraph's index from it, at an offset that changed after LiteRT 2.1.
-constexpr size_t kDecoyBytes = 1024;
-constexpr size_t kDecoyIndexOffsets[] = {0x248, 0x250};
 
 Block NewDecoy(Allocator& allocator, int32_t subgraph) {
   Block decoy = AllocateBlock(allocator, kDecoyBytes, alignof(std::max_align_t),
@@ -26,6 +22,7 @@ Block NewDecoy(Allocator& allocator, int32_t subgraph) {
   for (const size_t offset : kDecoyIndexOffsets) {
     std::memcpy(decoy.get() + offset, &subgraph, sizeof(subgraph));
   }
+  allocator.Seal(decoy.get());
   return decoy;
 }
 

@@ -1,4 +1,4 @@
-#include "harness/host/graph_change.h"
+#include "harness/watch/graph_change.h"
 
 #include <algorithm>
 #include <string>
@@ -21,7 +21,29 @@ std::string OptionsText(TfLiteBuiltinOperator op, const Options& options) {
   return text;
 }
 
-// Empty if nothing changed.
+// XNNPACK repeats a single scale for each channel, in place, and the CPU kernels take that too.
+bool MeansTheSame(const Quantization& before, const Quantization& after) {
+  const auto same = [](const auto& old_values, const auto& new_values) {
+    const auto is_old = [&old_values](auto value) { return value == old_values.front(); };
+    return old_values == new_values || (old_values.size() == 1 && !new_values.empty() &&
+                                        std::all_of(new_values.begin(), new_values.end(), is_old));
+  };
+  return same(before.scales, after.scales) && same(before.zero_points, after.zero_points);
+}
+
+std::string TensorChange(const Tensor& before, const TfLiteTensor& after) {
+  const bool thawed = before.is_constant() && after.allocation_type != kTfLiteMmapRo;
+  return thawed ? "is no longer constant" : FormatChange(before, after);
+}
+
+Finding Changed(int subgraph, const std::string& what) {
+  return {Rule::kGraphChanged,
+          absl::StrCat("with the delegate gone, ", what,
+                       subgraph == 0 ? "" : absl::StrCat(", in subgraph ", subgraph))};
+}
+
+}  // namespace
+
 std::string NodeChange(const Node& before, const TfLiteNode& after) {
   const auto list = [](const std::vector<int>& tensors) { return absl::StrJoin(tensors, ","); };
   if (ToVector(after.inputs) != before.inputs) {
@@ -38,35 +60,34 @@ std::string NodeChange(const Node& before, const TfLiteNode& after) {
              : "has other options";
 }
 
-// XNNPACK repeats a single scale for each channel, in place, and the CPU kernels take that too.
-bool MeansTheSame(const Quantization& before, const Quantization& after) {
-  const auto same = [](const auto& old_values, const auto& new_values) {
-    const auto is_old = [&old_values](auto value) { return value == old_values.front(); };
-    return old_values == new_values || (old_values.size() == 1 && !new_values.empty() &&
-                                        std::all_of(new_values.begin(), new_values.end(), is_old));
-  };
-  return same(before.scales, after.scales) && same(before.zero_points, after.zero_points);
-}
-
-std::string TensorChange(const Tensor& before, const TfLiteTensor& after) {
+std::string FormatChange(const TensorFormat& before, const TfLiteTensor& after) {
   if (after.type != before.type) {
     return absl::StrCat("is ", TypeName(after.type), " instead of ", TypeName(before.type));
   }
   if (IsQuantized(before) && !MeansTheSame(before.quantization, FormatOf(after).quantization)) {
     return "has another scale or zero point";
   }
-  if (before.is_constant() && after.allocation_type != kTfLiteMmapRo)
-    return "is no longer constant";
   return "";
 }
 
-Finding Changed(int subgraph, const std::string& what) {
-  return {Rule::kGraphChanged,
-          absl::StrCat("with the delegate gone, ", what,
-                       subgraph == 0 ? "" : absl::StrCat(", in subgraph ", subgraph))};
+Finding AboutTensor(Rule rule, int subgraph, int tensor, const std::string& what) {
+  const std::string place = subgraph == 0 ? "" : absl::StrCat(" of subgraph ", subgraph);
+  Finding finding{rule, absl::StrCat("tensor ", tensor, place, " ", what)};
+  if (subgraph == 0) finding.tensor = tensor;
+  return finding;
 }
 
-}  // namespace
+std::vector<int> ExistingTensors(const TfLiteContext& context,
+                                 std::initializer_list<const TfLiteIntArray*> arrays) {
+  std::vector<int> tensors;
+  for (const TfLiteIntArray* array : arrays) {
+    for (int i = 0; array != nullptr && i < array->size; ++i) {
+      const int index = array->data[i];
+      if (index >= 0 && index < context.tensors_size) tensors.push_back(index);
+    }
+  }
+  return tensors;
+}
 
 std::optional<Finding> FindGraphChange(Interpreter& interpreter) {
   for (int subgraph = 0; subgraph < interpreter.subgraphs_size(); ++subgraph) {
