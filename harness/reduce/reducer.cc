@@ -1,0 +1,128 @@
+#include "harness/reduce/reducer.h"
+
+#include <algorithm>
+#include <functional>
+#include <string>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "harness/reduce/passes.h"
+#include "harness/reduce/tidy.h"
+#include "harness/worker/message.h"
+#include "harness/worker/stopwatch.h"
+
+namespace delcheck {
+namespace {
+
+// A defect that depends on the values may show in one draw and not in the next.
+constexpr int kSyntheticDraws = 3;
+
+size_t Fingerprint(const Case& test_case) {
+  const Bytes encoded = Frame(EncodeCase(test_case, /*plugin_dir=*/""));
+  return std::hash<std::string>()({encoded.begin(), encoded.end()});
+}
+
+class Search {
+ public:
+  Search(Rule rule, Runner& runner, const ReduceOptions& options)
+      : rule_(rule), runner_(runner), options_(options) {}
+
+  std::optional<Reduction> Run(const Case& original) && {
+    if (!KeepIfItFails(original)) return std::nullopt;
+    Synthesize();
+    for (bool progress = true; progress;) {
+      progress = false;
+      for (const Pass& pass : AllPasses()) progress |= Apply(pass);
+    }
+    Synthesize();
+    return std::move(best_);
+  }
+
+ private:
+  bool OutOfTime() const { return stopwatch_.Seconds() >= options_.seconds || runner_.OutOfTime(); }
+
+  bool Apply(const Pass& pass) {
+    bool progress = false;
+    std::vector<Edit> edits = pass.propose(best_->test_case);
+    // After a success the next edit has moved up into the same place.
+    for (size_t i = 0; i < edits.size() && !OutOfTime();) {
+      if (Try(edits[i], pass.changes_results)) {
+        progress = true;
+        edits = pass.propose(best_->test_case);
+      } else {
+        ++i;
+      }
+    }
+    return progress;
+  }
+
+  // Whatever the passes later derive from synthetic values is synthetic too.
+  void Synthesize() {
+    const Edit edit = [this](Case& test_case) { return SynthesizeValues(test_case, random_); };
+    for (int draw = 0; draw < kSyntheticDraws && options_.private_data; ++draw) {
+      if (!best_->holds_original_data || runner_.OutOfTime()) return;
+      if (Try(edit, /*changes_results=*/true)) best_->holds_original_data = false;
+    }
+  }
+
+  bool Try(const Edit& edit, bool changes_results) {
+    Case candidate = best_->test_case;
+    if (!edit(candidate) || !TidyScript(candidate)) return false;
+    if (changes_results && !TidyModel(candidate)) return false;
+    return KeepIfItFails(std::move(candidate));
+  }
+
+  // No case is run twice, so the search cannot go round in circles.
+  bool KeepIfItFails(Case candidate) {
+    if (!tried_.insert(Fingerprint(candidate)).second) return false;
+    const CaseResult result = runner_.Run(candidate);
+    const auto finding = std::find_if(result.findings.begin(), result.findings.end(),
+                                      [this](const Finding& each) { return each.rule == rule_; });
+    if (finding == result.findings.end()) return false;
+    if (best_ && finding->severity < best_->finding.severity) return false;
+    best_ = {std::move(candidate), *finding, !best_ || best_->holds_original_data};
+    return true;
+  }
+
+  const Rule rule_;
+  Runner& runner_;
+  const ReduceOptions options_;
+  const Stopwatch stopwatch_;
+  Random random_{0};
+  std::unordered_set<size_t> tried_;
+  std::optional<Reduction> best_;
+};
+
+}  // namespace
+
+const std::vector<Pass>& AllPasses() {
+  static const auto* const passes = new std::vector<Pass>{
+      {"plain-run", RunPlainly, false},    {"neighbours", RemoveNeighbours, false},
+      {"subgraphs", EnterSubgraphs, true}, {"nodes", RemoveNodes, true},
+      {"steps", RemoveSteps, false},       {"inner-nodes", BypassNodes, true},
+      {"outputs", RemoveOutputs, true},    {"options", ResetOptions, true},
+      {"shapes", ShrinkShapes, true},      {"values", SimplifyValues, true},
+  };
+  return *passes;
+}
+
+std::vector<Chunk> ChunksOf(int count) {
+  // Steps come in groups of up to three, such as resize, allocate and invoke, at any offset.
+  constexpr int kShort = 3;
+  std::vector<Chunk> chunks;
+  for (int length = count - 1; length > 0;
+       length = length > kShort ? std::max(kShort, length / 2) : length - 1) {
+    const int stride = length > kShort ? length / 2 : 1;
+    for (int end = count; end > length; end -= stride) chunks.push_back({end - length, end});
+    chunks.push_back({0, length});
+  }
+  return chunks;
+}
+
+std::optional<Reduction> Reduce(const Case& test_case, Rule rule, Runner& runner,
+                                const ReduceOptions& options) {
+  return Search(rule, runner, options).Run(test_case);
+}
+
+}  // namespace delcheck
