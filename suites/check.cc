@@ -10,7 +10,8 @@
 #include "harness/findings/text.h"
 #include "harness/report/verdict.h"
 #include "harness/run/record.h"
-#include "harness/run/triage.h"
+#include "harness/triage/reproducers.h"
+#include "harness/triage/triage.h"
 #include "harness/worker/interruption.h"
 #include "interpreter_shim/model/files.h"
 #include "interpreter_shim/model/operator_names.h"
@@ -78,7 +79,8 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
     DELCHECK_ASSIGN_OR_RETURN(baseline_update, AcceptResults(reach, runner, results));
   }
 
-  DELCHECK_ASSIGN_OR_RETURN(Report report, Triage(selected.plan, results, runner, out_dir));
+  DELCHECK_ASSIGN_OR_RETURN(
+      Report report, Triage(selected.plan, results, runner, out_dir, {selection.case_folders}));
   DescribeSelection(selection, options.standard.exact, report.settings);
   ReviewBaseline(runner.options().baseline, results, reach, report);
   report.baseline_update = baseline_update;

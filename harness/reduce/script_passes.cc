@@ -1,5 +1,5 @@
 // Fewer steps, input sets and delegates.
-#include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -7,6 +7,16 @@
 #include "harness/run/variants.h"
 
 namespace delcheck {
+namespace {
+
+void EraseStep(Case& test_case, int index) {
+  test_case.steps.erase(test_case.steps.begin() + index);
+  std::optional<int>& loop_start = test_case.loop_start;
+  if (loop_start > index) --*loop_start;
+  if (loop_start == static_cast<int>(test_case.steps.size())) loop_start.reset();
+}
+
+}  // namespace
 
 std::vector<Edit> RunPlainly(const Case& test_case) {
   constexpr size_t kPlainSteps = 3;  // Apply, allocate, invoke.
@@ -26,10 +36,10 @@ std::vector<Edit> RemoveNeighbours(const Case& test_case) {
   std::vector<Edit> edits;
   for (int slot = 1; slot <= static_cast<int>(test_case.neighbours.size()); ++slot) {
     edits.emplace_back([slot](Case& edited) {
-      std::vector<Step>& steps = edited.steps;
-      const auto applies_it = [slot](const Step& step) { return step.slot == slot; };
-      steps.erase(std::remove_if(steps.begin(), steps.end(), applies_it), steps.end());
-      for (Step& step : steps) step.slot -= step.slot > slot;
+      for (int i = static_cast<int>(edited.steps.size()) - 1; i >= 0; --i) {
+        if (edited.steps[i].slot == slot) EraseStep(edited, i);
+      }
+      for (Step& step : edited.steps) step.slot -= step.slot > slot;
       edited.neighbours.erase(edited.neighbours.begin() + slot - 1);
       return true;
     });
@@ -41,7 +51,7 @@ std::vector<Edit> RemoveSteps(const Case& test_case) {
   std::vector<Edit> edits;
   for (const Chunk chunk : ChunksOf(static_cast<int>(test_case.steps.size()))) {
     edits.emplace_back([chunk](Case& edited) {
-      edited.steps.erase(edited.steps.begin() + chunk.begin, edited.steps.begin() + chunk.end);
+      for (int i = chunk.end - 1; i >= chunk.begin; --i) EraseStep(edited, i);
       return true;
     });
   }

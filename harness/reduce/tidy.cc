@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <iterator>
 #include <map>
 #include <memory>
-#include <set>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -31,7 +31,7 @@ class ScriptCheck {
       interpreters_.clear();
       applied_.clear();
     }
-    if (step.kind == Kind::kClose) interpreters_.erase(step.interpreter);
+    if (step.kind == Kind::kClose) Close(step.interpreter);
     State& state = interpreters_[step.interpreter];
     const bool allowed = AllowsIn(state, step);
     Advance(state, step);
@@ -47,9 +47,18 @@ class ScriptCheck {
     const std::vector<Array>* resized_to = nullptr;
   };
 
+  void Close(int interpreter) {
+    interpreters_.erase(interpreter);
+    for (auto entry = applied_.begin(); entry != applied_.end();) {
+      entry = entry->second == interpreter ? applied_.erase(entry) : std::next(entry);
+    }
+  }
+
   bool AllowsIn(const State& state, const Step& step) {
-    // A delegate may refuse to be applied a second time.
-    if (step.kind == Kind::kApply) return applied_.insert(step.slot).second || step.may_fail;
+    // A delegate may refuse to be applied twice, or to serve two interpreters at once.
+    if (step.kind == Kind::kApply) {
+      return applied_.emplace(step.slot, step.interpreter).second || step.may_fail;
+    }
     if (step.invokes() && !Fits(state, case_.input_sets[step.input_set])) return false;
     const bool needs_memory =
         step.invokes() || step.kind == Kind::kSwapBuffers || step.kind == Kind::kReleaseMemory;
@@ -80,7 +89,7 @@ class ScriptCheck {
 
   const Case& case_;
   std::map<int, State> interpreters_;
-  std::set<int> applied_;
+  std::map<int, int> applied_;  // The interpreter, by slot.
 };
 
 // Keeps the items at the keys of `kept`, and sets each key's value to the item's new position.
@@ -253,7 +262,10 @@ bool TidyScript(Case& test_case) {
   for (Step& step : test_case.steps) step.input_set = uses_set(step) ? kept[step.input_set] : 0;
 
   ScriptCheck check(test_case);
-  return absl::c_all_of(test_case.steps, [&check](const Step& step) { return check.Allows(step); });
+  const auto is_allowed = [&check](const Step& step) { return check.Allows(step); };
+  const std::vector<Step>& steps = test_case.steps;
+  const auto loop = test_case.loop_start ? steps.begin() + *test_case.loop_start : steps.end();
+  return absl::c_all_of(steps, is_allowed) && std::all_of(loop, steps.end(), is_allowed);
 }
 
 bool TidyModel(Case& test_case) {

@@ -1,0 +1,278 @@
+#include "harness/triage/causes.h"
+
+#include <algorithm>
+#include <deque>
+#include <iterator>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "harness/triage/traits.h"
+
+namespace delcheck {
+namespace {
+
+// A condition's precision is the share of the cases that meet it which fail. Below the first, it
+// explains too little to be the whole story; from the second on, it is believed.
+constexpr double kPoorPrecision = 0.25;
+constexpr double kGoodPrecision = 0.6;
+// So many operators are not each wrong in the same way for a reason of their own.
+constexpr size_t kLeastWidespread = 3;
+constexpr size_t kMostCausesOfOneSymptom = 4;
+
+struct Member {
+  Failure failure;
+  CaseTraits parsed;
+  std::string op;  // The one that it is about, or empty.
+
+  const Finding& finding() const { return *failure.finding; }
+  bool is_one_operator() const { return absl::StrContains(parsed.scope, '/'); }
+};
+
+using Members = std::vector<const Member*>;
+
+// Whether an error is out of bounds by much or by little depends on the case, not on the defect.
+Rule FamilyOf(Rule rule) {
+  const bool concerns_values =
+      rule == Rule::kPrecisionLoss || rule == Rule::kBias || rule == Rule::kExtremeValue;
+  return concerns_values ? Rule::kWrongValue : rule;
+}
+
+bool IsStop(Rule rule) {
+  return rule == Rule::kFailedAfterClaim || rule == Rule::kPrepareFailed || rule == Rule::kCrash ||
+         rule == Rule::kHang || rule == Rule::kException || rule == Rule::kExit;
+}
+
+bool IsOnlySymptom(Rule family) {
+  return family == Rule::kWrongValue || family == Rule::kWrongShape || IsStop(family);
+}
+
+// Without numbers and the names of operators.
+std::string Gist(absl::string_view text) {
+  std::string gist;
+  absl::c_copy_if(text, std::back_inserter(gist), absl::ascii_islower);
+  return gist;
+}
+
+// The family of the rule, and for a stop, where it came and what the delegate said first.
+using Symptom = std::pair<Rule, std::string>;
+
+Symptom SymptomOf(const Finding& finding) {
+  if (!IsStop(finding.rule)) return {FamilyOf(finding.rule), ""};
+  for (const absl::string_view line : absl::StrSplit(finding.log, '\n')) {
+    if (!absl::StartsWith(line, "INFO")) return {finding.rule, Gist(finding.message) + Gist(line)};
+  }
+  return {finding.rule, Gist(finding.message)};
+}
+
+struct Group {
+  Members core;  // What the explanation is drawn from.
+  Explanation explanation;
+  Members attached;
+
+  double precision() const {
+    const auto size = static_cast<double>(core.size());
+    return size / (size + explanation.exceptions);
+  }
+  // Something other than the type sets its cases apart.
+  bool has_condition() const {
+    return absl::c_any_of(explanation.telling,
+                          [](const auto& trait) { return trait.second != TraitKind::kType; });
+  }
+  bool Meets(const Group& other) const {
+    return other.has_condition() && HasAll(explanation.common, other.explanation.telling);
+  }
+};
+
+class Grouping {
+ public:
+  explicit Grouping(const std::vector<CaseResult>& results) : evidence_(results) {}
+
+  // A member that fits a group of an earlier call joins it, and the rest form new groups.
+  void Add(const Members& members) {
+    std::map<Symptom, std::map<std::string, Members>> rest;
+    for (const Member* member : members) {
+      if (Group* group = GroupFor(*member)) {
+        group->attached.push_back(member);
+      } else {
+        const Symptom symptom = SymptomOf(member->finding());
+        rest[symptom][IsOnlySymptom(symptom.first) ? member->op : ""].push_back(member);
+      }
+    }
+    for (const auto& [symptom, by_operator] : rest) {
+      std::vector<Group> groups;
+      for (const auto& [op, of_operator] : by_operator) Split(of_operator, groups);
+      for (Group& group : Merged(std::move(groups))) groups_.push_back(std::move(group));
+    }
+  }
+
+  std::vector<Cause> Causes() {
+    std::vector<Cause> causes;
+    causes.reserve(groups_.size());
+    for (const Group& group : groups_) causes.push_back(Conclude(group));
+    return causes;
+  }
+
+ private:
+  Group MakeGroup(Members members) {
+    std::vector<const CaseTraits*> cases;
+    for (const Member* member : members) cases.push_back(&member->parsed);
+    return {std::move(members), evidence_.Explain(cases)};
+  }
+
+  Group Join(const std::vector<Group>& groups) {
+    Members members;
+    for (const Group& group : groups) absl::c_copy(group.core, std::back_inserter(members));
+    return MakeGroup(std::move(members));
+  }
+
+  static bool Fits(const Member& member, const Group& group) {
+    const Finding& typical = group.core.front()->finding();
+    const Rule family = FamilyOf(member.finding().rule);
+    if (family != FamilyOf(typical.rule)) return false;
+    if (!IsOnlySymptom(family)) return true;
+    const bool same_stop = IsStop(family) && SymptomOf(member.finding()) == SymptomOf(typical);
+    const bool same_operator = absl::c_any_of(group.core, [&member](const Member* other) {
+      return member.parsed.operators.count(other->op) > 0;
+    });
+    // A graph's id does not give its operands, so it cannot be held to the condition.
+    if (!member.is_one_operator()) return same_operator || same_stop;
+    const bool is_widespread = group.core.front()->op != group.core.back()->op;
+    return (same_operator || is_widespread) && (same_stop || !IsStop(family)) &&
+           HasAll(member.parsed.traits, group.explanation.telling);
+  }
+
+  Group* GroupFor(const Member& member) {
+    Group* largest = nullptr;
+    for (Group& group : groups_) {
+      if (largest != nullptr && largest->core.size() >= group.core.size()) continue;
+      if (Fits(member, group)) largest = &group;
+    }
+    return largest;
+  }
+
+  // Appends the members as one group, or as two.
+  void Split(const Members& members, std::vector<Group>& groups) {
+    std::vector<Group> best = {MakeGroup(members)};
+    const Member& first = *members.front();
+    const bool may_split = first.is_one_operator() && best.front().precision() < kPoorPrecision &&
+                           IsOnlySymptom(FamilyOf(first.finding().rule));
+    Traits candidates;
+    for (const Member* member : may_split ? members : Members()) {
+      candidates.insert(member->parsed.traits.begin(), member->parsed.traits.end());
+    }
+    double best_precision = kGoodPrecision;
+    for (const auto& trait : candidates) {
+      Members with;
+      Members without;
+      for (const Member* member : members) {
+        (member->parsed.traits.count(trait.first) > 0 ? with : without).push_back(member);
+      }
+      if (without.empty()) continue;
+      std::vector<Group> halves = {MakeGroup(std::move(with)), MakeGroup(std::move(without))};
+      const double precision = std::min(halves[0].precision(), halves[1].precision());
+      if (precision <= best_precision) continue;
+      best_precision = precision;
+      best = std::move(halves);
+    }
+    absl::c_move(best, std::back_inserter(groups));
+  }
+
+  // Replaces the groups that `is_alike` picks by one, if there are at least `least` of them.
+  template <typename Predicate>
+  void JoinAll(std::vector<Group>& groups, size_t least, const Predicate& is_alike) {
+    const auto rest = absl::c_stable_partition(groups, is_alike);
+    if (static_cast<size_t>(rest - groups.begin()) < least) return;
+    Group joined = Join({groups.begin(), rest});
+    groups.erase(groups.begin(), rest);
+    groups.insert(groups.begin(), std::move(joined));
+  }
+
+  std::vector<Group> Merged(std::vector<Group> groups) {
+    absl::c_stable_sort(groups, [](auto& a, auto& b) { return a.core.size() > b.core.size(); });
+    std::vector<Group> merged;
+    while (!groups.empty()) {
+      const Group leader = groups.front();
+      JoinAll(groups, 2, [&leader](const Group& group) {
+        return group.core == leader.core || group.Meets(leader) || leader.Meets(group);
+      });
+      merged.push_back(std::move(groups.front()));
+      groups.erase(groups.begin());
+    }
+    JoinAll(merged, kLeastWidespread, [](const Group& group) { return !group.has_condition(); });
+    if (merged.size() > kMostCausesOfOneSymptom) {
+      JoinAll(merged, 2, [](const Group& group) {
+        return !group.has_condition() || group.precision() < kGoodPrecision;
+      });
+    }
+    return merged;
+  }
+
+  static void NameOperators(const Members& members, Cause& cause) {
+    std::map<std::string, size_t> counts;
+    size_t known = 0;
+    for (const Member* member : members) {
+      known += !member->parsed.operators.empty();
+      for (const std::string& op : member->parsed.operators) ++counts[op];
+    }
+    cause.spans_operators =
+        known > 0 && absl::c_none_of(counts, [known](auto& op) { return op.second == known; });
+    for (const auto& [op, count] : counts) {
+      if (cause.spans_operators || count == known) cause.operators.insert(op);
+    }
+  }
+
+  Cause Conclude(const Group& group) {
+    std::map<Rule, int> counts;
+    for (const Member* member : group.core) ++counts[member->finding().rule];
+    Members members = group.core;
+    // The most frequent rule, in the case that the suites rate the most ordinary.
+    absl::c_sort(members, [&counts](const Member* a, const Member* b) {
+      return std::pair(-counts[a->finding().rule], a->failure.result) <
+             std::pair(-counts[b->finding().rule], b->failure.result);
+    });
+    absl::c_copy(group.attached, std::back_inserter(members));
+
+    Cause cause;
+    for (const Member* member : members) cause.failures.push_back(member->failure);
+    NameOperators(members, cause);
+    // Graphs that a rule of its own also fired on need not meet the condition.
+    const bool holds_for_all = IsOnlySymptom(FamilyOf(members.front()->finding().rule));
+    cause.only_with = TraitsText((holds_for_all ? group : MakeGroup(members)).explanation.telling);
+    cause.passing_neighbour = evidence_.Nearest(members.front()->parsed);
+    return cause;
+  }
+
+  Evidence evidence_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace
+
+std::vector<Cause> GroupByCause(const std::vector<Failure>& failures,
+                                const std::vector<CaseResult>& results) {
+  // The clearest evidence goes first: errors before warnings, and lone operators before graphs.
+  std::map<std::pair<bool, bool>, Members> rounds;
+  std::deque<Member> members;
+  for (const Failure& failure : failures) {
+    const CaseLabel& label = results[failure.result].label;
+    const Member& member = members.emplace_back(Member{failure, TraitsOf(label), label.op});
+    rounds[{member.finding().severity != Severity::kError, !member.is_one_operator()}].push_back(
+        &member);
+  }
+  Grouping grouping(results);
+  for (const auto& [order, round] : rounds) grouping.Add(round);
+
+  std::vector<Cause> causes = grouping.Causes();
+  absl::c_stable_sort(causes, [](const Cause& a, const Cause& b) {
+    return std::pair(a.failures.front().finding->severity, a.failures.size()) >
+           std::pair(b.failures.front().finding->severity, b.failures.size());
+  });
+  return causes;
+}
+
+}  // namespace delcheck

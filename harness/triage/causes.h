@@ -1,0 +1,36 @@
+// Sorts failures by their likely cause, from nothing but the results of a run.
+//
+// Most rules name a cause by themselves, so all their failures are one group. A wrong value, a
+// refusal or a crash is only a symptom, which unrelated defects can share. Those start as one group
+// for each operator. A group is split where two conditions tell its cases from the passing ones
+// far better than one does, and groups that have the same condition are merged across operators.
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "harness/cases/case_result.h"
+
+namespace delcheck {
+
+struct Failure {
+  size_t result = 0;  // Its position among the run's results.
+  const Finding* finding = nullptr;
+};
+
+struct Cause {
+  std::vector<Failure> failures;  // The one that shows it best comes first.
+  // Those that every failing case holds, if there are any, and otherwise all that they hold.
+  std::set<std::string> operators;
+  bool spans_operators = false;   // No operator is in every case.
+  std::string only_with;          // What its cases have that passing ones lack. May be empty.
+  std::string passing_neighbour;  // The id of the passing case most like the first. May be empty.
+};
+
+// Errors first, then the most frequent.
+std::vector<Cause> GroupByCause(const std::vector<Failure>& failures,
+                                const std::vector<CaseResult>& results);
+
+}  // namespace delcheck

@@ -1,0 +1,58 @@
+// What a case's id says about it, and what failing cases have that passing ones lack.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "harness/cases/case_result.h"
+
+namespace delcheck {
+
+// From the least to the most particular. Of two traits that tell as much, the first is named.
+enum class TraitKind { kType, kProperty, kSetting, kExactShape };
+
+// By their text, which follows "only with": "stride_w=2", "rank 5 or more", "type int8".
+using Traits = std::map<std::string, TraitKind>;
+
+struct CaseTraits {
+  std::string id;
+  // Cases are compared within a scope: one operator in the numeric suite, or else a whole suite.
+  std::string scope;
+  std::set<std::string> operators;  // Empty if they are not known.
+  Traits traits;
+};
+
+CaseTraits TraitsOf(const CaseLabel& label);
+
+// Whether `traits` has each of `wanted`.
+bool HasAll(const Traits& traits, const Traits& wanted);
+
+struct Explanation {
+  Traits common;       // All that the failing cases share.
+  Traits telling;      // The few of these that rule out the most passing cases.
+  int exceptions = 0;  // Passing cases that have all of `common`.
+};
+
+// "stride_w=2 and padding=same".
+std::string TraitsText(const Traits& traits);
+
+// The passing cases of a run. It refers to the results, which must outlive it.
+class Evidence {
+ public:
+  explicit Evidence(const std::vector<CaseResult>& results);
+
+  Explanation Explain(const std::vector<const CaseTraits*>& failing);
+
+  // The id of the passing case that is most like this one, or empty.
+  std::string Nearest(const CaseTraits& failing);
+
+ private:
+  const std::vector<CaseTraits>& PassingIn(const std::string& scope);
+
+  std::map<std::string, std::vector<const CaseLabel*>> labels_;
+  std::map<std::string, std::vector<CaseTraits>> parsed_;  // Only the scopes that were asked for.
+};
+
+}  // namespace delcheck
