@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -38,7 +39,11 @@ void ListOperators() {
 
 void ListFaults() {
   for (const FakeFault& fault : AllFaults()) {
-    std::cout << absl::StrFormat("%-32s %-32s %s\n", fault.name, fault.rule, fault.description);
+    std::cout << absl::StrFormat("%-32s %-32s %s", fault.name, fault.rule, fault.description);
+    for (const std::string& option : fault.options) {
+      if (absl::StrContains(option, "{tmp}")) std::cout << " Needs --option " << option;
+    }
+    std::cout << "\n";
   }
 }
 

@@ -1,0 +1,79 @@
+// Each fault of the fake delegate is reported under the rule that names its cause, and no quirk is
+// reported at all.
+#include "simple_delegate/faults.h"
+
+#include <ostream>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "harness/findings/rules.h"
+#include "tests/support/command.h"
+
+namespace delcheck {
+
+void PrintTo(const FakeFault& fault, std::ostream* out) { *out << fault.name; }
+void PrintTo(const FakeQuirk& quirk, std::ostream* out) { *out << quirk.name; }
+
+namespace {
+
+template <typename Habit>
+std::string NameOf(const ::testing::TestParamInfo<Habit>& info) {
+  return absl::StrReplaceAll(info.param.name, {{"-", "_"}});
+}
+
+class Fault : public CommandTest, public ::testing::WithParamInterface<FakeFault> {
+ protected:
+  std::vector<std::string> RulesAt(const char* level) const {
+    const FakeFault& fault = GetParam();
+    std::vector<std::string> arguments = {"run",      "fake:simple",
+                                          "--option", absl::StrCat("fault=", fault.name),
+                                          "--level",  level,
+                                          "--filter", fault.cases,
+                                          "--jobs",   "1"};
+    for (const std::string& option : fault.options) {
+      arguments.insert(arguments.end(), {"--option", option});
+    }
+    if (ParseRule(fault.rule) == Rule::kHang) arguments.insert(arguments.end(), {"--timeout", "1"});
+    // The filter may match no case at this level.
+    return Delcheck(arguments).status == 2 ? std::vector<std::string>() : Rules();
+  }
+};
+
+TEST_P(Fault, IsReportedUnderItsRule) {
+  std::vector<std::string> rules = RulesAt("quick");
+  if (!absl::c_linear_search(rules, GetParam().rule)) rules = RulesAt("standard");
+  EXPECT_THAT(rules, ::testing::Contains(GetParam().rule));
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Fault, ::testing::ValuesIn(AllFaults()), NameOf<FakeFault>);
+
+class Quirk : public CommandTest, public ::testing::WithParamInterface<FakeQuirk> {};
+
+TEST_P(Quirk, IsNotReported) {
+  const CommandResult result = Delcheck({"run", "fake:simple", "--level", "quick", "--jobs", "1",
+                                         "--option", absl::StrCat("quirk=", GetParam().name)});
+  ASSERT_EQ(result.status, 0) << result.out << result.err;
+  EXPECT_THAT(Rules(), ::testing::IsEmpty()) << result.out;
+  EXPECT_EQ(Count("/summary/not_run"), 0) << result.out;
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Quirk, ::testing::ValuesIn(AllQuirks()), NameOf<FakeQuirk>);
+
+TEST(Rules, EachHasAFault) {
+  // These hold a delegate to a recording or to a baseline, which a plain run has none of.
+  std::set<Rule> covered = {Rule::kNotBitExact};
+  for (const FakeFault& fault : AllFaults()) {
+    ASSERT_TRUE(ParseRule(fault.rule)) << fault.name << " names no rule";
+    covered.insert(*ParseRule(fault.rule));
+  }
+  for (const RuleInfo& rule : AllRules()) EXPECT_EQ(covered.count(rule.rule), 1) << rule.id;
+}
+
+}  // namespace
+}  // namespace delcheck
