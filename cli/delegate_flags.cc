@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "harness/judge/arithmetic_flags.h"
+#include "harness/worker/external_command.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::cli {
@@ -50,6 +51,7 @@ void DelegateFlags::Declare(Flags& flags, const char* name) {
   flags.Add("--python", "PATH", python_, "A Python that has ai-edge-litert, for that host");
   flags.Add("--timeout", "SECONDS", timeout_, "For one case; by default it follows the delegate");
   flags.Add("--budget", "SECONDS", budget_, "For the whole run; the most valuable cases go first");
+  flags.Add("--reset", "COMMAND", reset_, "Revives a device that a crash or hang has left dead");
   flags.Add("--jobs", "N", jobs_, "Worker processes; all cores by default");
   flags.Add("--out", "DIR", out_dir_, "Where results go");
   flags.AllowConfigFile();
@@ -80,6 +82,9 @@ absl::StatusOr<RunnerOptions> DelegateFlags::ToOptions() const {
   options.jobs = jobs_;
   options.timeout_seconds = timeout_;
   options.budget_seconds = budget_;
+  if (!reset_.empty()) {
+    DELCHECK_ASSIGN_OR_RETURN(options.reset_command, SplitCommand(reset_));
+  }
   return options;
 }
 

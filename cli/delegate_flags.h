@@ -34,6 +34,7 @@ class DelegateFlags {
   std::string python_ = "python3";
   std::optional<double> timeout_;
   std::optional<double> budget_;
+  std::string reset_;
   int jobs_ = 0;
   std::string out_dir_ = "delcheck-out";
 };

@@ -24,6 +24,7 @@ class RunCommand : public Command {
     flags.Add("--baseline", "FILE", baseline_,
               "Known failures, and what the delegate must go on claiming");
     flags.AddSwitch("--update-baseline", update_baseline_, "Rewrite that file to fit this run");
+    flags.AddSwitch("--resume", resume_, "Go on from the journal in --out, as after a power cut");
     flags.AddSwitch("--exact", exact_, "Demand the outputs recorded in --cases, bit for bit");
   }
 
@@ -35,7 +36,8 @@ class RunCommand : public Command {
     }
     DELCHECK_RETURN_IF_ERROR(LoadBaseline(options));
     options.standard.exact = exact_;
-    options.on_progress = ProgressLine();
+    options.resume = resume_;
+    options.on_progress = ProgressLine(options.budget_seconds);
     DELCHECK_ASSIGN_OR_RETURN(const Report report,
                               CheckDelegate(selection, options, delegate_.out_dir()));
     DELCHECK_ASSIGN_OR_RETURN(const Verdict verdict, Conclude(report, delegate_.out_dir()));
@@ -61,6 +63,7 @@ class RunCommand : public Command {
   SelectionFlags selection_;
   std::string baseline_;
   bool update_baseline_ = false;
+  bool resume_ = false;
   bool exact_ = false;
 };
 

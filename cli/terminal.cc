@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "harness/findings/text.h"
@@ -12,22 +14,78 @@
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::cli {
+namespace {
 
-std::function<void(const Progress&)> ProgressLine() {
-  if (isatty(STDERR_FILENO) == 0) return nullptr;
-  return [shown_at = 0.0](const Progress& progress) mutable {
+constexpr char kClearLine[] = "\r\033[K";
+
+std::string Duration(double seconds) {
+  if (seconds < 120) return absl::StrFormat("%.0f s", seconds);
+  if (seconds < 7200) return absl::StrFormat("%.0f min", seconds / 60);
+  return absl::StrFormat("%.1f h", seconds / 3600);
+}
+
+class ProgressDisplay {
+ public:
+  explicit ProgressDisplay(std::optional<double> budget_seconds) : budget_(budget_seconds) {}
+
+  void operator()(const Progress& progress) {
     constexpr double kRefreshSeconds = 0.1;
-    constexpr char kClearLine[] = "\r\033[K";
+    // An estimate of the whole run needs the probe to end, and a few cases of each suite.
+    constexpr double kSettlingSeconds = 10;
+    if (!progress.probing && std::exchange(noticed_in_probe_, false)) {
+      next_notice_ = progress.seconds + kSettlingSeconds;
+    }
+    if (IsSlow(progress) && progress.seconds >= next_notice_) {
+      std::cerr << (is_terminal_ ? kClearLine : "") << "delcheck: " << Status(progress)
+                << Advice(progress) << "\n";
+      next_notice_ = progress.seconds + std::clamp(progress.seconds, 60.0, 600.0);
+      noticed_in_probe_ = progress.probing;
+    }
+    if (!is_terminal_) return;
     if (progress.done == progress.total) {
       std::cerr << kClearLine;
-    } else if (std::abs(progress.seconds - shown_at) >= kRefreshSeconds) {
-      shown_at = progress.seconds;
-      const auto left = static_cast<double>(progress.total - progress.done);
-      std::cerr << absl::StrFormat("%s%d of %d cases, %d failed, about %.0f s left", kClearLine,
-                                   progress.done, progress.total, progress.failed,
-                                   progress.seconds * left / static_cast<double>(progress.done));
+    } else if (progress.seconds - shown_at_ >= kRefreshSeconds) {
+      shown_at_ = progress.seconds;
+      std::cerr << kClearLine << Status(progress);
     }
-  };
+  }
+
+ private:
+  // A run has thousands of cases, so one that is still probing is slow if its cases are.
+  static bool IsSlow(const Progress& progress) {
+    return progress.seconds_left > 120 || (progress.probing && progress.seconds_per_case > 0.1);
+  }
+
+  std::string Status(const Progress& progress) const {
+    double left = progress.seconds_left;
+    if (budget_) left = std::max(0.0, *budget_ - progress.seconds);
+    if (!progress.probing) left = std::min(left, progress.seconds_left);
+    const bool is_lower_bound = progress.probing && !budget_;
+    return absl::StrFormat("%s%d of %d cases, %d failed, %s %s left",
+                           progress.probing ? "probing: " : "", progress.done, progress.total,
+                           progress.failed, is_lower_bound ? "at least" : "about", Duration(left));
+  }
+
+  std::string Advice(const Progress& progress) const {
+    // Enough for one case of each operator in two types, and a few dozen of the other suites.
+    constexpr double kSuggestedCases = 360;
+    if (budget_) return "";
+    const double minutes = std::ceil(kSuggestedCases * progress.seconds_per_case / 60 - 0.25);
+    return absl::StrFormat(". A case takes %.2g s; --budget %.0f runs the most valuable ones",
+                           progress.seconds_per_case, 60 * std::max(minutes, 1.0));
+  }
+
+  std::optional<double> budget_;
+  bool is_terminal_ = isatty(STDERR_FILENO) != 0;
+  double shown_at_ = 0;
+  double next_notice_ = 3;
+  bool noticed_in_probe_ = false;
+};
+
+}  // namespace
+
+std::function<void(const Progress&)> ProgressLine(std::optional<double> budget_seconds) {
+  return ProgressDisplay(budget_seconds);
 }
 
 absl::StatusOr<Verdict> Conclude(const Report& report, const std::string& out_dir) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -11,8 +12,9 @@
 
 namespace delcheck::cli {
 
-// Keeps one line on standard error up to date. Null where that is no terminal.
-std::function<void(const Progress&)> ProgressLine();
+// Keeps one line on standard error up to date, where that is a terminal. Anywhere, a slow run says
+// now and then how long it will take, and suggests a budget if it has none.
+std::function<void(const Progress&)> ProgressLine(std::optional<double> budget_seconds = {});
 
 // Writes the report's files and prints its summary.
 absl::StatusOr<Verdict> Conclude(const Report& report, const std::string& out_dir);

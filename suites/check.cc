@@ -1,13 +1,17 @@
 #include "suites/check.h"
 
+#include <memory>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "harness/baseline/review.h"
 #include "harness/cases/case_folder.h"
 #include "harness/findings/text.h"
+#include "harness/judge/arithmetic_flags.h"
 #include "harness/report/verdict.h"
 #include "harness/run/record.h"
 #include "harness/triage/reproducers.h"
@@ -34,6 +38,54 @@ void DescribeSelection(const Selection& selection, bool exact, RunSettings& sett
   for (const std::string& folder : selection.case_folders) flags.push_back("--cases " + folder);
   if (request.partner) flags.push_back("--with " + request.partner->name);
   if (exact) flags.emplace_back("--exact");
+}
+
+// A library that was built anew is another delegate.
+void DescribeDelegate(const DelegateSpec& delegate, std::vector<std::string>& lines) {
+  lines.push_back(absl::StrCat("the delegate ", delegate.name, FileStamp(delegate.name)));
+  for (const auto& [key, value] : delegate.options) {
+    lines.push_back(absl::StrCat("the option ", key, "=", value));
+  }
+}
+
+// All that decides which cases there are, and how they are judged. The budget does not.
+std::vector<std::string> JournalSettings(const Selection& selection, const RunnerOptions& options) {
+  RunSettings settings;
+  DescribeSelection(selection, options.standard.exact, settings);
+  const Arithmetic& arithmetic = options.standard.arithmetic;
+  std::vector<std::string> lines = {
+      HostOf(options.worker) == HostKind::kShim ? "--host shim" : "--host litert",
+      absl::StrCat("--precision ", PrecisionName(arithmetic.precision)),
+      absl::StrCat("--level ", settings.level), absl::StrCat("--seed ", settings.seed),
+      absl::StrCat("--shard ", settings.shard, "/", settings.shards)};
+  for (const std::string& spec : AllowSpecs(arithmetic)) lines.push_back("--allow " + spec);
+  for (const std::string& op : settings.ops) lines.push_back("--op " + op);
+  lines.insert(lines.end(), settings.selection.begin(), settings.selection.end());
+  DescribeDelegate(options.worker.delegate, lines);
+  for (const DelegateSpec& partner : options.worker.partners) DescribeDelegate(partner, lines);
+  return lines;
+}
+
+// Among the cases that the budget left out, sets apart those of whose operator and type nothing
+// at all is known, and names these.
+void NameUntouchedOperators(const std::vector<CaseResult>& results, Report& report) {
+  const auto is_untouched = [&report](const CaseResult& result) {
+    if (result.label.op.empty() || result.not_run != kBudgetSpent) return false;
+    const Tally& tally = report.operators[result.label.op][result.label.type];
+    return tally.not_run == tally.cases();
+  };
+  std::set<std::string> names;
+  int64_t cases = 0;
+  for (const CaseResult& result : results) {
+    if (!is_untouched(result)) continue;
+    names.insert(absl::StrCat(result.label.op, "/", result.label.type));
+    ++cases;
+  }
+  if (cases == 0) return;
+  if ((report.not_run_causes[kBudgetSpent] -= cases) == 0)
+    report.not_run_causes.erase(kBudgetSpent);
+  report.not_run_causes[absl::StrCat(kBudgetSpent, " before any case of ", names.size(),
+                                     " operator types: ", absl::StrJoin(names, ", "))] = cases;
 }
 
 Reach ReachOf(const Selection& selection, const SelectedCases& selected) {
@@ -71,6 +123,10 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
   }
   Runner runner(options);
   DELCHECK_RETURN_IF_ERROR(runner.Start());
+  DELCHECK_ASSIGN_OR_RETURN(
+      std::unique_ptr<Journal> journal,
+      Journal::Open(out_dir + "/journal.txt", JournalSettings(selection, options), options.resume));
+  runner.KeepJournal(std::move(journal));
   DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, &runner));
   std::vector<CaseResult> results = runner.RunAll(selected.plan);
   const Reach reach = ReachOf(selection, selected);
@@ -84,8 +140,10 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
   DescribeSelection(selection, options.standard.exact, report.settings);
   ReviewBaseline(runner.options().baseline, results, reach, report);
   report.baseline_update = baseline_update;
-  report.partial = interrupted;
-  if (selected.probe_found_nothing && report.summary.claimed() == 0 && !report.partial) {
+  NameUntouchedOperators(results, report);
+  // A crash that the baseline excuses must not make a pass of a run that it cut short.
+  report.partial = interrupted || (runner.DeviceIsDead() && report.Passed());
+  if (selected.probe_found_nothing && report.summary.claimed() == 0 && !runner.OutOfTime()) {
     AddNothingClaimed("", "it declined, or died on, every operator that it was offered", report);
   }
   DELCHECK_RETURN_IF_ERROR(RequireClaims(report));

@@ -157,6 +157,7 @@ void AddControlFlow(Planner& planner) {
 
 std::vector<PlannedCase> PlanPartitioning(const SuiteRequest& request, const Profile& profile) {
   Planner planner("partitioning", request, profile);
+  planner.AddLayerCases();
   AddTopologies(planner);
   for (const Dialect& dialect : profile.dialects) AddPairs(planner, dialect);
   AddOrderings(planner);

@@ -12,6 +12,7 @@
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "suites/priority.h"
 
 namespace delcheck {
 namespace {
@@ -151,6 +152,12 @@ void Planner::Add(const std::string& kind, const PlannedGraph& graph, Script scr
                  PlannedCase{std::move(label), std::move(build)});
 }
 
+void Planner::AddLayerCases() {
+  for (const PlannedCase& planned : profile_.layer_cases) {
+    if (Wanted(planned.label.op)) cases_.emplace(std::pair(Level::kQuick, 0), planned);
+  }
+}
+
 void Planner::AddShortfall(const std::string& kind, const std::string& why) {
   const absl::Status cause = absl::FailedPreconditionError(why);
   cases_.emplace(std::pair(Level::kQuick, 0),
@@ -166,6 +173,9 @@ std::vector<PlannedCase> Planner::Take() && {
   std::vector<PlannedCase> plan;
   plan.reserve(cases_.size());
   for (auto& [turn, planned] : cases_) plan.push_back(std::move(planned));
+  // About what a quarter of an hour buys from a slow device.
+  constexpr size_t kVariedCases = 120;
+  PutVariedFirst(kVariedCases, plan);
   return plan;
 }
 

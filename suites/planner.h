@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "graphs/catalog.h"
 #include "graphs/topologies.h"
 #include "harness/cases/case.h"
 #include "suites/profile.h"
@@ -18,6 +19,9 @@ namespace delcheck {
 
 // Plain steps, with the focus on the last node. The ones before it only unpack its constants.
 Case OneOperatorCase(Sample sample);
+
+// A case of the numeric suite.
+PlannedCase NumericCase(NamedCase named, uint64_t seed);
 
 // A graph that is not drawn yet.
 struct PlannedGraph {
@@ -65,6 +69,9 @@ class Planner {
 
   // The id is suite/kind/graph's name. Drops a graph above the request's level.
   void Add(const std::string& kind, const PlannedGraph& graph, Script script);
+
+  // The probe's cases, which have run already.
+  void AddLayerCases();
 
   // A case that is reported as not run, so that what is missing does not count as passed.
   void AddShortfall(const std::string& kind, const std::string& why);

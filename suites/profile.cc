@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "graphs/catalog.h"
 #include "graphs/rewrites.h"
 #include "graphs/topologies.h"
@@ -20,28 +22,29 @@ namespace {
 
 constexpr size_t kTriesPerSpecimen = 3;
 
+// Shares of a budget. Touching every operator and type comes first, so the specimens may take
+// nearly all of it; what remains gives each suite a few cases.
+constexpr double kShareForOneDialect = 0.15;
+constexpr double kShareForDialects = 0.4;
+constexpr double kShareForProbe = 0.8;
+
 enum class Fitness { kUnusable, kClaimed, kRight };
 
-// One run on one input set: a fault that needs a history must not hide a layer from the suites
-// that are there to find it.
-PlannedCase ProbeCase(const std::string& op, std::function<absl::StatusOr<Sample>()> make) {
-  return {{absl::StrCat("probe/", op)}, [make = std::move(make)]() -> absl::StatusOr<Case> {
-            DELCHECK_ASSIGN_OR_RETURN(Sample sample, make());
-            sample.input_sets.resize(1);
-            return OneOperatorCase(std::move(sample));
-          }};
+// A fault that needs a history must not hide an operator from the suites that are there to find it.
+bool IsWrongAtOnce(const Finding& finding) {
+  const Rule rule = finding.rule;
+  return finding.severity == Severity::kError && rule != Rule::kStaleState &&
+         rule != Rule::kRefusedStep && rule != Rule::kBufferHandle;
 }
 
-std::vector<Fitness> Try(const std::vector<PlannedCase>& probes, Runner* runner) {
-  std::vector<Fitness> fitness(probes.size(), Fitness::kRight);
-  if (runner == nullptr) return fitness;
-  const std::vector<CaseResult> results = runner->RunAll(probes);
-  for (size_t i = 0; i < results.size(); ++i) {
-    if (results[i].outcome == Outcome::kPassed) continue;
-    const bool survived = results[i].outcome == Outcome::kFailed && !results[i].worker_died;
-    fitness[i] = survived ? Fitness::kClaimed : Fitness::kUnusable;
-  }
-  return fitness;
+bool WasClaimed(const CaseResult& result) {
+  return result.outcome != Outcome::kDeclined && result.outcome != Outcome::kNotRun;
+}
+
+Fitness FitnessOf(const CaseResult& result) {
+  if (!WasClaimed(result) || result.worker_died) return Fitness::kUnusable;
+  const bool wrong = std::any_of(result.findings.begin(), result.findings.end(), IsWrongAtOnce);
+  return wrong ? Fitness::kClaimed : Fitness::kRight;
 }
 
 // The items of the best fitness that any has.
@@ -56,61 +59,28 @@ std::vector<Item> Fittest(const std::vector<Item>& items, const std::vector<Fitn
   return kept;
 }
 
-// For each operator and type, the first few ordinary cases.
-std::vector<std::vector<Specimen>> Candidates(const SuiteRequest& request) {
-  std::vector<std::vector<Specimen>> candidates;
+// The ordinary cases of one operator and type, to be tried in turn.
+struct Candidates {
+  std::string op;
+  std::string type;
+  int rank = 0;  // Of the type, among the operator's.
+  std::vector<NamedCase> cases;
+};
+
+std::vector<Candidates> AllCandidates(const SuiteRequest& request) {
+  std::vector<Candidates> all;
   for (const TfLiteBuiltinOperator op : request.ops.empty() ? OperatorsWithCases() : request.ops) {
     std::map<std::string, size_t> place;
     for (NamedCase& named : CasesOf(op, Level::kQuick)) {
       if (named.definition.extreme) continue;
       const std::string type = TypeLabel(named.definition);
-      if (place.emplace(type, candidates.size()).second) candidates.emplace_back();
-      candidates[place[type]].push_back({OperatorName(op), type, std::move(named.definition)});
+      if (place.emplace(type, all.size()).second) {
+        all.push_back({OperatorName(op), type, static_cast<int>(place.size())});
+      }
+      all[place[type]].cases.push_back(std::move(named));
     }
   }
-  return candidates;
-}
-
-std::vector<Specimen> FindSpecimens(const SuiteRequest& request, Runner* runner) {
-  const std::vector<std::vector<Specimen>> candidates = Candidates(request);
-  std::vector<Specimen> best(candidates.size());
-  std::vector<Fitness> best_fitness(candidates.size(), Fitness::kUnusable);
-  for (size_t round = 0; round < kTriesPerSpecimen; ++round) {
-    std::vector<size_t> open;
-    std::vector<PlannedCase> probes;
-    for (size_t i = 0; i < candidates.size(); ++i) {
-      if (best_fitness[i] != Fitness::kUnusable || round >= candidates[i].size()) continue;
-      const Specimen& specimen = candidates[i][round];
-      open.push_back(i);
-      probes.push_back(ProbeCase(specimen.op, [&specimen, &request] {
-        return BuildSample(specimen.definition, request.seed);
-      }));
-    }
-    const std::vector<Fitness> fitness = Try(probes, runner);
-    for (size_t i = 0; i < open.size(); ++i) {
-      best[open[i]] = candidates[open[i]][round];
-      best_fitness[open[i]] = fitness[i];
-    }
-  }
-  return Fittest(best, best_fitness);
-}
-
-absl::StatusOr<Sample> DrawSingle(TfLiteType type, const Shape& shape, const Layer* layer) {
-  DELCHECK_ASSIGN_OR_RETURN(Drawing drawing,
-                            Draw(TopologyNamed("single"), {type, shape, {layer}}, Random(0), 1));
-  return std::move(drawing.sample);
-}
-
-Dialect FindDialect(TfLiteType type, const Shape& shape, Runner* runner) {
-  std::vector<const Layer*> layers;
-  std::vector<PlannedCase> probes;
-  for (const Layer& layer : AllLayers()) {
-    if (!LayerExists(layer, type)) continue;
-    layers.push_back(&layer);
-    probes.push_back(ProbeCase(OperatorName(layer.op),
-                               [type, shape, &layer] { return DrawSingle(type, shape, &layer); }));
-  }
-  return {type, shape, Fittest(layers, Try(probes, runner))};
+  return all;
 }
 
 // The first has a size of 48 modulo 64 bytes, so that a guard page can follow the 16 bytes of
@@ -120,38 +90,121 @@ std::vector<Shape> ShapesToTry(TfLiteType type) {
   return {{1, height, 4, 3}, {1, 8, 8, 16}};
 }
 
-bool ClaimsCutOperator(const std::vector<Dialect>& dialects, Runner* runner) {
-  if (runner == nullptr) return true;
-  std::vector<PlannedCase> probes;
-  probes.reserve(dialects.size());
-  for (const Dialect& dialect : dialects) {
-    probes.push_back(ProbeCase("cut", [&dialect]() -> absl::StatusOr<Sample> {
-      DELCHECK_ASSIGN_OR_RETURN(Sample sample,
-                                DrawSingle(dialect.type, dialect.shape, dialect.layers.front()));
-      CutAfter(sample, sample.model.graphs.front().outputs.front());
-      return sample;
-    }));
-  }
-  const std::vector<CaseResult> results = runner->RunAll(probes);
-  return std::any_of(results.begin(), results.end(),
-                     [](const CaseResult& result) { return result.outcome != Outcome::kDeclined; });
+// One layer alone, run once. `change` may alter the graph.
+PlannedCase LayerCase(CaseLabel label, const Material& material, uint64_t seed,
+                      void (*change)(Sample&) = nullptr) {
+  auto build = [material, change, random = Random(seed, label.id)]() -> absl::StatusOr<Case> {
+    DELCHECK_ASSIGN_OR_RETURN(Drawing drawing, Draw(TopologyNamed("single"), material, random, 1));
+    if (change != nullptr) change(drawing.sample);
+    return OneOperatorCase(std::move(drawing.sample));
+  };
+  return {std::move(label), std::move(build)};
 }
+
+class Prober {
+ public:
+  Prober(const SuiteRequest& request, Runner* runner) : request_(request), runner_(runner) {}
+
+  Profile Run() && {
+    for (const TfLiteType type : {kTfLiteFloat32, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt16}) {
+      for (const Shape& shape : ShapesToTry(type)) {
+        if (FindDialect(type, shape)) break;
+      }
+    }
+    profile_.claims_cut_operator = ClaimsCutOperator();
+    FindSpecimens();
+    return std::move(profile_);
+  }
+
+ private:
+  std::vector<CaseResult> Try(const std::vector<PlannedCase>& probes, double share) {
+    if (runner_ == nullptr) return std::vector(probes.size(), CaseResult{{}, Outcome::kPassed});
+    std::vector<CaseResult> results = runner_->RunProbes(probes, share);
+    for (const CaseResult& result : results) {
+      if (result.outcome != Outcome::kNotRun) profile_.results.push_back(result);
+    }
+    return results;
+  }
+
+  bool FindDialect(TfLiteType type, const Shape& shape) {
+    std::vector<const Layer*> layers;
+    std::vector<PlannedCase> probes;
+    for (const Layer& layer : AllLayers()) {
+      if (!LayerExists(layer, type)) continue;
+      const std::string op = OperatorName(layer.op);
+      const std::string id = absl::StrCat("partitioning/single/", TypeName(type), "/", op,
+                                          ",in=", absl::StrJoin(shape, "x"));
+      layers.push_back(&layer);
+      probes.push_back(LayerCase({id, op, TypeName(type)}, {type, shape, {&layer}}, request_.seed));
+    }
+    const double spent = runner_ == nullptr ? 0 : runner_->ShareOfBudgetSpent();
+    const std::vector<CaseResult> results =
+        Try(probes, std::min(spent + kShareForOneDialect, kShareForDialects));
+
+    std::vector<Fitness> fitness;
+    for (size_t i = 0; i < results.size(); ++i) {
+      fitness.push_back(FitnessOf(results[i]));
+      if (WasClaimed(results[i])) profile_.layer_cases.push_back(probes[i]);
+    }
+    layers = Fittest(layers, fitness);
+    if (!layers.empty()) profile_.dialects.push_back({type, shape, layers});
+    return !layers.empty();
+  }
+
+  bool ClaimsCutOperator() {
+    const auto cut = [](Sample& sample) {
+      CutAfter(sample, sample.model.graphs.front().outputs.front());
+    };
+    return std::any_of(profile_.dialects.begin(), profile_.dialects.end(), [&](const auto& each) {
+      const PlannedCase probe =
+          LayerCase({absl::StrCat("probe/cut/", TypeName(each.type))},
+                    {each.type, each.shape, {each.layers.front()}}, request_.seed, cut);
+      return Try({probe}, kShareForProbe).front().outcome != Outcome::kDeclined;
+    });
+  }
+
+  // In case the time runs out: each operator's usual types first, and what a layer touched last.
+  std::vector<size_t> MostUrgentFirst(const std::vector<Candidates>& all) const {
+    std::set<std::pair<std::string, std::string>> touched;
+    for (const PlannedCase& layer : profile_.layer_cases) {
+      touched.emplace(layer.label.op, layer.label.type);
+    }
+    std::multimap<std::pair<bool, int>, size_t> ordered;
+    for (size_t i = 0; i < all.size(); ++i) {
+      ordered.emplace(std::pair(touched.count({all[i].op, all[i].type}) > 0, all[i].rank), i);
+    }
+    std::vector<size_t> order;
+    for (const auto& [urgency, index] : ordered) order.push_back(index);
+    return order;
+  }
+
+  void FindSpecimens() {
+    const std::vector<Candidates> all = AllCandidates(request_);
+    const std::vector<size_t> order = MostUrgentFirst(all);
+    std::vector<Specimen> best(all.size());
+    std::vector<Fitness> fitness(all.size(), Fitness::kUnusable);
+    for (size_t round = 0; round < kTriesPerSpecimen; ++round) {
+      std::vector<size_t> open;
+      std::vector<PlannedCase> probes;
+      for (const size_t i : order) {
+        if (fitness[i] != Fitness::kUnusable || round >= all[i].cases.size()) continue;
+        open.push_back(i);
+        probes.push_back(NumericCase(all[i].cases[round], request_.seed));
+        best[i] = {all[i].op, all[i].type, all[i].cases[round].definition};
+      }
+      const std::vector<CaseResult> results = Try(probes, kShareForProbe);
+      for (size_t i = 0; i < open.size(); ++i) fitness[open[i]] = FitnessOf(results[i]);
+    }
+    profile_.specimens = Fittest(best, fitness);
+  }
+
+  const SuiteRequest& request_;
+  Runner* const runner_;
+  Profile profile_;
+};
 
 }  // namespace
 
-Profile Probe(const SuiteRequest& request, Runner* runner) {
-  Profile profile;
-  for (const TfLiteType type : {kTfLiteFloat32, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt16}) {
-    for (const Shape& shape : ShapesToTry(type)) {
-      Dialect dialect = FindDialect(type, shape, runner);
-      if (dialect.layers.empty()) continue;
-      profile.dialects.push_back(std::move(dialect));
-      break;
-    }
-  }
-  profile.claims_cut_operator = ClaimsCutOperator(profile.dialects, runner);
-  profile.specimens = FindSpecimens(request, runner);
-  return profile;
-}
+Profile Probe(const SuiteRequest& request, Runner* runner) { return Prober(request, runner).Run(); }
 
 }  // namespace delcheck

@@ -7,6 +7,7 @@
 
 #include "graphs/layers.h"
 #include "graphs/operator_case.h"
+#include "harness/cases/case_result.h"
 
 namespace delcheck {
 
@@ -31,10 +32,16 @@ struct Profile {
   std::vector<Specimen> specimens;  // One for each operator and type.
   std::vector<Dialect> dialects;
   bool claims_cut_operator = false;
+
+  // The probe's work is not thrown away. It tries specimens with the numeric suite's own cases, and
+  // the layers that were claimed become cases of the partitioning suite.
+  std::vector<PlannedCase> layer_cases;
+  std::vector<CaseResult> results;  // Of all that it ran, in order.
 };
 
 // Leaves out what the delegate gets wrong by itself, where there is anything else: that is the
-// numeric suite's to report. With no runner, everything counts as claimed.
+// numeric suite's to report. With no runner, everything counts as claimed. Under a budget it
+// leaves time for the suites, and so may miss the rarer operators and types.
 Profile Probe(const SuiteRequest& request, Runner* runner);
 
 }  // namespace delcheck

@@ -1,8 +1,6 @@
 #include "suites/selection.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -16,6 +14,7 @@
 #include "harness/run/runner.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "suites/priority.h"
 #include "suites/profile.h"
 
 namespace delcheck {
@@ -50,21 +49,6 @@ bool MayPassFilters(const std::vector<std::string>& filters, const Suite& suite)
          });
 }
 
-// Merges the plans so that a run which is cut short has had some of each. A plan's share grows
-// with the root of its size, since the largest has the most cases that are nearly alike.
-std::vector<PlannedCase> Interleave(std::vector<std::vector<PlannedCase>> plans) {
-  std::multimap<double, PlannedCase*> ordered;
-  for (std::vector<PlannedCase>& plan : plans) {
-    const double spacing = 1 / std::sqrt(static_cast<double>(plan.size()));
-    double position = 0;
-    for (PlannedCase& planned : plan) ordered.emplace(position += spacing, &planned);
-  }
-  std::vector<PlannedCase> merged;
-  merged.reserve(ordered.size());
-  for (const auto& [position, planned] : ordered) merged.push_back(std::move(*planned));
-  return merged;
-}
-
 absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Runner* runner,
                                                  bool& probe_found_nothing) {
   std::vector<std::vector<PlannedCase>> plans;
@@ -85,7 +69,7 @@ absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Run
     }
     plans.push_back(suite.plan(selection.request, profile));
   }
-  return Interleave(std::move(plans));
+  return MergeByValue(std::move(plans), profile.results);
 }
 
 bool PassesFilters(const std::vector<std::string>& filters, const std::string& id) {

@@ -86,23 +86,37 @@ void Fields(ErrorMap& map, Visit& field) {
 }
 
 template <typename Visit>
-void Fields(ReportedFinding& reported, Visit& field) {
-  Finding& finding = reported.finding;
+void Fields(Finding& finding, Visit& field) {
   field.Required("rule", finding.rule);
   field.Required("severity", finding.severity);
-  field("operator", reported.label.op);
-  field("operators", reported.operators);
-  field("type", reported.label.type);
   field("node", finding.node);
   field("tensor", finding.tensor);
   field("step", finding.step);
-  field.Derived("count", reported.cases.size());
-  field("case", reported.label.id);
-  field("cases", reported.cases);
   field("message", finding.message);
   field("detail", finding.detail);
   field("log", finding.log);
   field("mismatch", finding.mismatch);
+}
+
+template <typename Visit>
+void Fields(CaseResult& result, Visit& field) {
+  field.Required("case", result.label.id);
+  field("operator", result.label.op);
+  field("type", result.label.type);
+  field.Required("outcome", result.outcome);
+  field("findings", result.findings);
+  field("worker_died", result.worker_died);
+}
+
+template <typename Visit>
+void Fields(ReportedFinding& reported, Visit& field) {
+  Fields(reported.finding, field);
+  field("operator", reported.label.op);
+  field("operators", reported.operators);
+  field("type", reported.label.type);
+  field.Derived("count", reported.cases.size());
+  field("case", reported.label.id);
+  field("cases", reported.cases);
   field("confirmation", reported.confirmation);
   field("reproducer", reported.reproducer);
   field("replay", reported.replay);
@@ -358,7 +372,7 @@ class Reader {
   template <typename Value>
   void Read(std::vector<Value>& values) {
     Expect(in_.is_array(), "a list");
-    values.resize(in_.size());
+    values.resize(in_.size(), Value{});
     for (size_t i = 0; i < values.size(); ++i) {
       Reader(in_[i], absl::StrCat(path_, "[", i, "]")).Read(values[i]);
     }
@@ -402,6 +416,18 @@ absl::StatusOr<Report> ParseReport(const std::string& text) {
     return absl::InvalidArgumentError("it is not JSON in UTF-8: " + Printable(error.what(), 200));
   } catch (const std::invalid_argument& error) {
     return absl::InvalidArgumentError(error.what());
+  }
+}
+
+std::string RenderCaseResult(CaseResult result) { return JsonText(Writer::Write(result)); }
+
+std::optional<CaseResult> ParseCaseResult(const std::string& text) {
+  try {
+    CaseResult result;
+    Reader(json::parse(text), "").Read(result);
+    return result;
+  } catch (const std::exception&) {
+    return std::nullopt;
   }
 }
 

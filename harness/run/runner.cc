@@ -1,10 +1,11 @@
 #include "harness/run/runner.h"
 
 #include <algorithm>
-#include <atomic>
+#include <limits>
 #include <thread>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "harness/run/diagnosis.h"
 #include "harness/worker/interruption.h"
 
@@ -14,108 +15,273 @@ namespace {
 // Starting a worker costs more than this many cases do.
 constexpr size_t kCasesPerWorker = 16;
 
+// Shares of a budget. The last is for writing the report, and the one before it for confirming and
+// reducing, once there is an error.
+constexpr double kShareBeforeTriage = 0.9;
+constexpr double kShareBeforeReport = 0.98;
+// What a case that compiles many times may take.
+constexpr double kShareForOneCase = 0.1;
+
+// Beside a case of this length, two syncs of a slow memory card are little.
+constexpr double kSyncedCaseSeconds = 0.1;
+constexpr double kForecastSeconds = 0.1;
+
+constexpr char kFatalCase[] = "an earlier run ended while it ran";
+
 CaseResult NotRun(const CaseLabel& label, std::string cause) {
   return {label, Outcome::kNotRun, {}, std::move(cause)};
 }
 
+Observation NotObserved(std::string cause) {
+  Observation observation;
+  observation.not_run = std::move(cause);
+  return observation;
+}
+
+bool Hung(const Observation& observation) {
+  return !observation.findings.empty() && observation.findings.front().rule == Rule::kHang;
+}
+
+bool InvolvesOthers(const Case& test_case) {
+  return !test_case.neighbours.empty() || test_case.injected_failure;
+}
+
 }  // namespace
 
-Runner::Runner(RunnerOptions options) : options_(std::move(options)) {
+Runner::Runner(RunnerOptions options)
+    : options_(std::move(options)), device_(options_.reset_command) {
   for (int i = 0; i < std::max(options_.jobs, 1); ++i) {
     workers_.push_back(std::make_unique<Worker>(options_.worker));
   }
 }
 
-absl::Status Runner::Start() { return workers_.front()->Start(); }
-
-std::vector<CaseResult> Runner::RunAll(const std::vector<PlannedCase>& plan) {
-  const Stopwatch stopwatch;
-  std::vector<CaseResult> results(plan.size());
-  std::atomic<size_t> next = 0;
-  Progress progress{0, plan.size()};
-  breaker_ = {};
-
-  const auto work = [&](Worker* worker) {
-    for (size_t i = next++; i < plan.size(); i = next++) {
-      CaseResult& result = results[i] = RunPlanned(plan[i], *worker);
-      if (options_.baseline.Excuses(result)) result.outcome = Outcome::kKnown;
-
-      const std::lock_guard lock(mutex_);
-      if (result.outcome != Outcome::kKnown) breaker_.Record(result);
-      ++progress.done;
-      progress.failed += result.outcome == Outcome::kFailed;
-      progress.seconds = stopwatch.Seconds();
-      if (options_.on_progress) options_.on_progress(progress);
-    }
-  };
-
-  std::vector<std::thread> threads;
-  const size_t jobs = std::min(workers_.size(), 1 + plan.size() / kCasesPerWorker);
-  for (size_t i = 1; i < jobs; ++i) threads.emplace_back(work, workers_[i].get());
-  work(workers_.front().get());
-  for (std::thread& thread : threads) thread.join();
-  return results;
+absl::Status Runner::Start() {
+  return workers_.front()->Start(std::min(SecondsLeft(), Worker::kStartSeconds));
 }
 
-Observation Runner::Observe(const Case& test_case) { return Observe(test_case, *workers_.front()); }
+std::vector<CaseResult> Runner::RunAll(const std::vector<PlannedCase>& plan) {
+  return RunPlan(plan, /*share=*/1, /*probing=*/false);
+}
 
-CaseResult Runner::Run(const Case& test_case) { return Run(test_case, *workers_.front()); }
+std::vector<CaseResult> Runner::RunProbes(const std::vector<PlannedCase>& plan, double share) {
+  return RunPlan(plan, share, /*probing=*/true);
+}
+
+Observation Runner::Observe(const Case& test_case) {
+  const std::string& id = test_case.label.id;
+  if (journal_ != nullptr && journal_->Blames(id)) return NotObserved(kFatalCase);
+  NoteStart(test_case.label);
+  Observation observation = Observe(test_case, *workers_.front());
+  if (journal_ != nullptr) journal_->End(id);
+  return observation;
+}
+
+CaseResult Runner::Run(const Case& test_case) {
+  const std::string& id = test_case.label.id;
+  if (journal_ != nullptr && journal_->Blames(id)) return NotRun(test_case.label, kFatalCase);
+  NoteStart(test_case.label);
+  CaseResult result = Run(test_case, *workers_.front());
+  if (journal_ != nullptr) journal_->End(id);
+  return result;
+}
 
 void Runner::StopWorkers() {
   for (const auto& worker : workers_) worker->Stop();
 }
 
-bool Runner::OutOfTime() const {
-  return interrupted || (options_.budget_seconds && seconds() >= *options_.budget_seconds);
+double Runner::ShareOfBudgetSpent() const {
+  return options_.budget_seconds ? seconds() / *options_.budget_seconds : 0;
+}
+
+std::vector<CaseResult> Runner::RunPlan(const std::vector<PlannedCase>& plan, double share,
+                                        bool probing) {
+  const size_t jobs = std::min(workers_.size(), 1 + plan.size() / kCasesPerWorker);
+  std::vector<CaseResult> results(plan.size());
+  std::atomic<size_t> next = 0;
+  Progress progress{0, plan.size()};
+  progress.probing = probing;
+  double forecast_at = -kForecastSeconds;
+  breaker_ = {};
+  for (const PlannedCase& planned : plan) forecast_.Expect(planned.label);
+
+  const auto count = [&](const CaseResult& result) {
+    const std::lock_guard lock(mutex_);
+    if (result.outcome != Outcome::kKnown) breaker_.Record(result);
+    if (result.outcome == Outcome::kFailed) found_error_ = true;
+    ++progress.done;
+    progress.failed += result.outcome == Outcome::kFailed;
+    progress.seconds = seconds();
+    if (!options_.on_progress) return;
+    if (progress.seconds - forecast_at >= kForecastSeconds) {
+      forecast_at = progress.seconds;
+      progress.seconds_left = forecast_.SecondsLeft() / static_cast<double>(jobs);
+      progress.seconds_per_case = pace_.SecondsPerDelegation() / static_cast<double>(jobs);
+    }
+    options_.on_progress(progress);
+  };
+  const auto work = [&](Worker& worker) {
+    for (size_t i = next++; i < plan.size(); i = next++) {
+      CaseResult& result = results[i] = RunPlanned(plan[i], share, worker);
+      if (options_.baseline.Excuses(result)) result.outcome = Outcome::kKnown;
+      count(result);
+    }
+  };
+  // A device may admit only one process, and the first worker then does it all.
+  const auto help = [&](Worker* worker) {
+    if (worker->Start(std::min(SecondsLeft(share), Worker::kStartSeconds)).ok()) work(*worker);
+  };
+
+  std::vector<std::thread> threads;
+  for (size_t i = 1; i < jobs; ++i) threads.emplace_back(help, workers_[i].get());
+  work(*workers_.front());
+  for (std::thread& thread : threads) thread.join();
+  return results;
+}
+
+CaseResult Runner::RunPlanned(const PlannedCase& planned, double share, Worker& worker) {
+  if (found_error_) share = std::min(share, kShareBeforeTriage);
+  std::optional<CaseResult> result;
+  std::optional<double> seconds_taken;
+  if (journal_ != nullptr) result = journal_->Find(planned.label);
+  if (!result) {
+    const Stopwatch stopwatch;
+    result = BuildAndRun(planned, share, worker);
+    if (result->outcome != Outcome::kNotRun) seconds_taken = stopwatch.Seconds();
+  }
+  const std::lock_guard lock(mutex_);
+  forecast_.Settle(planned.label, seconds_taken);
+  return *std::move(result);
+}
+
+CaseResult Runner::BuildAndRun(const PlannedCase& planned, double share, Worker& worker) {
+  const CaseLabel& label = planned.label;
+  if (auto objection = Objection(label, share)) return NotRun(label, *std::move(objection));
+  absl::StatusOr<Case> test_case = planned.build();
+  if (!test_case.ok()) return NotRun(label, std::string(test_case.status().message()));
+  test_case->label = label;
+  if (auto objection = Objection(*test_case, share)) return NotRun(label, *std::move(objection));
+
+  NoteStart(label);
+  CaseResult result = Run(*test_case, worker);
+  if (journal_ != nullptr) journal_->Record(result);
+  if (result.outcome == Outcome::kPassed && !InvolvesOthers(*test_case)) {
+    device_.OfferKnownGood(*test_case);
+  }
+  return result;
+}
+
+CaseResult Runner::Run(const Case& test_case, Worker& worker) {
+  const Observation observation = Observe(test_case, worker);
+  CaseResult result = Judge(test_case, observation);
+  if (options_.judge || result.outcome != Outcome::kFailed) return result;
+
+  std::optional<std::string> halt;
+  const auto run = [&](const Case& variant) {
+    CaseResult outcome = Judge(variant, Observe(variant, worker));
+    if (outcome.outcome == Outcome::kNotRun && !halt) halt = Halt(/*share=*/1);
+    return outcome;
+  };
+  CaseResult diagnosed = Diagnose(test_case, observation, result, run);
+  if (!halt) return diagnosed;
+  // Half a diagnosis would mislead, and without one the fault may be another's.
+  return InvolvesOthers(test_case) && !result.worker_died ? NotRun(test_case.label, *halt) : result;
+}
+
+CaseResult Runner::Judge(const Case& test_case, const Observation& observation) const {
+  if (options_.judge) return options_.judge(test_case, observation);
+  return JudgeCase(test_case, observation, options_.standard);
 }
 
 Observation Runner::Observe(const Case& test_case, Worker& worker) {
-  if (const absl::Status started = worker.Start(); !started.ok()) {
-    Observation observation;
-    observation.not_run = std::string(started.message());
+  const int outages = device_.outages();
+  if (std::optional<std::string> halt = Halt(/*share=*/1)) return NotObserved(*std::move(halt));
+  Observation observation = Ask(test_case, worker);
+  if (device_.outages() != outages) {
+    return NotObserved("the device was down, because of a case in another worker");
+  }
+  if (observation.worker_died && !observation.findings.empty()) {
+    const auto works = [&](const Case* known_good) { return DeviceWorks(known_good, worker); };
+    device_.Check(test_case.label.id, works, SecondsLeft());
+  }
+  return observation;
+}
+
+Observation Runner::Ask(const Case& test_case, Worker& worker) {
+  const absl::Status started = worker.Start(std::min(SecondsLeft(), Worker::kStartSeconds));
+  if (!started.ok()) {
+    if (SecondsLeft() <= 0) return NotObserved(kBudgetSpent);
+    Observation observation = NotObserved(std::string(started.message()));
     observation.worker_died = true;
     return observation;
   }
 
   std::unique_lock lock(mutex_);
-  const double timeout = options_.timeout_seconds.value_or(pace_.TimeoutSeconds());
+  const double timeout = options_.timeout_seconds.value_or(
+      options_.budget_seconds ? pace_.ThriftyTimeoutSeconds(test_case) : pace_.TimeoutSeconds());
   lock.unlock();
+  const double allowed = std::min(timeout, SecondsLeft());
   const Stopwatch stopwatch;
-  Observation observation = worker.Run(test_case, timeout);
+  Observation observation = worker.Run(test_case, allowed);
   lock.lock();
   if (!observation.worker_died) {
-    pace_.RecordAnswer(stopwatch.Seconds());
-  } else if (!observation.findings.empty() && observation.findings.front().rule == Rule::kHang) {
+    pace_.RecordAnswer(test_case, ClaimedFocus(test_case, observation), stopwatch.Seconds());
+  } else if (Hung(observation) && allowed < timeout) {
+    return NotObserved(absl::StrCat(kBudgetSpent, " while this still ran: ", test_case.label.id));
+  } else if (Hung(observation)) {
     pace_.RecordHang();
   }
   return observation;
 }
 
-CaseResult Runner::Run(const Case& test_case, Worker& worker) {
-  const auto run = [&](const Case& variant) {
-    return JudgeCase(variant, Observe(variant, worker), options_.standard);
-  };
-  const Observation observation = Observe(test_case, worker);
-  if (options_.judge) return options_.judge(test_case, observation);
-  return Diagnose(test_case, observation, JudgeCase(test_case, observation, options_.standard),
-                  run);
+bool Runner::DeviceWorks(const Case* known_good, Worker& worker) {
+  const bool works = known_good == nullptr
+                         ? worker.Start(std::min(SecondsLeft(), Worker::kStartSeconds)).ok()
+                         : Judge(*known_good, Ask(*known_good, worker)).outcome == Outcome::kPassed;
+  // It lets go of the device, for the reset.
+  if (!works || known_good == nullptr) worker.Stop();
+  // A trial that was cut short proves nothing.
+  return works || interrupted || SecondsLeft() <= 0;
 }
 
-CaseResult Runner::RunPlanned(const PlannedCase& planned, Worker& worker) {
-  if (auto objection = Objection(planned.label))
-    return NotRun(planned.label, *std::move(objection));
-  absl::StatusOr<Case> test_case = planned.build();
-  if (!test_case.ok()) {
-    return NotRun(planned.label, std::string(test_case.status().message()));
-  }
-  test_case->label = planned.label;
-  return Run(*test_case, worker);
+void Runner::NoteStart(const CaseLabel& label) {
+  if (journal_ == nullptr) return;
+  std::unique_lock lock(mutex_);
+  const double claimed = pace_.SecondsPerDelegation();
+  // Until the delegate's pace is known, it counts as slow.
+  const bool slow = (claimed == 0 || claimed >= kSyncedCaseSeconds) &&
+                    forecast_.SecondsFor(label).value_or(kSyncedCaseSeconds) >= kSyncedCaseSeconds;
+  lock.unlock();
+  journal_->Start(label.id, /*sync=*/slow);
 }
 
-std::optional<std::string> Runner::Objection(const CaseLabel& label) {
-  if (OutOfTime()) return interrupted ? "the run was interrupted" : "the time budget was spent";
+double Runner::SecondsLeft(double share) const {
+  if (!options_.budget_seconds) return std::numeric_limits<double>::infinity();
+  return std::min(share, kShareBeforeReport) * *options_.budget_seconds - seconds();
+}
+
+std::optional<std::string> Runner::Halt(double share) const {
+  if (interrupted) return "the run was interrupted";
+  if (std::optional<std::string> death = device_.death()) return death;
+  const std::lock_guard lock(mutex_);
+  // No case starts that would have to be killed, since that is what wedges hardware.
+  if (SecondsLeft(share) <= pace_.SecondsPerDelegation()) return kBudgetSpent;
+  return std::nullopt;
+}
+
+std::optional<std::string> Runner::Objection(const CaseLabel& label, double share) {
+  if (std::optional<std::string> halt = Halt(share)) return halt;
   const std::lock_guard lock(mutex_);
   return breaker_.Objection(label);
+}
+
+std::optional<std::string> Runner::Objection(const Case& test_case, double share) {
+  if (!options_.budget_seconds) return std::nullopt;
+  const std::lock_guard lock(mutex_);
+  const double expected = pace_.ExpectedSeconds(test_case);
+  const double most =
+      std::max(kShareForOneCase * *options_.budget_seconds, 2 * pace_.SecondsPerDelegation());
+  if (expected > std::min(most, SecondsLeft(share))) return kBudgetSpent;
+  return std::nullopt;
 }
 
 }  // namespace delcheck

@@ -1,6 +1,7 @@
 // Runs and judges cases on a pool of workers.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -14,17 +15,25 @@
 #include "harness/baseline/baseline.h"
 #include "harness/cases/case_result.h"
 #include "harness/judge/case_judge.h"
+#include "harness/run/device_guard.h"
+#include "harness/run/journal.h"
 #include "harness/run/pace.h"
 #include "harness/worker/stopwatch.h"
 #include "harness/worker/worker.h"
 
 namespace delcheck {
 
+// The cause given for the cases that a budget leaves out.
+inline constexpr char kBudgetSpent[] = "the time budget was spent";
+
 struct Progress {
   size_t done = 0;
   size_t total = 0;
   size_t failed = 0;
-  double seconds = 0;
+  double seconds = 0;           // Since the runner was made.
+  double seconds_left = 0;      // An estimate, which heeds no budget.
+  double seconds_per_case = 0;  // For one that is claimed and compiles once, with all workers.
+  bool probing = false;         // More cases will follow these.
 };
 
 struct RunnerOptions {
@@ -35,8 +44,10 @@ struct RunnerOptions {
   // Stands in for the judge and its diagnosis. Called from several threads at once.
   std::function<CaseResult(const Case&, const Observation&)> judge;
   int jobs = 1;
-  std::optional<double> timeout_seconds;  // For one case. Follows the delegate's pace if absent.
-  std::optional<double> budget_seconds;   // For everything that this runner does.
+  std::optional<double> timeout_seconds;   // For one case. Follows the delegate's pace if absent.
+  std::optional<double> budget_seconds;    // For everything that this runner does.
+  std::vector<std::string> reset_command;  // Revives the device. May be empty.
+  bool resume = false;                     // From the journal of an earlier run.
   std::function<void(const Progress&)> on_progress;  // Called after each case, one at a time.
 };
 
@@ -47,8 +58,14 @@ class Runner {
   // Fails if the delegate cannot be loaded.
   absl::Status Start();
 
+  // From now on, a planned case that the journal holds is not run again.
+  void KeepJournal(std::unique_ptr<Journal> journal) { journal_ = std::move(journal); }
+
   // One result per case, in the plan's order. A case that the baseline excuses is kKnown.
   std::vector<CaseResult> RunAll(const std::vector<PlannedCase>& plan);
+
+  // The same, but starts no case once `share` of the budget is spent.
+  std::vector<CaseResult> RunProbes(const std::vector<PlannedCase>& plan, double share);
 
   // One case, on the first worker.
   Observation Observe(const Case& test_case);
@@ -57,25 +74,45 @@ class Runner {
   // Ends every worker, so that the next case runs in a fresh process.
   void StopWorkers();
 
-  // True once the budget is spent, or after Ctrl-C.
-  bool OutOfTime() const;
+  // True once no more cases can run: the budget is spent, Ctrl-C was pressed or the device is dead.
+  bool OutOfTime() const { return Halt(/*share=*/1).has_value(); }
+  bool DeviceIsDead() const { return device_.death().has_value(); }
+  // Zero where there is no budget.
+  double ShareOfBudgetSpent() const;
 
   double seconds() const { return stopwatch_.Seconds(); }
   const RunnerOptions& options() const { return options_; }
   void set_baseline(Baseline baseline) { options_.baseline = std::move(baseline); }
 
  private:
-  Observation Observe(const Case& test_case, Worker& worker);
+  std::vector<CaseResult> RunPlan(const std::vector<PlannedCase>& plan, double share, bool probing);
+  CaseResult RunPlanned(const PlannedCase& planned, double share, Worker& worker);
+  CaseResult BuildAndRun(const PlannedCase& planned, double share, Worker& worker);
   CaseResult Run(const Case& test_case, Worker& worker);
-  CaseResult RunPlanned(const PlannedCase& planned, Worker& worker);
-  std::optional<std::string> Objection(const CaseLabel& label);
+  CaseResult Judge(const Case& test_case, const Observation& observation) const;
+  // Checks the device if the worker dies.
+  Observation Observe(const Case& test_case, Worker& worker);
+  Observation Ask(const Case& test_case, Worker& worker);
+  bool DeviceWorks(const Case* known_good, Worker& worker);
+  void NoteStart(const CaseLabel& label);
+
+  // Until `share` of the budget is spent. Infinite where there is none.
+  double SecondsLeft(double share = 1) const;
+  // Why no case can start, if so.
+  std::optional<std::string> Halt(double share) const;
+  std::optional<std::string> Objection(const CaseLabel& label, double share);
+  std::optional<std::string> Objection(const Case& test_case, double share);
 
   RunnerOptions options_;
   const Stopwatch stopwatch_;
   std::vector<std::unique_ptr<Worker>> workers_;
+  DeviceGuard device_;
+  std::unique_ptr<Journal> journal_;  // May be null.
+  std::atomic<bool> found_error_ = false;
 
-  std::mutex mutex_;  // Guards the two below.
+  mutable std::mutex mutex_;  // Guards the three below.
   Pace pace_;
+  Forecast forecast_;
   CircuitBreaker breaker_;
 };
 

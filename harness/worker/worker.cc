@@ -25,9 +25,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Opening a large library from a slow disk, or waking a device.
-constexpr double kStartSeconds = 120;
-
 WorkerOptions WithDefaults(WorkerOptions options) {
   std::error_code ignored;
   if (options.program.empty()) options.program = fs::read_symlink("/proc/self/exe", ignored);
@@ -96,15 +93,15 @@ Worker::~Worker() {
   if (!case_folder_.empty()) fs::remove_all(case_folder_, ignored);
 }
 
-absl::Status Worker::Start() {
+absl::Status Worker::Start(double seconds) {
   if (process_ != nullptr) return absl::OkStatus();
   DELCHECK_RETURN_IF_ERROR(MakeCaseFolder());
-  absl::Status status = StartProcess();
+  absl::Status status = StartProcess(seconds);
   while (!status.ok()) {
     const std::optional<std::string> preload = MissingPreload(status);
     if (!preload) return status;
     preloads_.push_back(*preload);
-    status = StartProcess();
+    status = StartProcess(seconds);
   }
   return absl::OkStatus();
 }
@@ -120,12 +117,12 @@ std::optional<std::string> Worker::MissingPreload(const absl::Status& failure) c
   return std::nullopt;
 }
 
-absl::Status Worker::StartProcess() {
+absl::Status Worker::StartProcess(double seconds) {
   DELCHECK_ASSIGN_OR_RETURN(process_, ChildProcess::Start(WorkerCommand(options_, preloads_)));
   const Observation answer =
       Ask(*process_,
           EncodeGreeting({options_.delegate, options_.partners, options_.plugin_dir, case_folder_}),
-          kStartSeconds);
+          seconds);
   if (!answer.worker_died && answer.not_run.empty()) return absl::OkStatus();
 
   process_.reset();

@@ -36,8 +36,9 @@ class Worker {
   ~Worker();
 
   // Starts the process unless it is running, and has it create the delegate once. An error is one
-  // line that names the cause.
-  absl::Status Start();
+  // line that names the cause. The usual wait allows for a slow disk, and a device that must wake.
+  static constexpr double kStartSeconds = 120;
+  absl::Status Start(double seconds = kStartSeconds);
 
   // Needs a started process. After a death, the next Start makes a new one.
   Observation Run(const Case& test_case, double timeout_seconds);
@@ -46,7 +47,7 @@ class Worker {
   void Stop();
 
  private:
-  absl::Status StartProcess();
+  absl::Status StartProcess(double seconds);
   std::optional<std::string> MissingPreload(const absl::Status& failure) const;
   absl::Status MakeCaseFolder();
   void EmptyCaseFolder() const;

@@ -1,0 +1,71 @@
+// What a run has done so far, kept on disk so that it can go on after a power cut. No case runs
+// twice: the probe's results count for the suites, and an earlier sitting's for this one.
+//
+// The file is text, and only ever appended to:
+//
+//   delcheck journal 1
+//   setting TEXT       What decides the cases and their verdicts.
+//   boot ID            A sitting starts, in this boot of the machine.
+//   start CASE         Or `start-synced`: this line was on the disk before the case ran, and the
+//   result JSON        line that closes it was before anything else ran.
+//   end CASE           Closes a start that has no result.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/cases/case_result.h"
+#include "harness/worker/child_process.h"
+
+namespace delcheck {
+
+// " (123 bytes, written at ...)", to tell one build of a file from the next. Empty if it is no
+// file.
+std::string FileStamp(const std::string& path);
+
+// Safe to use from several threads.
+class Journal {
+ public:
+  // Replaces the file, unless it is to `resume` from one. Refuses one of other settings.
+  static absl::StatusOr<std::unique_ptr<Journal>> Open(const std::string& path,
+                                                       const std::vector<std::string>& settings,
+                                                       bool resume);
+
+  // Syncing takes milliseconds, so it is for slow cases. An unsynced case is blamed only if the
+  // machine stayed up, since a power cut loses the last lines.
+  void Start(const std::string& id, bool sync);
+  void End(const std::string& id);
+  // Closes the start too. A case that was not run stays to be done.
+  void Record(const CaseResult& result);
+
+  std::optional<CaseResult> Find(const CaseLabel& label) const;
+
+  // Whether an earlier sitting ended while this case ran. It must not run again.
+  bool Blames(const std::string& id) const { return blamed_.count(id) > 0; }
+
+ private:
+  Journal() = default;
+
+  // From offset `start` up to the first line that a power cut has torn, whose offset it returns.
+  size_t Replay(const std::string& text, size_t start);
+  bool ReplayLine(const std::string& verb, const std::string& rest);
+  void EndSitting(const std::string& next_boot);
+  void Close(const std::string& id, const std::string& line);
+  void Append(const std::string& line, bool sync);
+
+  mutable std::mutex mutex_;
+  Descriptor file_;
+  std::string boot_;
+  bool always_sync_ = false;  // A power cut has left nobody to blame, and the next one must.
+  std::map<std::string, bool> running_;   // With whether the start was synced.
+  std::map<std::string, size_t> blamed_;  // With how many were running.
+  std::unordered_map<std::string, CaseResult> results_;
+};
+
+}  // namespace delcheck
