@@ -224,6 +224,8 @@ def failed(observation: Json) -> bool:
 
 
 def run_case(runtime: Runtime, case: Json, parts: list[bytes]) -> tuple[Json, list[bytes]]:
+    if "loop_start" in case:
+        raise ValueError("leaks are looked for only on the shim")
     observation, arrays = observe(runtime, case, parts, cpu_only=False)
     if not failed(observation):
         return observation, arrays

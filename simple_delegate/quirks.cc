@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "interpreter_shim/abi/tensor_parts.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/control_edges.h"
 #include "simple_delegate/faults.h"
@@ -103,12 +104,11 @@ struct FusesWithoutRounding : Habit {
 
 struct OverReads : Habit {
   void AfterInvoke(Partition& partition) override {
-    // The rest of a 16-byte vector. An application's own buffer promises no such room.
-    constexpr size_t kSlackBytes = 15;
+    // An application's own buffer promises no such room.
     for (const int index : partition.RuntimeInputs()) {
       const TfLiteTensor& input = partition.tensor(index);
       if (input.bytes > 0 && input.allocation_type != kTfLiteCustom) {
-        Touch(input.data.uint8 + input.bytes, kSlackBytes);
+        Touch(input.data.uint8 + input.bytes, kTensorSlackBytes);
       }
     }
   }
@@ -214,7 +214,7 @@ std::vector<FakeQuirk> Quirks() {
        "Subnormal float32 results become zero."},
       {"fuses-without-rounding", Make<FusesWithoutRounding>,
        "Consecutive float32 arithmetic is not rounded in between."},
-      {"over-reads", Make<OverReads>, "The 15 bytes after each input are read."},
+      {"over-reads", Make<OverReads>, "The 16 bytes after each input are read."},
       {"lazy-compile", Make<CompilesLazily>,
        "Constants are read, and the partition compiled, in the first run."},
       {"one-time-setup", Make<SetsUpOncePerProcess>,

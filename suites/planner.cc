@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "graphs/control_flow.h"
 #include "graphs/rewrites.h"
+#include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
@@ -80,8 +81,10 @@ std::vector<PlannedGraph> Planner::Specimens() const {
   std::set<std::string> seen;
   for (const Specimen& specimen : profile_.specimens) {
     if (specimen.definition.op == kCutOperator) continue;
-    const bool leads =
-        seen.insert(specimen.op).second && FindLayer(specimen.definition.op) != nullptr;
+    // Only an operator with state can show what becomes of a variable tensor.
+    const bool is_telling = FindLayer(specimen.definition.op) != nullptr ||
+                            !FindKernel(specimen.definition.op)->state_inputs.empty();
+    const bool leads = seen.insert(specimen.op).second && is_telling;
     const auto draw = [definition =
                            specimen.definition](Random& random) -> absl::StatusOr<Drawing> {
       DELCHECK_ASSIGN_OR_RETURN(Sample sample, BuildSample(definition, random.Next()));

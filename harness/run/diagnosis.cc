@@ -1,6 +1,7 @@
 #include "harness/run/diagnosis.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -39,6 +40,7 @@ class Diagnosis {
     if (!case_.neighbours.empty() && run_(WithoutSubject(case_)).outcome == Outcome::kFailed) {
       return Excused(Outcome::kNotRun, "the other delegate fails the case by itself");
     }
+    if (IsRefusal(finding().rule) && NodeChangedHands()) return Excused(Outcome::kDeclined, "");
     if (case_.injected_failure) return AfterInjectedFailure();
     if (ComesOfPoisonedDims()) {
       Rename(Rule::kStaleDimsPointer, "only when a dims array is overwritten once it is freed");
@@ -102,6 +104,22 @@ class Diagnosis {
     const int count = *finding().step + 1;
     return count <= static_cast<int>(std::size(kPlain)) &&
            std::equal(case_.steps.begin(), case_.steps.begin() + count, kPlain, same);
+  }
+
+  // An undo leaves each delegate's tags on its old outputs, so the runtime itself may refuse a node
+  // to one delegate that the other had before.
+  bool NodeChangedHands() const {
+    std::map<std::pair<int, int>, int> first_owner;
+    for (const StepResult& step : observation_.steps) {
+      for (const Claim& claim : step.claims) {
+        for (const int node : claim.nodes) {
+          if (node >= case_.model.graphs[claim.subgraph].nodes.size()) continue;
+          const auto owner = first_owner.emplace(std::pair(claim.subgraph, node), claim.slot).first;
+          if (owner->second != claim.slot) return true;
+        }
+      }
+    }
+    return false;
   }
 
   // A dims array comes from malloc, so no guard page can tell that it was used too late.

@@ -29,7 +29,7 @@ constexpr int kWarmUpRounds = 2;
 constexpr int kFewestRounds = 16;
 // Quick rounds go on, so that a cache of bounded size has the time to fill.
 constexpr int kMostRounds = 1024;
-constexpr std::chrono::milliseconds kPatience(500);
+constexpr std::chrono::milliseconds kPatience(200);
 
 int64_t HeapBytes() {
   if (__sanitizer_get_current_allocated_bytes != nullptr) {

@@ -46,8 +46,10 @@ Command WorkerCommand(const WorkerOptions& options, const std::vector<std::strin
     command.arguments = {options.python, "-c", kLiteRtWorkerScript};
   } else {
     command.arguments = {options.program, kWorkerArgument};
-    // Blocks in malloc's per-thread cache would count as in use, and blur the search for leaks.
-    command.environment.push_back(Extended("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0"));
+    // Blocks in malloc's per-thread cache would count as in use, and blur the search for leaks. And
+    // malloc fills what it hands out and takes back, so a delegate cannot live on lucky zeros.
+    command.environment.push_back(
+        Extended("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"));
   }
   if (!preloads.empty()) {
     // Theirs stay first: a sanitizer's runtime must.

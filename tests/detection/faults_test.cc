@@ -10,6 +10,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "harness/findings/rules.h"
@@ -39,6 +40,9 @@ class Fault : public CommandTest, public ::testing::WithParamInterface<FakeFault
     for (const std::string& option : fault.options) {
       arguments.insert(arguments.end(), {"--option", option});
     }
+    // Spares the run from planning the cases of every other operator.
+    const std::vector<std::string> parts = absl::StrSplit(fault.cases, '/');
+    if (parts[0] == "numeric") arguments.insert(arguments.end(), {"--op", parts[1]});
     if (ParseRule(fault.rule) == Rule::kHang) arguments.insert(arguments.end(), {"--timeout", "1"});
     // The filter may match no case at this level.
     return Delcheck(arguments).status == 2 ? std::vector<std::string>() : Rules();
