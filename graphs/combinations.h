@@ -9,7 +9,8 @@
 
 namespace delcheck {
 
-// One choice for each parameter. Ask for the parameters in the same order every time.
+// One choice for each parameter. Ask for the parameters in the same order every time: never twice
+// in one call's arguments, which each compiler evaluates in an order of its own.
 class Choice {
  public:
   template <typename T>

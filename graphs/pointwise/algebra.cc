@@ -133,9 +133,9 @@ void AddNCases(CaseList& cases) {
     for (Choice choose : variant.Rows(cases)) {
       const Sizes sizes(choose);
       const Shape shape = sizes(choose.Of(ShapePatterns()));
+      const int count = choose.Of({3, 2, 4, 5, 9});
       std::vector<TensorRecipe> inputs(
-          choose.Of({3, 2, 4, 5, 9}),
-          variant.inputs[0].Recipe(shape, choose.Of(UsualData(storage))));
+          count, variant.inputs[0].Recipe(shape, choose.Of(UsualData(storage))));
       for (size_t i = 0; i < inputs.size(); ++i) inputs[i].name = absl::StrCat("in", i);
       const Source source =
           choose.Of({Source::kRuntime, Source::kConstant, Source::kFp16, Source::kRepeat});

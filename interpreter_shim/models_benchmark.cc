@@ -1,0 +1,78 @@
+// Times the reference kernels on each model folder on the command line. `values` is one run of the
+// interpreter, and `bounds` is each node of the primary graph with its intervals, on the tensors of
+// that run. scripts/benchmark.py sets both beside LiteRT's reference kernels.
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "benchmark/benchmark.h"
+#include "interpreter_shim/interpreter.h"
+#include "interpreter_shim/kernels/c_tensor.h"
+#include "interpreter_shim/kernels/expectation.h"
+#include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/npy.h"
+#include "interpreter_shim/model/status_macros.h"
+#include "interpreter_shim/model/tflite_file.h"
+
+namespace delcheck {
+namespace {
+
+absl::StatusOr<std::unique_ptr<Interpreter>> RunOnce(const std::string& folder, bool keep_tensors) {
+  DELCHECK_ASSIGN_OR_RETURN(Model model, ReadModel(folder + "/model.tflite"));
+  RuntimeOptions options;
+  options.preserve_all_tensors = keep_tensors;
+  DELCHECK_ASSIGN_OR_RETURN(auto interpreter, Interpreter::Create(std::move(model), options));
+  if (interpreter->AllocateTensors() != kTfLiteOk)
+    return absl::UnknownError(interpreter->last_error());
+  for (size_t i = 0; i < interpreter->inputs().size(); ++i) {
+    DELCHECK_ASSIGN_OR_RETURN(const Array input,
+                              ReadNpy(absl::StrCat(folder, "/input_", i, ".npy")));
+    DELCHECK_RETURN_IF_ERROR(interpreter->WriteTensor(interpreter->inputs()[i], input));
+  }
+  if (interpreter->Invoke() != kTfLiteOk) return absl::UnknownError(interpreter->last_error());
+  return interpreter;
+}
+
+absl::Status BoundNode(Interpreter& interpreter, const Node& node) {
+  const Arithmetic arithmetic;
+  std::map<int, Operand> operands;
+  Call call{node.op, node.options, {}, {}, &arithmetic};
+  for (const int input : node.inputs) {
+    if (input >= 0) {
+      DELCHECK_ASSIGN_OR_RETURN(operands[input], LoadOperand(*interpreter.tensor(input)));
+    }
+    call.inputs.push_back(input < 0 ? nullptr : &operands[input]);
+  }
+  for (const int output : node.outputs)
+    call.outputs.push_back(FormatOf(*interpreter.tensor(output)));
+  return ComputeBounded(call).status();
+}
+
+void TimeModel(benchmark::State& state, const std::string& folder, bool bounds) {
+  const auto interpreter = RunOnce(folder, /*keep_tensors=*/bounds);
+  if (!interpreter.ok()) return state.SkipWithError(interpreter.status().ToString().c_str());
+  while (state.KeepRunning()) {
+    bool ok = bounds || (*interpreter)->Invoke() == kTfLiteOk;
+    for (const Node& node : (*interpreter)->model().graphs.front().nodes) {
+      if (bounds && FindKernel(node.op) != nullptr) ok &= BoundNode(**interpreter, node).ok();
+    }
+    if (!ok) state.SkipWithError("a kernel failed");
+  }
+}
+
+}  // namespace
+}  // namespace delcheck
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  for (const std::string& folder : std::vector<std::string>(argv + 1, argv + argc)) {
+    for (const bool bounds : {false, true}) {
+      const std::string name = absl::StrCat(bounds ? "bounds/" : "values/", folder);
+      benchmark::RegisterBenchmark(name.c_str(), delcheck::TimeModel, folder, bounds)
+          ->Unit(benchmark::kMillisecond);
+    }
+  }
+  benchmark::RunSpecifiedBenchmarks();
+}
