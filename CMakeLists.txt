@@ -3,6 +3,8 @@ project(delcheck VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Conformance harness for TensorFlow Lite / LiteRT delegates")
 
 option(DELCHECK_BUILD_TESTS "Build delcheck's own tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(DELCHECK_BUILD_EXAMPLE "Bundle the example delegate, which needs XNNPACK"
+       ${PROJECT_IS_TOP_LEVEL})
 option(DELCHECK_WERROR "Treat compiler warnings as errors" OFF)
 option(DELCHECK_FAST_BUILD "Use precompiled headers, and ccache and mold if installed" OFF)
 
@@ -10,6 +12,14 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+if(DELCHECK_BUILD_TESTS AND NOT DELCHECK_BUILD_EXAMPLE)
+  message(FATAL_ERROR "DELCHECK_BUILD_TESTS needs DELCHECK_BUILD_EXAMPLE.")
+endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/Subproject.cmake)
+endif()
+include(cmake/DelcheckTests.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/FastBuild.cmake)
 include(cmake/Targets.cmake)
@@ -26,10 +36,21 @@ add_subdirectory(simple_delegate)
 add_subdirectory(fp16_delegate)
 add_subdirectory(harness)
 add_subdirectory(suites)
-add_subdirectory(testing)
+if(TARGET GTest::gmock)
+  add_subdirectory(testing)
+endif()
 add_subdirectory(cli)
-add_subdirectory(examples)
+
+if(DELCHECK_BUILD_EXAMPLE)
+  set(EXAMPLE_BUILD_TESTS ${DELCHECK_BUILD_TESTS})
+  add_subdirectory(examples)
+  add_dependencies(delcheck delcheck_example)
+endif()
 
 if(DELCHECK_BUILD_TESTS)
   add_subdirectory(tests)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
 endif()

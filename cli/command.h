@@ -9,7 +9,7 @@
 namespace delcheck::cli {
 
 // The exit statuses, but for 2: that is any error status.
-enum class Verdict { kNoError = 0, kErrorFound = 1 };
+enum class Verdict { kNoError = 0, kErrorFound = 1, kSkipped = 77 };
 
 class Command {
  public:

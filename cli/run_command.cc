@@ -41,6 +41,10 @@ class RunCommand : public Command {
     DELCHECK_ASSIGN_OR_RETURN(const Report report,
                               CheckDelegate(selection, options, delegate_.out_dir()));
     DELCHECK_ASSIGN_OR_RETURN(const Verdict verdict, Conclude(report, delegate_.out_dir()));
+    if (WasSkipped(selection, report)) {
+      std::cout << "SKIPPED: the delegate claims none of these cases, so nothing was checked.\n";
+      return Verdict::kSkipped;
+    }
     if (!update_baseline_ || !report.baseline_update.empty()) return verdict;
     return absl::FailedPreconditionError(
         "the baseline was left as it is, because the run was cut short or nothing was claimed");

@@ -15,6 +15,8 @@ void SelectionFlags::Declare(Flags& flags) {
   flags.Add("--cases", "DIR", selection_.case_folders, "Your own case folders");
   flags.Add("--seed", "N", selection_.request.seed, "For the cases' data");
   flags.Add("--shard", "I/N", shard_, "Part I of N, counted from 1");
+  flags.AddSwitch("--may-skip", selection_.may_skip,
+                  "Exit with 77 if the delegate claims none of these cases, but does claim others");
   flags.Add("--with", "DELEGATE", partner_, "Another real delegate for the pairwise suite");
   flags.Add("--with-option", "KEY=VALUE", partner_options_, "Passed to that delegate");
 }

@@ -1,10 +1,23 @@
-find_package(absl REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(GTest REQUIRED CONFIG)
-find_package(nlohmann_json REQUIRED)
-find_package(pugixml REQUIRED)
+# A parent project may bring its own copy of a dependency, and two copies cannot share a program.
+macro(delcheck_find target)
+  if(NOT TARGET ${target})
+    find_package(${ARGN})
+  endif()
+endmacro()
+
+delcheck_find(absl::status absl REQUIRED)
+delcheck_find(CLI11::CLI11 CLI11 REQUIRED)
+delcheck_find(Eigen3::Eigen Eigen3 REQUIRED NO_MODULE)
+delcheck_find(nlohmann_json::nlohmann_json nlohmann_json REQUIRED)
+delcheck_find(pugixml::pugixml pugixml REQUIRED)
 find_package(Threads REQUIRED)
+
+# Only delcheck::testing needs GoogleTest, and a parent project may do without that.
+if(PROJECT_IS_TOP_LEVEL OR DELCHECK_BUILD_TESTS)
+  delcheck_find(GTest::gmock GTest REQUIRED CONFIG)
+else()
+  delcheck_find(GTest::gmock GTest QUIET CONFIG)
+endif()
 
 # Only the headers and the schema compiler are used, and their CMake package's name varies.
 find_path(DELCHECK_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)

@@ -11,8 +11,14 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # A delegate must never bind to one of our symbols by accident.
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/delcheck)
+
+# The program finds its plugins in ../lib/delcheck, here as in an installation.
+set(output_root ${PROJECT_BINARY_DIR})
+if(CMAKE_CONFIGURATION_TYPES)
+  string(APPEND output_root /$<CONFIG>)
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${output_root}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${output_root}/lib/delcheck)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
                     $<$<BOOL:${DELCHECK_WERROR}>:-Werror>)
@@ -31,6 +37,8 @@ function(delcheck_library name)
   add_library(delcheck::${name} ALIAS delcheck_${name})
   target_compile_features(delcheck_${name} PUBLIC cxx_std_17)
   target_include_directories(delcheck_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  # These are only headers, so an installed library does not need them.
+  list(TRANSFORM ARG_PRIVATE REPLACE "^(Eigen3|nlohmann_json)::.+" "$<BUILD_INTERFACE:\\0>")
   target_link_libraries(delcheck_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
   delcheck_precompile_headers(delcheck_${name})
   delcheck_tests_here()

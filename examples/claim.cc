@@ -1,12 +1,12 @@
-#include "examples/claim.h"
+#include "claim.h"
 
 #include <xnnpack.h>
 
 #include <algorithm>
 #include <vector>
 
-#include "examples/operators.h"
-#include "examples/program.h"
+#include "operators.h"
+#include "program.h"
 
 namespace example {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "examples/host.h"
+#include "host.h"
 
 namespace example {
 

@@ -18,10 +18,10 @@
 #include <string_view>
 #include <vector>
 
-#include "examples/claim.h"
-#include "examples/host.h"
-#include "examples/partition_kernel.h"
+#include "claim.h"
+#include "host.h"
 #include "interpreter_shim/abi/plugin.h"
+#include "partition_kernel.h"
 
 namespace example {
 namespace {

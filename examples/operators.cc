@@ -1,4 +1,4 @@
-#include "examples/operators.h"
+#include "operators.h"
 
 #include <algorithm>
 #include <cstring>

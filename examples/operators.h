@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdint>
 
-#include "examples/host.h"
+#include "host.h"
 
 namespace example {
 

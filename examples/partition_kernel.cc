@@ -1,14 +1,14 @@
 // For each partition the runtime calls Init once, Prepare once or more, Invoke for each run, and
 // Free at the end, which may come straight after Init.
-#include "examples/partition_kernel.h"
+#include "partition_kernel.h"
 
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "examples/host.h"
-#include "examples/program.h"
+#include "host.h"
+#include "program.h"
 
 namespace example {
 namespace {

@@ -1,8 +1,8 @@
-#include "examples/program.h"
+#include "program.h"
 
 #include <cstring>
 
-#include "examples/operators.h"
+#include "operators.h"
 
 namespace example {
 namespace {

@@ -15,7 +15,7 @@
 #include <optional>
 #include <vector>
 
-#include "examples/host.h"
+#include "host.h"
 
 namespace example {
 

@@ -13,6 +13,12 @@ add_dependencies(delcheck_interpreter_shim delcheck_schema)
 target_include_directories(delcheck_interpreter_shim SYSTEM
                            PRIVATE ${generated} ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
 
+# The headers in abi/, for a delegate that is written without TFLite's own.
+add_library(delcheck_abi INTERFACE)
+add_library(delcheck::abi ALIAS delcheck_abi)
+target_compile_features(delcheck_abi INTERFACE cxx_std_17)
+target_include_directories(delcheck_abi INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+
 # The C functions that delegates import. A program that links this exports them, and nothing else.
 add_library(delcheck_c_exports OBJECT abi/exports/c_exports.cc)
 add_library(delcheck::c_exports ALIAS delcheck_c_exports)

@@ -20,6 +20,7 @@
 #include "interpreter_shim/model/files.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "suites/profile.h"
 
 namespace delcheck {
 namespace {
@@ -114,6 +115,23 @@ absl::StatusOr<std::string> AcceptResults(const Reach& reach, Runner& runner,
                       " changed, ", update.removed, " removed");
 }
 
+// Stops at the first claim, which comes early: the plan takes each operator and type in turn.
+bool ClaimsAnything(Level level, Runner& runner) {
+  for (const PlannedCase& planned : PlanNumeric({kDefaultSeed, level}, {})) {
+    const absl::StatusOr<Case> test_case = planned.build();
+    if (!test_case.ok()) continue;
+    const Outcome outcome = runner.Run(*test_case).outcome;
+    if (outcome != Outcome::kDeclined) return outcome != Outcome::kNotRun;
+  }
+  return false;
+}
+
+// An operator that was asked for by name must be claimed, whatever else is.
+bool MayStayEmpty(const Selection& selection, const Report& report, const Runner& runner) {
+  const bool must_claim = !selection.request.ops.empty() && !report.operators.empty();
+  return WasSkipped(selection, report) && !must_claim && !runner.OutOfTime();
+}
+
 }  // namespace
 
 absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions options,
@@ -146,9 +164,17 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
   if (selected.probe_found_nothing && report.summary.claimed() == 0 && !runner.OutOfTime()) {
     AddNothingClaimed("", "it declined, or died on, every operator that it was offered", report);
   }
-  DELCHECK_RETURN_IF_ERROR(RequireClaims(report));
+  if (!MayStayEmpty(selection, report, runner)) {
+    DELCHECK_RETURN_IF_ERROR(RequireClaims(report));
+  } else if (!ClaimsAnything(selection.request.level, runner)) {
+    AddNothingClaimed("", "it declined every operator that it was offered", report);
+  }
   report.seconds = runner.seconds();
   return report;
+}
+
+bool WasSkipped(const Selection& selection, const Report& report) {
+  return selection.may_skip && !report.partial && report.Passed() && report.summary.claimed() == 0;
 }
 
 absl::StatusOr<int> ExportCases(const Selection& selection, Runner* runner,

@@ -15,6 +15,9 @@ namespace delcheck {
 absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions options,
                                      const std::string& out_dir);
 
+// Whether a run with `may_skip` found nothing wrong only because it checked nothing.
+bool WasSkipped(const Selection& selection, const Report& report);
+
 // Saves each selected case in a folder of its own under `out_dir`, and returns how many. With a
 // runner, only the cases that its delegate claims and runs, with the outputs that it gives.
 absl::StatusOr<int> ExportCases(const Selection& selection, Runner* runner,

@@ -24,6 +24,9 @@ struct Selection {
   std::vector<std::string> case_folders;
   std::vector<std::string> filters;  // A case must match one. All do if empty.
   Shard shard;
+  // The run is one test of several, so it may check nothing, provided that the delegate claims
+  // something elsewhere.
+  bool may_skip = false;
 };
 
 struct SelectedCases {

@@ -19,3 +19,11 @@ add_dependencies(tests_calibration_test delcheck delcheck_example delcheck_fake_
 add_test(NAME rules_doc COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/write_rules_doc.py
                                 --check $<TARGET_FILE:delcheck>)
 add_dependencies(tests_detection_test delcheck)
+
+set(skip_without_runtime [[test -n "$DELCHECK_LITERT_PYTHON" || exit 77]])
+add_test(NAME examples_real_runtime_test
+         COMMAND sh -c "${skip_without_runtime} && exec \"$DELCHECK_LITERT_PYTHON\" \"$@\"" sh
+                 ${PROJECT_SOURCE_DIR}/examples/real_runtime_test.py $<TARGET_FILE:delcheck_example>)
+set_tests_properties(examples_real_runtime_test PROPERTIES SKIP_RETURN_CODE 77)
+
+add_subdirectory(front_ends)

@@ -40,12 +40,20 @@ std::string Extended(const char* name, const std::string& more) {
   return absl::StrCat(name, "=", theirs == nullptr ? "" : absl::StrCat(theirs, ":"), more);
 }
 
+// A program that runs under an emulator cannot start another of its kind without it.
+std::vector<std::string> Launched(const std::string& program) {
+  const char* launcher = std::getenv("DELCHECK_WORKER_LAUNCHER");
+  if (launcher == nullptr) return {program, kWorkerArgument};
+  return {"/bin/sh", "-c", absl::StrCat("exec ", launcher, R"( "$0" "$1")"), program,
+          kWorkerArgument};
+}
+
 Command WorkerCommand(const WorkerOptions& options, const std::vector<std::string>& preloads) {
   Command command;
   if (HostOf(options) == HostKind::kLiteRt) {
     command.arguments = {options.python, "-c", kLiteRtWorkerScript};
   } else {
-    command.arguments = {options.program, kWorkerArgument};
+    command.arguments = Launched(options.program);
     // Blocks in malloc's per-thread cache would count as in use, and blur the search for leaks. And
     // malloc fills what it hands out and takes back, so a delegate cannot live on lucky zeros.
     command.environment.push_back(

@@ -1,0 +1,262 @@
+#include "testing/delegate_suites.h"
+
+#include <stdio_ext.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "fp16_delegate/fp16_delegate.h"
+#include "graphs/catalog.h"
+#include "graphs/linear/table.h"
+#include "graphs/movement/table.h"
+#include "graphs/pointwise/table.h"
+#include "graphs/reduction/table.h"
+#include "harness/findings/text.h"
+#include "harness/judge/arithmetic_flags.h"
+#include "harness/report/console.h"
+#include "harness/report/report_files.h"
+#include "harness/worker/message.h"
+#include "harness/worker/serve.h"
+#include "interpreter_shim/model/operator_names.h"
+#include "interpreter_shim/model/status_macros.h"
+#include "simple_delegate/fake_options.h"
+#include "suites/check.h"
+
+namespace delcheck {
+namespace {
+
+// Names a reproducer, or a folder of them, to run in place of the suites.
+constexpr char kCasesVariable[] = "DELCHECK_CASES";
+
+constexpr char kNumeric[] = "numeric";
+constexpr char kOtherTypes[] = "other";
+constexpr const char* kTypeGroups[] = {"float32", "int8", "uint8", "int16", kOtherTypes};
+
+struct Family {
+  const char* name;
+  std::vector<CaseSource> (*sources)();
+};
+
+constexpr Family kFamilies[] = {{"linear", LinearCases},
+                                {"movement", MovementCases},
+                                {"pointwise", PointwiseCases},
+                                {"reduction", ReductionCases}};
+
+struct LinkedDelegate {
+  LinkedDelegateFactory factory;
+  SuiteSettings settings;
+};
+
+std::map<std::string, LinkedDelegate>& LinkedDelegates() {
+  static auto* const delegates = new std::map<std::string, LinkedDelegate>;
+  return *delegates;
+}
+
+// A name that no bundled delegate has.
+std::string NameInWorker(const std::string& name) { return "linked:" + name; }
+
+absl::StatusOr<DelegatePtr> Create(const LinkedDelegateFactory& factory) {
+  std::shared_ptr<TfLiteDelegate> owner = factory();
+  if (owner == nullptr) return absl::FailedPreconditionError("its factory returned null");
+  return DelegatePtr(owner.get(), [owner](TfLiteDelegate*) mutable { owner.reset(); });
+}
+
+// main is not ours, so the arguments come from the kernel.
+std::vector<std::string> CommandLine() {
+  std::ifstream file("/proc/self/cmdline");
+  std::vector<std::string> words;
+  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
+  return words;
+}
+
+void ServeIfWorker() {
+  const std::vector<std::string> words = CommandLine();
+  if (words.size() != 2 || words[1] != kWorkerArgument) return;
+  __fpurge(stdout);  // Or main's greeting would be quoted as the delegate's log.
+
+  // The fakes are linked in too, so the program needs no plugin, wherever it is copied.
+  std::map<std::string, DelegateFactory> factories = {{"fake:simple", CreateSimpleDelegate},
+                                                      {"fake:fp16", CreateFp16Delegate}};
+  for (const auto& [name, linked] : LinkedDelegates()) {
+    factories[NameInWorker(name)] = [&factory = linked.factory](const DelegateOptions&) {
+      return Create(factory);
+    };
+  }
+  const std::array<const char*, 2> argv = {words[0].c_str(), kWorkerArgument};
+  RunAsWorkerIfAsked(argv.size(), argv.data(), factories);
+}
+
+// Narrows a selection of everything to one test's cases. False if there are none.
+using Narrow = std::function<bool(Selection&)>;
+using Parts = std::vector<std::pair<std::string, Narrow>>;
+
+Narrow ToTypeGroup(const Family& family, const std::string& group) {
+  return [&family, group](Selection& selection) {
+    std::set<std::string> filters;
+    for (const CaseSource& source : family.sources()) {
+      for (const NamedCase& named : CasesOf(source.op, selection.request.level)) {
+        const std::string type = TypeLabel(named.definition);
+        if (group != (absl::c_linear_search(kTypeGroups, type) ? type : kOtherTypes)) continue;
+        filters.insert(absl::StrCat(kNumeric, "/", OperatorName(source.op), "/", type, "/*"));
+      }
+    }
+    selection.filters.assign(filters.begin(), filters.end());
+    return !filters.empty();
+  };
+}
+
+Narrow ToSuite(const std::string& suite) {
+  return [suite](Selection& selection) {
+    selection.suites = {suite};
+    return true;
+  };
+}
+
+Narrow ToOperator(const std::string& name) {
+  return [name](Selection& selection) {
+    selection.request.ops = {*ParseOperatorName(name)};  // SelectionOf has checked every name.
+    return ToSuite(kNumeric)(selection);
+  };
+}
+
+Narrow ToFolder(const std::string& folder) {
+  return [folder](Selection& selection) {
+    selection.case_folders = {folder};
+    selection.request.ops.clear();
+    return true;
+  };
+}
+
+void AddNumericParts(const SuiteSettings& settings, Parts& parts) {
+  for (const std::string& op : settings.ops) {
+    parts.emplace_back(absl::StrCat(kNumeric, "_", op), ToOperator(op));
+  }
+  if (!settings.ops.empty()) return;
+  for (const Family& family : kFamilies) {
+    for (const char* group : kTypeGroups) {
+      parts.emplace_back(absl::StrCat(kNumeric, "_", family.name, "_", group),
+                         ToTypeGroup(family, group));
+    }
+  }
+}
+
+Parts PartsOf(const SuiteSettings& settings) {
+  if (const char* folder = std::getenv(kCasesVariable); folder != nullptr && *folder != '\0') {
+    return {{"cases", ToFolder(folder)}};
+  }
+  std::vector<std::string> suites = settings.suites;
+  if (suites.empty()) {
+    for (const Suite& suite : AllSuites()) suites.emplace_back(suite.name);
+  }
+  Parts parts;
+  for (const std::string& suite : suites) {
+    if (suite == kNumeric) {
+      AddNumericParts(settings, parts);
+    } else {
+      parts.emplace_back(suite, ToSuite(suite));
+    }
+  }
+  // GoogleTest aborts on any other name, and a misspelt setting should only fail its tests.
+  for (auto& [name, narrow] : parts) {
+    absl::c_replace_if(name, std::not_fn(absl::ascii_isalnum), '_');
+  }
+  return parts;
+}
+
+absl::StatusOr<Selection> SelectionOf(const SuiteSettings& settings) {
+  Selection selection;
+  selection.may_skip = true;
+  selection.request.seed = settings.seed.value_or(kDefaultSeed);
+  DELCHECK_ASSIGN_OR_RETURN(selection.request.level, ParseLevel(settings.level));
+  DELCHECK_ASSIGN_OR_RETURN(selection.request.ops, ParseOperators(settings.ops));
+  return selection;
+}
+
+absl::StatusOr<RunnerOptions> OptionsOf(const std::string& name, const SuiteSettings& settings) {
+  RunnerOptions options;
+  options.worker.delegate.name = NameInWorker(name);
+  options.timeout_seconds = settings.timeout_seconds;
+  DELCHECK_ASSIGN_OR_RETURN(options.standard.arithmetic,
+                            ParseArithmetic(settings.precision, settings.allow));
+  if (!settings.baseline.empty()) {
+    DELCHECK_ASSIGN_OR_RETURN(options.baseline, ReadBaseline(settings.baseline));
+  }
+  return options;
+}
+
+// `delcheck replay` cannot load a delegate that only this program has.
+void ReplayThroughThisProgram(const std::string& name, const std::string& out_dir, Report& report) {
+  std::error_code ignored;
+  const std::string program = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  for (ReportedFinding& reported : report.findings) {
+    if (reported.reproducer.empty()) continue;
+    reported.replay = absl::StrCat(
+        kCasesVariable, "=", ShellWord(absl::StrCat(out_dir, "/", reported.reproducer)), " ",
+        ShellWord(program), " ", ShellWord(absl::StrCat("--gtest_filter=", name, "/Delcheck*")));
+  }
+}
+
+struct PartResult {
+  bool passed = true;
+  bool skipped = false;
+  std::string summary;
+};
+
+absl::StatusOr<PartResult> CheckPart(const SuitePart& part) {
+  const SuiteSettings& settings = LinkedDelegates().at(part.delegate).settings;
+  DELCHECK_ASSIGN_OR_RETURN(const RunnerOptions options, OptionsOf(part.delegate, settings));
+  DELCHECK_ASSIGN_OR_RETURN(Selection selection, SelectionOf(settings));
+  const Parts parts = PartsOf(settings);
+  const auto own =
+      absl::c_find_if(parts, [&](const auto& each) { return each.first == part.name; });
+  if (own == parts.end() || !own->second(selection)) {
+    return PartResult{true, true, "there are no such cases at this level"};
+  }
+
+  const std::string out_dir = absl::StrCat(settings.out_dir, "/", part.delegate, ".", part.name);
+  DELCHECK_ASSIGN_OR_RETURN(Report report, CheckDelegate(selection, options, out_dir));
+  ReplayThroughThisProgram(part.delegate, out_dir, report);
+  DELCHECK_RETURN_IF_ERROR(WriteReportFiles(report, out_dir));
+  return PartResult{report.Passed() && !report.partial, WasSkipped(selection, report),
+                    RenderSummary(report, out_dir)};
+}
+
+}  // namespace
+
+void PrintTo(const SuitePart& part, std::ostream* out) { *out << part.name; }
+
+bool RegisterLinkedDelegate(const std::string& name, LinkedDelegateFactory factory,
+                            SuiteSettings settings) {
+  return LinkedDelegates()
+      .emplace(name, LinkedDelegate{std::move(factory), std::move(settings)})
+      .second;
+}
+
+std::vector<SuitePart> ListPartsOrServe(const std::string& name) {
+  ServeIfWorker();
+  std::vector<SuitePart> parts;
+  for (const auto& [part, narrow] : PartsOf(LinkedDelegates().at(name).settings)) {
+    parts.push_back({name, part});
+  }
+  return parts;
+}
+
+TEST_P(DelcheckSuite, Passes) {
+  const absl::StatusOr<PartResult> result = CheckPart(GetParam());
+  if (!result.ok()) FAIL() << Printable(std::string(result.status().message()));
+  if (!result->passed) FAIL() << result->summary;
+  if (result->skipped) GTEST_SKIP() << "Nothing was checked: " << result->summary;
+  std::cout << result->summary;
+}
+
+}  // namespace delcheck
