@@ -8,3 +8,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
 file(READ ${script} litert_worker)
 configure_file(worker/litert_script.cc.in litert_script.cc @ONLY)
 target_sources(delcheck_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/litert_script.cc)
+
+if(TARGET watcher_benchmark)
+  target_link_libraries(watcher_benchmark PRIVATE delcheck::harness)
+endif()
