@@ -1,4 +1,4 @@
-delcheck_library(cli PUBLIC delcheck::suites PRIVATE CLI11::CLI11)
+delcheck_library(cli PUBLIC delcheck::suites PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 # Parsing flags takes no time, and optimizing CLI11 takes a minute.
 set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 

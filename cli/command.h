@@ -22,7 +22,10 @@ class Command {
 
 std::unique_ptr<Command> MakeRunCommand();
 std::unique_ptr<Command> MakeExecCommand();
+std::unique_ptr<Command> MakeOpsCommand();
+std::unique_ptr<Command> MakeCalibrateCommand();
 std::unique_ptr<Command> MakeExportCommand();
+std::unique_ptr<Command> MakeReportCommand();
 std::unique_ptr<Command> MakeListCommand();
 std::unique_ptr<Command> MakeExplainCommand();
 std::unique_ptr<Command> MakePlanCommand();

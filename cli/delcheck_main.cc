@@ -29,7 +29,10 @@ struct CommandInfo {
 constexpr CommandInfo kCommands[] = {
     {"run", "Check a delegate with the conformance suites", MakeRunCommand},
     {"exec", "Run a model once and save its outputs", MakeExecCommand},
+    {"ops", "Show which operators and types a delegate claims, and their limits", MakeOpsCommand},
+    {"calibrate", "Find the precision and allowances that fit a delegate", MakeCalibrateCommand},
     {"export", "Save cases as reproducer folders", MakeExportCommand},
+    {"report", "Merge the reports of shards, or compare two runs", MakeReportCommand},
     {"list", "List cases, rules, operators or faults", MakeListCommand},
     {"explain", "Give a rule's contract, why it holds, and the usual fix", MakeExplainCommand},
     {"plan", "Lay out a model's tensors, or a table of buffers, in one arena", MakePlanCommand},

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <istream>
 #include <iterator>
-#include <sstream>
 #include <utility>
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
+#include "toml++/toml.h"
 
 namespace delcheck {
 namespace {
@@ -28,42 +27,63 @@ std::optional<std::string> FindName(const std::vector<std::string>& names, const
   return std::nullopt;
 }
 
-// TOML as editors save it, with only the keys of the running command.
+[[noreturn]] void RefuseConfig(const toml::source_region& place, const std::string& message) {
+  throw CLI::ConfigError(absl::StrCat("--config, line ", place.begin.line, ": ", message));
+}
+
+toml::table ParseToml(const std::string& text) {
+  if (absl::StrContains(text, '\0')) throw CLI::ConfigError("--config: save the file as UTF-8");
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    RefuseConfig(error.source(), absl::StrCat(error.what(), " (a line of TOML in UTF-8 reads ",
+                                              "name = \"value\", with the quotes)"));
+  }
+}
+
+// As it would be typed after the flag.
+std::string ValueText(const toml::node& value) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* number = value.as_integer()) return absl::StrCat(number->get());
+  if (const auto* number = value.as_floating_point()) return absl::StrCat(number->get());
+  if (const auto* flag = value.as_boolean()) return flag->get() ? "true" : "false";
+  RefuseConfig(
+      value.source(),
+      "a value is text, a number, true, false or a list of them, and stands in no [table]");
+}
+
+std::vector<std::string> ValueTexts(const toml::node& value) {
+  if (!value.is_array()) return {ValueText(value)};
+  std::vector<std::string> texts;
+  for (const toml::node& element : *value.as_array()) texts.push_back(ValueText(element));
+  return texts;
+}
+
+// Hands CLI11 the keys of the running command. Its own reader is not used, because it cuts a string
+// short at a '#' and misreads a list that holds a comment.
 class ConfigReader : public CLI::ConfigTOML {
  public:
   ConfigReader(std::vector<std::string> own, std::vector<std::string> foreign)
       : own_(std::move(own)), foreign_(std::move(foreign)) {}
 
   std::vector<CLI::ConfigItem> from_config(std::istream& file) const override {
-    const std::string text(std::istreambuf_iterator<char>(file), {});
-    if (absl::StrContains(text, '\0')) throw CLI::ConfigError("--config: save the file as UTF-8");
-    std::istringstream clean{std::string(absl::StripPrefix(text, "\xEF\xBB\xBF"))};
-
+    const toml::table table = ParseToml(std::string(std::istreambuf_iterator<char>(file), {}));
     std::vector<CLI::ConfigItem> items;
-    for (CLI::ConfigItem& item : CLI::ConfigTOML::from_config(clean)) {
-      if (!item.parents.empty()) {
-        throw CLI::ConfigError("--config: flags stand at the top, not under [" + item.parents[0] +
-                               "]");
-      }
-      if (const auto name = FindName(own_, item.name)) {
-        item.name = *name;
-        items.push_back(std::move(item));
-      } else if (Canonical(item.name) == "format") {
-        CheckFormat(item);
-      } else if (!FindName(foreign_, item.name)) {
-        throw CLI::ConfigError("--config: there is no flag '" + item.name + "'");
+    for (const auto& [name, value] : table) {
+      const std::string key(name.str());
+      const std::vector<std::string> texts = ValueTexts(value);
+      if (Canonical(key) == "format") {
+        if (value.value<int>() != 1) RefuseConfig(value.source(), "this delcheck reads format 1");
+      } else if (const auto flag = FindName(own_, key)) {
+        if (!texts.empty()) items.push_back({{}, *flag, texts});
+      } else if (!FindName(foreign_, key)) {
+        RefuseConfig(value.source(), absl::StrCat("there is no flag '", key, "'"));
       }
     }
     return items;
   }
 
  private:
-  static void CheckFormat(const CLI::ConfigItem& item) {
-    if (item.inputs != std::vector<std::string>{"1"}) {
-      throw CLI::ConfigError("--config: this delcheck reads format 1 only");
-    }
-  }
-
   std::vector<std::string> own_;
   std::vector<std::string> foreign_;
 };

@@ -7,13 +7,17 @@
 
 namespace delcheck::cli {
 
-void SelectionFlags::Declare(Flags& flags) {
-  flags.AddList("--suite", "NAME,...", selection_.suites, "Only these suites");
+void SelectionFlags::DeclareForNumericSuite(Flags& flags) {
   flags.Add("--level", "NAME", level_, "How many cases: quick, standard or deep");
   flags.Add("--filter", "GLOB", selection_.filters, "Only cases whose id matches");
   flags.AddList("--op", "NAME", ops_, "Only this operator, which must be claimed");
-  flags.Add("--cases", "DIR", selection_.case_folders, "Your own case folders");
   flags.Add("--seed", "N", selection_.request.seed, "For the cases' data");
+}
+
+void SelectionFlags::Declare(Flags& flags) {
+  DeclareForNumericSuite(flags);
+  flags.AddList("--suite", "NAME,...", selection_.suites, "Only these suites");
+  flags.Add("--cases", "DIR", selection_.case_folders, "Your own case folders");
   flags.Add("--shard", "I/N", shard_, "Part I of N, counted from 1");
   flags.AddSwitch("--may-skip", selection_.may_skip,
                   "Exit with 77 if the delegate claims none of these cases, but does claim others");

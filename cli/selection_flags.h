@@ -13,6 +13,8 @@ namespace delcheck::cli {
 class SelectionFlags {
  public:
   void Declare(Flags& flags);
+  // Only those that choose among the cases of single operators.
+  void DeclareForNumericSuite(Flags& flags);
   absl::StatusOr<Selection> ToSelection() const;
 
  private:

@@ -124,15 +124,14 @@ absl::Status SetFault(Text name, FakeConfig& config) {
   return absl::OkStatus();
 }
 
-absl::Status SetQuirks(Text text, FakeConfig& config) {
+absl::Status AddHabits(const std::vector<FakeQuirk>& table, Text text, FakeConfig& config) {
   if (absl::EqualsIgnoreCase(Trimmed(text), "all")) {
-    for (const FakeQuirk& quirk : AllQuirks()) config.habits.push_back(quirk.make);
+    for (const FakeQuirk& row : table) config.habits.push_back(row.make);
     return absl::OkStatus();
   }
-  DELCHECK_ASSIGN_OR_RETURN(const auto quirks, ParseList<const FakeQuirk*>(text, [](Text name) {
-                              return Find(AllQuirks(), name);
-                            }));
-  for (const FakeQuirk* quirk : quirks) config.habits.push_back(quirk->make);
+  const auto find = [&table](Text name) { return Find(table, name); };
+  DELCHECK_ASSIGN_OR_RETURN(const auto rows, ParseList<const FakeQuirk*>(text, find));
+  for (const FakeQuirk* row : rows) config.habits.push_back(row->make);
   return absl::OkStatus();
 }
 
@@ -163,7 +162,8 @@ constexpr Key kKeys[] = {
      [](Text v, FakeConfig& c) { return Set(c.cache_dir, absl::StatusOr<std::string>(v)); }},
     {"compile_seconds",
      [](Text v, FakeConfig& c) { return Set(c.compile_seconds, ParseSeconds(v)); }},
-    {"quirk", SetQuirks},
+    {"quirk", [](Text v, FakeConfig& c) { return AddHabits(AllQuirks(), v, c); }},
+    {"arithmetic", [](Text v, FakeConfig& c) { return AddHabits(AllLooseArithmetic(), v, c); }},
     {"fault", SetFault},  // After the quirks, so that none of them undoes it.
     {"fault_node", [](Text v, FakeConfig& c) { return Set(c.fault_node, fake::ParseCount(v)); }},
 };

@@ -52,5 +52,7 @@ struct FakeQuirk {
 
 const std::vector<FakeFault>& AllFaults();
 const std::vector<FakeQuirk>& AllQuirks();
+// For `arithmetic=NAME`: habits that are legal only once --precision or --allow declares them.
+const std::vector<FakeQuirk>& AllLooseArithmetic();
 
 }  // namespace delcheck

@@ -28,8 +28,12 @@ void Report::Count(const CaseResult& result) {
   if (result.outcome == Outcome::kNotRun) ++not_run_causes[result.not_run];
 }
 
+bool Report::BaselineHolds() const {
+  return stale_entries.empty() && lost_claims.empty() && grown_errors.empty();
+}
+
 bool Report::Passed() const {
-  return stale_entries.empty() && lost_claims.empty() && grown_errors.empty() &&
+  return BaselineHolds() &&
          std::none_of(findings.begin(), findings.end(), [](const ReportedFinding& reported) {
            return reported.finding.severity == Severity::kError;
          });

@@ -127,6 +127,7 @@ struct Report {
   std::optional<Comparison> comparison;
 
   void Count(const CaseResult& result);
+  bool BaselineHolds() const;
   bool Passed() const;
 };
 

@@ -4,10 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
-#include "harness/cases/case_json.h"
 #include "harness/findings/text.h"
-#include "nlohmann/json.hpp"
 
 namespace delcheck {
 namespace {
@@ -77,22 +74,6 @@ std::vector<Fact> FactsOf(const ReportedFinding& reported) {
   const auto is_blank = [](const Fact& fact) { return fact.value.empty(); };
   facts.erase(std::remove_if(facts.begin(), facts.end(), is_blank), facts.end());
   return facts;
-}
-
-std::string MarkupSafe(const std::string& text) {
-  constexpr char kReplacement[] = "\uFFFD";
-  // The JSON writer is the one library at hand that repairs UTF-8.
-  const auto repaired = nlohmann::json::parse(JsonText(text)).get<std::string>();
-  std::string safe;
-  for (const char c : repaired) {
-    if (static_cast<unsigned char>(c) >= ' ' || c == '\t' || c == '\n') {
-      safe += c;
-    } else if (c != '\r') {
-      safe += kReplacement;
-    }
-  }
-  return absl::StrReplaceAll(safe,
-                             {{"\xEF\xBF\xBE", kReplacement}, {"\xEF\xBF\xBF", kReplacement}});
 }
 
 }  // namespace delcheck

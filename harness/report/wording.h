@@ -31,7 +31,4 @@ struct Fact {
 // What is known of a finding besides its message: its case, how to replay it, and so on.
 std::vector<Fact> FactsOf(const ReportedFinding& reported);
 
-// Valid UTF-8 that XML and HTML allow: any other byte or character becomes U+FFFD. Not escaped.
-std::string MarkupSafe(const std::string& text);
-
 }  // namespace delcheck

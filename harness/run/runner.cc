@@ -284,4 +284,12 @@ std::optional<std::string> Runner::Objection(const Case& test_case, double share
   return std::nullopt;
 }
 
+absl::Status RequireOneRun(const std::vector<CaseResult>& results) {
+  const auto has_run = [](const CaseResult& result) { return result.outcome != Outcome::kNotRun; };
+  if (results.empty() || std::any_of(results.begin(), results.end(), has_run)) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError("no case could be run: " + results.front().not_run);
+}
+
 }  // namespace delcheck

@@ -116,4 +116,7 @@ class Runner {
   CircuitBreaker breaker_;
 };
 
+// Fails, with the cause, if none of the cases could be run.
+absl::Status RequireOneRun(const std::vector<CaseResult>& results);
+
 }  // namespace delcheck

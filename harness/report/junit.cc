@@ -1,0 +1,118 @@
+#include "harness/report/junit.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "harness/report/markup.h"
+#include "harness/report/wording.h"
+
+namespace delcheck {
+namespace {
+
+enum class Result { kPassed, kFailure, kError, kSkipped };
+
+struct TestCase {
+  std::string name;
+  Result result = Result::kPassed;
+  std::string message;
+  std::string details;
+};
+
+using TestSuites = std::map<std::string, std::vector<TestCase>>;
+
+// A finding carries the failure, so that one defect is one red line. What it spoils is skipped.
+TestCase FromTally(const std::string& name, const Tally& tally) {
+  const bool passed = tally.passed > 0 && tally.failed == 0;
+  return {name, passed ? Result::kPassed : Result::kSkipped,
+          TallyText(tally) + (tally.failed > 0 ? "; see the findings" : "")};
+}
+
+TestCase FromFinding(const ReportedFinding& reported) {
+  const Finding& finding = reported.finding;
+  std::vector<std::string> lines = {Headline(reported), finding.message};
+  for (const Fact& fact : FactsOf(reported)) lines.push_back(fact.name + ": " + fact.value);
+  if (!reported.reproducer.empty()) lines.push_back("Reproducer: " + reported.reproducer);
+  if (!finding.detail.empty()) lines.push_back(finding.detail);
+  if (!finding.log.empty()) lines.push_back("Log:\n" + finding.log);
+  return {Title(reported),
+          finding.severity == Severity::kError ? Result::kFailure : Result::kPassed,
+          finding.message, absl::StrJoin(lines, "\n")};
+}
+
+void AddComplaints(const char* name, const std::vector<std::string>& lines, TestSuites& suites) {
+  if (lines.empty()) return;
+  suites["baseline"].push_back({name, Result::kFailure, lines.front(), absl::StrJoin(lines, "\n")});
+}
+
+TestSuites Collect(const Report& report) {
+  TestSuites suites;
+  suites["run"].push_back({"completed", report.partial ? Result::kError : Result::kPassed,
+                           report.partial ? "interrupted" : TallyText(report.summary)});
+  // CI servers take a name for a test's identity.
+  std::map<std::string, int> uses;
+  for (const ReportedFinding& reported : report.findings) {
+    TestCase& test = suites["findings"].emplace_back(FromFinding(reported));
+    if (const int use = ++uses[test.name]; use > 1) absl::StrAppend(&test.name, " (", use, ")");
+  }
+  AddComplaints("stale entries", report.stale_entries, suites);
+  AddComplaints("lost claims", report.lost_claims, suites);
+  AddComplaints("errors that grew", report.grown_errors, suites);
+  for (const auto& [name, tally] : report.suites)
+    suites["suites"].push_back(FromTally(name, tally));
+  for (const auto& [op, types] : report.operators) {
+    for (const auto& [type, tally] : types) {
+      suites["operators"].push_back(FromTally(absl::StrCat(op, "/", type), tally));
+    }
+  }
+  return suites;
+}
+
+void SetCounts(const std::vector<TestCase>& tests, Element element) {
+  const auto count = [&tests](Result result) {
+    return std::count_if(tests.begin(), tests.end(),
+                         [result](const TestCase& test) { return test.result == result; });
+  };
+  element.Set("tests", tests.size())
+      .Set("failures", count(Result::kFailure))
+      .Set("errors", count(Result::kError))
+      .Set("skipped", count(Result::kSkipped));
+}
+
+void AddTestCase(const TestCase& test, const std::string& suite_name, Element suite) {
+  Element element = suite.Add("testcase");
+  element.Set("classname", suite_name).Set("name", test.name).Set("time", 0);
+  if (test.result == Result::kPassed) {
+    element.Add("system-out", test.details.empty() ? test.message : test.details);
+  } else if (test.result == Result::kSkipped) {
+    element.Add("skipped").Set("message", test.message);
+  } else {
+    element.Add(test.result == Result::kError ? "error" : "failure", test.details)
+        .Set("message", test.message);
+  }
+}
+
+}  // namespace
+
+std::string RenderJUnit(const Report& report) {
+  pugi::xml_document document;
+  Element root = Element(document).Add("testsuites");
+  std::vector<TestCase> all;
+  for (const auto& [name, tests] : Collect(report)) {
+    const std::string suite_name = "delcheck." + name;
+    Element suite = root.Add("testsuite").Set("name", suite_name);
+    SetCounts(tests, suite);
+    for (const TestCase& test : tests) AddTestCase(test, suite_name, suite);
+    all.insert(all.end(), tests.begin(), tests.end());
+  }
+  root.Set("name", SettingsText(report.settings))
+      .Set("time", absl::StrFormat("%.3f", report.seconds));
+  SetCounts(all, root);
+  return root.ToXml();
+}
+
+}  // namespace delcheck

@@ -1,0 +1,66 @@
+#include "harness/report/markup.h"
+
+#include <sstream>
+#include <utility>
+
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "harness/cases/case_json.h"
+#include "nlohmann/json.hpp"
+
+namespace delcheck {
+namespace {
+
+std::string WithLegalCharacters(const std::string& text) {
+  constexpr char kReplacement[] = "\xEF\xBF\xBD";
+  // The JSON writer repairs UTF-8, and exactly as it does for report.json.
+  const auto repaired = nlohmann::json::parse(JsonText(text)).get<std::string>();
+  std::string legal;
+  for (const char c : repaired) {
+    if (static_cast<unsigned char>(c) >= ' ' || c == '\t' || c == '\n') {
+      legal += c;
+    } else if (c != '\r') {
+      legal += kReplacement;
+    }
+  }
+  // U+FFFE and U+FFFF.
+  return absl::StrReplaceAll(legal,
+                             {{"\xEF\xBF\xBE", kReplacement}, {"\xEF\xBF\xBF", kReplacement}});
+}
+
+std::string Print(pugi::xml_node node, unsigned format) {
+  std::ostringstream out;
+  node.print(out, "  ", format);
+  return out.str();
+}
+
+}  // namespace
+
+Element Element::Add(const std::string& tag, const std::string& text) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(tag, absl::MaxSplits('.', 1));
+  Element child(node_.append_child(parts.first.c_str()));
+  if (!parts.second.empty()) child.Set("class", absl::StrReplaceAll(parts.second, {{".", " "}}));
+  return child.AddText(text);
+}
+
+Element Element::AddText(const std::string& text) {
+  if (!text.empty()) {
+    node_.append_child(pugi::node_pcdata).set_value(WithLegalCharacters(text).c_str());
+  }
+  return *this;
+}
+
+Element Element::Set(const char* attribute, const absl::AlphaNum& value) {
+  node_.append_attribute(attribute).set_value(WithLegalCharacters(absl::StrCat(value)).c_str());
+  return *this;
+}
+
+std::string Element::ToXml() const {
+  return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" + Print(node_, pugi::format_indent);
+}
+
+std::string Element::ToHtml() const {
+  return Print(node_, pugi::format_raw | pugi::format_no_empty_element_tags);
+}
+
+}  // namespace delcheck

@@ -1,0 +1,280 @@
+#include "harness/report/merge.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <system_error>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "harness/findings/text.h"
+#include "harness/report/verdict.h"
+#include "harness/report/wording.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<Fact> Listed(const RunSettings& settings) {
+  return {{"delegate", settings.delegate.name},
+          {"--option", absl::StrJoin(settings.delegate.options, " ", absl::PairFormatter("="))},
+          {"--host", settings.host},
+          {"--precision", settings.precision},
+          {"--allow", absl::StrJoin(settings.allow, " ")},
+          {"--level", settings.level},
+          {"--seed", absl::StrCat(settings.seed)},
+          {"--op", absl::StrJoin(settings.ops, ",")},
+          {"the choice of cases", absl::StrJoin(settings.selection, " ")},
+          {"the number of shards", absl::StrCat(settings.shards)}};
+}
+
+std::vector<std::string> Differences(const RunSettings& first, const RunSettings& second) {
+  const std::vector<Fact> before = Listed(first);
+  const std::vector<Fact> after = Listed(second);
+  std::vector<std::string> differences;
+  for (size_t i = 0; i < before.size(); ++i) {
+    if (before[i].value == after[i].value) continue;
+    differences.push_back(
+        absl::StrCat(before[i].name, " is '", after[i].value, "', not '", before[i].value, "'"));
+  }
+  return differences;
+}
+
+// --- Merging ---
+
+bool SameBaseline(const Report& a, const Report& b) {
+  return std::equal(a.entry_tallies.begin(), a.entry_tallies.end(), b.entry_tallies.begin(),
+                    b.entry_tallies.end(), [](const EntryTally& x, const EntryTally& y) {
+                      return x.entry == y.entry && x.line == y.line;
+                    });
+}
+
+absl::Status CheckOneRun(const StoredReport& first, const StoredReport& other) {
+  std::vector<std::string> differences = Differences(first.report.settings, other.report.settings);
+  if (!SameBaseline(first.report, other.report)) differences.emplace_back("the baseline differs");
+  if (differences.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(other.path, " is not of the same run as ",
+                                                 first.path, ": ", differences.front()));
+}
+
+// `shards` are in order.
+absl::Status CheckComplete(const std::vector<StoredReport>& shards) {
+  const int count = shards.front().report.settings.shards;
+  int next = 1;
+  for (const StoredReport& shard : shards) {
+    DELCHECK_RETURN_IF_ERROR(CheckOneRun(shards.front(), shard));
+    const int index = shard.report.settings.shard;
+    if (index < 1 || index > count) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(shard.path, ": there is no shard ", index, "/", count));
+    }
+    if (index < next) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "shard ", index, "/", count, " is given twice, the second time as ", shard.path));
+    }
+    if (index == next) ++next;
+  }
+  if (next > count) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("shard ", next, "/", count, " is missing"));
+}
+
+bool StaysInside(const fs::path& relative) {
+  return relative.is_relative() && std::count(relative.begin(), relative.end(), "..") == 0;
+}
+
+// `command` is "delcheck replay FOLDER ...", where FOLDER ends in `name` and may be quoted.
+std::string WithReproducerAt(const std::string& command, const std::string& name,
+                             const std::string& folder) {
+  const size_t at = command.find(name);
+  if (at == std::string::npos) return command;
+  const size_t end = std::min(command.find(' ', at + name.size()), command.size());
+  return absl::StrCat("delcheck replay ", ShellWord(folder), command.substr(end));
+}
+
+// Copies the finding's reproducer to where the merged report looks for it, under a name that no
+// other shard has taken.
+absl::Status BringReproducer(const StoredReport& shard, const std::string& out_dir,
+                             std::map<std::string, int>& owners, ReportedFinding& reported) {
+  std::error_code error;
+  const fs::path from = fs::path(shard.path).parent_path() / reported.reproducer;
+  if (reported.reproducer.empty() || !StaysInside(reported.reproducer) ||
+      !fs::is_directory(from, error)) {
+    return absl::OkStatus();
+  }
+  const std::string old_name = reported.reproducer;
+  const int index = shard.report.settings.shard;
+  if (owners.emplace(old_name, index).first->second != index) {
+    absl::StrAppend(&reported.reproducer, "-shard", index);
+  }
+  const fs::path to = fs::path(out_dir) / reported.reproducer;
+  reported.replay = WithReproducerAt(reported.replay, old_name, to.string());
+  if (fs::equivalent(from, to, error)) return absl::OkStatus();
+  fs::create_directories(to, error);
+  using Copy = fs::copy_options;
+  if (!error)
+    fs::copy(from, to, Copy::overwrite_existing | Copy::recursive | Copy::skip_symlinks, error);
+  if (!error) return absl::OkStatus();
+  return absl::UnavailableError(
+      absl::StrCat("cannot copy ", from.string(), " to ", to.string(), ": ", error.message()));
+}
+
+bool SameCause(const ReportedFinding& a, const ReportedFinding& b) {
+  return std::tie(a.finding.rule, a.finding.severity, a.label.op, a.reason) ==
+         std::tie(b.finding.rule, b.finding.severity, b.label.op, b.reason);
+}
+
+void Absorb(const ReportedFinding& other, ReportedFinding& reported) {
+  reported.cases.insert(reported.cases.end(), other.cases.begin(), other.cases.end());
+  std::set<std::string> ops(reported.operators.begin(), reported.operators.end());
+  if (!ops.empty()) ops.insert(other.operators.begin(), other.operators.end());
+  reported.operators.assign(ops.begin(), ops.end());
+  if (reported.only_with != other.only_with) reported.only_with.clear();
+}
+
+// Findings that one shard kept apart stay apart.
+void MergeFindings(const std::vector<ReportedFinding>& more, std::vector<ReportedFinding>& merged) {
+  std::vector<bool> taken(merged.size());
+  for (const ReportedFinding& reported : more) {
+    size_t i = 0;
+    while (i < taken.size() && (taken[i] || !SameCause(merged[i], reported))) ++i;
+    if (i == taken.size()) {
+      merged.push_back(reported);
+    } else {
+      Absorb(reported, merged[i]);
+      taken[i] = true;
+    }
+  }
+}
+
+void MergeCounts(const Report& shard, Report& whole) {
+  whole.seconds += shard.seconds;
+  whole.partial |= shard.partial;
+  whole.summary += shard.summary;
+  for (const auto& [suite, tally] : shard.suites) whole.suites[suite] += tally;
+  for (const auto& [op, types] : shard.operators) {
+    for (const auto& [type, tally] : types) whole.operators[op][type] += tally;
+  }
+  for (const auto& [cause, count] : shard.not_run_causes) whole.not_run_causes[cause] += count;
+  for (size_t i = 0; i < whole.entry_tallies.size(); ++i) {
+    whole.entry_tallies[i].reached += shard.entry_tallies[i].reached;
+    whole.entry_tallies[i].hits += shard.entry_tallies[i].hits;
+  }
+}
+
+void MergeShard(const Report& shard, Report& whole) {
+  MergeCounts(shard, whole);
+  MergeFindings(shard.findings, whole.findings);
+  MergeFindings(shard.known_findings, whole.known_findings);
+  whole.grown_errors.insert(whole.grown_errors.end(), shard.grown_errors.begin(),
+                            shard.grown_errors.end());
+  for (const ModelResult& model : shard.models) {
+    const auto same = [&model](const ModelResult& other) { return other.file == model.file; };
+    if (std::none_of(whole.models.begin(), whole.models.end(), same)) whole.models.push_back(model);
+  }
+}
+
+// --- Comparing ---
+
+// The operator of a numeric case, and the suite of any other.
+std::string AreaOf(const std::string& case_id) {
+  const std::vector<std::string> parts = absl::StrSplit(case_id, absl::MaxSplits('/', 2));
+  return parts.size() > 1 && parts[0] == "numeric" ? parts[1] : parts[0];
+}
+
+// How many cases break each rule in each area, known to a baseline or not. Findings themselves are
+// no measure, since two runs may group the same cases differently.
+std::map<std::string, int64_t> CasesByFinding(const Report& report) {
+  std::map<std::string, int64_t> counts;
+  for (const auto* findings : {&report.findings, &report.known_findings}) {
+    for (const ReportedFinding& reported : *findings) {
+      for (const std::string& id : reported.cases) {
+        ++counts[absl::StrCat(Describe(reported.finding.rule).id, " in ", AreaOf(id))];
+      }
+    }
+  }
+  return counts;
+}
+
+std::map<std::string, int64_t> CasesClaimed(const Report& report) {
+  std::map<std::string, int64_t> counts;
+  for (const auto& [op, types] : report.operators) {
+    for (const auto& [type, tally] : types) counts[absl::StrCat(op, "/", type)] = tally.claimed();
+  }
+  return counts;
+}
+
+void CompareFindings(const Report& earlier, const Report& report, Comparison& comparison) {
+  std::map<std::string, std::pair<int64_t, int64_t>> counts;
+  for (const auto& [name, count] : CasesByFinding(earlier)) counts[name].first = count;
+  for (const auto& [name, count] : CasesByFinding(report)) counts[name].second = count;
+  for (const auto& [name, count] : counts) {
+    const auto [before, now] = count;
+    if (before == now) continue;
+    const std::string change =
+        before == 0 ? "is new, in " + Counted(now, "case")
+        : now == 0  ? "is gone"
+                    : absl::StrCat("went from ", before, " to ", Counted(now, "case"));
+    (now > before ? comparison.worse : comparison.better).push_back(name + " " + change);
+  }
+}
+
+// Only what both runs offered.
+void CompareClaims(const Report& earlier, const Report& report, Comparison& comparison) {
+  const std::map<std::string, int64_t> claimed_before = CasesClaimed(earlier);
+  for (const auto& [name, now] : CasesClaimed(report)) {
+    const auto before = claimed_before.find(name);
+    if (before == claimed_before.end() || before->second == now) continue;
+    (now < before->second ? comparison.worse : comparison.better)
+        .push_back(absl::StrCat(name, " went from ", before->second, " to ",
+                                Counted(now, "claimed case")));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Report> MergeShards(std::vector<StoredReport> shards, const std::string& out_dir) {
+  if (shards.empty()) return absl::InvalidArgumentError("name at least one report.json");
+  std::stable_sort(shards.begin(), shards.end(), [](const auto& a, const auto& b) {
+    return a.report.settings.shard < b.report.settings.shard;
+  });
+  DELCHECK_RETURN_IF_ERROR(CheckComplete(shards));
+  std::map<std::string, int> owners;
+  for (StoredReport& shard : shards) {
+    for (ReportedFinding& reported : shard.report.findings) {
+      DELCHECK_RETURN_IF_ERROR(BringReproducer(shard, out_dir, owners, reported));
+    }
+  }
+  Report whole = std::move(shards.front().report);
+  if (shards.size() == 1) return whole;
+
+  for (size_t i = 1; i < shards.size(); ++i) MergeShard(shards[i].report, whole);
+  std::stable_sort(whole.findings.begin(), whole.findings.end(), [](const auto& a, const auto& b) {
+    return std::pair(a.finding.severity, a.cases.size()) >
+           std::pair(b.finding.severity, b.cases.size());
+  });
+  whole.settings.shards = 1;
+  JudgeEntries(whole);
+  DELCHECK_RETURN_IF_ERROR(RequireClaims(whole));
+  return whole;
+}
+
+Comparison CompareReports(const StoredReport& earlier, const Report& report) {
+  const Report& before = earlier.report;
+  Comparison comparison{earlier.path, {}, {}, Differences(before.settings, report.settings)};
+  if (before.Passed() != report.Passed()) {
+    (report.Passed() ? comparison.better : comparison.worse)
+        .push_back(absl::StrCat("the verdict went from ", VerdictText(before), " to ",
+                                VerdictText(report)));
+  }
+  CompareFindings(before, report, comparison);
+  CompareClaims(before, report, comparison);
+  return comparison;
+}
+
+}  // namespace delcheck

@@ -1,0 +1,206 @@
+#include "suites/support.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "graphs/catalog.h"
+#include "harness/worker/interruption.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/status_macros.h"
+
+namespace delcheck {
+namespace {
+
+constexpr int kHighestRank = 8;
+
+// In order of preference: of two that account for the same cases, the earlier one is named.
+using Properties = std::vector<std::string>;
+
+struct Offer {
+  std::string id;
+  const OperatorCase* definition;
+  Properties properties;
+};
+
+bool IsPresent(const TensorRecipe& input) {
+  return input.source != Source::kOmitted && input.source != Source::kAbsent;
+}
+
+void AddShapeProperties(const std::vector<TensorRecipe>& inputs, Properties& properties) {
+  const auto data = std::find_if(inputs.begin(), inputs.end(), [](const TensorRecipe& input) {
+    return IsPresent(input) && input.data.kind != Data::Kind::kGiven;
+  });
+  if (data == inputs.end()) return;
+  int rank = 0;
+  for (const TensorRecipe& input : inputs) {
+    if (IsPresent(input)) rank = std::max(rank, static_cast<int>(input.shape.size()));
+  }
+  for (int below = 0; below < rank; ++below)
+    properties.push_back(absl::StrCat("rank above ", below));
+  for (int above = kHighestRank; above > rank; --above) {
+    properties.push_back(absl::StrCat("rank below ", above));
+  }
+  if (data->shape.size() > 1 && data->shape.front() > 1) properties.emplace_back("batch above 1");
+  if (inputs.size() == 2 && data == inputs.begin() && inputs[0].type == inputs[1].type &&
+      inputs[1].source != Source::kRepeat && inputs[0].shape != inputs[1].shape) {
+    properties.emplace_back("inputs of different shapes");
+  }
+}
+
+void AddOperandProperties(const TensorRecipe& input, Properties& properties) {
+  const auto add = [&](const std::string& property) {
+    properties.push_back(absl::StrCat("'", input.name, "' ", property));
+  };
+  if (!IsPresent(input)) return add("left out");
+  if (input.source == Source::kRepeat) return add("repeating the first input");
+  const bool varies = input.source == Source::kRuntime || input.source == Source::kVariable;
+  add(varies ? "not constant" : "constant");
+  if (input.source == Source::kFp16) add("stored as fp16");
+  if (input.source == Source::kSparse) add("behind DENSIFY");
+  if (input.source == Source::kSparseDirect) add("sparse");
+  add("of type " + TypeName(input.type));
+  add(input.scaling.kind == Scaling::Kind::kPerChannel ? "quantized per channel"
+                                                       : "not quantized per channel");
+}
+
+// `option_names` are those that any case of the operator and type sets.
+Properties PropertiesOf(const OperatorCase& definition, std::set<std::string> option_names) {
+  Properties properties;
+  AddShapeProperties(definition.inputs, properties);
+  for (const TensorRecipe& input : definition.inputs) AddOperandProperties(input, properties);
+  for (const OutputRecipe& output : definition.outputs) {
+    properties.push_back("an output of type " + TypeName(output.type));
+  }
+  for (const OptionText& option : DescribeOptions(definition.op, definition.options)) {
+    properties.push_back(absl::StrCat(option.name, "=", option.value));
+    properties.push_back(absl::StrCat("any ", option.name, " but the default"));
+    option_names.erase(option.name);
+  }
+  for (const std::string& name : option_names) properties.push_back("the default " + name);
+  return properties;
+}
+
+void FillProperties(std::vector<Offer>& claimed, std::vector<Offer>& declined) {
+  std::set<std::string> option_names;
+  for (const std::vector<Offer>* offers : {&claimed, &declined}) {
+    for (const Offer& offer : *offers) {
+      const OperatorCase& definition = *offer.definition;
+      for (const OptionText& option : DescribeOptions(definition.op, definition.options)) {
+        option_names.insert(option.name);
+      }
+    }
+  }
+  for (std::vector<Offer>* offers : {&claimed, &declined}) {
+    for (Offer& offer : *offers) offer.properties = PropertiesOf(*offer.definition, option_names);
+  }
+}
+
+bool Has(const Offer& offer, const std::string& property) {
+  return std::count(offer.properties.begin(), offer.properties.end(), property) > 0;
+}
+
+// The property outside `accepted` that most of the declined cases have. Its count is 0 if none is.
+Limit WidestLimit(const std::vector<Offer>& declined, std::set<std::string> accepted) {
+  Limit widest;
+  for (const Offer& offer : declined) {
+    for (const std::string& property : offer.properties) {
+      if (!accepted.insert(property).second) continue;
+      const int64_t cases = std::count_if(declined.begin(), declined.end(),
+                                          [&](const Offer& each) { return Has(each, property); });
+      if (cases > widest.cases) widest = {property, cases};
+    }
+  }
+  return widest;
+}
+
+// Accounts for the declined cases with few limits, by always taking the widest.
+void FindLimits(std::vector<Offer> claimed, std::vector<Offer> declined, SupportRow& row) {
+  if (claimed.empty() || declined.empty()) return;
+  FillProperties(claimed, declined);
+  std::set<std::string> accepted;
+  for (const Offer& offer : claimed)
+    accepted.insert(offer.properties.begin(), offer.properties.end());
+  for (Limit limit; (limit = WidestLimit(declined, accepted)).cases > 0;) {
+    const auto accounted = [&limit](const Offer& offer) { return Has(offer, limit.property); };
+    declined.erase(std::remove_if(declined.begin(), declined.end(), accounted), declined.end());
+    row.limits.push_back(limit);
+  }
+  for (const Offer& offer : declined) row.unexplained.push_back(offer.id);
+}
+
+PlannedCase ApplyOnly(const PlannedCase& planned) {
+  return {planned.label, [build = planned.build]() -> absl::StatusOr<Case> {
+            DELCHECK_ASSIGN_OR_RETURN(Case test_case, build());
+            test_case.steps = {Step::Apply()};
+            return test_case;
+          }};
+}
+
+CaseResult JudgeClaim(const Case& test_case, const Observation& observation) {
+  CaseResult result = JudgeCase(test_case, observation, Standard());
+  // The runtime turned the delegation down, so the CPU would run the node.
+  if (result.outcome == Outcome::kPassed && observation.steps.back().status != kTfLiteOk) {
+    result.outcome = Outcome::kDeclined;
+  }
+  return result;
+}
+
+// By case id.
+std::map<std::string, OperatorCase> OrdinaryCases(const SuiteRequest& request) {
+  std::map<std::string, OperatorCase> cases;
+  for (const TfLiteBuiltinOperator op : request.ops.empty() ? OperatorsWithCases() : request.ops) {
+    for (NamedCase& named : CasesOf(op, request.level)) {
+      if (!named.definition.extreme) cases["numeric/" + named.name] = std::move(named.definition);
+    }
+  }
+  return cases;
+}
+
+SupportRow Summarize(const std::vector<const CaseResult*>& results,
+                     const std::map<std::string, OperatorCase>& definitions) {
+  SupportRow row{results.front()->label.op, results.front()->label.type};
+  std::vector<Offer> claimed;
+  std::vector<Offer> declined;
+  for (const CaseResult* result : results) {
+    const Offer offer{result->label.id, &definitions.at(result->label.id)};
+    if (result->outcome == Outcome::kPassed) claimed.push_back(offer);
+    if (result->outcome == Outcome::kDeclined) declined.push_back(offer);
+    row.failed += result->outcome == Outcome::kFailed;
+    row.not_run += result->outcome == Outcome::kNotRun;
+  }
+  row.claimed = static_cast<int64_t>(claimed.size());
+  row.declined = static_cast<int64_t>(declined.size());
+  FindLimits(std::move(claimed), std::move(declined), row);
+  return row;
+}
+
+}  // namespace
+
+absl::StatusOr<SupportMatrix> SurveySupport(const Selection& selection, RunnerOptions options) {
+  DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, nullptr));
+  const std::map<std::string, OperatorCase> definitions = OrdinaryCases(selection.request);
+  std::vector<PlannedCase> plan;
+  for (const PlannedCase& planned : selected.plan) {
+    if (definitions.count(planned.label.id) > 0) plan.push_back(ApplyOnly(planned));
+  }
+
+  SupportMatrix matrix{options.worker.delegate.name, LevelName(selection.request.level)};
+  options.judge = JudgeClaim;
+  Runner runner(std::move(options));
+  DELCHECK_RETURN_IF_ERROR(runner.Start());
+  const std::vector<CaseResult> results = runner.RunAll(plan);
+  if (interrupted) return absl::CancelledError("the survey was interrupted");
+  DELCHECK_RETURN_IF_ERROR(RequireOneRun(results));
+
+  std::map<std::pair<std::string, std::string>, std::vector<const CaseResult*>> families;
+  for (const CaseResult& result : results) {
+    families[{result.label.op, result.label.type}].push_back(&result);
+  }
+  for (const auto& [key, family] : families) matrix.rows.push_back(Summarize(family, definitions));
+  return matrix;
+}
+
+}  // namespace delcheck

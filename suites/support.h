@@ -1,0 +1,45 @@
+// What a delegate claims, by operator and type, and what sets the declined cases apart.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/run/runner.h"
+#include "suites/selection.h"
+
+namespace delcheck {
+
+// A property that declined cases have, and no claimed case has: "rank above 4".
+struct Limit {
+  std::string property;
+  int64_t cases = 0;  // The declined cases that it accounts for.
+};
+
+struct SupportRow {
+  std::string op;
+  std::string type;
+  int64_t claimed = 0;
+  int64_t declined = 0;
+  int64_t failed = 0;  // Applying the delegate crashed, hung or returned an error.
+  int64_t not_run = 0;
+  std::vector<Limit> limits;             // Empty unless some cases were claimed.
+  std::vector<std::string> unexplained;  // The ids of declined cases that no limit accounts for.
+};
+
+struct SupportMatrix {
+  std::string delegate;
+  std::string level;
+  std::vector<SupportRow> rows;  // By operator, then by type.
+};
+
+// Applies the delegate to the selected cases of the numeric suite, and runs none of them. Cases
+// with extreme values are left out.
+absl::StatusOr<SupportMatrix> SurveySupport(const Selection& selection, RunnerOptions options);
+
+std::string SupportAsTable(const SupportMatrix& matrix);
+std::string SupportAsMarkdown(const SupportMatrix& matrix);
+std::string SupportAsJson(const SupportMatrix& matrix);
+
+}  // namespace delcheck
