@@ -21,6 +21,7 @@ class Command {
 };
 
 std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeModelCommand();
 std::unique_ptr<Command> MakeExecCommand();
 std::unique_ptr<Command> MakeOpsCommand();
 std::unique_ptr<Command> MakeCalibrateCommand();

@@ -28,6 +28,8 @@ struct CommandInfo {
 
 constexpr CommandInfo kCommands[] = {
     {"run", "Check a delegate with the conformance suites", MakeRunCommand},
+    {"model", "Show how a model is partitioned, and find the nodes that compute wrongly",
+     MakeModelCommand},
     {"exec", "Run a model once and save its outputs", MakeExecCommand},
     {"ops", "Show which operators and types a delegate claims, and their limits", MakeOpsCommand},
     {"calibrate", "Find the precision and allowances that fit a delegate", MakeCalibrateCommand},

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_format.h"
 #include "harness/findings/text.h"
+#include "harness/model/model_report.h"
 #include "harness/report/console.h"
 #include "harness/report/report_files.h"
 #include "interpreter_shim/model/status_macros.h"
@@ -90,7 +91,7 @@ std::function<void(const Progress&)> ProgressLine(std::optional<double> budget_s
 
 absl::StatusOr<Verdict> Conclude(const Report& report, const std::string& out_dir) {
   DELCHECK_RETURN_IF_ERROR(WriteReportFiles(report, out_dir));
-  std::cout << RenderSummary(report, out_dir);
+  std::cout << RenderModels(report.models) << RenderSummary(report, out_dir);
   if (report.partial) return absl::CancelledError("interrupted; the report is partial");
   return report.Passed() ? Verdict::kNoError : Verdict::kErrorFound;
 }

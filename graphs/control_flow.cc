@@ -66,13 +66,16 @@ void KeepOnCpu(Model& model, int node) {
   const auto bring_in = [&](int& tensor, std::vector<int>& ports) {
     const auto [entry, is_new] = inside.emplace(tensor, static_cast<int>(branch.tensors.size()));
     if (is_new) branch.tensors.push_back(graph.tensors[tensor]);
-    const bool crosses = is_new && !branch.tensors.back().is_constant();
+    const bool crosses =
+        is_new && !branch.tensors.back().is_constant() && !branch.tensors.back().is_variable;
     if (crosses) ports.push_back(entry->second);
     if (crosses && &ports == &branch.inputs) outer.inputs.push_back(tensor);
     tensor = entry->second;
   };
   for (int& tensor : inner.inputs) bring_in(tensor, branch.inputs);
   for (int& tensor : inner.outputs) bring_in(tensor, branch.outputs);
+  std::vector<int> scratch;
+  for (int& tensor : inner.intermediates) bring_in(tensor, scratch);
   branch.nodes = {std::move(inner)};
 
   const int index = AppendGraph(model, std::move(branch), "VALIDATION:cpu");

@@ -12,6 +12,7 @@
 #include "harness/cases/case_folder.h"
 #include "harness/findings/text.h"
 #include "harness/judge/arithmetic_flags.h"
+#include "harness/model/model_report.h"
 #include "harness/report/verdict.h"
 #include "harness/run/record.h"
 #include "harness/triage/reproducers.h"
@@ -27,7 +28,7 @@ namespace {
 
 void DescribeSelection(const Selection& selection, bool exact, RunSettings& settings) {
   const SuiteRequest& request = selection.request;
-  settings.level = LevelName(request.level);
+  if (!selection.only_models) settings.level = LevelName(request.level);
   settings.seed = request.seed;
   settings.shard = selection.shard.index;
   settings.shards = selection.shard.count;
@@ -37,6 +38,7 @@ void DescribeSelection(const Selection& selection, bool exact, RunSettings& sett
   for (const std::string& suite : selection.suites) flags.push_back("--suite " + suite);
   for (const std::string& filter : selection.filters) flags.push_back("--filter " + filter);
   for (const std::string& folder : selection.case_folders) flags.push_back("--cases " + folder);
+  for (const ModelRequest& model : selection.models) flags.push_back("--model " + model.path);
   if (request.partner) flags.push_back("--with " + request.partner->name);
   if (exact) flags.emplace_back("--exact");
 }
@@ -91,8 +93,15 @@ void NameUntouchedOperators(const std::vector<CaseResult>& results, Report& repo
 
 Reach ReachOf(const Selection& selection, const SelectedCases& selected) {
   return {selection.request.level, selected.left_out,
-          selection.suites.empty() && selection.filters.empty() && selection.case_folders.empty(),
+          !selection.only_models && selection.suites.empty() && selection.filters.empty() &&
+              selection.case_folders.empty(),
           selection.request.ops.empty()};
+}
+
+std::vector<UserModel> ShareOf(const Shard& shard, const std::vector<UserModel>& models) {
+  std::vector<UserModel> share;
+  for (size_t i = shard.index - 1; i < models.size(); i += shard.count) share.push_back(models[i]);
+  return share;
 }
 
 // Rewrites the baseline's file, and lets the new entries excuse the results. Returns a note for
@@ -139,6 +148,9 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
   if (const std::optional<DelegateSpec>& partner = selection.request.partner) {
     options.worker.partners.push_back(*partner);
   }
+  const uint64_t seed = selection.request.seed;
+  DELCHECK_ASSIGN_OR_RETURN(const std::vector<UserModel> models,
+                            LoadUserModels(selection.models, seed));
   Runner runner(options);
   DELCHECK_RETURN_IF_ERROR(runner.Start());
   DELCHECK_ASSIGN_OR_RETURN(
@@ -146,15 +158,21 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
       Journal::Open(out_dir + "/journal.txt", JournalSettings(selection, options), options.resume));
   runner.KeepJournal(std::move(journal));
   DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, &runner));
+  DELCHECK_ASSIGN_OR_RETURN(ModelCheck model_check,
+                            CheckModels(ShareOf(selection.shard, models), seed, runner));
   std::vector<CaseResult> results = runner.RunAll(selected.plan);
+  for (const Judgement& judgement : model_check.judgements) results.push_back(judgement.result);
   const Reach reach = ReachOf(selection, selected);
   std::string baseline_update;
   if (!options.baseline_to_update.empty()) {
     DELCHECK_ASSIGN_OR_RETURN(baseline_update, AcceptResults(reach, runner, results));
   }
 
+  const std::vector<CaseResult> planned(results.begin(),
+                                        results.begin() + static_cast<int>(selected.plan.size()));
   DELCHECK_ASSIGN_OR_RETURN(
-      Report report, Triage(selected.plan, results, runner, out_dir, {selection.case_folders}));
+      Report report, Triage(selected.plan, planned, runner, out_dir, {selection.case_folders}));
+  DELCHECK_RETURN_IF_ERROR(ReportModels(std::move(model_check), runner, out_dir, report));
   DescribeSelection(selection, options.standard.exact, report.settings);
   ReviewBaseline(runner.options().baseline, results, reach, report);
   report.baseline_update = baseline_update;

@@ -86,6 +86,7 @@ bool InShard(const Shard& shard, const std::string& id) {
 
 absl::StatusOr<SelectedCases> SelectCases(const Selection& selection, Runner* runner) {
   SelectedCases selected;
+  if (selection.only_models) return selected;
   DELCHECK_ASSIGN_OR_RETURN(std::vector<PlannedCase> all,
                             PlanAll(selection, runner, selected.probe_found_nothing));
   bool any_matched = false;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "harness/model/user_model.h"
 #include "suites/suite.h"
 
 namespace delcheck {
@@ -27,6 +28,8 @@ struct Selection {
   // The run is one test of several, so it may check nothing, provided that the delegate claims
   // something elsewhere.
   bool may_skip = false;
+  std::vector<ModelRequest> models;  // Filters do not apply to them, and each is in one shard.
+  bool only_models = false;
 };
 
 struct SelectedCases {

@@ -82,7 +82,8 @@ absl::StatusOr<Condition> ReadCondition(const Values& values) {
 
 class Oracle::State {
  public:
-  State(const Model& model, const Arithmetic& arithmetic) : model_(model), arithmetic_(arithmetic) {
+  State(const Model& model, const Arithmetic& arithmetic, Meddler meddler)
+      : model_(model), arithmetic_(arithmetic), meddler_(std::move(meddler)) {
     for (const Graph& graph : model.graphs) tensors_.emplace_back(graph.tensors.size());
   }
 
@@ -98,11 +99,15 @@ class Oracle::State {
     return RunGraph(0, arguments).status();
   }
 
-  const Expectation* ExpectationOf(int tensor) {
+  const Operand* ValueOf(int tensor) {
     const absl::StatusOr<Value> value = Read(0, tensor);
     if (!value.ok() || *value == nullptr || (*value)->resource.has_value()) return nullptr;
-    Contents& contents = **value;
-    if (!IsNumeric(contents.operand.type)) return nullptr;
+    return IsNumeric((*value)->operand.type) ? &(*value)->operand : nullptr;
+  }
+
+  const Expectation* ExpectationOf(int tensor) {
+    if (ValueOf(tensor) == nullptr) return nullptr;
+    Contents& contents = *tensors_[0][tensor];
     if (!contents.expectation.has_value()) {
       contents.expectation = ExpectCopy(contents.operand, arithmetic_);
     }
@@ -204,13 +209,19 @@ class Oracle::State {
     DELCHECK_ASSIGN_OR_RETURN(std::vector<Bounded> results, ComputeBounded(call));
     Values outputs;
     auto result = results.begin();
-    while (outputs.size() < node.outputs.size()) outputs.push_back(MakeValue(std::move(*result++)));
+    while (outputs.size() < node.outputs.size()) outputs.push_back(Keep(std::move(*result++)));
     for (const int position : FindKernel(node.op)->state_inputs) {
-      Value state = MakeValue(std::move(*result++));
+      Value state = Keep(std::move(*result++));
       if (call.optional_input(position) == nullptr) continue;
       tensors_[graph][node.inputs[position]] = std::move(state);
     }
     return outputs;
+  }
+
+  Value Keep(Bounded result) const {
+    if (!meddler_) return MakeValue(std::move(result));
+    meddler_(result.operand);
+    return MakeValue(std::move(result.operand));
   }
 
   // After a branch that a correct delegate may take the other way, nothing that it may have
@@ -274,18 +285,20 @@ class Oracle::State {
 
   const Model& model_;
   const Arithmetic& arithmetic_;
+  const Meddler meddler_;
   std::vector<Values> tensors_;              // By graph, then by tensor.
   std::set<std::pair<int, int>> variables_;  // The graph and tensor of those in use.
   std::map<ResourceName, Value> resources_;
   std::set<int> initialized_;  // The graphs that CALL_ONCE has run.
 };
 
-Oracle::Oracle(const Model& model, const Arithmetic& arithmetic)
-    : state_(std::make_unique<State>(model, arithmetic)) {}
+Oracle::Oracle(const Model& model, const Arithmetic& arithmetic, Meddler meddler)
+    : state_(std::make_unique<State>(model, arithmetic, std::move(meddler))) {}
 Oracle::~Oracle() = default;
 
 absl::Status Oracle::Run(const std::vector<Array>& inputs) { return state_->Run(inputs); }
 const Expectation* Oracle::ExpectationOf(int tensor) { return state_->ExpectationOf(tensor); }
+const Operand* Oracle::ValueOf(int tensor) { return state_->ValueOf(tensor); }
 void Oracle::ResetVariables() { state_->ResetVariables(); }
 bool Oracle::HasState() const { return state_->HasState(); }
 

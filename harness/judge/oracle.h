@@ -2,6 +2,7 @@
 // node. So it knows what any tensor may hold even if a delegate hides the ones before it.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -15,8 +16,11 @@ namespace delcheck {
 // Like an interpreter, it keeps variable tensors and resource variables from run to run.
 class Oracle {
  public:
-  // Both must outlive the oracle, and the model must be valid.
-  Oracle(const Model& model, const Arithmetic& arithmetic);
+  // Sees each kernel's result with its radii, and may change it before later nodes read it.
+  using Meddler = std::function<void(Operand& result)>;
+
+  // The model and the arithmetic must outlive the oracle, and the model must be valid.
+  Oracle(const Model& model, const Arithmetic& arithmetic, Meddler meddler = nullptr);
   ~Oracle();
 
   // Runs the primary graph. Shapes follow `inputs`, not the model.
@@ -25,6 +29,9 @@ class Oracle {
   // What a tensor of the primary graph may hold after the latest run; valid until the next. Null
   // for one that holds no numbers: a resource handle, or a tensor that nothing wrote.
   const Expectation* ExpectationOf(int tensor);
+
+  // The same tensor in real numbers, as later nodes read it.
+  const Operand* ValueOf(int tensor);
 
   // Resets the variable tensors. Resource variables keep their values.
   void ResetVariables();

@@ -45,6 +45,8 @@ struct ReportedFinding {
   // Every operator that its cases are about, where there are several. `label.op` is then empty.
   std::vector<std::string> operators;
   std::string replay;  // The command that runs the reproducer again. May be empty.
+  // For a user's model: whether the reproducer has any of its weights or inputs.
+  std::optional<bool> holds_user_data;
 
   // Filled by Illustrate.
   std::optional<GraphSketch> graph;
@@ -63,9 +65,13 @@ struct NodeResult {
   std::optional<double> error_share;
 };
 
+// One graph of a user's model.
 struct ModelResult {
   std::string file;
   std::vector<NodeResult> nodes;
+  int subgraph = 0;
+  std::string title;  // Its signature or its name.
+  std::string whole;  // How it fared as a whole, in words. Empty if nothing was claimed.
 };
 
 // How one line of a baseline fared. It holds while at least `needed` of the cases that it matches

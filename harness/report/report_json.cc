@@ -120,6 +120,7 @@ void Fields(ReportedFinding& reported, Visit& field) {
   field("confirmation", reported.confirmation);
   field("reproducer", reported.reproducer);
   field("replay", reported.replay);
+  field("holds_user_data", reported.holds_user_data);
   field("reason", reported.reason);
   field("only_with", reported.only_with);
   field("passing_neighbour", reported.passing_neighbour);
@@ -140,6 +141,9 @@ void Fields(NodeResult& node, Visit& field) {
 template <typename Visit>
 void Fields(ModelResult& model, Visit& field) {
   field("file", model.file);
+  field("subgraph", model.subgraph);
+  field("title", model.title);
+  field("whole", model.whole);
   field("nodes", model.nodes);
 }
 

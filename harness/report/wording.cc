@@ -63,6 +63,13 @@ std::string Headline(const ReportedFinding& reported) {
   return caveat.empty() ? line : absl::StrCat(line, " (", caveat, ")");
 }
 
+std::string PrivacyText(const ReportedFinding& reported) {
+  if (!reported.holds_user_data) return "";
+  return *reported.holds_user_data
+             ? "holds weights or inputs of your model: the defect was not seen without them"
+             : "holds none of your model's weights or inputs";
+}
+
 std::vector<Fact> FactsOf(const ReportedFinding& reported) {
   std::vector<Fact> facts = {{"Only with", reported.only_with},
                              {"Operators", absl::StrJoin(reported.operators, ", ")},
@@ -70,6 +77,7 @@ std::vector<Fact> FactsOf(const ReportedFinding& reported) {
                              {"Passes", reported.passing_neighbour},
                              {"Shows", ConfirmationText(reported.confirmation)},
                              {"Known as", reported.reason},
+                             {"Reproducer", PrivacyText(reported)},
                              {"Replay", reported.replay}};
   const auto is_blank = [](const Fact& fact) { return fact.value.empty(); };
   facts.erase(std::remove_if(facts.begin(), facts.end(), is_blank), facts.end());

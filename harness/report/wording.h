@@ -23,6 +23,9 @@ std::string Title(const ReportedFinding& reported);
 // "error: numeric.wrong-value in CONV_2D, 12 cases".
 std::string Headline(const ReportedFinding& reported);
 
+// Whether the reproducer can be shared. Empty unless it comes from a user's model.
+std::string PrivacyText(const ReportedFinding& reported);
+
 struct Fact {
   std::string name;
   std::string value;

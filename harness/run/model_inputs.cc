@@ -11,7 +11,6 @@
 #include "interpreter_shim/model/tflite_file.h"
 
 namespace delcheck {
-namespace {
 
 absl::StatusOr<Array> SeededInput(const Tensor& tensor, Random& random) {
   if (!IsNumeric(tensor.type)) {
@@ -27,8 +26,6 @@ absl::StatusOr<Array> SeededInput(const Tensor& tensor, Random& random) {
   }
   return MakeArray(tensor.type, tensor.shape, numbers);
 }
-
-}  // namespace
 
 absl::StatusOr<Case> CaseFromModelFile(const std::string& model_path,
                                        const std::vector<std::string>& input_paths, uint64_t seed) {

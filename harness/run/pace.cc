@@ -59,6 +59,11 @@ double Pace::ExpectedSeconds(const Case& test_case) const {
   return SecondsPerDelegation() * Delegations(test_case, kUsualRounds);
 }
 
+void Pace::AllowFor(double seconds) {
+  slowest_seconds_ = std::max(slowest_seconds_, seconds);
+  slowest_compilation_seconds_ = std::max(slowest_compilation_seconds_, seconds);
+}
+
 void Pace::RecordAnswer(const Case& test_case, bool claimed, double seconds) {
   slowest_seconds_ = std::max(slowest_seconds_, seconds);
   slowest_compilation_seconds_ =

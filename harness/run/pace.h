@@ -38,6 +38,8 @@ class Pace {
   double ExpectedSeconds(const Case& test_case) const;
 
   void RecordAnswer(const Case& test_case, bool claimed, double seconds);
+  // Makes both timeouts as long as if a case had taken this long.
+  void AllowFor(double seconds);
   void RecordHang() { hang_seen_ = true; }
 
  private:

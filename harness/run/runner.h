@@ -71,11 +71,15 @@ class Runner {
   Observation Observe(const Case& test_case);
   CaseResult Run(const Case& test_case);
 
+  // Makes the default timeout allow for cases that take this long. Not during RunAll.
+  void ExpectCasesOf(double seconds) { pace_.AllowFor(seconds); }
+
   // Ends every worker, so that the next case runs in a fresh process.
   void StopWorkers();
 
   // True once no more cases can run: the budget is spent, Ctrl-C was pressed or the device is dead.
   bool OutOfTime() const { return Halt(/*share=*/1).has_value(); }
+  std::string WhyOutOfTime() const { return Halt(/*share=*/1).value_or(""); }
   bool DeviceIsDead() const { return device_.death().has_value(); }
   // Zero where there is no budget.
   double ShareOfBudgetSpent() const;

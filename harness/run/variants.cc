@@ -25,35 +25,6 @@ void AddUnpackers(const Graph& graph, const std::map<int, int>& unpacker_of, int
   }
 }
 
-std::set<int> WithUnpackers(const Graph& graph, int first, int last) {
-  std::map<int, int> unpacker_of;
-  for (int i = 0; i < first; ++i) {
-    const Node& node = graph.nodes[i];
-    if (node.op != kTfLiteBuiltinDequantize && node.op != kTfLiteBuiltinDensify) continue;
-    const int packed = node.inputs.front();
-    if (graph.tensors[packed].is_constant() || unpacker_of.count(packed) > 0) {
-      unpacker_of[node.outputs.front()] = i;
-    }
-  }
-  std::set<int> nodes;
-  for (int i = first; i <= last; ++i) {
-    nodes.insert(i);
-    AddUnpackers(graph, unpacker_of, i, nodes);
-  }
-  return nodes;
-}
-
-// The results of the nodes up to `last` that are read after it, or that nothing reads.
-bool LeavesWindow(const Graph& graph, int last, int tensor) {
-  const auto reads = [tensor](const Node& node) {
-    return std::count(node.inputs.begin(), node.inputs.end(), tensor) > 0;
-  };
-  const auto end = graph.nodes.begin() + last + 1;
-  return std::count(graph.outputs.begin(), graph.outputs.end(), tensor) > 0 ||
-         std::any_of(end, graph.nodes.end(), reads) ||
-         std::none_of(graph.nodes.begin(), end, reads);
-}
-
 // Copies nodes of one graph into another, with the tensors that they touch.
 class Transplant {
  public:
@@ -140,24 +111,65 @@ absl::StatusOr<std::vector<Array>> ReferenceTensors(const Model& model,
   return tensors;
 }
 
-absl::StatusOr<Case> IsolateNodes(const Graph& graph, int first, int last,
+std::map<int, int> UnpackerOf(const Graph& graph) {
+  std::map<int, int> unpacker_of;
+  for (int i = 0; i < static_cast<int>(graph.nodes.size()); ++i) {
+    const Node& node = graph.nodes[i];
+    if (node.op != kTfLiteBuiltinDequantize && node.op != kTfLiteBuiltinDensify) continue;
+    if (node.inputs.size() != 1 || node.outputs.size() != 1 || node.inputs.front() < 0) continue;
+    const int packed = node.inputs.front();
+    if (graph.tensors[packed].is_constant() || unpacker_of.count(packed) > 0) {
+      unpacker_of[node.outputs.front()] = i;
+    }
+  }
+  return unpacker_of;
+}
+
+std::vector<int> WithUnpackers(const Graph& graph, const std::vector<int>& nodes) {
+  const std::map<int, int> unpacker_of = UnpackerOf(graph);
+  std::set<int> all(nodes.begin(), nodes.end());
+  for (const int node : nodes) AddUnpackers(graph, unpacker_of, node, all);
+  return {all.begin(), all.end()};
+}
+
+std::vector<int> ResultsOf(const Graph& graph, const std::vector<int>& nodes) {
+  std::vector<bool> is_inside(graph.nodes.size());
+  for (const int node : nodes) is_inside[node] = true;
+  std::vector<bool> read_inside(graph.tensors.size());
+  std::vector<bool> read_outside(graph.tensors.size());
+  for (const int output : graph.outputs) read_outside[output] = true;
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    for (const int input : graph.nodes[i].inputs) {
+      if (input >= 0) (is_inside[i] ? read_inside : read_outside)[input] = true;
+    }
+  }
+  std::vector<int> results;
+  for (const int node : nodes) {
+    for (const int output : graph.nodes[node].outputs) {
+      if (output >= 0 && (read_outside[output] || !read_inside[output])) results.push_back(output);
+    }
+  }
+  return results;
+}
+
+absl::StatusOr<Case> IsolateNodes(const Graph& graph, const std::vector<int>& nodes,
                                   const std::vector<Array>& tensors) {
   Case isolated;
   Transplant transplant(graph, tensors);
-  for (const int index : WithUnpackers(graph, first, last)) {
+  for (const int index : WithUnpackers(graph, nodes)) {
     const Node& node = graph.nodes[index];
     if (FindKernel(node.op) == nullptr) {
       return absl::UnimplementedError(NodeName(node) + " cannot be run alone");
     }
     transplant.Add(node);
-    if (index < first) continue;
+    if (!std::binary_search(nodes.begin(), nodes.end(), index)) continue;
     isolated.focus.push_back(static_cast<int>(transplant.graph.nodes.size()) - 1);
-    for (const int output : node.outputs) {
-      if (!LeavesWindow(graph, last, output)) continue;
-      transplant.graph.outputs.push_back(transplant.Tensor(output, /*is_read=*/false));
-    }
   }
-  isolated.label = {"", NodeName(graph.nodes[last]), TypeLabel(graph, graph.nodes[last])};
+  for (const int result : ResultsOf(graph, nodes)) {
+    transplant.graph.outputs.push_back(transplant.Tensor(result, /*is_read=*/false));
+  }
+  const Node& last = graph.nodes[nodes.back()];
+  isolated.label = {"", NodeName(last), TypeLabel(graph, last)};
   isolated.model.graphs = {std::move(transplant.graph)};
   isolated.input_sets = {std::move(transplant.inputs)};
   isolated.steps = PlainSteps(isolated.model, isolated.input_sets);

@@ -1,6 +1,7 @@
 // Simpler relatives of a case, whose results tell what a failure depends on.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -20,9 +21,18 @@ Case WithoutSubject(const Case& test_case);
 absl::StatusOr<std::vector<Array>> ReferenceTensors(const Model& model,
                                                     const std::vector<Array>& inputs);
 
-// Nodes [first, last] of `graph` as a case of their own, with the nodes that unpack their
+// For each tensor that is a constant once it is unpacked, the DEQUANTIZE or DENSIFY that writes it.
+std::map<int, int> UnpackerOf(const Graph& graph);
+
+// `nodes` and the nodes that unpack their constants, in ascending order.
+std::vector<int> WithUnpackers(const Graph& graph, const std::vector<int>& nodes);
+
+// The outputs of `nodes` that are read outside of them, or that nothing reads.
+std::vector<int> ResultsOf(const Graph& graph, const std::vector<int>& nodes);
+
+// `nodes` of `graph`, which ascend, as a case of their own, with the nodes that unpack their
 // constants. `tensors` gives its inputs. Fails for control flow and resource variables.
-absl::StatusOr<Case> IsolateNodes(const Graph& graph, int first, int last,
+absl::StatusOr<Case> IsolateNodes(const Graph& graph, const std::vector<int>& nodes,
                                   const std::vector<Array>& tensors);
 
 }  // namespace delcheck

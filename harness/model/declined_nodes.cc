@@ -1,0 +1,147 @@
+#include "harness/model/declined_nodes.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "harness/findings/text.h"
+#include "harness/model/node_variants.h"
+#include "interpreter_shim/model/element_type.h"
+
+namespace delcheck {
+namespace {
+
+constexpr size_t kLongestQuote = 300;
+
+std::vector<std::string> LinesOf(const std::string& log) {
+  return absl::StrSplit(log, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
+}
+
+// Lines that differ only in a time or an index are the same line.
+std::string WithoutDigits(std::string line) {
+  line.erase(std::remove_if(line.begin(), line.end(), absl::ascii_isdigit), line.end());
+  return line;
+}
+
+// Nodes of one kind get the same answers from nearly any delegate.
+std::string KindOf(const Graph& graph, const Node& node) {
+  std::string kind = absl::StrCat(NodeName(node), " ", node.version);
+  for (const OptionText& option : DescribeOptions(node.op, node.options)) {
+    absl::StrAppend(&kind, ",", option.name, option.value);
+  }
+  for (const std::vector<int>* tensors : {&node.inputs, &node.outputs}) {
+    for (const int index : *tensors) {
+      if (index < 0) continue;
+      const Tensor& tensor = graph.tensors[index];
+      const bool batched = !tensor.is_constant() && tensor.shape.size() > 1 && tensor.shape[0] > 1;
+      absl::StrAppend(&kind, ";", TypeName(tensor.type), " ", tensor.shape.size(),
+                      tensor.is_constant() ? "c" : "", batched ? "b" : "");
+    }
+  }
+  return kind;
+}
+
+struct Explanation {
+  std::string line;     // What the delegate logs when it is offered the node alone.
+  std::string finding;  // What the variants show.
+};
+
+class Experimenter {
+ public:
+  Experimenter(const TracedGraph& traced, Runner& runner) : traced_(traced), runner_(runner) {}
+
+  Explanation Explain(int node) {
+    const absl::StatusOr<Case> alone = traced_.Alone({node});
+    if (!alone.ok() || runner_.OutOfTime()) return {};
+    const Trial trial = Offer(*alone, runner_);
+    if (FirstError(trial.findings) != nullptr) return {};
+    if (trial.partitions.count(alone->focus.front()) > 0) {
+      return {"", "it is claimed alone, so the cause is in the graph around it"};
+    }
+    return {OwnLine(trial.log), TryVariants(node)};
+  }
+
+ private:
+  // The first line that the delegate does not log for every graph.
+  std::string OwnLine(const std::string& log) {
+    if (!usual_lines_) {
+      usual_lines_.emplace();
+      for (const std::string& line : LinesOf(Offer(traced_.InPlace({}), runner_).log)) {
+        usual_lines_->insert(WithoutDigits(line));
+      }
+    }
+    for (const std::string& line : LinesOf(log)) {
+      if (usual_lines_->count(WithoutDigits(line)) == 0) return line;
+    }
+    return "";
+  }
+
+  std::string TryVariants(int node) {
+    const std::vector<NodeVariant> variants = VariantsOf(traced_, node);
+    std::vector<std::string> claimed;
+    for (const NodeVariant& variant : variants) {
+      if (runner_.OutOfTime()) return "";
+      const Trial trial = Offer(variant.test_case, runner_);
+      if (trial.partitions.empty() || FirstError(trial.findings) != nullptr) continue;
+      claimed.push_back(variant.change);
+      if (variant.is_in_all) break;
+    }
+    if (!claimed.empty()) return "it is claimed " + absl::StrJoin(claimed, ", or ");
+    if (variants.empty()) return "";
+    return "no change of type, shape, option or operand gets it claimed";
+  }
+
+  const TracedGraph& traced_;
+  Runner& runner_;
+  std::optional<std::set<std::string>> usual_lines_;
+};
+
+}  // namespace
+
+std::map<int, std::string> LinesByNode(const std::string& log) {
+  const std::set<std::string> nouns = {"node", "op", "operator", "operation", "layer"};
+  const std::set<std::string> fillers = {"index", "number", "id", "at"};
+  std::map<int, std::string> lines;
+  for (const std::string& line : LinesOf(log)) {
+    const std::vector<std::string> words = absl::StrSplit(
+        absl::AsciiStrToLower(line), absl::ByAnyChar(" \t#:=,.;_()[]'\""), absl::SkipEmpty());
+    bool after_noun = false;
+    for (const std::string& word : words) {
+      if (int node = 0; after_noun && absl::SimpleAtoi(word, &node)) lines.emplace(node, line);
+      after_noun = nouns.count(word) > 0 || (after_noun && fillers.count(word) > 0);
+    }
+  }
+  return lines;
+}
+
+std::map<int, std::string> ExplainDeclined(const TracedGraph& traced,
+                                           const std::vector<int>& declined, const std::string& log,
+                                           Runner& runner) {
+  const std::map<int, std::string> own_lines = LinesByNode(log);
+  Experimenter experimenter(traced, runner);
+  std::map<std::string, Explanation> by_kind;
+  std::map<int, std::string> reasons;
+  for (const int node : declined) {
+    const auto [kind, is_new] =
+        by_kind.try_emplace(KindOf(traced.graph(), traced.graph().nodes[node]));
+    if (is_new && traced.CanRunAlone(node) && !traced.IsUnpacker(node)) {
+      kind->second = experimenter.Explain(node);
+    }
+    std::vector<std::string> parts;
+    if (own_lines.count(node) > 0) {
+      parts.push_back(absl::StrCat("\"", Printable(own_lines.at(node), kLongestQuote), "\""));
+    } else if (!kind->second.line.empty()) {
+      parts.push_back(absl::StrCat("alone: \"", Printable(kind->second.line, kLongestQuote), "\""));
+    }
+    if (!kind->second.finding.empty()) parts.push_back(kind->second.finding);
+    reasons[node] = absl::StrJoin(parts, "; ");
+  }
+  return reasons;
+}
+
+}  // namespace delcheck

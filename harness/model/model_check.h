@@ -1,0 +1,24 @@
+// Checks a delegate on a user's models: node by node, in windows, and then whole.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/model/trial.h"
+#include "harness/model/user_model.h"
+#include "harness/report/report.h"
+
+namespace delcheck {
+
+struct ModelCheck {
+  std::vector<ModelResult> graphs;
+  std::vector<Judgement> judgements;  // One for each node, each window and each whole graph.
+};
+
+// Covers the entry points, and the graphs that their IF and WHILE nodes call. Fails if the
+// reference kernels refuse the inputs of a model's first entry point.
+absl::StatusOr<ModelCheck> CheckModels(const std::vector<UserModel>& models, uint64_t seed,
+                                       Runner& runner);
+
+}  // namespace delcheck

@@ -1,0 +1,210 @@
+#include "harness/model/node_variants.h"
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "graphs/rewrites.h"
+#include "harness/run/variants.h"
+#include "interpreter_shim/kernels/evaluate.h"
+#include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/element_type.h"
+
+namespace delcheck {
+namespace {
+
+constexpr int kSmallSize = 8;
+constexpr float kInt8Scale = 1.0F / 128;
+
+// A node with its operands as real numbers, so that a format can change by itself.
+struct Draft {
+  TfLiteBuiltinOperator op = kTfLiteBuiltinAdd;
+  Options options;
+  std::vector<std::optional<Operand>> inputs;
+  std::vector<TensorFormat> outputs;
+};
+
+struct Change {
+  std::string text;
+  std::function<bool(Draft&)> apply;  // False if it changes nothing.
+};
+
+std::optional<Operand> OperandOf(const TracedGraph& traced, int index,
+                                 const std::map<int, int>& unpacker_of) {
+  if (index < 0) return std::nullopt;
+  const Tensor& tensor = traced.graph().tensors[index];
+  if (tensor.is_constant()) return LoadConstant(tensor).value_or(Operand{tensor});
+  const Array& value = traced.value(index);
+  if (value.type == kTfLiteNoType) return Operand{tensor};
+  return LoadOperand({value.type, value.shape, tensor.quantization}, value.bytes.data(),
+                     /*is_constant=*/unpacker_of.count(index) > 0);
+}
+
+Draft DraftOf(const TracedGraph& traced, const Node& node) {
+  Draft draft = {node.op, node.options};
+  const std::map<int, int> unpacker_of = UnpackerOf(traced.graph());
+  for (const int input : node.inputs) draft.inputs.push_back(OperandOf(traced, input, unpacker_of));
+  for (const int output : node.outputs) draft.outputs.push_back(traced.graph().tensors[output]);
+  return draft;
+}
+
+// Nothing if the operator does not take such operands.
+std::optional<Case> Build(Draft draft) {
+  Call call = {draft.op, draft.options, {}, draft.outputs};
+  for (std::optional<Operand>& input : draft.inputs) {
+    if (input) input->values.resize(ElementCount(input->shape));
+    call.inputs.push_back(input ? &*input : nullptr);
+  }
+  if (!InferShapes(call).ok()) return std::nullopt;
+
+  Case built;
+  Graph& graph = built.model.graphs.emplace_back();
+  std::vector<Array>& arrays = built.input_sets.emplace_back();
+  Node node = {draft.op, {}, {}, draft.options, OperatorVersion(call)};
+  const std::vector<int>& state = FindKernel(draft.op)->state_inputs;
+  for (const Operand* input : call.inputs) {
+    const bool is_state = std::count(state.begin(), state.end(), node.inputs.size()) > 0;
+    node.inputs.push_back(input == nullptr ? -1 : AppendTensor(graph, *input, "input"));
+    if (input == nullptr) continue;
+    Bytes bytes(ByteCount(input->type, ElementCount(input->shape)));
+    StoreResult({input->values}, *input, bytes.data());
+    if (is_state) {
+      graph.tensors.back().is_variable = true;
+    } else if (input->is_constant) {
+      graph.tensors.back().data = std::make_shared<const Bytes>(std::move(bytes));
+    } else {
+      graph.inputs.push_back(node.inputs.back());
+      arrays.push_back({input->type, input->shape, std::move(bytes)});
+    }
+  }
+  for (const TensorFormat& output : call.outputs) {
+    node.outputs.push_back(AppendTensor(graph, output, "output"));
+  }
+  graph.outputs = node.outputs;
+  graph.nodes = {std::move(node)};
+  built.steps = PlainSteps(built.model, built.input_sets);
+  return built;
+}
+
+bool DecidesShape(const Draft& draft, size_t input) {
+  const std::vector<int>& deciding = FindKernel(draft.op)->shape_inputs;
+  return std::count(deciding.begin(), deciding.end(), input) > 0;
+}
+
+// Changes the format of each tensor that holds data of the type that the node works on.
+bool Retype(Draft& draft, const std::string& data_type, const TensorFormat& wanted) {
+  const auto retype = [&](TensorFormat& format) {
+    if (!IsFloat(format.type) && !IsQuantized(format) && TypeName(format.type) != data_type) return;
+    format = {wanted.type, format.shape, wanted.quantization};
+  };
+  for (size_t i = 0; i < draft.inputs.size(); ++i) {
+    if (draft.inputs[i] && !DecidesShape(draft, i)) retype(*draft.inputs[i]);
+  }
+  std::for_each(draft.outputs.begin(), draft.outputs.end(), retype);
+  return data_type != TypeName(wanted.type);
+}
+
+// With the scales that the runtime's own kernels insist on.
+bool Quantize(Draft& draft, const std::string& data_type) {
+  const bool changed = Retype(draft, data_type, {kTfLiteInt8, {}, {{kInt8Scale}, {0}}});
+  const bool has_bias = draft.op == kTfLiteBuiltinConv2d ||
+                        draft.op == kTfLiteBuiltinFullyConnected ||
+                        draft.op == kTfLiteBuiltinDepthwiseConv2d;
+  if (has_bias && draft.inputs.size() > 2 && draft.inputs[2]) {
+    draft.inputs[2]->type = kTfLiteInt32;
+    draft.inputs[2]->quantization = {{kInt8Scale * kInt8Scale}, {0}};
+  }
+  if (draft.op == kTfLiteBuiltinSoftmax || draft.op == kTfLiteBuiltinLogistic) {
+    draft.outputs.front().quantization = {{1.0F / 256}, {-128}};
+  }
+  return changed;
+}
+
+// Changes the shape of each input that arrives at run time.
+Change Reshaping(std::string text, std::function<void(Shape&)> reshape) {
+  return {std::move(text), [reshape = std::move(reshape)](Draft& draft) {
+            bool changed = false;
+            for (size_t i = 0; i < draft.inputs.size(); ++i) {
+              std::optional<Operand>& input = draft.inputs[i];
+              if (!input || input->is_constant || DecidesShape(draft, i)) continue;
+              const Shape before = input->shape;
+              reshape(input->shape);
+              changed = changed || input->shape != before;
+            }
+            return changed;
+          }};
+}
+
+void SetRank(Shape& shape, size_t rank) {
+  for (; shape.size() > rank; shape.erase(shape.begin())) shape[1] *= shape[0];
+  shape.insert(shape.begin(), rank - shape.size(), 1);
+}
+
+void AddShapeChanges(std::vector<Change>& changes) {
+  changes.push_back(Reshaping("with batch 1", [](Shape& shape) {
+    if (shape.size() > 1) shape.front() = 1;
+  }));
+  for (const size_t rank : {4, 2}) {
+    changes.push_back(
+        Reshaping(absl::StrCat("at rank ", rank), [rank](Shape& shape) { SetRank(shape, rank); }));
+  }
+  // The last dimension usually has to match the weights.
+  changes.push_back(Reshaping("with a smaller input", [](Shape& shape) {
+    for (size_t i = 1; i + 1 < shape.size(); ++i) shape[i] = std::min(shape[i], kSmallSize);
+  }));
+}
+
+std::vector<Change> ChangesFor(const Draft& original, const std::string& type) {
+  std::vector<Change> changes = {
+      {"as float32", [type](Draft& draft) { return Retype(draft, type, {kTfLiteFloat32}); }},
+      {"as int8", [type](Draft& draft) { return Quantize(draft, type); }}};
+  AddShapeChanges(changes);
+  for (const OptionText& option : DescribeOptions(original.op, original.options)) {
+    changes.push_back({absl::StrCat("without ", option.name, "=", option.value),
+                       [name = option.name](Draft& draft) {
+                         draft.options = WithPlainField(draft.op, draft.options, name);
+                         return true;
+                       }});
+  }
+  for (size_t i = 1; i < original.inputs.size(); ++i) {
+    if (!original.inputs[i]) continue;
+    const bool was_constant = original.inputs[i]->is_constant;
+    changes.push_back(
+        {absl::StrCat("when input ", i, was_constant ? " is not" : " is", " a constant"),
+         [i, was_constant](Draft& draft) {
+           draft.inputs[i]->is_constant = !was_constant;
+           return true;
+         }});
+  }
+  return changes;
+}
+
+}  // namespace
+
+std::vector<NodeVariant> VariantsOf(const TracedGraph& traced, int node) {
+  const Node& original = traced.graph().nodes[node];
+  const Draft draft = DraftOf(traced, original);
+  std::vector<NodeVariant> variants;
+  if (std::optional<Case> rebuilt = Build(draft)) {
+    const int version = rebuilt->model.graphs.front().nodes.front().version;
+    if (version != original.version) {
+      variants.push_back({absl::StrCat("as version ", version), *std::move(rebuilt), true});
+    } else if (WithUnpackers(traced.graph(), {node}).size() > 1) {
+      variants.push_back({"with constants that need no unpacking", *std::move(rebuilt), true});
+    }
+  }
+  for (const Change& change : ChangesFor(draft, traced.Label(node).type)) {
+    Draft changed = draft;
+    if (!change.apply(changed)) continue;
+    if (std::optional<Case> built = Build(std::move(changed))) {
+      variants.push_back({change.text, *std::move(built)});
+    }
+  }
+  for (NodeVariant& variant : variants) variant.test_case.label = traced.Label("variant", {node});
+  return variants;
+}
+
+}  // namespace delcheck

@@ -1,0 +1,236 @@
+#include "harness/model/single_nodes.h"
+
+#include <algorithm>
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <set>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "harness/run/variants.h"
+
+namespace delcheck {
+namespace {
+
+// A real device takes seconds to compile a model, so many nodes share one. A batch holds a
+// placeholder for each other node, so the number of batches is bounded too.
+constexpr size_t kNodesPerBatch = 16;
+constexpr size_t kMostBatches = 32;
+
+using Batch = std::vector<int>;
+
+// No node of a batch reads the result of another, so each gets exactly the traced inputs.
+std::vector<Batch> FormBatches(const Graph& graph, const std::vector<int>& nodes) {
+  std::vector<Batch> batches(std::min(1 + nodes.size() / kNodesPerBatch, kMostBatches));
+  std::map<int, size_t> writer;  // The batch that writes each tensor.
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Node& node = graph.nodes[nodes[i]];
+    std::set<size_t> feeding;
+    for (const int input : node.inputs) {
+      if (const auto found = writer.find(input); found != writer.end())
+        feeding.insert(found->second);
+    }
+    if (feeding.size() == batches.size()) batches.emplace_back();
+    size_t chosen = i % batches.size();
+    while (feeding.count(chosen) > 0) chosen = (chosen + 1) % batches.size();
+    batches[chosen].push_back(nodes[i]);
+    for (const int output : node.outputs) writer[output] = chosen;
+  }
+  return batches;
+}
+
+void InParallel(size_t count, int jobs, const std::function<void(size_t)>& task) {
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < count; i = next++) task(i);
+  };
+  std::vector<std::thread> threads;
+  while (threads.size() + 1 < std::min<size_t>(count, std::max(jobs, 1)))
+    threads.emplace_back(work);
+  work();
+  for (std::thread& thread : threads) thread.join();
+}
+
+const Finding* WrongResult(const CaseResult& result) {
+  const Finding* error = FirstError(result.findings);
+  return error != nullptr && IsAboutResults(error->rule) ? error : nullptr;
+}
+
+// Most nodes are cleared in their batch. The others are examined one by one, so that none is
+// blamed for what another node of its batch did.
+class NodeJudge {
+ public:
+  NodeJudge(const TracedGraph& traced, const std::vector<int>& claimed, Runner& runner)
+      : traced_(traced), claimed_(claimed.begin(), claimed.end()), runner_(runner) {}
+
+  std::map<int, Judgement> Judge() && {
+    const std::vector<int> nodes = NodesToRun();
+    const std::vector<Batch> batches = FormBatches(traced_.graph(), nodes);
+    for (const Batch& batch : batches) Screen(batch);
+    Examine(Unjudged(nodes), Setting::kAlone);
+    Examine(Unjudged(nodes), Setting::kInPlace);
+    for (const Batch& batch : batches) Conclude(batch);
+    for (const int node : nodes) JudgeUnpackersOf(node);
+    for (auto& [node, judgement] : judgements_) {
+      if (scores_.count(node) > 0) judgement.error_share = scores_[node].error_share;
+    }
+    for (const int node : claimed_) {
+      judgements_.emplace(node, NotJudged(traced_.Label(node), WhyNotAlone(node)));
+    }
+    return std::move(judgements_);
+  }
+
+ private:
+  enum class Setting { kAlone, kInPlace };
+
+  // A node that unpacks a constant runs with its readers, because delegates fold it into them.
+  std::vector<int> NodesToRun() const {
+    std::vector<int> runnable;
+    std::set<int> read;
+    const std::map<int, int> unpacker_of = UnpackerOf(traced_.graph());
+    for (const int node : claimed_) {
+      for (const int input : traced_.graph().nodes[node].inputs) {
+        if (unpacker_of.count(input) > 0) read.insert(unpacker_of.at(input));
+      }
+    }
+    std::copy_if(claimed_.begin(), claimed_.end(), std::back_inserter(runnable),
+                 [&](int node) { return traced_.CanRunAlone(node) && read.count(node) == 0; });
+    return runnable;
+  }
+
+  std::string WhyNotAlone(int node) const {
+    if (traced_.gaps().count(node) > 0) return traced_.gaps().at(node);
+    return traced_.IsUnpacker(node) ? "no node that reads its constant passed"
+                                    : "it cannot run alone, so only the whole model shows it";
+  }
+
+  std::vector<int> Unjudged(std::vector<int> nodes) const {
+    const auto judged = [this](int node) { return judgements_.count(node) > 0; };
+    nodes.erase(std::remove_if(nodes.begin(), nodes.end(), judged), nodes.end());
+    return nodes;
+  }
+
+  void Screen(const Batch& batch) {
+    if (batch.empty() || runner_.OutOfTime()) return;
+    const Trial trial = RunTrial(traced_.InPlace(batch), runner_);
+    if (!trial.outputs || FirstError(trial.findings) != nullptr) return;
+    std::vector<absl::StatusOr<Score>> scores(batch.size());
+    InParallel(batch.size(), runner_.options().jobs, [&](size_t i) {
+      if (trial.partitions.count(batch[i]) == 0 || runner_.OutOfTime()) return;
+      scores[i] =
+          ScoreNode(traced_, batch[i], *trial.outputs, runner_.options().standard.arithmetic);
+    });
+    for (size_t i = 0; i < batch.size(); ++i) {
+      if (!scores[i].ok()) continue;
+      const Score& score = scores_[batch[i]] = *std::move(scores[i]);
+      if (score.finding) continue;
+      judgements_[batch[i]] =
+          score.error_share
+              ? Passed(batch[i])
+              : NotJudged(traced_.Label(batch[i]), "on these inputs, its result has no bound");
+    }
+  }
+
+  // Runs each node in one setting, and blames those that fail in it.
+  void Examine(const std::vector<int>& nodes, Setting setting) {
+    std::vector<PlannedCase> plan;
+    for (const int node : nodes) {
+      CaseLabel label = traced_.Label(node);
+      if (setting == Setting::kInPlace) label.id += ",in-place";
+      plan.push_back({label, [this, node, setting] { return Build(node, setting); }});
+    }
+    const std::vector<CaseResult> results = runner_.RunAll(plan);
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      // Any other failure in place may be due to the placeholders. If it is not, it shows in the
+      // whole model too.
+      const Finding* error =
+          setting == Setting::kAlone ? FirstError(results[i].findings) : WrongResult(results[i]);
+      if (error != nullptr) BlameNode(nodes[i], *error, setting);
+      CaseResult& best = best_results_.try_emplace(nodes[i], results[i]).first->second;
+      if (results[i].outcome == Outcome::kPassed) best = results[i];
+    }
+  }
+
+  absl::StatusOr<Case> Build(int node, Setting setting) const {
+    return setting == Setting::kAlone ? traced_.Alone({node}) : traced_.InPlace({node});
+  }
+
+  void BlameNode(int node, const Finding& error, Setting setting) {
+    const std::string context = absl::StrCat(
+        NodesText(traced_, {node}),
+        setting == Setting::kAlone ? ", run alone" : ", run alone at its place in the model");
+    judgements_[node] = Blame(traced_, traced_.Label(node), node, error, context,
+                              Build(node, setting).value_or(Case()));
+  }
+
+  // What is left was right by itself, or could not be run so.
+  void Conclude(const Batch& batch) {
+    const std::vector<int> nodes = Unjudged(batch);
+    const bool has_culprit = std::any_of(batch.begin(), batch.end(), [this](int node) {
+      return judgements_.count(node) > 0 && judgements_[node].result.outcome == Outcome::kFailed;
+    });
+    for (const int node : nodes) {
+      const CaseResult& best = best_results_.at(node);
+      const Finding* wrong = scores_.count(node) > 0 ? &*scores_[node].finding : nullptr;
+      if (best.outcome == Outcome::kPassed) {
+        // One finding is enough for a defect that belongs to no single node.
+        const bool tell = wrong != nullptr && wrong->mismatch && !has_culprit && !told_of_company_;
+        judgements_[node] = tell ? BlameCompany(node, *wrong, batch) : Passed(node);
+        told_of_company_ |= tell;
+        if (!tell) scores_.erase(node);
+      } else if (wrong != nullptr) {
+        judgements_[node] = Blame(traced_, traced_.Label(node), node, *wrong,
+                                  NodesText(traced_, {node}), traced_.InPlace(batch));
+      } else {
+        judgements_[node] = NotJudged(
+            traced_.Label(node),
+            best.not_run.empty() ? "the delegate claims it only within the model" : best.not_run);
+      }
+    }
+  }
+
+  Judgement BlameCompany(int node, Finding finding, const Batch& batch) const {
+    finding.rule = Rule::kPartitionWrongValue;
+    return Blame(traced_, traced_.Label(node), node, std::move(finding),
+                 NodesText(traced_, {node}) + " is right alone, but not beside unrelated nodes",
+                 traced_.InPlace(batch));
+  }
+
+  // They pass with their reader. Where one is wrong by itself, it takes the reader's blame.
+  void JudgeUnpackersOf(int reader) {
+    const CaseResult result = judgements_.at(reader).result;
+    for (const int node : WithUnpackers(traced_.graph(), {reader})) {
+      if (node == reader || claimed_.count(node) == 0) continue;
+      if (result.outcome == Outcome::kPassed) judgements_.emplace(node, Passed(node));
+      if (WrongResult(result) == nullptr || runner_.OutOfTime()) continue;
+      const CaseResult alone = runner_.Run(traced_.InPlace({node}));
+      if (WrongResult(alone) == nullptr) continue;
+      BlameNode(node, *WrongResult(alone), Setting::kInPlace);
+      judgements_[reader] =
+          NotJudged(result.label, absl::StrCat("node ", node, " unpacks its constant wrongly"));
+      scores_.erase(reader);
+      return;
+    }
+  }
+
+  Judgement Passed(int node) const { return {{traced_.Label(node), Outcome::kPassed}}; }
+
+  const TracedGraph& traced_;
+  const std::set<int> claimed_;
+  Runner& runner_;
+  std::map<int, Score> scores_;             // From the batches.
+  std::map<int, CaseResult> best_results_;  // Of the examinations.
+  std::map<int, Judgement> judgements_;
+  bool told_of_company_ = false;
+};
+
+}  // namespace
+
+std::map<int, Judgement> JudgeNodes(const TracedGraph& traced, const std::vector<int>& claimed,
+                                    Runner& runner) {
+  return NodeJudge(traced, claimed, runner).Judge();
+}
+
+}  // namespace delcheck

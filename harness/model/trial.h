@@ -1,0 +1,62 @@
+// What the stages of a model's check share: running parts of it, and what comes of that.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/cases/case_result.h"
+#include "harness/model/traced_graph.h"
+#include "harness/run/runner.h"
+
+namespace delcheck {
+
+// A run whose values nobody has judged.
+struct Trial {
+  // The partition of each claimed node of the primary graph, numbered from 0.
+  std::map<int, int> partitions;
+  bool claims_hold = false;                     // The runtime did not undo the delegation.
+  std::optional<std::map<int, Array>> outputs;  // By tensor. Absent if it did not get that far.
+  std::vector<Finding> findings;                // Such as a crash, or a step that failed.
+  std::string not_run;
+  std::string log;
+};
+
+// For a case that invokes once, at its last step.
+Trial RunTrial(const Case& test_case, Runner& runner);
+
+// Only offers the graph to the delegate.
+Trial Offer(Case test_case, Runner& runner);
+
+// The result for a node, a window or the whole graph.
+struct Judgement {
+  CaseResult result;  // A finding's node and tensor are indices in the user's graph.
+  Case evidence;      // What shows the findings, if there are any.
+  std::optional<double> error_share;  // See NodeResult.
+};
+
+// The first error, or null.
+const Finding* FirstError(const std::vector<Finding>& findings);
+
+// Whether the rule is about an output's values or shape.
+bool IsAboutResults(Rule rule);
+
+// Blames `node` for `finding`, which `evidence` shows. `context` starts the message.
+Judgement Blame(const TracedGraph& traced, CaseLabel label, int node, Finding finding,
+                const std::string& context, Case evidence);
+
+Judgement NotJudged(CaseLabel label, std::string why);
+
+// "node 3", "nodes 3, 4", and " of subgraph 2" where that is not the primary one.
+std::string NodesText(const TracedGraph& traced, const std::vector<int>& nodes);
+
+// Holds outputs of one node against its bounds, on the traced inputs.
+struct Score {
+  std::optional<Finding> finding;
+  std::optional<double> error_share;  // Absent if no element can be judged.
+};
+absl::StatusOr<Score> ScoreNode(const TracedGraph& traced, int node,
+                                const std::map<int, Array>& outputs, const Arithmetic& arithmetic);
+
+}  // namespace delcheck

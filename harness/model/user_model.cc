@@ -1,0 +1,172 @@
+#include "harness/model/user_model.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "graphs/random.h"
+#include "harness/findings/text.h"
+#include "harness/run/model_inputs.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/invalid_input.h"
+#include "interpreter_shim/model/limits.h"
+#include "interpreter_shim/model/npy.h"
+#include "interpreter_shim/model/status_macros.h"
+#include "interpreter_shim/model/tflite_file.h"
+
+namespace delcheck {
+namespace {
+
+absl::StatusOr<int> GraphOfSignature(const Model& model, const std::string& key) {
+  std::vector<std::string> keys;
+  for (const Signature& signature : model.signatures) {
+    if (signature.key == key) return signature.graph;
+    keys.push_back(signature.key);
+  }
+  return InvalidInput("the model has no signature '", key, "'; it has ",
+                      keys.empty() ? "none" : absl::StrJoin(keys, ", "));
+}
+
+absl::StatusOr<Shape> ParseShape(const std::string& text) {
+  Shape shape;
+  if (text == "scalar") return shape;
+  for (const absl::string_view part : absl::StrSplit(text, absl::ByAnyChar("xX,"))) {
+    if (!absl::SimpleAtoi(part, &shape.emplace_back()) || shape.back() < 1) {
+      return InvalidInput("a shape looks like 1x224x224x3, not '", text, "'");
+    }
+  }
+  if (shape.size() <= kMaxRank && ElementCount(shape) <= kMaxTensorElements) return shape;
+  return InvalidInput("the shape ", text, " is too large");
+}
+
+// By its position, its tensor's name or its name in a signature.
+absl::StatusOr<int> FindInput(const Model& model, int subgraph, const std::string& name) {
+  const Graph& graph = model.graphs[subgraph];
+  std::vector<std::string> names;
+  for (const int tensor : graph.inputs) {
+    if (name == absl::StrCat(names.size()) || name == graph.tensors[tensor].name) return tensor;
+    names.push_back(graph.tensors[tensor].name);
+  }
+  for (const Signature& signature : model.signatures) {
+    for (const Signature::Port& port : signature.inputs) {
+      if (signature.graph == subgraph && port.name == name) return port.tensor;
+    }
+  }
+  return InvalidInput("the model has no input '", name, "'; it has ",
+                      names.empty() ? "none" : absl::StrJoin(names, ", "));
+}
+
+absl::StatusOr<std::vector<Array>> SeededInputs(const Model& model, int subgraph,
+                                                const std::vector<std::string>& shapes,
+                                                uint64_t seed) {
+  Graph graph = model.graphs[subgraph];
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const size_t equals = shapes[i].rfind('=');
+    const bool named = equals != std::string::npos;
+    DELCHECK_ASSIGN_OR_RETURN(
+        const int tensor,
+        FindInput(model, subgraph, named ? shapes[i].substr(0, equals) : absl::StrCat(i)));
+    DELCHECK_ASSIGN_OR_RETURN(graph.tensors[tensor].shape,
+                              ParseShape(shapes[i].substr(named ? equals + 1 : 0)));
+  }
+  Random random(seed);
+  std::vector<Array> inputs;
+  for (const int input : graph.inputs) {
+    // The readers of an input that holds no numbers are not run.
+    inputs.push_back(SeededInput(graph.tensors[input], random).value_or(Array()));
+  }
+  return inputs;
+}
+
+absl::StatusOr<std::vector<Array>> ReadInputs(const Graph& graph,
+                                              const std::vector<std::string>& files) {
+  Case given = {{}, {{graph}}, {{}}};
+  for (const std::string& file : files) {
+    DELCHECK_ASSIGN_OR_RETURN(given.input_sets.front().emplace_back(), ReadNpy(file));
+  }
+  DELCHECK_RETURN_IF_ERROR(ValidateCase(given));
+  return std::move(given.input_sets.front());
+}
+
+absl::Status AddNamedNodes(const Graph& graph, const std::string& text, std::set<int>& nodes) {
+  const int count = static_cast<int>(graph.nodes.size());
+  const std::pair<std::string, std::string> ends = absl::StrSplit(text, absl::MaxSplits('-', 1));
+  int first = 0;
+  int last = 0;
+  const bool is_range = absl::SimpleAtoi(ends.first, &first) &&
+                        absl::SimpleAtoi(absl::StrContains(text, '-') ? ends.second : text, &last);
+  bool found = false;
+  for (int i = 0; i < count && last < count; ++i) {
+    if (is_range ? i < first || i > last
+                 : !absl::EqualsIgnoreCase(text, NodeName(graph.nodes[i]))) {
+      continue;
+    }
+    nodes.insert(i);
+    found = true;
+  }
+  if (found) return absl::OkStatus();
+  return InvalidInput("'", text, "' is no node, range or operator of the graph, which has ",
+                      Counted(count, "node"), ", numbered from 0");
+}
+
+absl::StatusOr<GraphCall> RequestedCall(const Model& model, const ModelRequest& request,
+                                        uint64_t seed) {
+  GraphCall call;
+  if (!request.signature.empty()) {
+    DELCHECK_ASSIGN_OR_RETURN(call.subgraph, GraphOfSignature(model, request.signature));
+  }
+  const Graph& graph = model.graphs[call.subgraph];
+  if (!request.input_files.empty() && !request.shapes.empty()) {
+    return InvalidInput("--shape is for seeded inputs; the files of --input have their own shapes");
+  }
+  DELCHECK_ASSIGN_OR_RETURN(call.inputs,
+                            request.input_files.empty()
+                                ? SeededInputs(model, call.subgraph, request.shapes, seed)
+                                : ReadInputs(graph, request.input_files));
+  for (const std::string& text : request.kept_on_cpu) {
+    DELCHECK_RETURN_IF_ERROR(AddNamedNodes(graph, text, call.kept_on_cpu));
+  }
+  return call;
+}
+
+absl::StatusOr<UserModel> Load(const ModelRequest& request, uint64_t seed) {
+  UserModel loaded = {request.path, std::filesystem::path(request.path).stem().string()};
+  // An id must work as a pattern in a baseline.
+  for (char& c : loaded.name) c = absl::ascii_isalnum(c) || c == '.' || c == '-' ? c : '_';
+  DELCHECK_ASSIGN_OR_RETURN(loaded.model, ReadModel(request.path));
+  DELCHECK_ASSIGN_OR_RETURN(loaded.entry_points.emplace_back(),
+                            RequestedCall(loaded.model, request, seed));
+  std::set<int> graphs = {0};
+  for (const Signature& signature : loaded.model.signatures) {
+    if (!request.signature.empty() || !graphs.insert(signature.graph).second) continue;
+    GraphCall& call = loaded.entry_points.emplace_back(GraphCall{signature.graph});
+    DELCHECK_ASSIGN_OR_RETURN(call.inputs, SeededInputs(loaded.model, signature.graph, {}, seed));
+  }
+  return loaded;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<UserModel>> LoadUserModels(const std::vector<ModelRequest>& requests,
+                                                      uint64_t seed) {
+  std::vector<UserModel> models;
+  std::set<std::string> names;
+  for (const ModelRequest& request : requests) {
+    DELCHECK_ASSIGN_OR_RETURN(models.emplace_back(), Load(request, seed));
+    std::string& name = models.back().name;
+    const std::string stem = name;
+    for (int n = 2; !names.insert(name).second; ++n) name = absl::StrCat(stem, "-", n);
+  }
+  return models;
+}
+
+}  // namespace delcheck

@@ -1,0 +1,171 @@
+#include "harness/model/whole_graph.h"
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "harness/model/spread.h"
+
+namespace delcheck {
+namespace {
+
+// Over more nodes than this, the bounds of a real network say nothing.
+constexpr size_t kLongestWindow = 16;
+
+class WholeJudge {
+ public:
+  WholeJudge(const TracedGraph& traced, uint64_t seed, Runner& runner)
+      : traced_(traced),
+        runner_(runner),
+        label_(traced.Whole().label),
+        spread_(traced, runner.options().standard.arithmetic, seed) {}
+
+  WholeJudgement Judge(const Trial& trial) {
+    if (const Finding* error = FirstError(trial.findings)) {
+      return {LocateFailure(*error), "it fails"};
+    }
+    if (!trial.not_run.empty()) return Skipped(trial.not_run);
+    if (!trial.outputs) return {{{label_, Outcome::kDeclined}}, "the runtime refuses the delegate"};
+    if (runner_.OutOfTime()) return Skipped(runner_.WhyOutOfTime());
+
+    const double share = WorstShare(trial);
+    if (share > 1)
+      return {LocateDeviation(share), "beyond the spread of legal rounding (statistical)"};
+    Judgement passed = {{label_, Outcome::kPassed, trial.findings}};
+    if (!trial.findings.empty()) passed.evidence = traced_.Whole();
+    if (share == 0) return {std::move(passed), "its outputs equal the reference's"};
+    return {
+        std::move(passed),
+        absl::StrFormat("within the spread of legal rounding, at %.2g%% of the limit (statistical)",
+                        100 * share)};
+  }
+
+ private:
+  WholeJudgement Skipped(const std::string& why) const {
+    return {NotJudged(label_, why), "not judged, because " + why};
+  }
+
+  double WorstShare(const Trial& trial) {
+    double worst = 0;
+    if (!trial.outputs) return worst;
+    for (const auto& [tensor, actual] : *trial.outputs) {
+      worst = std::max(worst, spread_.Share(tensor, actual));
+    }
+    return worst;
+  }
+
+  // A node such that the graph fails when it is cut after that node, but not when cut before.
+  std::optional<int> Bisect(const std::function<bool(const Trial&)>& fails) {
+    const std::vector<int> nodes = traced_.Prefix(traced_.size() - 1);
+    size_t good = 0;
+    size_t bad = nodes.size() + 1;  // Both count nodes.
+    while (bad - good > 1) {
+      if (runner_.OutOfTime()) return std::nullopt;
+      const size_t middle = (good + bad) / 2;
+      (fails(RunTrial(PrefixCase(nodes[middle - 1]), runner_)) ? bad : good) = middle;
+    }
+    return bad > nodes.size() ? std::nullopt : std::optional(nodes[bad - 1]);
+  }
+
+  Case PrefixCase(int last) const { return traced_.InPlace(traced_.Prefix(last)); }
+
+  Judgement BlameAt(std::optional<int> node, Finding finding, const std::string& context,
+                    Case evidence) const {
+    if (node) {
+      CaseLabel label = traced_.Label(*node);
+      label.id = label_.id;
+      return Blame(traced_, label, *node, std::move(finding),
+                   absl::StrCat(NodesText(traced_, {*node}), ", ", context), std::move(evidence));
+    }
+    finding.node.reset();
+    finding.message = "in the whole model: " + finding.message;
+    const Outcome outcome =
+        finding.severity == Severity::kError ? Outcome::kFailed : Outcome::kPassed;
+    return {{label_, outcome, {finding}}, traced_.Whole()};
+  }
+
+  Judgement LocateFailure(const Finding& error) {
+    const std::optional<int> node = Bisect([&error](const Trial& trial) {
+      const Finding* other = FirstError(trial.findings);
+      return other != nullptr && other->rule == error.rule;
+    });
+    return BlameAt(node, error, "with the nodes before it", node ? PrefixCase(*node) : Case());
+  }
+
+  Judgement LocateDeviation(double share) {
+    const std::optional<int> node =
+        Bisect([this](const Trial& trial) { return WorstShare(trial) > 1; });
+    if (node) {
+      if (std::optional<Judgement> proven = ProveInWindow(*node)) return *std::move(proven);
+      if (std::optional<Judgement> proven = ProveOnExactInputs(*node)) return *std::move(proven);
+    }
+    Finding finding = {
+        Rule::kPartitionWrongValue,
+        absl::StrFormat("the model's outputs stray %.3g times as far as the spread of legal "
+                        "rounding allows. This verdict is statistical.",
+                        share)};
+    if (!spread_.IsConclusive(node.value_or(traced_.size() - 1))) {
+      finding.severity = Severity::kWarning;
+    }
+    return BlameAt(node, finding, "where it starts", node ? PrefixCase(*node) : Case());
+  }
+
+  // Tries ever longer windows that end at the node.
+  std::optional<Judgement> ProveInWindow(int node) {
+    std::vector<int> nodes = traced_.Prefix(node);
+    const auto cannot_run = [this](int each) { return !traced_.CanRunAlone(each); };
+    nodes.erase(std::remove_if(nodes.begin(), nodes.end(), cannot_run), nodes.end());
+    for (size_t length = 2; length <= kLongestWindow && length / 2 < nodes.size(); length *= 2) {
+      if (runner_.OutOfTime()) break;
+      const std::vector<int> window(nodes.end() - static_cast<int>(std::min(length, nodes.size())),
+                                    nodes.end());
+      Case evidence = traced_.InPlace(window);
+      const CaseResult result = runner_.Run(evidence);
+      const Finding* error = FirstError(result.findings);
+      if (error == nullptr || !IsAboutResults(error->rule)) continue;
+      return BlameAt(node, *error, absl::StrCat("run from node ", window.front(), " on"),
+                     std::move(evidence));
+    }
+    return std::nullopt;
+  }
+
+  // Keeps all the earlier nodes but those that feed it, so that its own bound applies.
+  std::optional<Judgement> ProveOnExactInputs(int node) {
+    const std::vector<Node>& all = traced_.graph().nodes;
+    const std::vector<int>& inputs = all[node].inputs;
+    const auto feeds = [&](int other) {
+      const std::vector<int>& outputs = all[other].outputs;
+      return std::find_first_of(outputs.begin(), outputs.end(), inputs.begin(), inputs.end()) !=
+             outputs.end();
+    };
+    if (!traced_.CanRunAlone(node) || runner_.OutOfTime()) return std::nullopt;
+    std::vector<int> nodes = traced_.Prefix(node);
+    nodes.erase(std::remove_if(nodes.begin(), nodes.end(), feeds), nodes.end());
+    Case evidence = traced_.InPlace(nodes);
+    const Trial trial = RunTrial(evidence, runner_);
+    if (!trial.outputs || trial.partitions.count(node) == 0) return std::nullopt;
+    absl::StatusOr<Score> score =
+        ScoreNode(traced_, node, *trial.outputs, runner_.options().standard.arithmetic);
+    if (!score.ok() || !score->finding || !score->finding->mismatch) return std::nullopt;
+    score->finding->rule = Rule::kPartitionWrongValue;
+    return BlameAt(node, *score->finding, "only with earlier nodes present", std::move(evidence));
+  }
+
+  const TracedGraph& traced_;
+  Runner& runner_;
+  const CaseLabel label_;
+  Spread spread_;
+};
+
+}  // namespace
+
+WholeJudgement JudgeWhole(const TracedGraph& traced, const Trial& trial, uint64_t seed,
+                          Runner& runner) {
+  return WholeJudge(traced, seed, runner).Judge(trial);
+}
+
+}  // namespace delcheck
