@@ -39,7 +39,8 @@ void ListOperators() {
 
 void ListFaults() {
   for (const FakeFault& fault : AllFaults()) {
-    std::cout << absl::StrFormat("%-32s %-32s %s", fault.name, fault.rule, fault.description);
+    std::cout << absl::StrFormat("%-28s %-30s %-36s %s", fault.name, fault.rule, fault.cases,
+                                 fault.description);
     for (const std::string& option : fault.options) {
       if (absl::StrContains(option, "{tmp}")) std::cout << " Needs --option " << option;
     }

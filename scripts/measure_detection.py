@@ -27,7 +27,15 @@ class MeasurementError(Exception):
 class Fault:
     name: str
     rule: str
+    cases: str
     options: list[str]
+
+
+@dataclass(frozen=True)
+class Method:
+    delcheck: str
+    narrow: bool
+    jobs: int | None
 
 
 def run(command: list[str]) -> str:
@@ -40,17 +48,21 @@ def run(command: list[str]) -> str:
 def list_faults(delcheck: str, patterns: list[str]) -> list[Fault]:
     faults = []
     for line in run([delcheck, "list", "faults"]).splitlines():
-        name, rule, description = line.split(maxsplit=2)
-        faults.append(Fault(name, rule, NEEDED_OPTION.findall(description)))
+        name, rule, cases, description = line.split(maxsplit=3)
+        faults.append(Fault(name, rule, cases, NEEDED_OPTION.findall(description)))
     for pattern in patterns:
         if not any(fnmatch.fnmatch(fault.name, pattern) for fault in faults):
             raise MeasurementError(f"no fault matches '{pattern}'; see `delcheck list faults`")
     return [f for f in faults if any(fnmatch.fnmatch(f.name, pattern) for pattern in patterns)]
 
 
-def reported_rules(delcheck: str, fault: Fault, level: str, flags: list[str]) -> set[str]:
+def reported_rules(method: Method, fault: Fault, level: str) -> set[str]:
     with tempfile.TemporaryDirectory() as out:
-        command = [delcheck, "run", "fake:simple", "--level", level, "--out", out, *flags]
+        command = [method.delcheck, "run", "fake:simple", "--level", level, "--out", out]
+        if method.jobs is not None:
+            command += ["--jobs", str(method.jobs)]
+        if method.narrow:
+            command += ["--filter", fault.cases]
         for option in [f"fault={fault.name}", *fault.options]:
             command += ["--option", option]
         run(command)
@@ -58,13 +70,13 @@ def reported_rules(delcheck: str, fault: Fault, level: str, flags: list[str]) ->
     return {finding["rule"] for finding in report["findings"]}
 
 
-def measure(delcheck: str, faults: list[Fault], levels: list[str], flags: list[str]) -> list[Fault]:
+def measure(method: Method, faults: list[Fault], levels: list[str]) -> list[Fault]:
     """Prints a line for each run and for each level, and returns the faults that all missed."""
     missed = faults
     for level in levels:
         tried, missed = missed, []
         for fault in tried:
-            rules = reported_rules(delcheck, fault, level, flags)
+            rules = reported_rules(method, fault, level)
             if fault.rule not in rules:
                 missed.append(fault)
             verdict = "caught" if fault.rule in rules else "MISSED"
@@ -82,13 +94,16 @@ def main() -> int:
     parser.add_argument("--faults", nargs="+", default=["*"], metavar="GLOB", help="all by default")
     parser.add_argument("--levels", nargs="+", default=LEVELS, choices=LEVELS)
     parser.add_argument("--jobs", type=int, help="passed to delcheck")
+    parser.add_argument(
+        "--narrow", action="store_true", help="run only the cases that concern each fault"
+    )
     arguments = parser.parse_args()
 
     levels = [level for level in LEVELS if level in arguments.levels]
-    flags = [] if arguments.jobs is None else ["--jobs", str(arguments.jobs)]
+    method = Method(arguments.delcheck, arguments.narrow, arguments.jobs)
     try:
         faults = list_faults(arguments.delcheck, arguments.faults)
-        return 1 if measure(arguments.delcheck, faults, levels, flags) else 0
+        return 1 if measure(method, faults, levels) else 0
     except (MeasurementError, OSError) as error:
         print(f"measure_detection: {error}", file=sys.stderr)
         return 2
