@@ -111,7 +111,10 @@ def litert_seconds(folder: Path) -> float:
 
 
 def benchmark_kernels(build: Path, models: Path) -> None:
-    command = [build / "benchmarks" / "models_benchmark", "--benchmark_format=json"]
+    command: list[str | Path] = [
+        build / "benchmarks" / "models_benchmark",
+        "--benchmark_format=json",
+    ]
     command += [
         "--benchmark_min_time=0.2",
         *(path.parent for path in models.glob("*/model.tflite")),

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "interpreter_shim/model/files.h"
+#include "tests/support/command.h"
 #include "tests/support/environment.h"
 #include "tests/support/status.h"
 
@@ -72,7 +73,7 @@ for version in 2, 3:
 np.save("vector", np.array([-1, 2], np.int8))
 np.save("scalar", np.float16(0.5))
 )")));
-  ASSERT_EQ(std::system(absl::StrCat("'", LiteRtPython(), "' '", dir / "save.py", "'").c_str()), 0);
+  ASSERT_EQ(RunProgram({LiteRtPython(), dir / "save.py"}).status, 0);
 
   const Array counting =
       MakeArray(kTfLiteFloat32, {2, 3, 2}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});

@@ -12,6 +12,7 @@
 #include "interpreter_shim/model/files.h"
 #include "interpreter_shim/model/option_values.h"
 #include "interpreter_shim/model/sparsity.h"
+#include "tests/support/command.h"
 #include "tests/support/environment.h"
 #include "tests/support/status.h"
 
@@ -70,11 +71,11 @@ std::string OptionsText(const Node& node) {
   return text;
 }
 
-int RunPeer(const std::string& command, const ScratchDir& dir) {
-  return std::system(absl::StrCat("'", LiteRtPython(), "' '",
-                                  SourcePath("interpreter_shim/model/tflite_peer_test.py"), "' ",
-                                  command, " '", dir.path(), "'")
-                         .c_str());
+void RunPeer(const std::string& command, const ScratchDir& dir) {
+  const CommandResult result =
+      RunProgram({LiteRtPython(), SourcePath("interpreter_shim/model/tflite_peer_test.py"), command,
+                  dir.path()});
+  ASSERT_EQ(result.status, 0) << result.err;
 }
 
 TEST(TfliteFile, KeepsTensors) {
@@ -171,20 +172,20 @@ TEST(TfliteFile, ReadsAndRewritesRealModelsForTheRealRuntime) {
   }
   EXPECT_GT(count, 0);
   SKIP_WITHOUT_LITERT();
-  EXPECT_EQ(RunPeer("compare-with-originals", dir), 0);
+  RunPeer("compare-with-originals", dir);
 }
 
 TEST(TfliteFile, TheRealRuntimesSchemaReadsOurOptions) {
   SKIP_WITHOUT_LITERT();
   const ScratchDir dir;
   ASSERT_OK(WriteFile(dir / "options.tflite", SerializeModel(EveryOption())));
-  EXPECT_EQ(RunPeer("check-options", dir), 0);
+  RunPeer("check-options", dir);
 }
 
 TEST(TfliteFile, ReadsOrRefusesWhatWeNeverWrite) {
   SKIP_WITHOUT_LITERT();
   const ScratchDir dir;
-  ASSERT_EQ(RunPeer("write-oddities", dir), 0);
+  ASSERT_NO_FATAL_FAILURE(RunPeer("write-oddities", dir));
   ASSERT_OK_AND_ASSIGN(const Model model, ReadModel(dir / "appended"));
   EXPECT_THAT(*model.graphs[0].tensors[0].data, ElementsAre(1, 2, 3, 4));
   EXPECT_EQ(OptionsText(model.graphs[0].nodes.at(0)), "SUB pot_scale=1") << "the file's default";

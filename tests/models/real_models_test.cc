@@ -10,12 +10,12 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "harness/judge/compare.h"
-#include "harness/worker/child_process.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/expectation.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/npy.h"
 #include "interpreter_shim/model/tflite_file.h"
+#include "tests/support/command.h"
 #include "tests/support/environment.h"
 #include "tests/support/status.h"
 
@@ -37,21 +37,8 @@ std::vector<std::string> NumberedFiles(const std::string& folder, const std::str
   }
 }
 
-struct Exit {
-  int status = -1;  // Stays so after a signal or a hang.
-  std::string output;
-};
-
-Exit RunProgram(const std::vector<std::string>& arguments) {
-  constexpr double kPatienceSeconds = 600;  // Enough for a build with sanitizers.
-  const auto child = ChildProcess::Start({arguments});
-  if (!child.ok()) return {-1, child.status().ToString()};
-  (*child)->AwaitEnd(kPatienceSeconds);
-  const Ending ending = (*child)->Finish();
-  return {ending.signalled ? -1 : ending.code, (*child)->TakeOutput()};
-}
-
-Exit Exec(const std::string& model, const ScratchDir& out, const std::string& delegate = "") {
+CommandResult Exec(const std::string& model, const ScratchDir& out,
+                   const std::string& delegate = "") {
   std::vector<std::string> arguments = {BuildPath("bin/delcheck"), "exec",
                                         FolderOf(model) + "/model.tflite", "--out", out.path()};
   for (const std::string& input : NumberedFiles(FolderOf(model), "input")) {
@@ -75,8 +62,8 @@ enum class Match { kTypesAndShapes, kValuesToo };
 
 void ExpectStoredOutputs(const std::string& model, Match match, const std::string& delegate = "") {
   const ScratchDir out;
-  const Exit exit = Exec(model, out, delegate);
-  ASSERT_EQ(exit.status, 0) << exit.output;
+  const CommandResult exit = Exec(model, out, delegate);
+  ASSERT_EQ(exit.status, 0) << exit.err;
   const std::vector<std::string> written = NumberedFiles(out.path(), "output");
   const std::vector<std::string> stored = NumberedFiles(FolderOf(model), "output");
   ASSERT_FALSE(stored.empty());
@@ -186,9 +173,9 @@ TEST_P(QuantizedModelTest, EveryNodeOfTheRealRuntimeIsWithinOurBound) {
   SKIP_WITHOUT_LITERT();
   const std::string folder = FolderOf(GetParam());
   const ScratchDir dump;
-  const Exit exit =
+  const CommandResult exit =
       RunProgram({LiteRtPython(), SourcePath("tests/models/dump_tensors.py"), folder, dump.path()});
-  ASSERT_EQ(exit.status, 0) << exit.output;
+  ASSERT_EQ(exit.status, 0) << exit.err;
 
   ASSERT_OK_AND_ASSIGN(const Model model, ReadModel(folder + "/model.tflite"));
   const Graph& graph = model.graphs.front();
@@ -217,9 +204,9 @@ INSTANTIATE_TEST_SUITE_P(Published, QuantizedModelTest,
 TEST(CustomOperatorModelTest, IsRefusedByTheOperatorsName) {
   SKIP_WITHOUT_SHARED_DIR();
   const ScratchDir out;
-  const Exit exit = Exec("ssd_mobilenet_v1_uint8", out);
+  const CommandResult exit = Exec("ssd_mobilenet_v1_uint8", out);
   EXPECT_EQ(exit.status, 2);
-  EXPECT_THAT(exit.output, HasSubstr("TFLite_Detection_PostProcess"));
+  EXPECT_THAT(exit.err, HasSubstr("TFLite_Detection_PostProcess"));
 }
 
 }  // namespace
