@@ -24,6 +24,7 @@ class RunCommand : public Command {
     selection_.Declare(flags);
     baseline_.Declare(flags);
     flags.Add("--model", "FILE", models_, "Also check this .tflite file, as `delcheck model` does");
+    flags.AddSwitch("--only-models", only_models_, "Run no suite, but only what --model names");
     flags.AddSwitch("--resume", resume_, "Go on from the journal in --out, as after a power cut");
     flags.AddSwitch("--exact", exact_, "Demand the outputs recorded in --cases, bit for bit");
   }
@@ -32,6 +33,10 @@ class RunCommand : public Command {
     DELCHECK_ASSIGN_OR_RETURN(RunnerOptions options, delegate_.ToOptions());
     DELCHECK_ASSIGN_OR_RETURN(Selection selection, selection_.ToSelection());
     for (const std::string& path : models_) selection.models.push_back({path});
+    selection.only_models = only_models_;
+    if (only_models_ && models_.empty()) {
+      return absl::InvalidArgumentError("--only-models needs --model");
+    }
     if (exact_ && selection.case_folders.empty()) {
       return absl::InvalidArgumentError("--exact needs --cases, which `delcheck export` records");
     }
@@ -53,6 +58,7 @@ class RunCommand : public Command {
   SelectionFlags selection_;
   BaselineFlags baseline_;
   std::vector<std::string> models_;
+  bool only_models_ = false;
   bool resume_ = false;
   bool exact_ = false;
 };

@@ -10,8 +10,8 @@ delcheck_find(CLI11::CLI11 CLI11 REQUIRED)
 delcheck_find(Eigen3::Eigen Eigen3 REQUIRED NO_MODULE)
 delcheck_find(nlohmann_json::nlohmann_json nlohmann_json REQUIRED)
 delcheck_find(pugixml::pugixml pugixml REQUIRED)
+delcheck_find(tomlplusplus::tomlplusplus tomlplusplus REQUIRED)
 find_package(Threads REQUIRED)
-find_package(tomlplusplus REQUIRED)
 
 # Only delcheck::testing needs GoogleTest, and a parent project may do without that.
 if(PROJECT_IS_TOP_LEVEL OR DELCHECK_BUILD_TESTS)

@@ -95,6 +95,21 @@ class AddTestsTest(unittest.TestCase):
         self.assertEqual(self.report("wrong.numeric")["findings"][0]["rule"], "numeric.wrong-value")
         self.assertEqual(self.report("idle.numeric.1-of-2")["findings"][0]["rule"], "claim.nothing")
 
+    def test_each_model_is_a_test_of_its_own(self) -> None:
+        for op in ("NEG", "ADD"):
+            self.call(DELCHECK, "export", "--level", "quick", "--filter", f"numeric/{op}/float32/*")
+            min(self.folder.glob(f"delcheck-out/*{op}*")).rename(self.folder / op)
+        outcomes = self.run_tests("""
+            set(models LEVEL quick SUITES numeric MODELS NEG/model.tflite ADD/model.tflite
+                       ARGS --filter numeric/NEG/*)
+            delcheck_add_tests(neg NAME right ${models})
+            delcheck_add_tests(neg NAME wrong OPTIONS does=miscompute ${models})
+        """)
+        self.assertEqual(outcomes["right.model.NEG.model"], "passed")
+        self.assertEqual(outcomes["right.model.ADD.model"], "skipped")
+        self.assertEqual(outcomes["wrong.model.NEG.model"], "failed")
+        self.assertEqual(list(self.report("right.model.NEG.model")["suites"]), ["model"])
+
     def test_a_suite_with_nothing_to_build_from_is_skipped(self) -> None:
         outcomes = self.run_tests(
             "delcheck_add_tests(fake:simple OPTIONS ops=GATHER LEVEL quick SUITES pairwise)"
