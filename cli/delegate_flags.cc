@@ -8,6 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "harness/host/delegate_library.h"
+#include "harness/host/stable_settings.h"
 #include "harness/judge/arithmetic_flags.h"
 #include "harness/worker/external_command.h"
 #include "interpreter_shim/model/status_macros.h"
@@ -44,6 +46,12 @@ void DelegateFlags::Declare(Flags& flags, const char* name) {
   flags.Add("--external_delegate_path", "FILE", external_path_, "The delegate, as TFLite names it");
   flags.Add("--external_delegate_options", "K:V;K:V", external_options_,
             "Its options, as TFLite spells them");
+  flags.Add("--stable_delegate_settings_file", "FILE", settings_file_,
+            "TFLite's JSON settings for a stable delegate; they may name its library");
+  flags.Add("--create", "FUNCTION", create_, "The library's own function that creates a delegate");
+  flags.Add("--destroy", "FUNCTION", destroy_, "The one that destroys it");
+  flags.Add("--default-options", "FUNCTION", default_options_,
+            "The one that returns its options struct; --option OFFSET=NUMBER then sets a field");
   flags.Add("--precision", "NAME", precision_, "Its float arithmetic: fp32, fp16-storage or fp16");
   flags.Add("--allow", "SPEC", allow_,
             "Looser arithmetic to accept, by name (winograd) or amount (CONV_2D/int8:steps=1)");
@@ -58,15 +66,26 @@ void DelegateFlags::Declare(Flags& flags, const char* name) {
 }
 
 absl::StatusOr<DelegateSpec> DelegateFlags::ToSpec() const {
-  if (delegate_.empty() == external_path_.empty()) {
-    return absl::InvalidArgumentError("name one delegate, such as a library's path or `example`");
-  }
   DelegateSpec spec{delegate_ + external_path_};
   DELCHECK_ASSIGN_OR_RETURN(
       spec.options,
       ParseDelegateOptions(absl::StrSplit(external_options_, ';', absl::SkipWhitespace()), ':'));
   DELCHECK_ASSIGN_OR_RETURN(const DelegateOptions more, ParseDelegateOptions(options_));
   spec.options.insert(spec.options.end(), more.begin(), more.end());
+
+  for (const auto& [key, function] :
+       {std::pair(kCreateOption, create_), std::pair(kDestroyOption, destroy_),
+        std::pair(kDefaultsOption, default_options_)}) {
+    if (!function.empty()) spec.options.emplace_back(key, function);
+  }
+  if (!settings_file_.empty()) {
+    DELCHECK_ASSIGN_OR_RETURN(const StableSettings settings, ReadStableSettings(settings_file_));
+    spec.options.emplace_back(kSettingsOption, settings.json);
+    if (spec.name.empty()) spec.name = settings.library;
+  }
+  if (spec.name.empty() || (!delegate_.empty() && !external_path_.empty())) {
+    return absl::InvalidArgumentError("name one delegate, such as a library's path or `example`");
+  }
   return spec;
 }
 

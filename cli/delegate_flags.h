@@ -16,7 +16,7 @@ class DelegateFlags {
   // `name` is how the delegate is given: "DELEGATE" for a positional argument, or "--delegate".
   void Declare(Flags& flags, const char* name = "DELEGATE");
 
-  bool has_delegate() const { return !delegate_.empty() || !external_path_.empty(); }
+  bool has_delegate() const { return !(delegate_ + external_path_ + settings_file_).empty(); }
   const std::string& out_dir() const { return out_dir_; }
 
   absl::StatusOr<RunnerOptions> ToOptions() const;
@@ -28,6 +28,10 @@ class DelegateFlags {
   std::vector<std::string> options_;
   std::string external_path_;
   std::string external_options_;
+  std::string settings_file_;
+  std::string create_;
+  std::string destroy_;
+  std::string default_options_;
   std::string precision_ = "fp32";
   std::vector<std::string> allow_;
   std::string host_ = "shim";

@@ -20,8 +20,10 @@ else()
   delcheck_find(GTest::gmock GTest QUIET CONFIG)
 endif()
 
-# Only the headers and the schema compiler are used, and their CMake package's name varies.
+# The name of FlatBuffers' CMake package varies. Its static library is preferred, because a delegate
+# that holds another version would bind to a shared one.
 find_path(DELCHECK_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+find_library(DELCHECK_FLATBUFFERS_LIBRARY NAMES libflatbuffers.a flatbuffers REQUIRED)
 find_program(DELCHECK_FLATC flatc REQUIRED)
 
 if(DELCHECK_BUILD_TESTS)

@@ -12,3 +12,11 @@ target_sources(delcheck_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/litert_scrip
 if(TARGET watcher_benchmark)
   target_link_libraries(watcher_benchmark PRIVATE delcheck::harness)
 endif()
+
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/host/stable_settings.fbs)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema})
+file(READ ${schema} schema_text)
+file(CONFIGURE OUTPUT generated/stable_settings_schema.inc CONTENT "R\"(@schema_text@)\"" @ONLY)
+target_include_directories(delcheck_harness SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
+                                                           ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
+target_link_libraries(delcheck_harness PRIVATE ${DELCHECK_FLATBUFFERS_LIBRARY})

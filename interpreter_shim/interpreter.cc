@@ -131,11 +131,7 @@ TfLiteStatus Interpreter::RemoveAllDelegates() {
 bool Interpreter::HasDelegates() const { return Delegator::Of(state_->primary()).has_delegates(); }
 
 TfLiteStatus Interpreter::MarkSubgraphAsDelegationSkippable(int subgraph) {
-  if (subgraph == 0) return state_->host.Fail("the primary subgraph cannot be skipped");
-  Subgraph* graph = state_->host.FindSubgraph(subgraph);
-  if (graph == nullptr) return kTfLiteError;
-  Delegator::Of(*graph).MarkSkippable();
-  return kTfLiteOk;
+  return state_->primary().MarkSubgraphAsDelegationSkippable(subgraph);
 }
 
 bool Interpreter::IsDelegationSkippable(int subgraph) const {

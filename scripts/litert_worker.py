@@ -4,6 +4,7 @@ It judges nothing. harness/worker/message.h describes the protocol. The script i
 delcheck and started with `python -c`, so it must stay in one file.
 """
 
+import ctypes
 import json
 import os
 import struct
@@ -14,6 +15,8 @@ from typing import Any, BinaryIO
 CHANNEL_DESCRIPTOR = 3
 SUBJECT_SLOT = 0
 STATUS_ERROR = 1
+SETTINGS_OPTION = "delcheck.settings"
+EMPTY_SETTINGS = struct.pack("<IHHi", 8, 4, 4, 4)  # A flatbuffer whose root table has no field.
 
 Json = dict[str, Any]
 
@@ -32,6 +35,30 @@ def send(channel: BinaryIO, header: Json, arrays: list[bytes]) -> None:
     lengths = struct.pack(f"={1 + len(parts)}Q", len(parts), *map(len, parts))
     channel.write(b"".join([lengths, *parts]))
     channel.flush()
+
+
+class StableDelegate:
+    """What load_delegate returns, for the kind of library that it cannot load."""
+
+    pointer = None
+
+    def __init__(self, library: ctypes.CDLL, settings: bytes) -> None:
+        address = ctypes.c_void_p
+        _, _, _, table = (address * 4).in_dll(library, "TFL_TheStableDelegate")
+        create, destroy = (address * 2).from_address(table)
+        self.destroy = ctypes.CFUNCTYPE(None, address)(destroy)
+        self.settings = ctypes.create_string_buffer(settings)
+        root = ctypes.addressof(self.settings) + struct.unpack_from("<I", settings)[0]
+        self.pointer = ctypes.CFUNCTYPE(address, address)(create)(root)
+        if self.pointer is None:
+            raise ValueError("creating the delegate failed")
+
+    def __del__(self) -> None:
+        if self.pointer is not None:
+            self.destroy(self.pointer)
+
+    def _get_native_delegate_pointer(self) -> Any:
+        return self.pointer
 
 
 class Runtime:
@@ -65,7 +92,20 @@ class Runtime:
 
     def load(self, spec: Json) -> Any:
         options = {key: value.replace("{tmp}", self.case_folder) for key, value in spec["options"]}
-        return self.api.load_delegate(spec["library"], options)
+        if "settings" in spec:
+            del options[SETTINGS_OPTION]
+        if any(key.startswith("delcheck.") for key in options):
+            raise ValueError("only the shim can create it in this way")
+        folder = os.path.dirname(spec["library"])
+        os.environ["TFLITE_STABLE_DELEGATE_LIBRARY_PATH"] = folder
+        library = ctypes.CDLL(spec["library"])
+        is_stable = hasattr(library, "TFL_TheStableDelegate")
+        is_plugin = hasattr(library, "tflite_plugin_create_delegate")
+        if "settings" not in spec and (is_plugin or not is_stable):
+            return self.api.load_delegate(spec["library"], options)
+        if options:
+            raise ValueError("a stable delegate takes --stable_delegate_settings_file")
+        return StableDelegate(library, bytes(spec.get("settings", EMPTY_SETTINGS)))
 
 
 class Session:

@@ -135,6 +135,23 @@ bool ClaimsAnything(Level level, Runner& runner) {
   return false;
 }
 
+// A delegate that needs what this host lacks dies without blame, and so seems to claim nothing.
+// The probe may have used up its deaths, so the case that shows the cause is run once more.
+absl::Status RequireFitHost(const std::vector<PlannedCase>& plan,
+                            const std::vector<CaseResult>& results, Runner& runner) {
+  for (size_t i = 0; i < plan.size() && !runner.OutOfTime() && !runner.DeviceIsDead(); ++i) {
+    if (results[i].outcome != Outcome::kNotRun) continue;
+    const absl::StatusOr<Case> test_case = plan[i].build();
+    if (!test_case.ok()) continue;
+    const CaseResult result = runner.Run(*test_case);
+    if (result.outcome == Outcome::kNotRun && result.worker_died) {
+      return absl::FailedPreconditionError(absl::StrCat("no case could be run: ", result.not_run));
+    }
+    if (result.outcome != Outcome::kDeclined) break;
+  }
+  return absl::OkStatus();
+}
+
 // An operator that was asked for by name must be claimed, whatever else is.
 bool MayStayEmpty(const Selection& selection, const Report& report, const Runner& runner) {
   const bool must_claim = !selection.request.ops.empty() && !report.operators.empty();
@@ -179,6 +196,9 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
   NameUntouchedOperators(results, report);
   // A crash that the baseline excuses must not make a pass of a run that it cut short.
   report.partial = interrupted || (runner.DeviceIsDead() && report.Passed());
+  if (report.summary.claimed() == 0) {
+    DELCHECK_RETURN_IF_ERROR(RequireFitHost(selected.plan, results, runner));
+  }
   if (selected.probe_found_nothing && report.summary.claimed() == 0 && !runner.OutOfTime()) {
     AddNothingClaimed("", "it declined, or died on, every operator that it was offered", report);
   }

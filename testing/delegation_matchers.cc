@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "interpreter_shim/abi/int_array.h"
+#include "interpreter_shim/abi/opaque.h"
 
 namespace delcheck {
 namespace {
@@ -37,7 +38,7 @@ InterpreterMatcher HasPartition(const std::vector<int>& nodes, const std::vector
             for (const int index : interpreter.execution_plan(subgraph)) {
               const TfLiteNode& node = *interpreter.node(index, subgraph);
               if (node.delegate == nullptr) continue;
-              const auto& params = *static_cast<const TfLiteDelegateParams*>(node.builtin_data);
+              const TfLiteDelegateParams params = PartitionOf(*node.delegate, node.builtin_data);
               partitions.push_back(PartitionText(ToVector(params.nodes_to_replace),
                                                  ToVector(params.input_tensors),
                                                  ToVector(params.output_tensors)));

@@ -1,4 +1,5 @@
 delcheck_tests_here()
+add_subdirectory(loading)
 add_dependencies(tests_models_test delcheck)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

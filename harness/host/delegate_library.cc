@@ -1,33 +1,73 @@
 #include "harness/host/delegate_library.h"
 
+#include <cxxabi.h>
 #include <dlfcn.h>
+#include <link.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <new>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "harness/host/stable_settings.h"
+#include "interpreter_shim/abi/int_array.h"
+#include "interpreter_shim/abi/opaque.h"
 #include "interpreter_shim/abi/plugin.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
 
+constexpr char kPluginSymbol[] = "tflite_plugin_create_delegate";
+constexpr char kStableSymbol[] = "TFL_TheStableDelegate";
+constexpr char kXnnpackSymbol[] = "TfLiteXNNPackDelegateCreate";
+
 using DestroyFunction = void(TfLiteDelegate*);
 
-template <typename Function>
-absl::StatusOr<Function*> Find(void* library, const char* symbol) {
-  void* address = dlsym(library, symbol);
-  if (address == nullptr) return absl::NotFoundError(absl::StrCat("it does not export ", symbol));
-  return reinterpret_cast<Function*>(address);
+template <typename Symbol>
+absl::StatusOr<Symbol*> Find(void* library, const std::string& name) {
+  void* address = dlsym(library, name.c_str());
+  if (address == nullptr) return absl::NotFoundError(absl::StrCat("it does not export ", name));
+  return reinterpret_cast<Symbol*>(address);
 }
 
+// dlsym also searches what a library depends on, which may be all of TFLite.
+bool DefinesItself(void* library, const char* name) {
+  link_map* own = nullptr;
+  Dl_info place{};
+  return dlinfo(library, RTLD_DI_LINKMAP, &own) == 0 && dladdr(dlsym(library, name), &place) != 0 &&
+         std::strcmp(place.dli_fname, own->l_name) == 0;
+}
+
+// `argument` is what the delegate was created from, and may still point to.
 absl::StatusOr<DelegatePtr> Own(TfLiteDelegate* delegate, DestroyFunction* destroy,
-                                const std::string& complaint) {
-  if (delegate != nullptr) return DelegatePtr(delegate, destroy);
-  return absl::FailedPreconditionError(
-      absl::StrCat("creating the delegate failed", complaint.empty() ? "" : ": ", complaint));
+                                std::shared_ptr<const void> argument,
+                                const std::string& complaint = "") {
+  if (delegate == nullptr) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("creating the delegate failed", complaint.empty() ? "" : ": ", complaint));
+  }
+  return DelegatePtr(
+      delegate, [destroy, argument = std::move(argument)](TfLiteDelegate* done) { destroy(done); });
+}
+
+// Removes the option. If it is given twice, the last one counts.
+std::optional<std::string> Take(const std::string& key, DelegateOptions& options) {
+  const auto rest = std::stable_partition(options.begin(), options.end(),
+                                          [&key](const auto& each) { return each.first != key; });
+  if (rest == options.end()) return std::nullopt;
+  std::string value = options.back().second;
+  options.erase(rest, options.end());
+  return value;
 }
 
 // The plugin interface's error callback carries no user data.
@@ -36,92 +76,206 @@ std::string& PluginComplaint() {
   return *complaint;
 }
 
-absl::StatusOr<DelegateFactory> OpenPlugin(void* library, const char* entry) {
+absl::StatusOr<DelegatePtr> CreatePlugin(void* library, const DelegateOptions& options) {
   DELCHECK_ASSIGN_OR_RETURN(auto* const create,
-                            Find<decltype(tflite_plugin_create_delegate)>(library, entry));
+                            Find<decltype(tflite_plugin_create_delegate)>(library, kPluginSymbol));
   DELCHECK_ASSIGN_OR_RETURN(auto* const destroy,
                             Find<DestroyFunction>(library, "tflite_plugin_destroy_delegate"));
-  return [create, destroy](const DelegateOptions& options) {
-    std::vector<const char*> keys;
-    std::vector<const char*> values;
-    for (const auto& [key, value] : options) {
-      keys.push_back(key.c_str());
-      values.push_back(value.c_str());
-    }
-    PluginComplaint().clear();
-    TfLiteDelegate* delegate =
-        create(keys.data(), values.data(), options.size(),
-               [](const char* text) { PluginComplaint() = text == nullptr ? "" : text; });
-    return Own(delegate, destroy, PluginComplaint());
-  };
+  std::vector<const char*> keys;
+  std::vector<const char*> values;
+  for (const auto& [key, value] : options) {
+    keys.push_back(key.c_str());
+    values.push_back(value.c_str());
+  }
+  PluginComplaint().clear();
+  TfLiteDelegate* delegate =
+      create(keys.data(), values.data(), options.size(),
+             [](const char* text) { PluginComplaint() = text == nullptr ? "" : text; });
+  return Own(delegate, destroy, nullptr, PluginComplaint());
 }
 
-// TfLiteXNNPackDelegateOptions differs between versions, so we let the library fill a larger
-// struct. That works because any struct over 16 bytes is returned through the caller's memory.
-struct XnnpackOptions {
-  std::array<uint32_t, 128> words;
+// A delegate is created for each case, and parsing takes longer than most cases do.
+absl::StatusOr<std::shared_ptr<const StableSettings>> SettingsFrom(const std::string& json) {
+  static auto* const last = new std::pair<std::string, std::shared_ptr<const StableSettings>>;
+  if (last->second == nullptr || last->first != json) {
+    DELCHECK_ASSIGN_OR_RETURN(StableSettings parsed, ParseStableSettings(json));
+    *last = {json, std::make_shared<StableSettings>(std::move(parsed))};
+  }
+  return last->second;
+}
+
+absl::StatusOr<DelegatePtr> CreateStable(void* library, DelegateOptions options) {
+  DELCHECK_ASSIGN_OR_RETURN(const auto* const stable,
+                            Find<TfLiteStableDelegate>(library, kStableSymbol));
+  const TfLiteOpaqueDelegatePlugin* table = stable->delegate_plugin;
+  if (table == nullptr || table->create == nullptr || table->destroy == nullptr) {
+    return InvalidInput("its ", kStableSymbol, " lacks a create or a destroy function");
+  }
+  // Some delegates read their settings without looking for null.
+  DELCHECK_ASSIGN_OR_RETURN(const auto settings,
+                            SettingsFrom(Take(kSettingsOption, options).value_or("{}")));
+  if (!options.empty()) {
+    return InvalidInput("a stable delegate takes --stable_delegate_settings_file, not the option ",
+                        options.front().first);
+  }
+  return Own(table->create(settings->root_table()), table->destroy, settings);
+}
+
+// Room for a library's own options struct, whose size and fields we do not know.
+using OptionWords = std::array<uint32_t, 256>;
+
+// Calls a function that returns such a struct by value. One of over 16 bytes is written to the
+// caller's memory. A smaller one comes back in two registers, and leaves that memory as it was.
+std::shared_ptr<OptionWords> CallForDefaults(void* function) {
+  struct InMemory {
+    InMemory(const InMemory&) = delete;  // So that no temporary stands in between.
+    OptionWords words;
+  };
+  struct InRegisters {
+    uint64_t low, high;
+  };
+  constexpr uint32_t kUntouched = 0xA5A5A5A5;
+
+  auto words = std::make_shared<OptionWords>();
+  volatile uint32_t* memory = words->data();
+  std::fill_n(memory, words->size(), kUntouched);
+  new (words->data()) InMemory(reinterpret_cast<InMemory (*)()>(function)());
+  if (std::all_of(memory, memory + words->size(),
+                  [](uint32_t word) { return word == kUntouched; })) {
+    const InRegisters small = reinterpret_cast<InRegisters (*)()>(function)();
+    std::memcpy(words->data(), &small, sizeof(small));
+  }
+  // What follows a short struct reads as zero.
+  std::replace(words->begin(), words->end(), kUntouched, uint32_t{0});
+  return words;
+}
+
+// TFLite's own delegates each have such a set of functions.
+struct OwnFunctions {
+  std::string create;
+  std::string destroy;
+  std::string defaults;  // If empty, `create` gets null.
+  // Which word of the options struct an option sets.
+  absl::StatusOr<size_t> (*word_of)(const std::string& key, const OptionWords& defaults);
 };
 
-absl::Status SetXnnpackOption(const std::string& key, const std::string& text,
-                              const XnnpackOptions& defaults, XnnpackOptions& options) {
-  uint32_t value = 0;
-  if ((key != "num_threads" && key != "flags") || !absl::SimpleAtoi(text, &value)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the XNNPACK delegate takes num_threads=NUMBER and flags=NUMBER, not ", key, "=", text));
+absl::StatusOr<size_t> WordAtOffset(const std::string& key, const OptionWords& /*defaults*/) {
+  size_t offset = 0;
+  if (!absl::SimpleAtoi(key, &offset) || offset % sizeof(uint32_t) != 0 ||
+      offset >= sizeof(OptionWords)) {
+    return InvalidInput("with --create, an option's key is the byte offset of a 32-bit field, not ",
+                        key);
   }
-  if (key == "num_threads") {
-    options.words[0] = value;
-    return absl::OkStatus();
+  return offset / sizeof(uint32_t);
+}
+
+absl::StatusOr<size_t> XnnpackWord(const std::string& key, const OptionWords& defaults) {
+  if (key == "num_threads") return 0;
+  if (key != "flags") {
+    return InvalidInput("the XNNPACK delegate takes num_threads=NUMBER and flags=NUMBER, not ",
+                        key);
   }
   // `flags` is the second word, or the third since 2025, and a wrong guess silently turns on fp16.
   // The default flags show which it is.
-  if ((defaults.words[1] == 0) == (defaults.words[2] == 0)) {
-    return absl::InvalidArgumentError("cannot tell where this XNNPACK version keeps its flags");
+  if ((defaults[1] == 0) == (defaults[2] == 0)) {
+    return InvalidInput("cannot tell where this XNNPACK version keeps its flags");
   }
-  options.words[defaults.words[1] != 0 ? 1 : 2] = value;
-  return absl::OkStatus();
+  return defaults[1] != 0 ? 1 : 2;
 }
 
-absl::StatusOr<DelegateFactory> OpenXnnpack(void* library, const char* entry) {
-  DELCHECK_ASSIGN_OR_RETURN(auto* const create,
-                            Find<TfLiteDelegate*(const XnnpackOptions*)>(library, entry));
-  DELCHECK_ASSIGN_OR_RETURN(auto* const destroy,
-                            Find<DestroyFunction>(library, "TfLiteXNNPackDelegateDelete"));
-  DELCHECK_ASSIGN_OR_RETURN(auto* const get_defaults,
-                            Find<XnnpackOptions()>(library, "TfLiteXNNPackDelegateOptionsDefault"));
-  return [create, destroy, defaults = get_defaults()](
-             const DelegateOptions& options) -> absl::StatusOr<DelegatePtr> {
-    XnnpackOptions chosen = defaults;
-    for (const auto& [key, value] : options) {
-      DELCHECK_RETURN_IF_ERROR(SetXnnpackOption(key, value, defaults, chosen));
+absl::StatusOr<std::shared_ptr<OptionWords>> ChooseOptions(void* library, const OwnFunctions& names,
+                                                           const DelegateOptions& options) {
+  if (names.defaults.empty()) {
+    if (!options.empty()) return InvalidInput("with --create, --option needs --default-options");
+    return nullptr;
+  }
+  DELCHECK_ASSIGN_OR_RETURN(void* const get_defaults, Find<void>(library, names.defaults));
+  std::shared_ptr<OptionWords> chosen = CallForDefaults(get_defaults);
+  const OptionWords defaults = *chosen;
+  for (const auto& [key, text] : options) {
+    DELCHECK_ASSIGN_OR_RETURN(const size_t word, names.word_of(key, defaults));
+    int64_t value = 0;
+    if (!absl::SimpleAtoi(text, &value) || value < INT32_MIN || value > UINT32_MAX) {
+      return InvalidInput("the option ", key, " takes a whole number of 32 bits, not ", text);
     }
-    return Own(create(&chosen), destroy, "");
-  };
+    (*chosen)[word] = static_cast<uint32_t>(value);
+  }
+  return chosen;
 }
 
-struct EntryPoint {
-  const char* symbol;
-  absl::StatusOr<DelegateFactory> (*open)(void* library, const char* symbol);
-};
+absl::StatusOr<DelegatePtr> CreateWith(const OwnFunctions& names, void* library,
+                                       const DelegateOptions& options) {
+  DELCHECK_ASSIGN_OR_RETURN(auto* const create,
+                            Find<TfLiteDelegate*(const void*)>(library, names.create));
+  DELCHECK_ASSIGN_OR_RETURN(auto* const destroy, Find<DestroyFunction>(library, names.destroy));
+  DELCHECK_ASSIGN_OR_RETURN(const auto chosen, ChooseOptions(library, names, options));
+  return Own(create(chosen.get()), destroy, chosen);
+}
 
-// XNNPACK is last, because a vendor's library may hold all of TFLite beside its own delegate.
-constexpr EntryPoint kEntryPoints[] = {
-    {"tflite_plugin_create_delegate", OpenPlugin},
-    {"TfLiteXNNPackDelegateCreate", OpenXnnpack},
-};
+absl::StatusOr<DelegatePtr> CreateByName(void* library, DelegateOptions options) {
+  const OwnFunctions names = {Take(kCreateOption, options).value_or(""),
+                              Take(kDestroyOption, options).value_or(""),
+                              Take(kDefaultsOption, options).value_or(""), WordAtOffset};
+  if (names.create.empty() || names.destroy.empty()) {
+    return InvalidInput("a library's own functions need both --create and --destroy");
+  }
+  return CreateWith(names, library, options);
+}
+
+absl::StatusOr<DelegatePtr> Create(void* library, const DelegateOptions& options) {
+  const auto given = [&options](const char* key) {
+    return std::any_of(options.begin(), options.end(),
+                       [key](const auto& option) { return option.first == key; });
+  };
+  if (given(kCreateOption) || given(kDestroyOption) || given(kDefaultsOption)) {
+    return CreateByName(library, options);
+  }
+  if (given(kSettingsOption)) return CreateStable(library, options);
+  if (dlsym(library, kPluginSymbol) != nullptr) return CreatePlugin(library, options);
+  if (dlsym(library, kStableSymbol) != nullptr) return CreateStable(library, options);
+  // XNNPACK is last, because a vendor's library may hold all of TFLite beside its own delegate.
+  if (DefinesItself(library, kXnnpackSymbol)) {
+    return CreateWith({kXnnpackSymbol, "TfLiteXNNPackDelegateDelete",
+                       "TfLiteXNNPackDelegateOptionsDefault", XnnpackWord},
+                      library, options);
+  }
+  return InvalidInput("it is not a delegate: it exports none of ", kPluginSymbol, ", ",
+                      kStableSymbol, ", ", kXnnpackSymbol,
+                      "; if it has functions of its own, name them with --create and --destroy");
+}
+
+std::string Demangled(const std::string& symbol) {
+  if (symbol.rfind("_Z", 0) != 0) return symbol;  // The C name `f` would come out as "float".
+  const MallocPtr<char> plain(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr));
+  return plain != nullptr ? plain.get() : symbol;
+}
 
 }  // namespace
 
 absl::StatusOr<DelegateFactory> OpenDelegateLibrary(const std::string& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) return absl::FailedPreconditionError(dlerror());
-  std::string symbols;
-  for (const EntryPoint& entry : kEntryPoints) {
-    if (dlsym(library, entry.symbol) != nullptr) return entry.open(library, entry.symbol);
-    absl::StrAppend(&symbols, symbols.empty() ? "" : ", ", entry.symbol);
+  // TFLite's loader of stable delegates sets this first, so that one can find files beside itself.
+  setenv("TFLITE_STABLE_DELEGATE_LIBRARY_PATH", std::filesystem::path(path).parent_path().c_str(),
+         /*overwrite=*/1);
+  // Lazily, as TFLite's plugin loader does: a function that is never called need not exist.
+  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) {
+    const std::string complaint = dlerror();
+    return absl::FailedPreconditionError(ExplainUndefinedSymbol(complaint).value_or(complaint));
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("it is not a delegate: it exports none of ", symbols));
+  return [library](const DelegateOptions& options) { return Create(library, options); };
+}
+
+std::optional<std::string> ExplainUndefinedSymbol(const std::string& text) {
+  // "/path/libx.so: undefined symbol: _ZN6tflite3LogEv, version V1"
+  const std::string mark = ": undefined symbol: ";
+  const size_t at = text.rfind(mark);
+  if (at == std::string::npos) return std::nullopt;
+  const size_t start = at + mark.size();
+  const std::string symbol = text.substr(start, text.find_first_of(", \n", start) - start);
+  return absl::StrCat(std::filesystem::path(text.substr(0, at)).filename().string(), " needs ",
+                      Demangled(symbol),
+                      ", which no loaded library defines; link the delegate with the library that "
+                      "has it (libtensorflowlite.so for TFLite's own), or name that in LD_PRELOAD");
 }
 
 }  // namespace delcheck

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -12,8 +13,18 @@ namespace delcheck {
 
 using DelegateFactory = std::function<absl::StatusOr<DelegatePtr>(const DelegateOptions&)>;
 
+// Options that say how to create a delegate, and are not passed on to it. As options, they reach
+// every worker, report and replay command that the delegate's name reaches.
+inline constexpr char kSettingsOption[] = "delcheck.settings";  // A stable delegate's JSON.
+inline constexpr char kCreateOption[] = "delcheck.create";      // These three name functions.
+inline constexpr char kDestroyOption[] = "delcheck.destroy";
+inline constexpr char kDefaultsOption[] = "delcheck.default_options";
+
 // The library is never closed: drivers leave threads and exit handlers behind. Call this only in
 // a process that can be lost.
 absl::StatusOr<DelegateFactory> OpenDelegateLibrary(const std::string& path);
+
+// If `text` has the dynamic linker's complaint of an undefined symbol: its name, and what to do.
+std::optional<std::string> ExplainUndefinedSymbol(const std::string& text);
 
 }  // namespace delcheck

@@ -51,8 +51,12 @@ absl::StatusOr<DelegatePtr> DelegateLoader::OpenAndCreate(const DelegateSpec& sp
     Register(spec.name, std::move(factory));
   }
   DelegateOptions options = spec.options;
-  for (auto& [key, value] : options) absl::StrReplaceAll({{kFolderMark, case_folder}}, &value);
+  for (auto& [key, value] : options) value = WithCaseFolder(value, case_folder);
   return factories_.at(spec.name)(options);
+}
+
+std::string WithCaseFolder(const std::string& value, const std::string& case_folder) {
+  return absl::StrReplaceAll(value, {{kFolderMark, case_folder}});
 }
 
 bool WantsCaseFolder(const DelegateSpec& spec) {

@@ -31,6 +31,9 @@ class DelegateLoader {
   std::map<std::string, DelegateFactory> factories_;
 };
 
+// An option's value, with the folder in place of "{tmp}".
+std::string WithCaseFolder(const std::string& value, const std::string& case_folder);
+
 // Whether any option holds "{tmp}".
 bool WantsCaseFolder(const DelegateSpec& spec);
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "harness/cases/case_json.h"
 #include "harness/host/delegate_loader.h"
+#include "harness/host/stable_settings.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/tflite_file.h"
@@ -62,6 +63,15 @@ json LocatedSpec(const DelegateSpec& spec, const std::string& plugin_dir) {
   json out = SpecToJson(spec);
   out["library"] = LibraryPath(spec.name, plugin_dir);
   return out;
+}
+
+// Nor can it turn a stable delegate's settings into their flatbuffer.
+void AddSettings(const Greeting& greeting, json& delegate) {
+  for (const auto& [key, text] : greeting.delegate.options) {
+    if (key != kSettingsOption) continue;
+    const auto settings = ParseStableSettings(WithCaseFolder(text, greeting.case_folder));
+    if (settings.ok()) delegate["settings"] = settings->flatbuffer;
+  }
 }
 
 json LocatedSpecs(const std::vector<DelegateSpec>& specs, const std::string& plugin_dir) {
@@ -178,6 +188,7 @@ absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received) {
 Message EncodeGreeting(const Greeting& greeting) {
   return Encode([&](json& header, Message&) {
     header["delegate"] = LocatedSpec(greeting.delegate, greeting.plugin_dir);
+    AddSettings(greeting, header["delegate"]);
     header["partners"] = LocatedSpecs(greeting.partners, greeting.plugin_dir);
     header["plugin_dir"] = greeting.plugin_dir;
     header["case_folder"] = greeting.case_folder;

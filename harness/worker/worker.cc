@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "harness/findings/text.h"
+#include "harness/host/delegate_library.h"
 #include "harness/host/delegate_loader.h"
 #include "harness/worker/child_process.h"
 #include "harness/worker/litert_script.h"
@@ -77,7 +78,12 @@ Observation Ask(ChildProcess& process, const Message& request, double seconds) {
     observation.not_run = std::string(decoded.status().message());
   } else {
     Finding death = PostMortem(process, decoded.status(), seconds);
+    observation.log = process.TakeOutput();
     observation.not_run = ExcuseForDeath(process);
+    // The dynamic linker ends a process that calls a function which it cannot find.
+    if (death.rule == Rule::kExit && observation.not_run.empty()) {
+      observation.not_run = ExplainUndefinedSymbol(LastLines(observation.log, 1)).value_or("");
+    }
     if (observation.not_run.empty()) observation.findings.push_back(std::move(death));
     observation.worker_died = true;
   }

@@ -29,7 +29,7 @@ class Delegator : public AppliedDelegates {
 
   // Whether the interpreter passes over this subgraph when it applies a delegate.
   bool skippable() const { return skippable_; }
-  void MarkSkippable() { skippable_ = true; }
+  void MarkSkippable() override { skippable_ = true; }
 
  private:
   TfLiteStatus RequireStaticShapes();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "interpreter_shim/abi/opaque.h"
 #include "interpreter_shim/delegation/graph_callbacks.h"
 
 namespace delcheck {
@@ -19,24 +20,36 @@ TfLiteIntArray* WriteIntArray(const std::vector<int>& values, char*& cursor) {
   return array;
 }
 
-// One block: a TfLiteDelegateParams for each group, and then their arrays.
-Block NewParams(absl::Span<const NodeGroup> groups, TfLiteDelegate* delegate, Allocator& allocator,
+// One block: a copy of `head` for each group, and then their arrays.
+template <typename Params>
+Block NewParams(absl::Span<const NodeGroup> groups, Params head, Allocator& allocator,
                 const BlockUse& use) {
-  const size_t header_bytes = groups.size() * sizeof(TfLiteDelegateParams);
+  const size_t header_bytes = groups.size() * sizeof(Params);
   size_t bytes = header_bytes;
   for (const NodeGroup& group : groups) {
     bytes += IntArrayBytes(group.nodes.size()) + IntArrayBytes(group.inputs.size()) +
              IntArrayBytes(group.outputs.size());
   }
-  Block block = AllocateBlock(allocator, bytes, alignof(TfLiteDelegateParams), use);
+  Block block = AllocateBlock(allocator, bytes, alignof(Params), use);
   if (block == nullptr) return block;
-  auto* params = reinterpret_cast<TfLiteDelegateParams*>(block.get());
+  auto* params = reinterpret_cast<Params*>(block.get());
   char* cursor = block.get() + header_bytes;
   for (const NodeGroup& group : groups) {
-    *params++ = {delegate, WriteIntArray(group.nodes, cursor), WriteIntArray(group.inputs, cursor),
-                 WriteIntArray(group.outputs, cursor)};
+    head.nodes_to_replace = WriteIntArray(group.nodes, cursor);
+    head.input_tensors = WriteIntArray(group.inputs, cursor);
+    head.output_tensors = WriteIntArray(group.outputs, cursor);
+    *params++ = head;
   }
   return block;
+}
+
+Block NewKernelParams(const NodeGroup& group, TfLiteDelegate* delegate, Allocator& allocator,
+                      const BlockUse& use) {
+  if (const TfLiteOpaqueDelegateBuilder* opaque = OpaqueBuilderOf(*delegate)) {
+    return NewParams({&group, 1}, TfLiteOpaqueDelegateParams{delegate, opaque->data}, allocator,
+                     use);
+  }
+  return NewParams({&group, 1}, TfLiteDelegateParams{delegate}, allocator, use);
 }
 
 Grouping GroupingOf(const RuntimeOptions& options) {
@@ -97,8 +110,8 @@ TfLiteStatus GraphEditor::Preview(const TfLiteIntArray* claims, TfLiteDelegatePa
   groups->erase(std::remove_if(groups->begin(), groups->end(), unclaimed), groups->end());
   if (groups->empty()) return kTfLiteOk;
 
-  preview_ =
-      NewParams(*groups, nullptr, host_.allocator, {BlockUse::Kind::kPreview, graph_.index()});
+  preview_ = NewParams(*groups, TfLiteDelegateParams{}, host_.allocator,
+                       {BlockUse::Kind::kPreview, graph_.index()});
   if (preview_ == nullptr) return host_.Fail("no room for a preview");
   *partitions = reinterpret_cast<TfLiteDelegateParams*>(preview_.get());
   *count = static_cast<int>(groups->size());
@@ -110,17 +123,18 @@ TfLiteStatus GraphEditor::Replace(const TfLiteRegistration& kernel, const TfLite
   if (claims == nullptr || delegate == nullptr) {
     return host_.Fail("ReplaceNodeSubsetsWithDelegateKernels got null");
   }
+  const std::optional<TfLiteRegistration> adopted = graph_.caller().AdoptKernel(kernel, *delegate);
+  if (!adopted) return kTfLiteDelegateError;
   if (claims->size <= 0) return kTfLiteOk;
   const std::optional<std::vector<NodeGroup>> groups = Partition(*claims);
   if (!groups) return kTfLiteError;
 
   // Each `init` sees the plan as far as it has been rebuilt, and a failure leaves it so.
-  const TfLiteRegistration adopted = DelegateCaller::AdoptKernel(kernel);
   std::vector<int>& plan = graph_.plan();
   plan.clear();
   for (const NodeGroup& group : *groups) {
     if (group.claimed) {
-      DELCHECK_RETURN_IF_FAILED(AppendDelegateNode(group, adopted, delegate));
+      DELCHECK_RETURN_IF_FAILED(AppendDelegateNode(group, *adopted, delegate));
     } else {
       plan.insert(plan.end(), group.nodes.begin(), group.nodes.end());
     }
@@ -163,10 +177,10 @@ TfLiteStatus GraphEditor::AppendDelegateNode(const NodeGroup& group,
   }
   graph_.set_state(Subgraph::State::kNotReady);
   const int index = graph_.nodes().size();
-  Block params = NewParams({&group, 1}, delegate, host_.allocator,
-                           {BlockUse::Kind::kDelegateParams, graph_.index(), index});
+  Block params = NewKernelParams(group, delegate, host_.allocator,
+                                 {BlockUse::Kind::kDelegateParams, graph_.index(), index});
   if (params == nullptr) return host_.Fail("no room for a delegate node");
-  DELCHECK_RETURN_IF_FAILED(graph_.nodes().AddDelegateNode(kernel, std::move(params)));
+  DELCHECK_RETURN_IF_FAILED(graph_.nodes().AddDelegateNode(kernel, delegate, std::move(params)));
   graph_.plan().push_back(index);
 
   for (const int output : group.outputs) {

@@ -1,11 +1,17 @@
 #include "interpreter_shim/runtime/delegate_calls.h"
 
+#include <malloc.h>
+
+#include <cstddef>
+#include <cstring>
+
 #if defined(__SSE2__)
 #include <xmmintrin.h>
 #endif
 
 #include "interpreter_shim/abi/builtin_ops.h"
 #include "interpreter_shim/abi/int_array.h"
+#include "interpreter_shim/abi/opaque.h"
 
 namespace delcheck {
 namespace {
@@ -56,6 +62,61 @@ DelegateCall CallOf(Kind kind, const DelegateCaller::Target& target,
   return call;
 }
 
+// One of a kernel's callbacks, in the first of its three forms that is set.
+template <typename Result, typename... Arguments>
+class KernelCallback {
+ public:
+  using Plain = Result (*)(TfLiteContext*, Arguments...);
+  using WithData = Result (*)(void*, TfLiteContext*, Arguments...);
+
+  KernelCallback(const TfLiteRegistration& kernel,
+                 Result (*TfLiteOperator::*with_data)(void*, TfLiteContext*, Arguments...),
+                 Plain TfLiteOperator::*plain, Plain classic)
+      : plain_(classic) {
+    const TfLiteOperator* opaque = kernel.registration_external;
+    if (opaque == nullptr) return;
+    with_data_ = opaque->*with_data;
+    data_ = opaque->user_data;
+    if (opaque->*plain != nullptr) plain_ = opaque->*plain;
+  }
+
+  bool exists() const { return with_data_ != nullptr || plain_ != nullptr; }
+
+  Result operator()(TfLiteContext* context, Arguments... arguments) const {
+    return with_data_ != nullptr ? with_data_(data_, context, arguments...)
+                                 : plain_(context, arguments...);
+  }
+
+ private:
+  Plain plain_;
+  WithData with_data_ = nullptr;
+  void* data_ = nullptr;
+};
+
+// Every version has the name, the version and the plain callbacks. Only the size of the block tells
+// whether the callbacks with data follow: the forms without them have at most 72 bytes.
+TfLiteOperator Widened(TfLiteOperator* given) {
+  const bool whole = malloc_usable_size(given) >= sizeof(TfLiteOperator);
+  TfLiteOperator copy;
+  std::memcpy(static_cast<void*>(&copy), given,
+              whole ? sizeof(copy) : offsetof(TfLiteOperator, async_kernel));
+  copy.builtin_code = kTfLiteBuiltinDelegate;
+  return copy;
+}
+
+// As in the real runtime, an earlier operator with the same name pointer and version stands in.
+TfLiteOperator* AdoptOperator(TfLiteOperator* given, Host& host) {
+  const TfLiteOperator copy = Widened(given);
+  AdoptedOperator& kept = host.operators[{copy.custom_name, copy.version}];
+  if (kept.given == nullptr) {
+    kept.given.reset(given);
+    kept.copy = copy;
+  } else if (kept.given.get() != given) {
+    AdoptedOperator::Deallocate()(given);
+  }
+  return &kept.copy;
+}
+
 }  // namespace
 
 template <typename Body>
@@ -70,75 +131,109 @@ TfLiteStatus DelegateCaller::Observed(DelegateCall call, Body body) {
   return status;
 }
 
-int64_t DelegateCaller::Flags(const TfLiteDelegate& delegate) { return delegate.flags; }
+int64_t DelegateCaller::Flags(const TfLiteDelegate& delegate) {
+  const TfLiteOpaqueDelegateBuilder* opaque = OpaqueBuilderOf(delegate);
+  return opaque != nullptr ? opaque->flags : delegate.flags;
+}
 
-TfLiteRegistration DelegateCaller::AdoptKernel(const TfLiteRegistration& given) {
+std::optional<TfLiteRegistration> DelegateCaller::AdoptKernel(const TfLiteRegistration& given,
+                                                              const TfLiteDelegate& delegate) {
   TfLiteRegistration kept = given;
   kept.builtin_code = kTfLiteBuiltinDelegate;
   kept.registration_external = nullptr;
   kept.async_kernel = nullptr;
   kept.inplace_operator = kTfLiteInplaceOpNone;
+  if (OpaqueBuilderOf(delegate) == nullptr) return kept;
+
+  if (given.registration_external == nullptr) {
+    host_.Fail("the kernel of an opaque delegate needs a TfLiteOperator");
+    return std::nullopt;
+  }
+  kept.registration_external = AdoptOperator(given.registration_external, host_);
   return kept;
 }
 
 TfLiteStatus DelegateCaller::Prepare(TfLiteDelegate& delegate) {
-  if (delegate.Prepare == nullptr) return host_.Fail("the delegate has no Prepare callback");
-  return Observed(CallOf(Kind::kDelegatePrepare, &delegate),
-                  [&] { return delegate.Prepare(&context_, &delegate); });
+  const TfLiteOpaqueDelegateBuilder* opaque = OpaqueBuilderOf(delegate);
+  if (opaque != nullptr ? opaque->Prepare == nullptr : delegate.Prepare == nullptr) {
+    return host_.Fail("the delegate has no Prepare callback");
+  }
+  return Observed(CallOf(Kind::kDelegatePrepare, &delegate), [&] {
+    return opaque != nullptr ? opaque->Prepare(&context_, &delegate, opaque->data)
+                             : delegate.Prepare(&context_, &delegate);
+  });
 }
 
-void* DelegateCaller::InitKernel(const Target& target, const TfLiteDelegateParams& params) {
+void* DelegateCaller::InitKernel(const Target& target, const void* params) {
+  const KernelCallback init(target.registration, &TfLiteOperator::init_with_data,
+                            &TfLiteOperator::init, target.registration.init);
   void* user_data = nullptr;
-  if (target.registration.init == nullptr) return user_data;
   DelegateCall call = CallOf(Kind::kInit, target);
-  call.replaced_nodes = params.nodes_to_replace;
+  call.replaced_nodes = PartitionOf(*target.delegate, params).nodes_to_replace;
+  // Even without a callback, because this is how an observer learns of a partition.
   Observed(call, [&] {
-    user_data = target.registration.init(&context_, reinterpret_cast<const char*>(&params), 0);
+    if (init.exists()) user_data = init(&context_, static_cast<const char*>(params), 0);
     return user_data == KernelInitFailed() ? kTfLiteError : kTfLiteOk;
   });
   return user_data;
 }
 
 TfLiteStatus DelegateCaller::PrepareKernel(const Target& target, TfLiteNode& node) {
-  if (target.registration.prepare == nullptr) return kTfLiteOk;
-  return Observed(CallOf(Kind::kPrepare, target, &node),
-                  [&] { return target.registration.prepare(&context_, &node); });
+  const KernelCallback prepare(target.registration, &TfLiteOperator::prepare_with_data,
+                               &TfLiteOperator::prepare, target.registration.prepare);
+  if (!prepare.exists()) return kTfLiteOk;
+  return Observed(CallOf(Kind::kPrepare, target, &node), [&] { return prepare(&context_, &node); });
 }
 
 TfLiteStatus DelegateCaller::InvokeKernel(const Target& target, TfLiteNode& node) {
-  if (target.registration.invoke == nullptr) return host_.Fail("the kernel has no invoke callback");
+  const KernelCallback invoke(target.registration, &TfLiteOperator::invoke_with_data,
+                              &TfLiteOperator::invoke, target.registration.invoke);
+  if (!invoke.exists()) return host_.Fail("the kernel has no invoke callback");
   return Observed(CallOf(Kind::kInvoke, target, &node), [&] {
-    if (!host_.options.suppress_denormals) return target.registration.invoke(&context_, &node);
+    if (!host_.options.suppress_denormals) return invoke(&context_, &node);
     const FlushSubnormals flush;
-    return target.registration.invoke(&context_, &node);
+    return invoke(&context_, &node);
   });
 }
 
 void DelegateCaller::FreeKernel(const Target& target, void* user_data) {
-  if (target.registration.free == nullptr || user_data == nullptr) return;
+  const KernelCallback release(target.registration, &TfLiteOperator::free_with_data,
+                               &TfLiteOperator::free, target.registration.free);
+  if (!release.exists() || user_data == nullptr) return;
   Observed(CallOf(Kind::kFree, target), [&] {
-    target.registration.free(&context_, user_data);
+    release(&context_, user_data);
     return kTfLiteOk;
   });
 }
 
 TfLiteStatus DelegateCaller::CopyFromBufferHandle(TfLiteTensor& tensor) {
   TfLiteDelegate* delegate = tensor.delegate;
-  if (delegate->CopyFromBufferHandle == nullptr) {
+  const TfLiteOpaqueDelegateBuilder* opaque = OpaqueBuilderOf(*delegate);
+  if (opaque != nullptr ? opaque->CopyFromBufferHandle == nullptr
+                        : delegate->CopyFromBufferHandle == nullptr) {
     return host_.Fail("the delegate has no CopyFromBufferHandle callback");
   }
   return Observed(CallOf(Kind::kCopyFromBufferHandle, delegate), [&] {
-    return delegate->CopyFromBufferHandle(&context_, delegate, tensor.buffer_handle, &tensor);
+    const TfLiteBufferHandle handle = tensor.buffer_handle;
+    return opaque != nullptr
+               ? opaque->CopyFromBufferHandle(&context_, delegate, opaque->data, handle, &tensor)
+               : delegate->CopyFromBufferHandle(&context_, delegate, handle, &tensor);
   });
 }
 
 TfLiteStatus DelegateCaller::FreeBufferHandle(TfLiteTensor& tensor) {
   TfLiteDelegate* delegate = tensor.delegate;
-  if (delegate->FreeBufferHandle == nullptr) {
+  const TfLiteOpaqueDelegateBuilder* opaque = OpaqueBuilderOf(*delegate);
+  if (opaque != nullptr ? opaque->FreeBufferHandle == nullptr
+                        : delegate->FreeBufferHandle == nullptr) {
     return host_.Fail("the delegate has no FreeBufferHandle callback");
   }
   return Observed(CallOf(Kind::kFreeBufferHandle, delegate), [&] {
-    delegate->FreeBufferHandle(&context_, delegate, &tensor.buffer_handle);
+    if (opaque != nullptr) {
+      opaque->FreeBufferHandle(&context_, delegate, opaque->data, &tensor.buffer_handle);
+    } else {
+      delegate->FreeBufferHandle(&context_, delegate, &tensor.buffer_handle);
+    }
     return kTfLiteOk;
   });
 }

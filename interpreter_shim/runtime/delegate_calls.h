@@ -1,8 +1,9 @@
 // Every call from the host into a delegate, shown to the observer. Nothing else in the runtime
-// reads a TfLiteDelegate or calls a delegate's kernel.
+// calls a delegate or its kernel, classic or opaque.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "interpreter_shim/abi/context.h"
 #include "interpreter_shim/runtime/host.h"
@@ -16,8 +17,11 @@ class DelegateCaller {
 
   static int64_t Flags(const TfLiteDelegate& delegate);
 
-  // The registration to keep for a delegate's node, without the fields that may hold junk.
-  static TfLiteRegistration AdoptKernel(const TfLiteRegistration& given);
+  // The registration to keep for a delegate's node, without the fields that may hold junk. The host
+  // owns an opaque delegate's TfLiteOperator from here on. Nothing, after a message, if it has
+  // none.
+  std::optional<TfLiteRegistration> AdoptKernel(const TfLiteRegistration& given,
+                                                const TfLiteDelegate& delegate);
 
   TfLiteStatus Prepare(TfLiteDelegate& delegate);
 
@@ -27,7 +31,7 @@ class DelegateCaller {
     int node;
     TfLiteRegistration registration;
   };
-  void* InitKernel(const Target& target, const TfLiteDelegateParams& params);
+  void* InitKernel(const Target& target, const void* params);
   TfLiteStatus PrepareKernel(const Target& target, TfLiteNode& node);
   TfLiteStatus InvokeKernel(const Target& target, TfLiteNode& node);
   void FreeKernel(const Target& target, void* user_data);

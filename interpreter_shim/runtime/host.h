@@ -9,10 +9,12 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/types/span.h"
 #include "interpreter_shim/abi/context.h"
+#include "interpreter_shim/abi/opaque.h"
 #include "interpreter_shim/model/control_edges.h"
 #include "interpreter_shim/model/model.h"
 #include "interpreter_shim/runtime/runtime_options.h"
@@ -42,6 +44,17 @@ struct Resources {
   std::set<int> initialized_subgraphs;  // Those that a CALL_ONCE has run.
 };
 
+// An operator that an opaque delegate has handed over.
+struct AdoptedOperator {
+  // Not `delete`, which would take the block to be of today's size.
+  struct Deallocate {
+    void operator()(void* block) const { ::operator delete(block); }
+  };
+
+  std::unique_ptr<void, Deallocate> given;
+  TfLiteOperator copy;  // With the fields that an older delegate lacks.
+};
+
 struct Host {
   Host(Model source, RuntimeOptions chosen);
   Host(const Host&) = delete;
@@ -63,6 +76,7 @@ struct Host {
 
   std::vector<ControlEdges> control_edges;  // One list per subgraph, or none at all.
   Resources resources;
+  std::map<std::pair<const void*, int>, AdoptedOperator> operators;  // By name pointer and version.
 
   // Kernels that a delegate borrows from TFLite abort if the CPU backend's slot is null, and keep
   // state of their own behind the C struct.

@@ -88,6 +88,7 @@ absl::Status NodeTable::LoadNode(const Node& source) {
   registration.builtin_code = source.op;
   registration.custom_name = custom ? source.custom_name.c_str() : nullptr;
   registration.version = source.version;
+  AddOpaqueTwin(index);
   node.might_have_side_effect = CallsSubgraph(source.op) || TouchesResource(node);
   if (!custom) {
     node.builtin_data = source.options.NewBuiltinData(source.op);
@@ -119,27 +120,30 @@ std::string NodeTable::Label(int index) const {
   return label;
 }
 
-TfLiteStatus NodeTable::AddDelegateNode(const TfLiteRegistration& kernel, Block params) {
+TfLiteStatus NodeTable::AddDelegateNode(const TfLiteRegistration& kernel, TfLiteDelegate* delegate,
+                                        Block params) {
   const bool strict = host_.options.strict;
   if ((strict || rows_.spare() == 0) && !rows_.Move(strict ? 1 : size())) {
     return host_.Fail("no room for the node table");
   }
   const int index = size();
-  auto* partition = reinterpret_cast<TfLiteDelegateParams*>(params.get());
-  Append(ToVector(partition->input_tensors), ToVector(partition->output_tensors), {});
-  private_[index].delegate = partition->delegate;
+  void* builtin_data = params.get();
+  const TfLiteDelegateParams partition = PartitionOf(*delegate, builtin_data);
+  Append(ToVector(partition.input_tensors), ToVector(partition.output_tensors), {});
+  private_[index].delegate = delegate;
   private_[index].params = std::move(params);
 
   // `init` finds the record blank but for its arrays, as it does in the real runtime.
-  void* user_data = caller_.InitKernel({partition->delegate, index, kernel}, *partition);
+  void* user_data = caller_.InitKernel({delegate, index, kernel}, builtin_data);
   if (user_data == KernelInitFailed()) {
     FreeRecord(index);
     return host_.Fail(
         absl::StrCat("the delegate's kernel for node ", index, " failed to initialize"));
   }
   registration(index) = kernel;
+  if (kernel.registration_external == nullptr) AddOpaqueTwin(index);
   node(index).user_data = user_data;
-  node(index).builtin_data = partition;
+  node(index).builtin_data = builtin_data;
   node(index).might_have_side_effect = TouchesResource(node(index));
   return kTfLiteOk;
 }
@@ -192,6 +196,18 @@ NodeTable::Row& NodeTable::Append(const std::vector<int>& inputs, const std::vec
   row.node.intermediates = MakeIntArray(intermediates).release();
   row.node.temporaries = MakeIntArray({}).release();
   return row;
+}
+
+// A delegate's own copy of TFLite would otherwise make one, and cache it behind `context->impl_`.
+void NodeTable::AddOpaqueTwin(int index) {
+  TfLiteRegistration& classic = registration(index);
+  auto twin = std::make_unique<TfLiteOperator>();
+  twin->custom_name = classic.custom_name;
+  twin->version = classic.version;
+  twin->builtin_code = classic.builtin_code;
+  twin->node_index = index;
+  classic.registration_external = twin.get();
+  private_[index].opaque_twin = std::move(twin);
 }
 
 bool NodeTable::TouchesResource(const TfLiteNode& node) const {

@@ -28,8 +28,9 @@ class NodeTable {
   // "node 3 (CONV_2D)", with the subgraph unless it is the primary one.
   std::string Label(int index) const;
 
-  // Appends a node and calls its kernel's `init`. `params` holds a TfLiteDelegateParams.
-  TfLiteStatus AddDelegateNode(const TfLiteRegistration& kernel, Block params);
+  // Appends a node and calls its kernel's `init`. `params` becomes its `builtin_data`.
+  TfLiteStatus AddDelegateNode(const TfLiteRegistration& kernel, TfLiteDelegate* delegate,
+                               Block params);
 
   TfLiteStatus Prepare(int index);
   TfLiteStatus Invoke(int index);
@@ -50,11 +51,13 @@ class NodeTable {
     std::unique_ptr<CpuKernel> kernel;
     TfLiteDelegate* delegate = nullptr;
     Block params;
+    std::unique_ptr<TfLiteOperator> opaque_twin;
   };
 
   absl::Status LoadNode(const Node& source);
   Row& Append(const std::vector<int>& inputs, const std::vector<int>& outputs,
               const std::vector<int>& intermediates);
+  void AddOpaqueTwin(int index);
   bool TouchesResource(const TfLiteNode& node) const;
   DelegateCaller::Target TargetOf(int index) const;
   void FreeRecord(int index);

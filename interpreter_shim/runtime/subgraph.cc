@@ -52,7 +52,7 @@ Subgraph::Subgraph(Host& host, int index)
 }
 
 Subgraph& Subgraph::Of(const TfLiteContext* context) {
-  return *static_cast<const Context*>(context)->owner;
+  return static_cast<Subgraph&>(OwnerOf(context));
 }
 
 absl::Status Subgraph::Load(std::unique_ptr<AppliedDelegates> delegates) {
@@ -65,6 +65,7 @@ absl::Status Subgraph::Load(std::unique_ptr<AppliedDelegates> delegates) {
   TfLiteStatus status = tensors_.Add(static_cast<int>(tensors.size()), nullptr);
   for (int i = 0; status == kTfLiteOk && i < tensors_.size(); ++i) {
     status = tensors_.Describe(i, tensors[i]);
+    if (tensors[i].is_variable) variables_.push_back(i);
   }
   if (status != kTfLiteOk) return absl::ResourceExhaustedError(host_.last_error);
   return nodes_.Load(source().nodes);
@@ -109,6 +110,14 @@ void Subgraph::DropUnusedInputs() {
 TfLiteStatus Subgraph::CheckTensorIndex(int tensor) {
   if (tensors_.contains(tensor)) return kTfLiteOk;
   return host_.Fail(absl::StrCat("there is no tensor ", tensor));
+}
+
+TfLiteStatus Subgraph::MarkSubgraphAsDelegationSkippable(int subgraph) {
+  if (subgraph == 0) return host_.Fail("the primary subgraph cannot be skipped");
+  Subgraph* other = host_.FindSubgraph(subgraph);
+  if (other == nullptr) return kTfLiteError;
+  other->delegates().MarkSkippable();
+  return kTfLiteOk;
 }
 
 TfLiteStatus Subgraph::SetTensorParameters(int tensor, const Tensor& parameters) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "interpreter_shim/abi/host_context.h"
 #include "interpreter_shim/runtime/arena.h"
 #include "interpreter_shim/runtime/node_table.h"
 #include "interpreter_shim/runtime/tensor_table.h"
@@ -25,9 +26,12 @@ class AppliedDelegates {
 
   // Whether replaced nodes must still be prepared, for the sake of their output shapes.
   virtual bool NeedPropagatedShapes() const = 0;
+
+  // The interpreter is to pass over this subgraph when it applies a delegate.
+  virtual void MarkSkippable() = 0;
 };
 
-class Subgraph {
+class Subgraph final : public ContextOwner {
  public:
   enum class State { kNotReady, kReady, kFrozen };
 
@@ -50,9 +54,12 @@ class Subgraph {
   AppliedDelegates& delegates() { return *delegates_; }
   DelegateCaller caller() { return {host_, context_, index_}; }
 
+  const std::string& name() const override { return source().name; }
   // An input that DropUnusedInputs has dropped reads as -1.
-  const std::vector<int>& inputs() const { return inputs_; }
-  const std::vector<int>& outputs() const { return source().outputs; }
+  const std::vector<int>& inputs() const override { return inputs_; }
+  const std::vector<int>& outputs() const override { return source().outputs; }
+  const std::vector<int>& variables() const override { return variables_; }
+  int nodes_size() const override { return nodes_.size(); }
   std::vector<int>& plan() { return plan_; }
   std::vector<int> OriginalPlan() const;
 
@@ -72,6 +79,7 @@ class Subgraph {
   TfLiteStatus SetBufferHandle(int tensor, TfLiteBufferHandle handle, TfLiteDelegate* delegate);
   TfLiteStatus MakeReadable(int tensor);
   TfLiteStatus CheckTensorIndex(int tensor);
+  TfLiteStatus MarkSubgraphAsDelegationSkippable(int subgraph) override;
 
   // Prepares nodes as far as the first dynamic one, and assigns no memory.
   TfLiteStatus PrepareOnly();
@@ -84,10 +92,6 @@ class Subgraph {
   TfLiteStatus MakeOutputsReadable();
 
  private:
-  struct Context : TfLiteContext {
-    Subgraph* owner;
-  };
-
   TfLiteStatus PrepareFrom(int first, const std::vector<int>& plan, int& last_prepared);
   TfLiteStatus PrepareNextStretch();
   TfLiteStatus CheckCustomAllocations(absl::Span<const int> tensors);
@@ -98,7 +102,7 @@ class Subgraph {
 
   Host& host_;
   int index_;
-  Context context_ = {};
+  HostContext context_ = {};
   Block decoy_;
   std::list<Tensor> new_parameters_;  // Tensors point into these, as they do into the model.
   TensorTable tensors_;
@@ -107,6 +111,7 @@ class Subgraph {
   std::unique_ptr<AppliedDelegates> delegates_;
 
   std::vector<int> inputs_;
+  std::vector<int> variables_;
   std::vector<int> plan_;
   std::map<int, size_t> custom_bytes_;  // By tensor.
   State state_ = State::kNotReady;

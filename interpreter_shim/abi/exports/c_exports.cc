@@ -1,6 +1,7 @@
 // The C functions that a classic delegate may import from its host. Only the worker program links
 // them, so that they never clash with a real TFLite in a user's test binary.
 #include <algorithm>
+#include <cstddef>
 #include <cstdlib>
 #include <cstring>
 #include <iterator>
@@ -33,6 +34,12 @@ Array* CopyArray(const Array* source) {
 }
 
 }  // namespace
+
+// TfLiteDelegate as TFLite 2.10 had it. A caller of that age has no room for more, and the field
+// that follows is read only for an opaque delegate, which sets it.
+struct ShortDelegate {
+  char bytes[offsetof(TfLiteDelegate, opaque_delegate_builder)];
+};
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -144,7 +151,7 @@ const char* TfLiteTypeGetName(TfLiteType type) {
   return type >= 0 && type <= kTfLiteFloat8E5M2 ? kNames[type] : "Unknown type";
 }
 
-TfLiteDelegate TfLiteDelegateCreate() { return {}; }
+ShortDelegate TfLiteDelegateCreate() { return {}; }
 
 void* TfLiteKernelInitFailed() { return delcheck::KernelInitFailed(); }
 
