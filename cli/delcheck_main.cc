@@ -30,6 +30,8 @@ constexpr CommandInfo kCommands[] = {
     {"run", "Check a delegate with the conformance suites", MakeRunCommand},
     {"model", "Show how a model is partitioned, and find the nodes that compute wrongly",
      MakeModelCommand},
+    {"fuzz", "Check a delegate with random graphs until the time is up", MakeFuzzCommand},
+    {"replay", "Run a reproducer, or one case by its id", MakeReplayCommand},
     {"exec", "Run a model once and save its outputs", MakeExecCommand},
     {"ops", "Show which operators and types a delegate claims, and their limits", MakeOpsCommand},
     {"calibrate", "Find the precision and allowances that fit a delegate", MakeCalibrateCommand},

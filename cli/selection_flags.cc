@@ -4,6 +4,7 @@
 
 #include "cli/delegate_flags.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "suites/replay.h"
 
 namespace delcheck::cli {
 
@@ -18,6 +19,7 @@ void SelectionFlags::Declare(Flags& flags) {
   DeclareForNumericSuite(flags);
   flags.AddList("--suite", "NAME,...", selection_.suites, "Only these suites");
   flags.Add("--cases", "DIR", selection_.case_folders, "Your own case folders");
+  flags.Add("--rerun-failed", "REPORT.json", failed_in_, "Only the cases that failed in that run, at its level and seed");
   flags.Add("--shard", "I/N", shard_, "Part I of N, counted from 1");
   flags.AddSwitch("--may-skip", selection_.may_skip,
                   "Exit with 77 if the delegate claims none of these cases, but does claim others");
@@ -36,7 +38,7 @@ absl::StatusOr<Selection> SelectionFlags::ToSelection() const {
   } else if (!options.empty()) {
     return absl::InvalidArgumentError("--with-option needs --with");
   }
-  return selection;
+  return failed_in_.empty() ? selection : NarrowToFailures(selection, failed_in_);
 }
 
 }  // namespace delcheck::cli

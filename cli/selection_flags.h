@@ -22,6 +22,7 @@ class SelectionFlags {
   std::string level_ = "standard";
   std::string shard_ = "1/1";
   std::vector<std::string> ops_;
+  std::string failed_in_;
   std::string partner_;
   std::vector<std::string> partner_options_;
 };

@@ -25,31 +25,6 @@ int AddInts(const Use& use, const char* name, const std::vector<int>& values) {
   return use.builder.AddTensor(Ints(name, values));
 }
 
-// Appends the weights and the bias to `inputs`, whose first entry is the layer's input. Half of the
-// weights are zero, because the bound of a chain grows with the sum of their magnitudes.
-std::vector<int> WithWeights(const Use& use, const Shape& shape, int channel_axis) {
-  const TfLiteType type = InputOf(use).type;
-  const bool legacy = type == kTfLiteUInt8;
-  const TfLiteType weight_type = IsFloat(type) || legacy ? type : kTfLiteInt8;
-  const TfLiteType wide_type = type == kTfLiteInt16 ? kTfLiteInt64 : kTfLiteInt32;
-  const Scaling symmetric =
-      shape.size() == 2 ? Scaling::Symmetric() : Scaling::PerChannel(channel_axis);
-
-  std::vector<int> inputs = {use.first};
-  inputs.push_back(
-      use.builder.AddTensor(Constant("weights", weight_type, shape)
-                                .From(use.weights)
-                                .Holding(Data::Uniform(-1, 1, shape.size() == 2 ? 1 : 0.5))
-                                .Scaled(legacy ? Scaling() : symmetric)));
-  inputs.push_back(use.builder.AddTensor(
-      Constant("bias", IsFloat(type) ? type : wide_type, {shape[channel_axis]})
-          .From(use.weights)
-          .Holding(Data::Uniform(-1, 1))
-          .Scaled(Scaling::Bias(1)),
-      inputs));
-  return inputs;
-}
-
 int AddConvolution(Op op, const Use& use) {
   const Shape shape = InputOf(use).shape;
   TfLiteConvParams params = PlainOptions(op).As<TfLiteConvParams>();
@@ -175,6 +150,31 @@ int AddResize(Op op, const Use& use) {
 }
 
 }  // namespace
+
+// Half of the weights are zero, because the bound of a chain grows with the sum of their
+// magnitudes.
+std::vector<int> WithWeights(const Use& use, const Shape& shape, int channel_axis) {
+  const TfLiteType type = InputOf(use).type;
+  const bool legacy = type == kTfLiteUInt8;
+  const TfLiteType weight_type = IsFloat(type) || legacy ? type : kTfLiteInt8;
+  const TfLiteType wide_type = type == kTfLiteInt16 ? kTfLiteInt64 : kTfLiteInt32;
+  const Scaling symmetric =
+      shape.size() == 2 ? Scaling::Symmetric() : Scaling::PerChannel(channel_axis);
+
+  std::vector<int> inputs = {use.first};
+  inputs.push_back(
+      use.builder.AddTensor(Constant("weights", weight_type, shape)
+                                .From(use.weights)
+                                .Holding(Data::Uniform(-1, 1, shape.size() == 2 ? 1 : 0.5))
+                                .Scaled(legacy ? Scaling() : symmetric)));
+  inputs.push_back(use.builder.AddTensor(
+      Constant("bias", IsFloat(type) ? type : wide_type, {shape[channel_axis]})
+          .From(use.weights)
+          .Holding(Data::Uniform(-1, 1))
+          .Scaled(Scaling::Bias(1)),
+      inputs));
+  return inputs;
+}
 
 const std::vector<Layer>& AllLayers() {
   constexpr int kPlain = Layer::kKeepsShape | Layer::kResizable;

@@ -41,4 +41,7 @@ const Layer* FindLayer(TfLiteBuiltinOperator op);
 // Whether the real runtime has the layer for this type.
 bool LayerExists(const Layer& layer, TfLiteType type);
 
+// The inputs of a node with weights of this shape: the layer's input, the weights and a bias.
+std::vector<int> WithWeights(const Layer::Use& use, const Shape& shape, int channel_axis);
+
 }  // namespace delcheck

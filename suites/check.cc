@@ -94,7 +94,7 @@ void NameUntouchedOperators(const std::vector<CaseResult>& results, Report& repo
 Reach ReachOf(const Selection& selection, const SelectedCases& selected) {
   return {selection.request.level, selected.left_out,
           !selection.only_models && selection.suites.empty() && selection.filters.empty() &&
-              selection.case_folders.empty(),
+              selection.case_folders.empty() && selection.ids.empty(),
           selection.request.ops.empty()};
 }
 

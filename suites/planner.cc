@@ -37,13 +37,13 @@ std::vector<const Layer*> Sequence(const Layer* lead, const std::vector<const La
   return layers;
 }
 
+}  // namespace
+
 void HideCuts(Model& model) {
   for (size_t i = 0; i < model.graphs.front().nodes.size(); ++i) {
     if (model.graphs.front().nodes[i].op == kCutOperator) KeepOnCpu(model, static_cast<int>(i));
   }
 }
-
-}  // namespace
 
 Case OneOperatorCase(Sample sample) {
   Case test_case{{}, std::move(sample.model), std::move(sample.input_sets)};

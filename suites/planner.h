@@ -23,6 +23,9 @@ Case OneOperatorCase(Sample sample);
 // A case of the numeric suite.
 PlannedCase NumericCase(NamedCase named, uint64_t seed);
 
+// Keeps every cutting node on the CPU, for a delegate that would claim them.
+void HideCuts(Model& model);
+
 // A graph that is not drawn yet.
 struct PlannedGraph {
   std::string name;  // "float32/chain/CONV_2D,ADD,RELU"

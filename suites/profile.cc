@@ -49,12 +49,14 @@ Fitness FitnessOf(const CaseResult& result) {
 
 // The items of the best fitness that any has.
 template <typename Item>
-std::vector<Item> Fittest(const std::vector<Item>& items, const std::vector<Fitness>& fitness) {
+std::vector<Item> Fittest(const std::vector<Item>& items, const std::vector<Fitness>& fitness, ProbeKeeps keeps) {
   Fitness best = Fitness::kClaimed;
+  if (keeps == ProbeKeeps::kWhatIsRight) {
   for (const Fitness each : fitness) best = std::max(best, each);
+  }
   std::vector<Item> kept;
   for (size_t i = 0; i < items.size(); ++i) {
-    if (fitness[i] == best) kept.push_back(items[i]);
+    if (fitness[i] >= best) kept.push_back(items[i]);
   }
   return kept;
 }
@@ -103,7 +105,7 @@ PlannedCase LayerCase(CaseLabel label, const Material& material, uint64_t seed,
 
 class Prober {
  public:
-  Prober(const SuiteRequest& request, Runner* runner) : request_(request), runner_(runner) {}
+  Prober(const SuiteRequest& request, Runner* runner, ProbeKeeps keeps) : request_(request), runner_(runner), keeps_(keeps) {}
 
   Profile Run() && {
     for (const TfLiteType type : {kTfLiteFloat32, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt16}) {
@@ -146,7 +148,7 @@ class Prober {
       fitness.push_back(FitnessOf(results[i]));
       if (WasClaimed(results[i])) profile_.layer_cases.push_back(probes[i]);
     }
-    layers = Fittest(layers, fitness);
+    layers = Fittest(layers, fitness, keeps_);
     if (!layers.empty()) profile_.dialects.push_back({type, shape, layers});
     return !layers.empty();
   }
@@ -195,16 +197,17 @@ class Prober {
       const std::vector<CaseResult> results = Try(probes, kShareForProbe);
       for (size_t i = 0; i < open.size(); ++i) fitness[open[i]] = FitnessOf(results[i]);
     }
-    profile_.specimens = Fittest(best, fitness);
+    profile_.specimens = Fittest(best, fitness, keeps_);
   }
 
   const SuiteRequest& request_;
   Runner* const runner_;
+  const ProbeKeeps keeps_;
   Profile profile_;
 };
 
 }  // namespace
 
-Profile Probe(const SuiteRequest& request, Runner* runner) { return Prober(request, runner).Run(); }
+Profile Probe(const SuiteRequest& request, Runner* runner, ProbeKeeps keeps) { return Prober(request, runner, keeps).Run(); }
 
 }  // namespace delcheck

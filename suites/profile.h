@@ -39,9 +39,12 @@ struct Profile {
   std::vector<CaseResult> results;  // Of all that it ran, in order.
 };
 
-// Leaves out what the delegate gets wrong by itself, where there is anything else: that is the
-// numeric suite's to report. With no runner, everything counts as claimed. Under a budget it
-// leaves time for the suites, and so may miss the rarer operators and types.
-Profile Probe(const SuiteRequest& request, Runner* runner);
+// What the delegate gets wrong by itself is the numeric suite's to report, so the other suites
+// leave it out where there is anything else.
+enum class ProbeKeeps { kWhatIsRight, kAllClaimed };
+
+// With no runner, everything counts as claimed. Under a budget it leaves time for the suites, and so may miss the rarer operators and types.
+Profile Probe(const SuiteRequest& request, Runner* runner,
+              ProbeKeeps keeps = ProbeKeeps::kWhatIsRight);
 
 }  // namespace delcheck

@@ -1,6 +1,7 @@
 #include "suites/selection.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -14,6 +15,7 @@
 #include "harness/run/runner.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "suites/fuzz_cases.h"
 #include "suites/priority.h"
 #include "suites/profile.h"
 
@@ -49,6 +51,34 @@ bool MayPassFilters(const std::vector<std::string>& filters, const Suite& suite)
          });
 }
 
+bool MayHoldIds(const std::set<std::string>& ids, const Suite& suite) {
+  return ids.empty() || std::any_of(ids.begin(), ids.end(), [&suite](const std::string& id) {
+           return SuiteOf(id) == suite.name;
+         });
+}
+
+std::vector<PlannedCase> PlanFuzzed(const std::set<std::string>& ids, Runner* runner) {
+  std::optional<FuzzCases> cases;
+  std::vector<PlannedCase> plan;
+  for (const std::string& id : ids) {
+    const std::optional<FuzzId> parsed = FuzzId::Parse(id);
+    if (!parsed) continue;
+    if (!cases) cases.emplace(runner);
+    plan.push_back(cases->Plan(*parsed).planned);
+  }
+  return plan;
+}
+
+// An id that was asked for and is gone must not look as if it had passed.
+void AddMissingIds(std::set<std::string> ids, SelectedCases& selected) {
+  for (const PlannedCase& planned : selected.plan) ids.erase(planned.label.id);
+  for (const std::string& id : selected.left_out) ids.erase(id);
+  const auto refuse = []() -> absl::StatusOr<Case> {
+    return absl::NotFoundError("it is not among the cases for this delegate and these flags");
+  };
+  for (const std::string& id : ids) selected.plan.push_back({{id}, refuse});
+}
+
 absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Runner* runner,
                                                  bool& probe_found_nothing) {
   std::vector<std::vector<PlannedCase>> plans;
@@ -61,7 +91,7 @@ absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Run
   Profile profile;
   bool probed = false;
   for (const Suite& suite : suites) {
-    if (!MayPassFilters(selection.filters, suite)) continue;
+    if (!MayPassFilters(selection.filters, suite) || !MayHoldIds(selection.ids, suite)) continue;
     if (suite.needs_delegate && is_built_in && selection.suites.empty()) continue;
     if (suite.needs_profile && !std::exchange(probed, true)) {
       profile = Probe(selection.request, runner);
@@ -69,6 +99,7 @@ absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Run
     }
     plans.push_back(suite.plan(selection.request, profile));
   }
+  plans.push_back(PlanFuzzed(selection.ids, runner));
   return MergeByValue(std::move(plans), profile.results);
 }
 
@@ -91,7 +122,8 @@ absl::StatusOr<SelectedCases> SelectCases(const Selection& selection, Runner* ru
                             PlanAll(selection, runner, selected.probe_found_nothing));
   bool any_matched = false;
   for (PlannedCase& planned : all) {
-    const bool matched = PassesFilters(selection.filters, planned.label.id);
+    const bool matched = PassesFilters(selection.filters, planned.label.id) &&
+                         (selection.ids.empty() || selection.ids.count(planned.label.id) > 0);
     any_matched |= matched;
     if (matched && InShard(selection.shard, planned.label.id)) {
       selected.plan.push_back(std::move(planned));
@@ -99,6 +131,7 @@ absl::StatusOr<SelectedCases> SelectCases(const Selection& selection, Runner* ru
       selected.left_out.push_back(std::move(planned.label.id));
     }
   }
+  AddMissingIds(selection.ids, selected);
   if (any_matched) return selected;
   return absl::InvalidArgumentError(absl::StrCat(
       "no case at level ", LevelName(selection.request.level), " matches ",

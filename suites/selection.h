@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,7 @@ struct Selection {
   bool may_skip = false;
   std::vector<ModelRequest> models;  // Filters do not apply to them, and each is in one shard.
   bool only_models = false;
+  std::set<std::string> ids;  // Only these cases, which may be the fuzzer's. Any if empty.
 };
 
 struct SelectedCases {

@@ -19,6 +19,7 @@ add_dependencies(tests_calibration_test delcheck delcheck_example delcheck_fake_
 
 add_test(NAME rules_doc COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/write_rules_doc.py
                                 --check $<TARGET_FILE:delcheck>)
+add_dependencies(tests_reduction_test delcheck)
 add_dependencies(tests_detection_test delcheck)
 
 set(skip_without_runtime [[test -n "$DELCHECK_LITERT_PYTHON" || exit 77]])

@@ -12,6 +12,7 @@
 #include "harness/reduce/tidy.h"
 #include "harness/run/variants.h"
 #include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
@@ -193,6 +194,7 @@ std::vector<Edit> ResetOptions(const Case& test_case) {
   for (size_t index = 0; index < nodes.size(); ++index) {
     if (FindKernel(nodes[index].op) == nullptr) continue;
     for (const OptionText& option : DescribeOptions(nodes[index].op, nodes[index].options)) {
+      if (ParseTypeName(option.value)) continue;  // It must agree with a tensor's type.
       edits.emplace_back([index, name = option.name](Case& edited) {
         Node& node = Primary(edited).nodes[index];
         node.options = WithPlainField(node.op, node.options, name);

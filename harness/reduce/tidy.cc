@@ -11,6 +11,7 @@
 #include "absl/algorithm/container.h"
 #include "harness/host/executor.h"
 #include "interpreter_shim/kernels/evaluate.h"
+#include "interpreter_shim/kernels/linear/geometry.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/control_edges.h"
 #include "interpreter_shim/model/element_type.h"
@@ -44,6 +45,7 @@ class ScriptCheck {
   struct State {
     Memory memory = Memory::kNone;
     bool has_own_buffers = false;
+    bool was_released = false;
     const std::vector<Array>* resized_to = nullptr;
   };
 
@@ -59,6 +61,8 @@ class ScriptCheck {
     if (step.kind == Kind::kApply) {
       return applied_.emplace(step.slot, step.interpreter).second || step.may_fail;
     }
+    // A release makes the runtime forget that a static delegate must be undone before a resize.
+    if (step.kind == Kind::kResize) return !state.was_released && !state.has_own_buffers;
     if (step.invokes() && !Fits(state, case_.input_sets[step.input_set])) return false;
     const bool needs_memory =
         step.invokes() || step.kind == Kind::kSwapBuffers || step.kind == Kind::kReleaseMemory;
@@ -69,6 +73,7 @@ class ScriptCheck {
     if (step.kind == Kind::kAllocate || step.kind == Kind::kRemoveDelegates) {
       state.memory = step.may_fail ? Memory::kInDoubt : Memory::kAllocated;
     }
+    state.was_released |= step.kind == Kind::kReleaseMemory;
     if (step.kind == Kind::kResize) state.resized_to = &case_.input_sets[step.input_set];
     if (step.kind == Kind::kApply || step.kind == Kind::kResize ||
         step.kind == Kind::kReleaseMemory ||
@@ -170,6 +175,19 @@ void FitDepthMultiplier(const Graph& graph, Node& node) {
   node.options = params;
 }
 
+// The runtime takes any output shape, but a converter writes only one that convolves back to the
+// input's, and delegates count on that.
+bool ConvolvesBack(const Graph& graph, const Node& node) {
+  const auto params = node.options.As<TfLiteTransposeConvParams>();
+  const Shape& filter = graph.tensors[node.inputs[1]].shape;
+  const Shape& input = graph.tensors[node.inputs[2]].shape;
+  const absl::StatusOr<Geometry> inverse = Geometry::Forward(
+      graph.tensors[node.outputs.front()].shape,
+      {{filter[1], params.stride_height}, {filter[2], params.stride_width}}, params.padding,
+      input.back());
+  return inverse.ok() && inverse->output_shape() == input;
+}
+
 class ShapeInference {
  public:
   explicit ShapeInference(Case& test_case) : case_(test_case) {}
@@ -208,7 +226,7 @@ class ShapeInference {
       graph.tensors[node.outputs[i]].shape = call.outputs[i].shape;
     }
     if (node.op == kTfLiteBuiltinDepthwiseConv2d) FitDepthMultiplier(graph, node);
-    return true;
+    return node.op != kTfLiteBuiltinTransposeConv || ConvolvesBack(graph, node);
   }
 
   // The callees take the node's last inputs, and the last of them gives its outputs.

@@ -29,6 +29,7 @@ void AddDetails(std::string& text, const ReportedFinding& reported, const std::s
   if (!reported.only_with.empty()) AddLine(text, "  only with " + reported.only_with);
   if (!finding.log.empty()) AddLine(text, "  log: " + LastLines(finding.log, 1));
   if (!reported.label.id.empty()) AddLine(text, "  case: " + reported.label.id);
+  if (!reported.passing_neighbour.empty()) AddLine(text, "  passes: " + reported.passing_neighbour);
   if (reported.holds_user_data) AddLine(text, "  the reproducer " + PrivacyText(reported));
   if (!reported.replay.empty()) {
     absl::StrAppend(&text, "  replay: ", Printable(reported.replay), "\n");  // Never cut short.

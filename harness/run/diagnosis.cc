@@ -159,6 +159,8 @@ class Diagnosis {
     const int count = static_cast<int>(graph.nodes.size());
     if (plain.focus.size() == 1 || graph.nodes.size() > kMaxIsolatedNodes) return;
     if (count == 1 && plain.model.graphs.size() == 1) return;
+    // The nodes of its branches cannot be run alone here, so none would be shown to be right.
+    if (count == 1 && graph.nodes.front().op == kTfLiteBuiltinIf) return;
     const absl::StatusOr<std::vector<Array>> tensors =
         ReferenceTensors(plain.model, plain.input_sets.front());
     if (!tensors.ok()) return;
@@ -197,7 +199,7 @@ class Diagnosis {
       Rename(Rule::kFallbackWrongValue, "on the CPU, after the delegate was removed");
     } else if (!case_.neighbours.empty()) {
       Rename(wrong ? Rule::kPairWrongValue : Rule::kPairConflict, "only beside another delegate");
-    } else if (restart != nullptr) {
+    } else if (restart != nullptr && !FailsFrom(*restart)) {
       Rename(Rule::kCacheMismatch, "only in a second instance of the delegate");
     } else if (!wrong && failed.failed_callback.empty() && case_.steps[*finding().step].invokes()) {
       // No kernel failed, so what did is the copy of a stale tensor.
@@ -219,6 +221,13 @@ class Diagnosis {
     }
     return Earlier(Step::Kind::kRemoveDelegates) != nullptr ||
            Earlier(Step::Kind::kInvokeWithFallback) != nullptr;
+  }
+
+  bool FailsFrom(const Step& restart) const {
+    Case rest = case_;
+    rest.steps.assign(&restart, case_.steps.data() + case_.steps.size());
+    rest.loop_start.reset();
+    return run_(rest).outcome == Outcome::kFailed;
   }
 
   bool FailsWithoutSwaps() const {

@@ -11,7 +11,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "harness/triage/traits.h"
 
 namespace delcheck {
 namespace {
@@ -30,7 +29,6 @@ struct Member {
   std::string op;  // The one that it is about, or empty.
 
   const Finding& finding() const { return *failure.finding; }
-  bool is_one_operator() const { return absl::StrContains(parsed.scope, '/'); }
 };
 
 using Members = std::vector<const Member*>;
@@ -90,7 +88,7 @@ struct Group {
 
 class Grouping {
  public:
-  explicit Grouping(const std::vector<CaseResult>& results) : evidence_(results) {}
+  explicit Grouping(Evidence& evidence) : evidence_(evidence) {}
 
   // A member that fits a group of an earlier call joins it, and the rest form new groups.
   void Add(const Members& members) {
@@ -110,7 +108,7 @@ class Grouping {
     }
   }
 
-  std::vector<Cause> Causes() {
+  std::vector<Cause> Causes() const {
     std::vector<Cause> causes;
     causes.reserve(groups_.size());
     for (const Group& group : groups_) causes.push_back(Conclude(group));
@@ -140,7 +138,7 @@ class Grouping {
       return member.parsed.operators.count(other->op) > 0;
     });
     // A graph's id does not give its operands, so it cannot be held to the condition.
-    if (!member.is_one_operator()) return same_operator || same_stop;
+    if (!member.parsed.is_one_operator()) return same_operator || same_stop;
     const bool is_widespread = group.core.front()->op != group.core.back()->op;
     return (same_operator || is_widespread) && (same_stop || !IsStop(family)) &&
            HasAll(member.parsed.traits, group.explanation.telling);
@@ -159,7 +157,8 @@ class Grouping {
   void Split(const Members& members, std::vector<Group>& groups) {
     std::vector<Group> best = {MakeGroup(members)};
     const Member& first = *members.front();
-    const bool may_split = first.is_one_operator() && best.front().precision() < kPoorPrecision &&
+    const bool may_split = first.parsed.is_one_operator() &&
+                           best.front().precision() < kPoorPrecision &&
                            IsOnlySymptom(FamilyOf(first.finding().rule));
     Traits candidates;
     for (const Member* member : may_split ? members : Members()) {
@@ -226,7 +225,7 @@ class Grouping {
     }
   }
 
-  Cause Conclude(const Group& group) {
+  static Cause Conclude(const Group& group) {
     std::map<Rule, int> counts;
     for (const Member* member : group.core) ++counts[member->finding().rule];
     Members members = group.core;
@@ -240,31 +239,30 @@ class Grouping {
     Cause cause;
     for (const Member* member : members) cause.failures.push_back(member->failure);
     NameOperators(members, cause);
-    // Graphs that a rule of its own also fired on need not meet the condition.
-    const bool holds_for_all = IsOnlySymptom(FamilyOf(members.front()->finding().rule));
-    cause.only_with = TraitsText((holds_for_all ? group : MakeGroup(members)).explanation.telling);
-    cause.passing_neighbour = evidence_.Nearest(members.front()->parsed);
+    const bool names_cause = !IsOnlySymptom(FamilyOf(members.front()->finding().rule));
+    members.resize(names_cause ? members.size() : group.core.size());
+    for (const Member* member : members) cause.examples.push_back(member->parsed);
     return cause;
   }
 
-  Evidence evidence_;
+  Evidence& evidence_;
   std::vector<Group> groups_;
 };
 
 }  // namespace
 
 std::vector<Cause> GroupByCause(const std::vector<Failure>& failures,
-                                const std::vector<CaseResult>& results) {
+                                const std::vector<CaseResult>& results, Evidence& evidence) {
   // The clearest evidence goes first: errors before warnings, and lone operators before graphs.
   std::map<std::pair<bool, bool>, Members> rounds;
   std::deque<Member> members;
   for (const Failure& failure : failures) {
     const CaseLabel& label = results[failure.result].label;
     const Member& member = members.emplace_back(Member{failure, TraitsOf(label), label.op});
-    rounds[{member.finding().severity != Severity::kError, !member.is_one_operator()}].push_back(
-        &member);
+    rounds[{member.finding().severity != Severity::kError, !member.parsed.is_one_operator()}]
+        .push_back(&member);
   }
-  Grouping grouping(results);
+  Grouping grouping(evidence);
   for (const auto& [order, round] : rounds) grouping.Add(round);
 
   std::vector<Cause> causes = grouping.Causes();

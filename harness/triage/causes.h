@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "harness/cases/case_result.h"
+#include "harness/triage/traits.h"
 
 namespace delcheck {
 
@@ -24,13 +25,14 @@ struct Cause {
   std::vector<Failure> failures;  // The one that shows it best comes first.
   // Those that every failing case holds, if there are any, and otherwise all that they hold.
   std::set<std::string> operators;
-  bool spans_operators = false;   // No operator is in every case.
-  std::string only_with;          // What its cases have that passing ones lack. May be empty.
-  std::string passing_neighbour;  // The id of the passing case most like the first. May be empty.
+  bool spans_operators = false;  // No operator is in every case.
+  // The cases to tell its condition from, in the same order. Graphs that merely hold a faulty
+  // operator are left out, because their ids do not give its operands.
+  std::vector<CaseTraits> examples;
 };
 
 // Errors first, then the most frequent.
 std::vector<Cause> GroupByCause(const std::vector<Failure>& failures,
-                                const std::vector<CaseResult>& results);
+                                const std::vector<CaseResult>& results, Evidence& evidence);
 
 }  // namespace delcheck

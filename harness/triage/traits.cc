@@ -1,6 +1,7 @@
 #include "harness/triage/traits.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <optional>
 #include <utility>
@@ -20,6 +21,8 @@ namespace {
 constexpr size_t kMostTellingTraits = 3;
 // A trait is named only if it rules out this share of the passing cases that are left.
 constexpr double kLeastRuledOut = 0.25;
+// Low, because each case has some twenty traits that could be common by chance.
+constexpr double kChance = 0.01;
 
 // Ids of the suites are suite/operator/type/fields, or suite/kind/type/fields.
 enum IdPart { kSuite, kSubject, kType, kFields, kPartCount };
@@ -80,6 +83,8 @@ void AddFieldTraits(const std::string& field, std::map<std::string, Shape>& shap
     if (absl::StrContains(words[1], '-')) traits.emplace("negative " + key, TraitKind::kProperty);
   }
   for (size_t i = 2; i < words.size(); ++i) {
+    // How the data was drawn decides whether a defect shows, but is not what it depends on.
+    if (words[i] == "exact" || words[i] == "given" || words[i] == "sweep") continue;
     traits.emplace(absl::StrCat(key, ":", words[i]), TraitKind::kSetting);
   }
 }
@@ -110,16 +115,17 @@ Traits CommonTraits(const std::vector<const CaseTraits*>& cases) {
 }
 
 // Takes the trait that rules out the most of `passing`, then the best for what is left, and so on.
-Traits TellingTraits(const Traits& common, std::vector<const Traits*> passing) {
+Traits TellingTraits(const Traits& common, std::vector<const Traits*> passing, double least_share) {
   Traits telling;
   while (telling.size() < kMostTellingTraits && !passing.empty()) {
     const Traits::value_type* best = nullptr;
-    double best_score = kLeastRuledOut * static_cast<double>(passing.size());
+    double best_score = 0;
     for (const auto& trait : common) {
       const auto lacks = [&trait](const Traits* other) { return other->count(trait.first) == 0; };
-      const double score =
-          WeightOf(trait.second) * static_cast<double>(absl::c_count_if(passing, lacks));
-      if (score <= best_score) continue;
+      const auto ruled_out = static_cast<double>(absl::c_count_if(passing, lacks));
+      const double score = WeightOf(trait.second) * ruled_out;
+      if (score <= best_score || ruled_out < least_share * static_cast<double>(passing.size()))
+        continue;
       best = &trait;
       best_score = score;
     }
@@ -129,6 +135,39 @@ Traits TellingTraits(const Traits& common, std::vector<const Traits*> passing) {
     passing.erase(std::remove_if(passing.begin(), passing.end(), lacks), passing.end());
   }
   return telling;
+}
+
+// A field of a one-operator case's id, as it would read for the reduced graph. Empty if it is gone.
+std::string FieldLeft(const std::string& field, const Graph& reduced) {
+  std::vector<std::string> words = absl::StrSplit(field, absl::MaxSplits(absl::ByAnyChar("=:"), 2));
+  const std::string& key = words.front();
+  for (const Tensor& tensor : reduced.tensors) {
+    // An operand is named after its key, and its index.
+    if (tensor.name.substr(0, tensor.name.rfind('_')) != key) continue;
+    if (words.size() < 2 || !ParseShape(words[1])) return field;
+    return absl::StrCat(key, "=", ShapeText(tensor.shape), words.size() > 2 ? ":" + words[2] : "");
+  }
+  const Node& node = reduced.nodes.back();
+  const auto is_it = [&key](const OptionText& option) { return option.name == key; };
+  const bool is_option = !absl::StartsWith(key, "out") && key != "tier" &&
+                         !absl::EndsWith(field, "=omitted") && !absl::EndsWith(field, "=repeat");
+  return !is_option || absl::c_any_of(DescribeOptions(node.op, node.options), is_it) ? field : "";
+}
+
+CaseTraits TraitsLeft(const CaseTraits& original, const Graph& reduced) {
+  if (original.is_one_operator() && !reduced.nodes.empty()) {
+    std::vector<std::string> parts = PartsOf(original.id);
+    std::vector<std::string> fields = absl::StrSplit(parts[kFields], ',');
+    for (std::string& field : fields) field = FieldLeft(field, reduced);
+    parts[kFields] = absl::StrJoin(fields, ",");
+    return TraitsOf({absl::StrJoin(parts, "/")});
+  }
+  CaseTraits left = original;
+  for (const std::string& op : original.operators) {
+    const auto is_it = [&op](const Node& node) { return NodeName(node) == op; };
+    if (absl::c_none_of(reduced.nodes, is_it)) left.traits.erase(op);
+  }
+  return left;
 }
 
 }  // namespace
@@ -141,11 +180,11 @@ CaseTraits TraitsOf(const CaseLabel& label) {
     if (parts[kType] == "int8" || parts[kType] == "uint8" || parts[kType] == "int16") {
       parsed.traits.emplace("an 8-bit or 16-bit integer type", TraitKind::kType);
     }
-    if (parsed.scope == parts[kSuite]) {
+    if (!parsed.is_one_operator()) {
       parsed.traits.emplace("the scenario " + parts[kSubject], TraitKind::kSetting);
     }
     std::map<std::string, Shape> shapes;
-    for (const absl::string_view text : absl::StrSplit(parts[kFields], ',')) {
+    for (const absl::string_view text : absl::StrSplit(parts[kFields], ',', absl::SkipEmpty())) {
       const std::string field(text);
       if (!AddOperators(field, parsed)) AddFieldTraits(field, shapes, parsed.traits);
     }
@@ -162,11 +201,6 @@ bool HasAll(const Traits& traits, const Traits& wanted) {
   return absl::c_all_of(wanted, [&](const auto& trait) { return traits.count(trait.first) > 0; });
 }
 
-std::string TraitsText(const Traits& traits) {
-  return absl::StrJoin(traits, " and ",
-                       [](std::string* out, const auto& trait) { out->append(trait.first); });
-}
-
 Evidence::Evidence(const std::vector<CaseResult>& results) {
   for (const CaseResult& result : results) {
     if (result.outcome == Outcome::kPassed && result.findings.empty()) {
@@ -176,18 +210,41 @@ Evidence::Evidence(const std::vector<CaseResult>& results) {
 }
 
 Explanation Evidence::Explain(const std::vector<const CaseTraits*>& failing) {
-  std::set<std::string> scopes;
-  for (const CaseTraits* each : failing) scopes.insert(each->scope);
+  const std::vector<const Traits*> passing = PassingBeside(failing);
   Explanation explanation{CommonTraits(failing)};
-  std::vector<const Traits*> passing;
-  for (const std::string& scope : scopes) {
-    for (const CaseTraits& each : PassingIn(scope)) {
-      passing.push_back(&each.traits);
-      explanation.exceptions += HasAll(each.traits, explanation.common);
+  for (const Traits* each : passing) explanation.exceptions += HasAll(*each, explanation.common);
+  explanation.telling = TellingTraits(explanation.common, passing, kLeastRuledOut);
+  return explanation;
+}
+
+std::string Evidence::Condition(const std::vector<CaseTraits>& failing, const Graph& reduced) {
+  std::vector<const CaseTraits*> cases;
+  cases.reserve(failing.size() + 1);
+  for (const CaseTraits& each : failing) cases.push_back(&each);
+  std::vector<const Traits*> passing = PassingBeside(cases);
+  const CaseTraits left = TraitsLeft(failing.front(), reduced);
+  cases.push_back(&left);
+  const Traits common = CommonTraits(cases);
+
+  Traits named;
+  for (const Node& node : reduced.nodes) {
+    for (const OptionText& option : DescribeOptions(node.op, node.options)) {
+      auto trait = common.find(absl::StrCat(option.name, "=", option.value));
+      if (trait == common.end()) trait = common.find(option.name + " set");
+      if (trait != common.end()) named.insert(*trait);
     }
   }
-  explanation.telling = TellingTraits(explanation.common, std::move(passing));
-  return explanation;
+  // Where nothing passes, or all that passes has them too, they may merely be needed for validity.
+  const auto rest = std::remove_if(passing.begin(), passing.end(),
+                                   [&named](const Traits* each) { return !HasAll(*each, named); });
+  if (rest == passing.end()) named.clear();
+  passing.erase(rest, passing.end());
+
+  // A trait that a share p of the cases has is common to n of them with probability p^n.
+  const double unlikely = 1 - std::pow(kChance, 1.0 / static_cast<double>(failing.size()));
+  named.merge(TellingTraits(common, passing, std::max(kLeastRuledOut, unlikely)));
+  return absl::StrJoin(named, " and ",
+                       [](std::string* out, const auto& trait) { out->append(trait.first); });
 }
 
 std::string Evidence::Nearest(const CaseTraits& failing) {
@@ -203,6 +260,16 @@ std::string Evidence::Nearest(const CaseTraits& failing) {
     nearest = each.id;
   }
   return nearest;
+}
+
+std::vector<const Traits*> Evidence::PassingBeside(const std::vector<const CaseTraits*>& failing) {
+  std::set<std::string> scopes;
+  for (const CaseTraits* each : failing) scopes.insert(each->scope);
+  std::vector<const Traits*> passing;
+  for (const std::string& scope : scopes) {
+    for (const CaseTraits& each : PassingIn(scope)) passing.push_back(&each.traits);
+  }
+  return passing;
 }
 
 const std::vector<CaseTraits>& Evidence::PassingIn(const std::string& scope) {

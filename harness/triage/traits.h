@@ -22,6 +22,8 @@ struct CaseTraits {
   std::string scope;
   std::set<std::string> operators;  // Empty if they are not known.
   Traits traits;
+
+  bool is_one_operator() const { return scope.find('/') != std::string::npos; }
 };
 
 CaseTraits TraitsOf(const CaseLabel& label);
@@ -35,9 +37,6 @@ struct Explanation {
   int exceptions = 0;  // Passing cases that have all of `common`.
 };
 
-// "stride_w=2 and padding=same".
-std::string TraitsText(const Traits& traits);
-
 // The passing cases of a run. It refers to the results, which must outlive it.
 class Evidence {
  public:
@@ -45,11 +44,17 @@ class Evidence {
 
   Explanation Explain(const std::vector<const CaseTraits*>& failing);
 
+  // "stride_w=2 and pad=same", or empty. `reduced` is what the first failing case was reduced to.
+  // A few cases share much by chance, so this names only what the reduction could not take away,
+  // and of that, the options and what too few passing cases have for it to be chance.
+  std::string Condition(const std::vector<CaseTraits>& failing, const Graph& reduced);
+
   // The id of the passing case that is most like this one, or empty.
   std::string Nearest(const CaseTraits& failing);
 
  private:
   const std::vector<CaseTraits>& PassingIn(const std::string& scope);
+  std::vector<const Traits*> PassingBeside(const std::vector<const CaseTraits*>& failing);
 
   std::map<std::string, std::vector<const CaseLabel*>> labels_;
   std::map<std::string, std::vector<CaseTraits>> parsed_;  // Only the scopes that were asked for.

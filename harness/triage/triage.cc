@@ -26,7 +26,7 @@ constexpr size_t kReplayedPredecessors = 64;
 constexpr double kReductionSecondsEach = 5;
 constexpr double kReductionSecondsInAll = 20;
 // Each trial that still fails costs a new worker.
-constexpr double kReductionSecondsForDeath = 2;
+constexpr double kReductionSecondsForDeath = 3;
 
 // The nodes that do more than unpack a constant for another.
 std::vector<int> WorkingNodes(const Graph& graph) {
@@ -72,13 +72,12 @@ class Examiner {
         seconds_left_(as_they_are ? 0 : kReductionSecondsInAll),
         confirmations_left_(as_they_are ? 0 : kConfirmedCauses) {}
 
-  absl::StatusOr<ReportedFinding> Examine(const Cause& cause, const std::string& out_dir) {
+  absl::StatusOr<ReportedFinding> Examine(const Cause& cause, Evidence& evidence,
+                                          const std::string& out_dir) {
     const Failure& first = cause.failures.front();
     const CaseResult& result = results_[first.result];
     const Rule rule = first.finding->rule;
     ReportedFinding reported{*first.finding, result.label, CaseIds(cause.failures, results_)};
-    reported.only_with = cause.only_with;
-    reported.passing_neighbour = cause.passing_neighbour;
     DELCHECK_ASSIGN_OR_RETURN(Case test_case, plan_[first.result].build());
     test_case.label = result.label;
 
@@ -92,7 +91,10 @@ class Examiner {
     } else if (confirms) {
       reported.confirmation = Confirm(test_case, rule, first.result);
     }
-    NameOperator(cause, test_case.model.graphs.front(), reported);
+    const Graph& graph = test_case.model.graphs.front();
+    NameOperator(cause, graph, reported);
+    reported.only_with = evidence.Condition(cause.examples, graph);
+    reported.passing_neighbour = evidence.Nearest(cause.examples.front());
     const bool can_observe = !result.worker_died && !runner_.OutOfTime();
     Illustrate(test_case, can_observe ? runner_.Observe(test_case) : Observation(),
                runner_.options().standard.arithmetic, reported);
@@ -177,8 +179,10 @@ absl::StatusOr<Report> Triage(const std::vector<PlannedCase>& plan,
 
   RemoveOldReproducers(out_dir, options.kept_folders);
   Examiner examiner(plan, results, runner, options.as_they_are);
-  for (const Cause& cause : GroupByCause(by_entry[nullptr], results)) {
-    DELCHECK_ASSIGN_OR_RETURN(report.findings.emplace_back(), examiner.Examine(cause, out_dir));
+  Evidence evidence(results);
+  for (const Cause& cause : GroupByCause(by_entry[nullptr], results, evidence)) {
+    DELCHECK_ASSIGN_OR_RETURN(report.findings.emplace_back(),
+                              examiner.Examine(cause, evidence, out_dir));
   }
   return report;
 }

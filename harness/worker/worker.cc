@@ -14,6 +14,7 @@
 #include "harness/findings/text.h"
 #include "harness/host/delegate_library.h"
 #include "harness/host/delegate_loader.h"
+#include "harness/host/executor.h"
 #include "harness/worker/child_process.h"
 #include "harness/worker/litert_script.h"
 #include "harness/worker/message.h"
@@ -110,8 +111,9 @@ Worker::~Worker() {
 }
 
 absl::Status Worker::Start(double seconds) {
-  if (process_ != nullptr) return absl::OkStatus();
+  if (process_ != nullptr || loader_ != nullptr) return absl::OkStatus();
   DELCHECK_RETURN_IF_ERROR(MakeCaseFolder());
+  if (options_.in_process) return LoadHere();
   absl::Status status = StartProcess(seconds);
   while (!status.ok()) {
     const std::optional<std::string> preload = MissingPreload(status);
@@ -159,10 +161,31 @@ Observation Worker::Run(const Case& test_case, double timeout_seconds) {
       std::any_of(neighbours.begin(), neighbours.end(), WantsCaseFolder)) {
     EmptyCaseFolder();
   }
+  if (options_.in_process) return RunHere(test_case);
   Observation observation =
       Ask(*process_, EncodeCase(test_case, options_.plugin_dir), timeout_seconds);
   if (observation.worker_died) process_.reset();
   return observation;
+}
+
+absl::Status Worker::LoadHere() {
+  if (HostOf(options_) != HostKind::kShim) {
+    return absl::InvalidArgumentError("only the shim can run in delcheck's own process");
+  }
+  auto loader = std::make_unique<DelegateLoader>(options_.plugin_dir);
+  absl::Status status = loader->Create(options_.delegate, case_folder_).status();
+  if (status.ok()) loader_ = std::move(loader);
+  const std::optional<std::string> preload = status.ok() ? std::nullopt : MissingPreload(status);
+  if (!preload) return status;
+  return absl::FailedPreconditionError(absl::StrCat(
+      "to load this delegate in its own process, delcheck needs LD_PRELOAD=", *preload));
+}
+
+Observation Worker::RunHere(const Case& test_case) {
+  return Execute(test_case, [&](int slot) {
+    return loader_->Create(
+        slot == kSubjectSlot ? options_.delegate : test_case.neighbours[slot - 1], case_folder_);
+  });
 }
 
 void Worker::Stop() { process_.reset(); }

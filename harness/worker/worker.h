@@ -13,6 +13,7 @@
 namespace delcheck {
 
 class ChildProcess;
+class DelegateLoader;
 
 enum class HostKind { kShim, kLiteRt };
 
@@ -23,6 +24,7 @@ struct WorkerOptions {
   std::string python = "python3";      // For that host. It needs ai-edge-litert.
   std::string program;                 // Calls RunAsWorker. This program if empty.
   std::string plugin_dir;              // Holds the bundled plugins. Beside `program` if empty.
+  bool in_process = false;  // For a debugger: there is no other process, and so no protection.
 };
 
 // The real runtime's own kernels or default delegate, which nothing can apply or remove.
@@ -48,6 +50,8 @@ class Worker {
 
  private:
   absl::Status StartProcess(double seconds);
+  absl::Status LoadHere();
+  Observation RunHere(const Case& test_case);
   std::optional<std::string> MissingPreload(const absl::Status& failure) const;
   absl::Status MakeCaseFolder();
   void EmptyCaseFolder() const;
@@ -56,6 +60,7 @@ class Worker {
   std::vector<std::string> preloads_;
   std::string case_folder_;
   std::unique_ptr<ChildProcess> process_;
+  std::unique_ptr<DelegateLoader> loader_;  // In its place, under `in_process`.
 };
 
 }  // namespace delcheck

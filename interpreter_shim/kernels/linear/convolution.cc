@@ -158,6 +158,13 @@ absl::StatusOr<Convolution> ParseConv3dTranspose(const Call& call) {
   const std::vector<FilterAxis> axes = VolumeAxes(operands.weights.shape, params);
   DELCHECK_ASSIGN_OR_RETURN(const Geometry geometry,
                             TransposedGeometry(call, operands, axes, params.padding));
+  // The runtime demands this in three dimensions, though not in two.
+  const Shape& input = operands.input.shape;
+  DELCHECK_ASSIGN_OR_RETURN(
+      const Geometry inverse,
+      Geometry::Forward(geometry.output_shape(), axes, params.padding, input.back()));
+  DELCHECK_RETURN_IF_ERROR(Require(inverse.output_shape() == input,
+                                   "the output shape does not convolve back to the input's"));
   return Convolution{operands, geometry.output_shape(),
                      geometry.DenseProducts(WeightLayout::kChannelsLast, 1), params.activation};
 }

@@ -101,9 +101,12 @@ class Row {
     if (exponent == -kInfinity && radius == 0 && table_.exponential == 0) return {};
     const double roundoffs = 6 + 5 * std::abs(exponent) + 2 * std::abs(exponent + shift_);
     const double error = radius + roundoffs * arithmetic_->Roundoff() + table_.exponent;
-    const double lowest = std::exp(exponent - error) - table_.exponential;
-    return {lowest < 2 * AccumulatorGrid(*arithmetic_).smallest_normal ? 0 : lowest,
-            std::exp(std::max(exponent, table_.lowest_exponent) + error) + table_.exponential};
+    // It is formed as a power of two plus a correction, which is flushed if it is subnormal.
+    const double flushed = AccumulatorGrid(*arithmetic_).smallest_normal;
+    const double absolute = table_.exponential + flushed;
+    const double lowest = std::exp(exponent - error) - absolute;
+    return {lowest < flushed ? 0 : lowest,
+            std::exp(std::max(exponent, table_.lowest_exponent) + error) + absolute};
   }
 
   const Operand& input_;

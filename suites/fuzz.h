@@ -1,0 +1,27 @@
+// Random cases until the time is up.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "harness/report/report.h"
+#include "harness/run/runner.h"
+#include "suites/suite.h"
+
+namespace delcheck {
+
+struct FuzzRequest {
+  uint64_t seed = kDefaultSeed;
+  double seconds = 0;  // For the cases. Probing comes before, and reduction after.
+};
+
+// Runs fuzz/SEED/0, fuzz/SEED/1, ... and reports as CheckDelegate does. So that memory does not
+// grow with the time, the summary counts every case, but a finding lists only its first ones.
+//
+// A baseline entry covers a case if it matches the case's id, the id of the numeric case that it
+// varies, or "fuzz/SEED/N/OPERATOR/type" for the operator at fault. No entry is found stale.
+absl::StatusOr<Report> Fuzz(const FuzzRequest& request, RunnerOptions options,
+                            const std::string& out_dir);
+
+}  // namespace delcheck
