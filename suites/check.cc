@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "harness/baseline/review.h"
@@ -109,8 +110,12 @@ std::vector<UserModel> ShareOf(const Shard& shard, const std::vector<UserModel>&
 absl::StatusOr<std::string> AcceptResults(const Reach& reach, Runner& runner,
                                           std::vector<CaseResult>& results) {
   Tally tally;
-  for (const CaseResult& result : results) tally.Count(result.outcome);
-  if (tally.claimed() == 0 || interrupted || (tally.not_run > 0 && runner.OutOfTime())) return "";
+  bool cut_short = interrupted || runner.DeviceIsDead();
+  for (const CaseResult& result : results) {
+    tally.Count(result.outcome);
+    cut_short |= absl::StartsWith(result.not_run, kBudgetSpent);
+  }
+  if (cut_short || tally.claimed() == 0) return "";
 
   const std::string& path = runner.options().baseline_to_update;
   const BaselineUpdate update = UpdateBaseline(runner.options().baseline, results, reach);

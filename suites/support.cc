@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "graphs/catalog.h"
 #include "harness/worker/interruption.h"
@@ -15,15 +16,19 @@ namespace delcheck {
 namespace {
 
 constexpr int kHighestRank = 8;
+// Cases draw their options freely, so a value that fewer of them share may be a coincidence.
+constexpr int64_t kLeastCasesForOption = 3;
 
 // In order of preference: of two that account for the same cases, the earlier one is named.
 using Properties = std::vector<std::string>;
 
 struct Offer {
   std::string id;
-  const OperatorCase* definition;
-  Properties properties;
+  Properties operands;  // Their shapes, types and sources.
+  Properties options;
 };
+
+using Aspect = Properties Offer::*;
 
 bool IsPresent(const TensorRecipe& input) {
   return input.source != Source::kOmitted && input.source != Source::kAbsent;
@@ -62,71 +67,65 @@ void AddOperandProperties(const TensorRecipe& input, Properties& properties) {
   if (input.source == Source::kSparse) add("behind DENSIFY");
   if (input.source == Source::kSparseDirect) add("sparse");
   add("of type " + TypeName(input.type));
-  add(input.scaling.kind == Scaling::Kind::kPerChannel ? "quantized per channel"
-                                                       : "not quantized per channel");
+  const bool per_channel =
+      input.scaling.kind == Scaling::Kind::kPerChannel && input.shape.at(input.scaling.index) > 1;
+  add(per_channel ? "quantized per channel" : "not quantized per channel");
 }
 
-// `option_names` are those that any case of the operator and type sets.
-Properties PropertiesOf(const OperatorCase& definition, std::set<std::string> option_names) {
+Properties OperandProperties(const OperatorCase& definition) {
   Properties properties;
   AddShapeProperties(definition.inputs, properties);
   for (const TensorRecipe& input : definition.inputs) AddOperandProperties(input, properties);
   for (const OutputRecipe& output : definition.outputs) {
     properties.push_back("an output of type " + TypeName(output.type));
   }
-  for (const OptionText& option : DescribeOptions(definition.op, definition.options)) {
-    properties.push_back(absl::StrCat(option.name, "=", option.value));
-    properties.push_back(absl::StrCat("any ", option.name, " but the default"));
-    option_names.erase(option.name);
-  }
-  for (const std::string& name : option_names) properties.push_back("the default " + name);
   return properties;
 }
 
-void FillProperties(std::vector<Offer>& claimed, std::vector<Offer>& declined) {
-  std::set<std::string> option_names;
-  for (const std::vector<Offer>* offers : {&claimed, &declined}) {
-    for (const Offer& offer : *offers) {
-      const OperatorCase& definition = *offer.definition;
-      for (const OptionText& option : DescribeOptions(definition.op, definition.options)) {
-        option_names.insert(option.name);
-      }
-    }
+// `names` are those of the options that any case of the operator and type sets.
+Properties OptionProperties(const OperatorCase& definition, std::set<std::string> names) {
+  Properties properties;
+  for (const OptionText& option : DescribeOptions(definition.op, definition.options)) {
+    properties.push_back(absl::StrCat(option.name, "=", option.value));
+    properties.push_back(absl::StrCat("any ", option.name, " but the default"));
+    names.erase(option.name);
   }
-  for (std::vector<Offer>* offers : {&claimed, &declined}) {
-    for (Offer& offer : *offers) offer.properties = PropertiesOf(*offer.definition, option_names);
-  }
+  for (const std::string& name : names) properties.push_back("the default " + name);
+  return properties;
 }
 
-bool Has(const Offer& offer, const std::string& property) {
-  return std::count(offer.properties.begin(), offer.properties.end(), property) > 0;
+bool Has(const Offer& offer, Aspect aspect, const std::string& property) {
+  return absl::c_linear_search(offer.*aspect, property);
 }
 
 // The property outside `accepted` that most of the declined cases have. Its count is 0 if none is.
-Limit WidestLimit(const std::vector<Offer>& declined, std::set<std::string> accepted) {
+Limit WidestLimit(const std::vector<Offer>& declined, Aspect aspect,
+                  std::set<std::string> accepted) {
   Limit widest;
   for (const Offer& offer : declined) {
-    for (const std::string& property : offer.properties) {
+    for (const std::string& property : offer.*aspect) {
       if (!accepted.insert(property).second) continue;
-      const int64_t cases = std::count_if(declined.begin(), declined.end(),
-                                          [&](const Offer& each) { return Has(each, property); });
+      const int64_t cases =
+          absl::c_count_if(declined, [&](const Offer& each) { return Has(each, aspect, property); });
       if (cases > widest.cases) widest = {property, cases};
     }
   }
   return widest;
 }
 
-// Accounts for the declined cases with few limits, by always taking the widest.
-void FindLimits(std::vector<Offer> claimed, std::vector<Offer> declined, SupportRow& row) {
-  if (claimed.empty() || declined.empty()) return;
-  FillProperties(claimed, declined);
-  std::set<std::string> accepted;
-  for (const Offer& offer : claimed)
-    accepted.insert(offer.properties.begin(), offer.properties.end());
-  for (Limit limit; (limit = WidestLimit(declined, accepted)).cases > 0;) {
-    const auto accounted = [&limit](const Offer& offer) { return Has(offer, limit.property); };
-    declined.erase(std::remove_if(declined.begin(), declined.end(), accounted), declined.end());
-    row.limits.push_back(limit);
+// Accounts for the declined cases with few limits, by always taking the widest. Operands come
+// first, since the few cases with a rare operand often share an option by chance.
+void FindLimits(const std::vector<Offer>& claimed, std::vector<Offer> declined, SupportRow& row) {
+  if (claimed.empty()) return;
+  for (const Aspect aspect : {&Offer::operands, &Offer::options}) {
+    std::set<std::string> accepted;
+    for (const Offer& offer : claimed) accepted.insert((offer.*aspect).begin(), (offer.*aspect).end());
+    const int64_t least = aspect == &Offer::options ? kLeastCasesForOption : 1;
+    for (Limit limit; (limit = WidestLimit(declined, aspect, accepted)).cases >= least;) {
+      const auto accounted = [&](const Offer& offer) { return Has(offer, aspect, limit.property); };
+      declined.erase(std::remove_if(declined.begin(), declined.end(), accounted), declined.end());
+      row.limits.push_back(limit);
+    }
   }
   for (const Offer& offer : declined) row.unexplained.push_back(offer.id);
 }
@@ -162,10 +161,18 @@ std::map<std::string, OperatorCase> OrdinaryCases(const SuiteRequest& request) {
 SupportRow Summarize(const std::vector<const CaseResult*>& results,
                      const std::map<std::string, OperatorCase>& definitions) {
   SupportRow row{results.front()->label.op, results.front()->label.type};
+  std::set<std::string> option_names;
+  for (const CaseResult* result : results) {
+    const OperatorCase& definition = definitions.at(result->label.id);
+    for (const OptionText& option : DescribeOptions(definition.op, definition.options)) {
+      option_names.insert(option.name);
+    }
+  }
   std::vector<Offer> claimed;
   std::vector<Offer> declined;
   for (const CaseResult* result : results) {
-    const Offer offer{result->label.id, &definitions.at(result->label.id)};
+    const OperatorCase& definition = definitions.at(result->label.id);
+    const Offer offer{result->label.id, OperandProperties(definition), OptionProperties(definition, option_names)};
     if (result->outcome == Outcome::kPassed) claimed.push_back(offer);
     if (result->outcome == Outcome::kDeclined) declined.push_back(offer);
     row.failed += result->outcome == Outcome::kFailed;
@@ -173,7 +180,7 @@ SupportRow Summarize(const std::vector<const CaseResult*>& results,
   }
   row.claimed = static_cast<int64_t>(claimed.size());
   row.declined = static_cast<int64_t>(declined.size());
-  FindLimits(std::move(claimed), std::move(declined), row);
+  FindLimits(claimed, std::move(declined), row);
   return row;
 }
 

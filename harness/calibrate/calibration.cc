@@ -98,11 +98,16 @@ Precision PrecisionNeeded(const Family& family) {
   if (TakesAmounts(family)) loosest.allowances = {{family.op, family.type, 0, kMostFloat32Ulps}};
   const Suspects in_fp32 = StillWrong(family.suspects, loosest);
   if (in_fp32.empty()) return Precision::kFp32;
-  const Suspects in_storage = StillWrong(in_fp32, WithAllNames(Precision::kFp16Storage));
-  if (Explains(in_storage, StillWrong(in_storage, WithAllNames(Precision::kFp16)))) {
-    return Precision::kFp16;
-  }
-  return Explains(in_fp32, in_storage) ? Precision::kFp16Storage : Precision::kFp32;
+  // Winograd's bound at fp16 is wide enough to pass for an fp16 accumulator, so it is tried last.
+  Arithmetic direct = WithAllNames(Precision::kFp16Storage);
+  direct.winograd = false;
+  const Suspects in_storage = StillWrong(in_fp32, direct);
+  direct.precision = Precision::kFp16;
+  if (Explains(in_storage, StillWrong(in_storage, direct))) return Precision::kFp16;
+  const Suspects left = StillWrong(in_storage, WithAllNames(Precision::kFp16Storage));
+  if (Explains(in_fp32, left)) return Precision::kFp16Storage;
+  return Explains(left, StillWrong(left, WithAllNames(Precision::kFp16))) ? Precision::kFp16
+                                                                          : Precision::kFp32;
 }
 
 // A small bug in one operator fits fp16 too, and wrong codes have many likelier causes. So it takes

@@ -1,0 +1,151 @@
+// report.json, junit.xml and report.html, the last in a real browser.
+#include <cmath>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "gmock/gmock.h"
+#include "harness/report/junit.h"
+#include "harness/report/page.h"
+#include "harness/report/report_json.h"
+#include "nlohmann/json.hpp"
+#include "pugixml.hpp"
+#include "tests/reports/sample_test_util.h"
+#include "tests/support/command.h"
+#include "tests/support/status.h"
+
+namespace delcheck {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr char kMarkup[] =
+    "</title></svg></pre>\"'><img src=x onerror=alert(1)><script>alert(2)</script>]]>&amp;<!--";
+
+TEST(ReportJsonTest, ReadsBackAllThatItWrote) {
+  const Report report = SampleReport(absl::StrCat(kMarkup, "\xff\x01é"));
+  ASSERT_OK_AND_ASSIGN(const Report read, ParseReport(RenderJson(report)));
+  EXPECT_EQ(RenderJson(read), RenderJson(report));
+  EXPECT_EQ(RenderPage(read), RenderPage(report));
+  EXPECT_EQ(RenderJUnit(read), RenderJUnit(report));
+  EXPECT_EQ(read.settings.seed, report.settings.seed);
+  EXPECT_EQ(read.findings[0].finding.step, 3);
+  EXPECT_EQ(read.findings[0].finding.mismatch.value().lowest, -1e-300);
+  EXPECT_TRUE(std::isinf(read.models[0].nodes[2].error_share.value()));
+}
+
+TEST(ReportJsonTest, NamesWhatIsMalformed) {
+  const auto error = [](const char* pointer, const nlohmann::json& value) {
+    nlohmann::json report = nlohmann::json::parse(RenderJson(SampleReport("a")));
+    report[nlohmann::json::json_pointer(pointer)] = value;
+    return ErrorOf(ParseReport(report.dump()));
+  };
+  EXPECT_THAT(error("/format", 2), HasSubstr("it has format 2"));
+  EXPECT_THAT(error("/findings", nullptr), HasSubstr("'findings' should be a list"));
+  EXPECT_THAT(error("/findings/0/rule", "new.rule"), HasSubstr("'findings[0].rule' should be a rule"));
+  EXPECT_THAT(error("/summary/passed", -1), HasSubstr("'summary.passed' should be a count"));
+  EXPECT_THAT(error("/models/0/nodes/0/index", 1e12), HasSubstr("'models[0].nodes[0].index'"));
+  EXPECT_THAT(ErrorOf(ParseReport("{\"format\": 1, ")), HasSubstr("not JSON"));
+  EXPECT_THAT(ErrorOf(ParseReport("[]")), HasSubstr("states no format"));
+}
+
+TEST(PageTest, DrawsAnInconsistentSketchWithoutHarm) {
+  Report report = SampleReport("a");
+  report.findings[0].graph = {{{"only"}}, {{"LOOP", "", {0, 99}, {0, 77}}}, {0, 1000}};
+  report.findings[0].error_map = {{}, {{}, {999}}, {{1, 2, 3}, {}}, 50};
+  EXPECT_THAT(RenderPage(report), HasSubstr(">LOOP<"));
+}
+
+TEST(JUnitTest, KeepsAnyBytesAsLegalText) {
+  const std::string bytes("\0\x1b\xff\xED\xA0\x80\xEF\xBF\xBF", 9);
+  const std::string xml = RenderJUnit(SampleReport(absl::StrCat(kMarkup, bytes, "é")));
+  for (const char illegal : {'\0', '\x1b', '\xff', '\xED'}) EXPECT_EQ(xml.find(illegal), xml.npos);
+  EXPECT_THAT(xml, Not(HasSubstr("\xEF\xBF\xBF")));
+  pugi::xml_document document;
+  ASSERT_TRUE(document.load_string(xml.c_str()));
+  const std::string message =
+      document.select_node("//*[@name='delcheck.findings']//failure/@message").attribute().value();
+  EXPECT_THAT(message, testing::StartsWith(absl::StrCat(kMarkup, "\uFFFD")));
+  EXPECT_THAT(message, testing::EndsWith("\uFFFDé"));
+}
+
+TEST(JUnitTest, FailsJustWhenTheRunDoes) {
+  const auto failures = [](const Report& report) {
+    pugi::xml_document document;
+    document.load_string(RenderJUnit(report).c_str());
+    const pugi::xml_node root = document.child("testsuites");
+    EXPECT_EQ(root.attribute("tests").as_int(), document.select_nodes("//testcase").size());
+    EXPECT_EQ(root.attribute("failures").as_int(), document.select_nodes("//failure").size());
+    return root.attribute("failures").as_int() + root.attribute("errors").as_int();
+  };
+  Report report = SampleReport("a");
+  EXPECT_EQ(failures(report), 4);
+  report.stale_entries = report.lost_claims = report.grown_errors = {};
+  EXPECT_EQ(failures(report), 1);
+  report.findings[0].finding.severity = Severity::kWarning;
+  EXPECT_EQ(failures(report), 0);
+  report.partial = true;
+  EXPECT_EQ(failures(report), 1);
+}
+
+// Loads the page in a frame, and leaves what it finds there in its own body, in Base64.
+constexpr char kInspector[] = R"html(<!DOCTYPE html><meta charset="utf-8">
+<script>
+function inspect(page) {
+  const all = selector => [...page.querySelectorAll(selector)];
+  const isDrawn = shape => shape.getBoundingClientRect().width > 0;
+  document.body.textContent = '@' + btoa(unescape(encodeURIComponent(JSON.stringify({
+    foreign: all('script, img, link, iframe, [src], [onerror], svg b').length,
+    protocols: all('a').map(link => link.protocol),
+    message: page.querySelector('article p').textContent,
+    tooltips: all('svg title').map(title => title.textContent),
+    boxes: all('rect.box').filter(isDrawn).length,
+    red: all('rect.bad').filter(isDrawn).map(rect => getComputedStyle(rect).fill),
+    headings: all('h2').map(heading => heading.textContent),
+    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+  })))) + '@';
+}
+</script>
+<iframe src="report.html" width="420" onload="inspect(this.contentDocument)"></iframe>
+)html";
+
+class BrowserTest : public CommandTest {};
+
+TEST_F(BrowserTest, ShowsMarkupAsTextAndDrawsTheFigures) {
+  constexpr char kChromium[] = "/usr/bin/chromium";
+  if (!std::filesystem::exists(kChromium)) GTEST_SKIP() << kChromium << " is not installed";
+  Write("report.html", RenderPage(SampleReport(kMarkup)));
+  Write("inspector.html", kInspector);
+  // Its sandbox does not start in a container. It gets these two files, and no network.
+  const CommandResult browser = RunProgram(
+      {"/usr/bin/timeout", "120", kChromium, "--headless", "--no-sandbox", "--disable-gpu",
+       "--disable-dev-shm-usage", "--disable-background-networking", "--disable-component-update",
+       "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND",
+       "--allow-file-access-from-files", "--user-data-dir=" + folder_ / "profile", "--dump-dom",
+       "file://" + folder_ / "inspector.html"});
+  const std::vector<std::string> parts =
+      absl::StrSplit(browser.out.substr(browser.out.find("<body>") + 1), '@');
+  ASSERT_EQ(parts.size(), 3) << browser.out << browser.err;
+  std::string text;
+  ASSERT_TRUE(absl::Base64Unescape(parts[1], &text));
+  const nlohmann::json seen = nlohmann::json::parse(text);
+
+  using Texts = std::vector<std::string>;
+  EXPECT_EQ(seen["foreign"], 0);
+  EXPECT_EQ(seen["protocols"].get<Texts>(), Texts{"file:"});
+  EXPECT_EQ(seen["message"], kMarkup);
+  EXPECT_THAT(seen["tooltips"].get<Texts>(), testing::Contains("<b>w</b>\nint8 2"));
+  EXPECT_EQ(seen["boxes"], 5);
+  // Three cells of the error map, and the bar of the wrong layer.
+  EXPECT_EQ(seen["red"].get<Texts>(), Texts(4, "rgb(194, 47, 47)"));
+  EXPECT_EQ(seen["headings"].get<Texts>(), (Texts{absl::StrCat("Against ", kMarkup), "Findings",
+                                                  "Baseline", kMarkup, "Suites", "Support matrix"}));
+  EXPECT_EQ(seen["overflow"], 0);
+}
+
+}  // namespace
+}  // namespace delcheck
