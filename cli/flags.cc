@@ -73,7 +73,8 @@ class ConfigReader : public CLI::ConfigTOML {
       const std::string key(name.str());
       const std::vector<std::string> texts = ValueTexts(value);
       if (Canonical(key) == "format") {
-        if (value.value<int>() != 1) RefuseConfig(value.source(), "this delcheck reads format 1");
+        if (texts != std::vector<std::string>{"1"})
+          RefuseConfig(value.source(), "this delcheck reads format 1");
       } else if (const auto flag = FindName(own_, key)) {
         if (!texts.empty()) items.push_back({{}, *flag, texts});
       } else if (!FindName(foreign_, key)) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -70,9 +71,11 @@ absl::StatusOr<BaselineEntry> ParseEntry(const std::string& first_word, absl::st
   if (absl::EqualsIgnoreCase(first_word, kClaims)) {
     DELCHECK_RETURN_IF_ERROR(ParseClaimCount(rest, entry.claims));
   } else if (!entry.rule) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "'", Printable(first_word, 60), "' is no rule. A line holds a rule, a case pattern and a ",
-        "reason, with spaces between them; a comment starts with #"));
+    // Escaped, so that a no-break space shows.
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", Printable(absl::CHexEscape(first_word), 60),
+                     "' is no rule. A line holds a rule, a case pattern and a ",
+                     "reason, with spaces between them; a comment starts with #"));
   }
   DELCHECK_RETURN_IF_ERROR(ParseTags(rest, entry));
   entry.reason = std::string(rest);

@@ -118,6 +118,14 @@ class GraphLayout {
     boxes_.push_back(std::move(box));
   }
 
+  // The middle of the box's sources. Edges cross less in a row that is ordered by it.
+  double Pull(const Box& box) const {
+    if (box.sources.empty()) return size_.x;
+    double sum = 0;
+    for (const size_t source : box.sources) sum += boxes_[source].corner.x;
+    return sum / static_cast<double>(box.sources.size());
+  }
+
   void Place() {
     std::map<int, std::vector<Box*>> rows;
     for (Box& box : boxes_) rows[box.row].push_back(&box);
@@ -125,7 +133,9 @@ class GraphLayout {
       size_.x = std::max(size_.x, kPitch.x * static_cast<double>(boxes.size()) + 2 * kDetour);
       size_.y = row * kPitch.y + kBox.y + 2;
     }
-    for (const auto& [row, boxes] : rows) {
+    for (auto& [row, boxes] : rows) {
+      std::stable_sort(boxes.begin(), boxes.end(),
+                       [this](const Box* a, const Box* b) { return Pull(*a) < Pull(*b); });
       double x = (size_.x - kPitch.x * static_cast<double>(boxes.size()) + kPitch.x - kBox.x) / 2;
       for (Box* box : boxes) {
         box->corner = {x, row * kPitch.y + 1};
@@ -170,10 +180,14 @@ void DrawBox(const Box& box, Element svg) {
 
 // --- Where the errors lie ---
 
-constexpr double kCell = 14;
+constexpr double kCell = 16;
+constexpr double kStrip = kCell + 4;
 constexpr double kMapLabel = 84;
 
-void DrawCells(const std::vector<int>& percentages, Point corner, Element svg) {
+void DrawCells(const std::string& label, const std::vector<int>& percentages, double y,
+               Element svg) {
+  if (!label.empty()) AddLabel(svg, "start", {0, y + 12}, label);
+  Point corner = {kMapLabel, y};
   for (const int percent : percentages) {
     Element cell = AddRect(svg, percent > 0 ? "bad" : "good", corner, {kCell - 1, kCell - 1});
     // Even one wrong element must stand out.
@@ -219,25 +233,31 @@ void DrawGraph(const GraphSketch& graph, Element parent) {
 }
 
 void DrawErrorMap(const ErrorMap& map, Element parent) {
-  if (map.along_axes.empty()) return;
-  constexpr double kStrip = kCell + 4;
+  // An axis of one element says nothing.
+  std::vector<size_t> axes;
   size_t columns = 0;
-  for (const std::vector<int>& axis : map.along_axes) columns = std::max(columns, axis.size());
-  const double grid_top = kStrip * static_cast<double>(map.along_axes.size()) + kCell;
-  const Element svg =
-      AddFigure(parent, absl::StrCat("Wrong elements of the ", ShapeText(map.shape), " tensor"),
-                {kMapLabel + kCell * static_cast<double>(columns),
-                 grid_top + kCell * static_cast<double>(map.grid.size())});
   for (size_t axis = 0; axis < map.along_axes.size(); ++axis) {
-    const double y = kStrip * static_cast<double>(axis);
-    AddLabel(svg, "start", {0, y + 11}, absl::StrCat("along axis ", axis));
-    DrawCells(map.along_axes[axis], {kMapLabel, y}, svg);
+    if (map.along_axes[axis].size() > 1) axes.push_back(axis);
+    columns = std::max(columns, map.along_axes[axis].size());
   }
-  if (map.grid.empty()) return;
-  AddLabel(svg, "start", {0, grid_top + 11},
-           absl::StrCat("axes ", map.row_axis, " ↓ ", int64_t{map.row_axis} + 1, " →"));
-  for (size_t row = 0; row < map.grid.size(); ++row) {
-    DrawCells(map.grid[row], {kMapLabel, grid_top + kCell * static_cast<double>(row)}, svg);
+  if (axes.empty()) return;
+  const size_t rows = map.grid.size() > 1 && map.grid.front().size() > 1 ? map.grid.size() : 0;
+  const double grid_top = kStrip * static_cast<double>(axes.size()) + kCell / 2;
+  const Element svg =
+      AddFigure(parent,
+                absl::StrCat("Wrong elements of the ", ShapeText(map.shape), " output",
+                             map.before_reduction ? ", before reduction" : ""),
+                {kMapLabel + kCell * static_cast<double>(columns),
+                 grid_top + kCell * static_cast<double>(rows)});
+  for (size_t i = 0; i < axes.size(); ++i) {
+    DrawCells(absl::StrCat("along axis ", axes[i]), map.along_axes[axes[i]],
+              kStrip * static_cast<double>(i), svg);
+  }
+  const std::string axes_label =
+      absl::StrCat("axes ", map.row_axis, " ↓ ", int64_t{map.row_axis} + 1, " →");
+  for (size_t row = 0; row < rows; ++row) {
+    DrawCells(row == 0 ? axes_label : "", map.grid[row],
+              grid_top + kCell * static_cast<double>(row), svg);
   }
 }
 

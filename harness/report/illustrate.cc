@@ -106,6 +106,8 @@ ErrorMap MapErrors(const Expectation& expected, const std::vector<double>& actua
   return {shape, Percentages(axes), Percentages(grid), row_axis};
 }
 
+}  // namespace
+
 std::optional<ErrorMap> LocateErrors(const Case& test_case, const Observation& observation,
                                      const Arithmetic& arithmetic, const Finding& finding) {
   if (!finding.mismatch || !finding.tensor || !finding.step) return std::nullopt;
@@ -130,8 +132,6 @@ std::optional<ErrorMap> LocateErrors(const Case& test_case, const Observation& o
   }
   return MapErrors(*expected, ToNumbers(outputs[output]));
 }
-
-}  // namespace
 
 void Illustrate(const Case& test_case, const Observation& observation, const Arithmetic& arithmetic,
                 ReportedFinding& reported) {

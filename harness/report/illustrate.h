@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "harness/cases/case.h"
 #include "harness/cases/observation.h"
 #include "harness/report/report.h"
@@ -11,5 +13,9 @@ namespace delcheck {
 // the judge drew from this observation of this case.
 void Illustrate(const Case& test_case, const Observation& observation, const Arithmetic& arithmetic,
                 ReportedFinding& reported);
+
+// Only the map, if the finding is about wrong elements that the observation shows.
+std::optional<ErrorMap> LocateErrors(const Case& test_case, const Observation& observation,
+                                     const Arithmetic& arithmetic, const Finding& finding);
 
 }  // namespace delcheck

@@ -98,6 +98,11 @@ void AddFacts(const ReportedFinding& reported, Element article) {
     list.Add("dt", fact.name);
     list.Add("dd", fact.value);
   }
+  if (reported.graph && reported.graph->nodes.size() == 1 &&
+      !reported.graph->nodes[0].options.empty()) {
+    list.Add("dt", "Reduced to");
+    list.Add("dd", reported.graph->nodes[0].options);
+  }
   if (reported.reproducer.empty()) return;
   list.Add("dt", "Reproducer");
   // With "./" in front, no name can be taken for another kind of link.

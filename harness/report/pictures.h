@@ -36,7 +36,8 @@ struct ErrorMap {
   std::vector<std::vector<int>> along_axes;  // By axis, then by index.
   // Two axes against each other, by row and then by column. Empty below rank 2.
   std::vector<std::vector<int>> grid;
-  int row_axis = 0;  // The columns follow the next axis.
+  int row_axis = 0;               // The columns follow the next axis.
+  bool before_reduction = false;  // It is of the case as it first failed, not of the reproducer.
 };
 
 }  // namespace delcheck

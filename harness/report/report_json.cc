@@ -83,6 +83,7 @@ void Fields(ErrorMap& map, Visit& field) {
   field("along_axes", map.along_axes);
   field("grid", map.grid);
   field("row_axis", map.row_axis);
+  field("before_reduction", map.before_reduction);
 }
 
 template <typename Visit>

@@ -83,8 +83,10 @@ class Examiner {
 
     const bool confirms = confirmations_left_-- > 0 && !runner_.OutOfTime();
     std::optional<Reduction> reduction = Shrink(test_case, rule, result.worker_died);
+    std::optional<ErrorMap> full_map;
     // The reduced case may owe its failure to the trials before it.
     if (reduction && (!confirms || FailsAlone(reduction->test_case, rule))) {
+      full_map = MapInFull(test_case, reported.finding);
       test_case = std::move(reduction->test_case);
       reported.finding = std::move(reduction->finding);
       if (confirms) reported.confirmation = Confirmation::kConfirmed;
@@ -98,6 +100,7 @@ class Examiner {
     const bool can_observe = !result.worker_died && !runner_.OutOfTime();
     Illustrate(test_case, can_observe ? runner_.Observe(test_case) : Observation(),
                runner_.options().standard.arithmetic, reported);
+    if (full_map) reported.error_map = std::move(full_map);
 
     reported.reproducer = ReproducerPath(result.label.id, rule);
     const std::string folder = absl::StrCat(out_dir, "/", reported.reproducer);
@@ -107,6 +110,15 @@ class Examiner {
   }
 
  private:
+  // A reduced case has too few elements to show a pattern.
+  std::optional<ErrorMap> MapInFull(const Case& test_case, const Finding& finding) {
+    if (!finding.mismatch || runner_.OutOfTime()) return std::nullopt;
+    std::optional<ErrorMap> map = LocateErrors(test_case, runner_.Observe(test_case),
+                                               runner_.options().standard.arithmetic, finding);
+    if (map) map->before_reduction = true;
+    return map;
+  }
+
   std::optional<Reduction> Shrink(const Case& test_case, Rule rule, bool kills_worker) {
     // Every step forward on a hang would cost a whole timeout.
     if (rule == Rule::kHang || seconds_left_ <= 0 || runner_.OutOfTime()) return std::nullopt;

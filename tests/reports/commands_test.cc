@@ -56,8 +56,10 @@ TEST_F(BaselineCommandTest, AnUpdatedBaselineHoldsUntilTheDelegateChanges) {
 
 TEST_F(BaselineCommandTest, IsNotWrittenFromARunThatWasCutShortOrCheckedNothing) {
   Write("known.txt", "claims numeric/ADD/* 1 of 1\n");
-  for (const char* cause : {"--option fault=claims-nothing", "--option compile_seconds=0.1 --budget 1"}) {
-    EXPECT_EQ(Run(absl::StrCat("--baseline known.txt --update-baseline ", cause)).status, 2) << cause;
+  for (const char* cause :
+       {"--option fault=claims-nothing", "--option compile_seconds=0.1 --budget 1"}) {
+    EXPECT_EQ(Run(absl::StrCat("--baseline known.txt --update-baseline ", cause)).status, 2)
+        << cause;
     EXPECT_EQ(Read("known.txt"), "claims numeric/ADD/* 1 of 1\n");
   }
   EXPECT_TRUE(Refused(Run("--update-baseline"), "needs --baseline"));
@@ -75,9 +77,9 @@ TEST_F(ReportCommandTest, MergedShardsCountAsTheWholeRunDoes) {
 
   std::filesystem::remove_all(folder_ / "a");
   std::filesystem::remove_all(folder_ / "b");
-  const std::string replay = Field("/findings/0/replay");
-  EXPECT_THAT(replay, HasSubstr(" delcheck-out/" + Field("/findings/0/reproducer")));
-  EXPECT_EQ(Do(replay.substr(replay.find(' ')) + " --out again").status, 1);
+  const std::string folder = "delcheck-out/" + Field("/findings/0/reproducer");
+  EXPECT_THAT(Field("/findings/0/replay"), HasSubstr("replay " + folder + " fake:simple"));
+  EXPECT_EQ(Do(absl::StrCat("run fake:simple --out again --cases ", folder, kFault)).status, 1);
 }
 
 TEST_F(ReportCommandTest, MergingJudgesWhatNoShardCould) {
@@ -103,18 +105,8 @@ TEST_F(ReportCommandTest, RendersTheSamePageFromTheJsonAlone) {
   Run("--option fault=drops-channel-tail --out first");
   Write("copy.json", Read("first/report.json"));
   EXPECT_EQ(Do("report copy.json").status, 1);
-  EXPECT_THAT(Read("first/report.html"), HasSubstr("Wrong elements of the"));
+  EXPECT_THAT(Read("first/report.html"), HasSubstr(" output, before reduction"));
   EXPECT_EQ(Read("delcheck-out/report.html"), Read("first/report.html"));
-}
-
-TEST_F(ReportCommandTest, MapsTheErrorsOfACase) {
-  Do("replay numeric/RELU/float32/in=1x5x7x3 fake:simple --option fault=skips-output-tail");
-  EXPECT_EQ(Field("/findings/0/graph/nodes/0/partition"), "0");
-  EXPECT_EQ(Field("/findings/0/error_map/shape"), "[1,5,7,3]");
-  // Only the last pixel.
-  EXPECT_EQ(Field("/findings/0/error_map/along_axes/1"), "[0,0,0,0,5]");
-  EXPECT_EQ(Field("/findings/0/error_map/along_axes/3"), "[0,0,3]");
-  EXPECT_EQ(Field("/findings/0/error_map/grid/4"), "[0,0,0,0,0,0,34]");
 }
 
 TEST_F(ReportCommandTest, ShowsWhatChanged) {
@@ -123,12 +115,14 @@ TEST_F(ReportCommandTest, ShowsWhatChanged) {
   const CommandResult worse = Do("report new/report.json --against old/report.json");
   EXPECT_EQ(worse.status, 1);
   EXPECT_THAT(worse.out, HasSubstr("worse: numeric.wrong-value in CONV_2D is new"));
-  EXPECT_THAT(worse.out, testing::ContainsRegex("worse: ADD/float32 went from [0-9]+ to 0 claimed"));
+  EXPECT_THAT(worse.out,
+              testing::ContainsRegex("worse: ADD/float32 went from [0-9]+ to 0 claimed"));
   EXPECT_THAT(worse.out, Not(HasSubstr("better")));
   const CommandResult better = Do("report old/report.json --against new/report.json");
   EXPECT_EQ(better.status, 0);
   EXPECT_THAT(better.out, HasSubstr("better: numeric.wrong-value in CONV_2D is gone"));
-  EXPECT_THAT(Do("report old/report.json --against old/report.json").out, HasSubstr("nothing changed"));
+  EXPECT_THAT(Do("report old/report.json --against old/report.json").out,
+              HasSubstr("nothing changed"));
 }
 
 using OpsCommandTest = LineTest;
@@ -176,10 +170,12 @@ class CalibrateCommandTest : public LineTest {
   }
 };
 
-constexpr char kFewOperators[] = "--level quick --op CONV_2D,FULLY_CONNECTED,ADD,TANH,GELU --option ";
+constexpr char kFewOperators[] =
+    "--level quick --op CONV_2D,FULLY_CONNECTED,ADD,TANH,GELU --option ";
 
 TEST_F(CalibrateCommandTest, ProposesNothingForLegalHabits) {
-  const CommandResult result = Do(absl::StrCat("calibrate fake:simple ", kFewOperators, "quirk=all"));
+  const CommandResult result =
+      Do(absl::StrCat("calibrate fake:simple ", kFewOperators, "quirk=all"));
   EXPECT_EQ(result.status, 0);
   EXPECT_THAT(result.out, EndsWith("precision = \"fp32\"\n"));
 }
@@ -199,7 +195,8 @@ TEST_F(CalibrateCommandTest, FindsEachNamedAllowance) {
 }
 
 TEST_F(CalibrateCommandTest, FindsTheLeastAmount) {
-  ExpectFit(absl::StrCat(kFewOperators, "arithmetic=coarse-tanh"), Allowing("TANH/float32:ulps=128"));
+  ExpectFit(absl::StrCat(kFewOperators, "arithmetic=coarse-tanh"),
+            Allowing("TANH/float32:ulps=128"));
   ExpectFit("--level quick --filter numeric/CONV_2D/int8/* --option fault=truncates-requantization",
             Allowing("CONV_2D/int8:steps=0.5"));
 }
@@ -215,20 +212,24 @@ TEST_F(CalibrateCommandTest, HidesNoDefect) {
 }
 
 TEST_F(CalibrateCommandTest, TellsArithmeticFromADefectBesideIt) {
-  const CommandResult result = Do(absl::StrCat(
-      "calibrate fake:simple ", kFewOperators, "arithmetic=coarse-tanh --option fault=wraps-around"));
+  const CommandResult result =
+      Do(absl::StrCat("calibrate fake:simple ", kFewOperators,
+                      "arithmetic=coarse-tanh --option fault=wraps-around"));
   EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.out, HasSubstr(Allowing("TANH/float32:ulps=128") + "\n# Still wrong: ADD/int8"));
+  EXPECT_THAT(result.out,
+              HasSubstr(Allowing("TANH/float32:ulps=128") + "\n# Still wrong: ADD/int8"));
 }
 
 using ConfigFileTest = LineTest;
 
 TEST_F(ConfigFileTest, IsRealToml) {
   Write("c.toml",
-        "\xEF\xBB\xBF" "allow = [  # Why.\r\n  'winograd',  # [1]\r\n  \"TANH:ulps=2,steps=1\",\r\n]\r\n"
+        "\xEF\xBB\xBF"
+        "allow = [  # Why.\r\n  'winograd',  # [1]\r\n  \"TANH:ulps=2,steps=1\",\r\n]\r\n"
         "Out = \"run #1\"\r\nfilter = []\r\ntimeout = 30.5\r\n");
   EXPECT_EQ(Run("--config c.toml").status, 0);
-  EXPECT_EQ(Field("/settings/allow", "run #1/report.json"), R"(["winograd","TANH:steps=1,ulps=2"])");
+  EXPECT_EQ(Field("/settings/allow", "run #1/report.json"),
+            R"(["winograd","TANH:steps=1,ulps=2"])");
 
   Write("c.toml", "format = 1\nallow = [\"winograd\"\n");
   EXPECT_TRUE(Refused(Run("--config c.toml"), "--config, line 2"));

@@ -8,6 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
+#include "harness/judge/case_judge.h"
+#include "harness/report/illustrate.h"
 #include "harness/report/junit.h"
 #include "harness/report/page.h"
 #include "harness/report/report_json.h"
@@ -46,11 +48,48 @@ TEST(ReportJsonTest, NamesWhatIsMalformed) {
   };
   EXPECT_THAT(error("/format", 2), HasSubstr("it has format 2"));
   EXPECT_THAT(error("/findings", nullptr), HasSubstr("'findings' should be a list"));
-  EXPECT_THAT(error("/findings/0/rule", "new.rule"), HasSubstr("'findings[0].rule' should be a rule"));
+  EXPECT_THAT(error("/findings/0/rule", "new.rule"),
+              HasSubstr("'findings[0].rule' should be a rule"));
   EXPECT_THAT(error("/summary/passed", -1), HasSubstr("'summary.passed' should be a count"));
   EXPECT_THAT(error("/models/0/nodes/0/index", 1e12), HasSubstr("'models[0].nodes[0].index'"));
   EXPECT_THAT(ErrorOf(ParseReport("{\"format\": 1, ")), HasSubstr("not JSON"));
   EXPECT_THAT(ErrorOf(ParseReport("[]")), HasSubstr("states no format"));
+}
+
+TEST(IllustrateTest, ShowsThePartitionsAndWhereTheErrorsLie) {
+  const Shape shape = {1, 2, 64, 3};
+  Graph graph;
+  graph.tensors.resize(3);
+  for (Tensor& tensor : graph.tensors) tensor.shape = shape;
+  graph.nodes = {{kTfLiteBuiltinNeg, {0}, {1}}, {kTfLiteBuiltinNeg, {1}, {2}}};
+  graph.inputs = {0};
+  graph.outputs = {2};
+  std::vector<double> values(ElementCount(shape), 1);
+  const Case test_case = {{},
+                          {{graph}},
+                          {{MakeArray(kTfLiteFloat32, shape, values)}},
+                          {Step::Apply(), Step::Invoke(0)}};
+  values.back() = 5;
+  Observation observation;
+  observation.steps.resize(2);
+  observation.steps[0].claims = {{kSubjectSlot, 0, {1}}};
+  observation.steps[1].outputs = {MakeArray(kTfLiteFloat32, shape, values)};
+
+  ReportedFinding reported{JudgeCase(test_case, observation, {}).findings.at(0)};
+  Illustrate(test_case, observation, {}, reported);
+  const GraphSketch sketch = reported.graph.value_or(GraphSketch());
+  ASSERT_EQ(sketch.nodes.size(), 2);
+  EXPECT_EQ(sketch.nodes[0].partition, std::nullopt);
+  EXPECT_EQ(sketch.nodes[1].partition, 0);
+  EXPECT_TRUE(sketch.tensors[2].wrong);
+  const ErrorMap map = reported.error_map.value_or(ErrorMap());
+  ASSERT_EQ(map.along_axes.size(), 4);
+  EXPECT_THAT(map.along_axes[1], testing::ElementsAre(0, 1));
+  EXPECT_THAT(map.along_axes[3], testing::ElementsAre(0, 0, 1));
+  // Two pixels share a bin, so one of its six elements is wrong.
+  std::vector<int> last_row(32);
+  last_row.back() = 17;
+  EXPECT_THAT(map.grid, testing::ElementsAre(std::vector<int>(32), last_row));
 }
 
 TEST(PageTest, DrawsAnInconsistentSketchWithoutHarm) {
@@ -142,8 +181,9 @@ TEST_F(BrowserTest, ShowsMarkupAsTextAndDrawsTheFigures) {
   EXPECT_EQ(seen["boxes"], 5);
   // Three cells of the error map, and the bar of the wrong layer.
   EXPECT_EQ(seen["red"].get<Texts>(), Texts(4, "rgb(194, 47, 47)"));
-  EXPECT_EQ(seen["headings"].get<Texts>(), (Texts{absl::StrCat("Against ", kMarkup), "Findings",
-                                                  "Baseline", kMarkup, "Suites", "Support matrix"}));
+  EXPECT_EQ(seen["headings"].get<Texts>(),
+            (Texts{absl::StrCat("Against ", kMarkup), "Findings", "Baseline", kMarkup, "Suites",
+                   "Support matrix"}));
   EXPECT_EQ(seen["overflow"], 0);
 }
 
