@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -154,7 +155,7 @@ double MedianWrongShare(const Suspects& suspects) {
 
 // The least power of two, of steps or else of ULP, that makes all of the family right.
 std::optional<Allowance> ChooseAmount(const Family& family, Arithmetic arithmetic) {
-  if (family.suspects.empty() || !TakesAmounts(family)) return std::nullopt;
+  if (!TakesAmounts(family)) return std::nullopt;
   const double most_steps =
       MedianWrongShare(family.suspects) <= kMostWrongShareForWholeSteps ? kMostSteps : 0.5;
   Allowance& allowance = arithmetic.allowances.emplace_back();
@@ -172,6 +173,26 @@ std::optional<Allowance> ChooseAmount(const Family& family, Arithmetic arithmeti
   return allowance;
 }
 
+// An operator with a defect in one type gets no amount in another: on small numbers, the same
+// defect may be less than a step.
+void AddAmounts(std::vector<Family>& families, Arithmetic& arithmetic) {
+  std::vector<std::pair<Family*, Allowance>> candidates;
+  std::set<TfLiteBuiltinOperator> defective;
+  for (Family& family : families) {
+    if (family.suspects.empty()) continue;
+    if (const std::optional<Allowance> amount = ChooseAmount(family, arithmetic)) {
+      candidates.emplace_back(&family, *amount);
+    } else {
+      defective.insert(family.op);
+    }
+  }
+  for (const auto& [family, amount] : candidates) {
+    if (defective.count(family->op) > 0) continue;
+    arithmetic.allowances.push_back(amount);
+    family->suspects.clear();
+  }
+}
+
 void KeepStillWrong(std::vector<Family>& families, const Arithmetic& arithmetic) {
   for (Family& family : families) family.suspects = StillWrong(family.suspects, arithmetic);
 }
@@ -182,12 +203,7 @@ Arithmetic Fit(std::vector<Family>& families) {
   if (precision != Precision::kFp32) KeepStillWrong(families, {precision});
   Arithmetic arithmetic = ChooseNames(families, precision);
   if (!AllowSpecs(arithmetic).empty()) KeepStillWrong(families, arithmetic);
-  for (Family& family : families) {
-    if (const std::optional<Allowance> amount = ChooseAmount(family, arithmetic)) {
-      arithmetic.allowances.push_back(*amount);
-      family.suspects.clear();
-    }
-  }
+  AddAmounts(families, arithmetic);
   return arithmetic;
 }
 

@@ -211,6 +211,14 @@ TEST_F(CalibrateCommandTest, HidesNoDefect) {
   }
 }
 
+// In int16 alone, this fault is within half a step on the quick cases.
+TEST_F(CalibrateCommandTest, GivesNoAmountToAnOperatorWithADefect) {
+  EXPECT_THAT(
+      Do("calibrate fake:simple --level quick --op AVERAGE_POOL_2D --option fault=averages-padding")
+          .out,
+      HasSubstr("precision = \"fp32\"\n\n# Still wrong: "));
+}
+
 TEST_F(CalibrateCommandTest, TellsArithmeticFromADefectBesideIt) {
   const CommandResult result =
       Do(absl::StrCat("calibrate fake:simple ", kFewOperators,
