@@ -17,6 +17,9 @@ add_dependencies(tests_end_to_end_test delcheck delcheck_example delcheck_unruly
 add_dependencies(tests_calibration_test delcheck delcheck_example delcheck_fake_simple
                  delcheck_fake_fp16)
 
+delcheck_plugin(delcheck_moody SOURCES user_models/moody_plugin.cc PRIVATE delcheck::simple_delegate)
+add_dependencies(tests_user_models_test delcheck delcheck_moody)
+
 add_test(NAME rules_doc COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/write_rules_doc.py
                                 --check $<TARGET_FILE:delcheck>)
 add_dependencies(tests_reduction_test delcheck)

@@ -65,6 +65,18 @@ absl::StatusOr<Value> InputValue(const Tensor& tensor, const Array& array) {
   return MakeValue(LoadOperand(format, array.bytes.data(), /*is_constant=*/false));
 }
 
+// By tensor. Being an output of the graph counts as one more.
+std::vector<int> CountReaders(const Graph& graph) {
+  std::vector<int> readers(graph.tensors.size());
+  for (const int output : graph.outputs) ++readers[output];
+  for (const Node& node : graph.nodes) {
+    for (const int input : node.inputs) {
+      if (input >= 0) ++readers[input];
+    }
+  }
+  return readers;
+}
+
 struct Condition {
   bool holds = false;
   bool certain = true;  // Legal rounding cannot turn it.
@@ -82,8 +94,8 @@ absl::StatusOr<Condition> ReadCondition(const Values& values) {
 
 class Oracle::State {
  public:
-  State(const Model& model, const Arithmetic& arithmetic, Meddler meddler)
-      : model_(model), arithmetic_(arithmetic), meddler_(std::move(meddler)) {
+  State(const Model& model, const Arithmetic& arithmetic, const Hooks* hooks = nullptr)
+      : model_(model), arithmetic_(arithmetic), hooks_(hooks) {
     for (const Graph& graph : model.graphs) tensors_.emplace_back(graph.tensors.size());
   }
 
@@ -99,15 +111,11 @@ class Oracle::State {
     return RunGraph(0, arguments).status();
   }
 
-  const Operand* ValueOf(int tensor) {
+  const Expectation* ExpectationOf(int tensor) {
     const absl::StatusOr<Value> value = Read(0, tensor);
     if (!value.ok() || *value == nullptr || (*value)->resource.has_value()) return nullptr;
-    return IsNumeric((*value)->operand.type) ? &(*value)->operand : nullptr;
-  }
-
-  const Expectation* ExpectationOf(int tensor) {
-    if (ValueOf(tensor) == nullptr) return nullptr;
-    Contents& contents = *tensors_[0][tensor];
+    Contents& contents = **value;
+    if (!IsNumeric(contents.operand.type)) return nullptr;
     if (!contents.expectation.has_value()) {
       contents.expectation = ExpectCopy(contents.operand, arithmetic_);
     }
@@ -165,12 +173,24 @@ class Oracle::State {
         Require(index >= 0 && index < model_.graphs.size(), "there is no such subgraph"));
     const Graph& graph = model_.graphs[index];
     DELCHECK_RETURN_IF_ERROR(Write(index, graph.inputs, arguments));
+    const bool watched = index == 0 && hooks_ != nullptr;
+    std::vector<int> readers = watched ? CountReaders(graph) : std::vector<int>();
     for (const Node& node : graph.nodes) {
       DELCHECK_ASSIGN_OR_RETURN(const Values inputs, Read(index, node.inputs));
       DELCHECK_ASSIGN_OR_RETURN(const Values outputs, RunNode(index, node, inputs));
       DELCHECK_RETURN_IF_ERROR(Write(index, node.outputs, outputs));
+      if (watched) WatchAndForget(node, readers);
     }
     return Read(index, graph.outputs);
+  }
+
+  void WatchAndForget(const Node& node, std::vector<int>& readers) {
+    for (const int output : node.outputs) {
+      if (output >= 0) hooks_->watch(output, tensors_[0][output]->operand);
+    }
+    for (const int input : node.inputs) {
+      if (input >= 0 && --readers[input] == 0) tensors_[0][input] = nullptr;
+    }
   }
 
   absl::StatusOr<Values> RunNode(int graph, const Node& node, const Values& inputs) {
@@ -219,8 +239,8 @@ class Oracle::State {
   }
 
   Value Keep(Bounded result) const {
-    if (!meddler_) return MakeValue(std::move(result));
-    meddler_(result.operand);
+    if (hooks_ == nullptr) return MakeValue(std::move(result));
+    hooks_->alter(result.operand);
     return MakeValue(std::move(result.operand));
   }
 
@@ -285,21 +305,25 @@ class Oracle::State {
 
   const Model& model_;
   const Arithmetic& arithmetic_;
-  const Meddler meddler_;
+  const Hooks* const hooks_;
   std::vector<Values> tensors_;              // By graph, then by tensor.
   std::set<std::pair<int, int>> variables_;  // The graph and tensor of those in use.
   std::map<ResourceName, Value> resources_;
   std::set<int> initialized_;  // The graphs that CALL_ONCE has run.
 };
 
-Oracle::Oracle(const Model& model, const Arithmetic& arithmetic, Meddler meddler)
-    : state_(std::make_unique<State>(model, arithmetic, std::move(meddler))) {}
+Oracle::Oracle(const Model& model, const Arithmetic& arithmetic)
+    : state_(std::make_unique<State>(model, arithmetic)) {}
 Oracle::~Oracle() = default;
 
 absl::Status Oracle::Run(const std::vector<Array>& inputs) { return state_->Run(inputs); }
 const Expectation* Oracle::ExpectationOf(int tensor) { return state_->ExpectationOf(tensor); }
-const Operand* Oracle::ValueOf(int tensor) { return state_->ValueOf(tensor); }
 void Oracle::ResetVariables() { state_->ResetVariables(); }
 bool Oracle::HasState() const { return state_->HasState(); }
+
+absl::Status Oracle::RunWithHooks(const Model& model, const Arithmetic& arithmetic,
+                                  const std::vector<Array>& inputs, const Hooks& hooks) {
+  return State(model, arithmetic, &hooks).Run(inputs);
+}
 
 }  // namespace delcheck

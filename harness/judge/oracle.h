@@ -16,11 +16,8 @@ namespace delcheck {
 // Like an interpreter, it keeps variable tensors and resource variables from run to run.
 class Oracle {
  public:
-  // Sees each kernel's result with its radii, and may change it before later nodes read it.
-  using Meddler = std::function<void(Operand& result)>;
-
-  // The model and the arithmetic must outlive the oracle, and the model must be valid.
-  Oracle(const Model& model, const Arithmetic& arithmetic, Meddler meddler = nullptr);
+  // Both must outlive the oracle, and the model must be valid.
+  Oracle(const Model& model, const Arithmetic& arithmetic);
   ~Oracle();
 
   // Runs the primary graph. Shapes follow `inputs`, not the model.
@@ -30,8 +27,15 @@ class Oracle {
   // for one that holds no numbers: a resource handle, or a tensor that nothing wrote.
   const Expectation* ExpectationOf(int tensor);
 
-  // The same tensor in real numbers, as later nodes read it.
-  const Operand* ValueOf(int tensor);
+  // A run for experiments on a large model, which keeps no tensor past its last reader.
+  struct Hooks {
+    // Gets each kernel's result with its radii, and may change it before later nodes read it.
+    std::function<void(Operand& result)> alter;
+    // Gets each tensor that a node of the primary graph writes.
+    std::function<void(int tensor, const Operand& value)> watch;
+  };
+  static absl::Status RunWithHooks(const Model& model, const Arithmetic& arithmetic,
+                                   const std::vector<Array>& inputs, const Hooks& hooks);
 
   // Resets the variable tensors. Resource variables keep their values.
   void ResetVariables();

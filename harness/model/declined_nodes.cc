@@ -93,7 +93,8 @@ class Experimenter {
     }
     if (!claimed.empty()) return "it is claimed " + absl::StrJoin(claimed, ", or ");
     if (variants.empty()) return "";
-    return "no change of type, shape, option or operand gets it claimed";
+    return absl::StrCat("its ", Counted(static_cast<int64_t>(variants.size()), "variant"),
+                        variants.size() == 1 ? " is" : " are", " declined too");
   }
 
   const TracedGraph& traced_;

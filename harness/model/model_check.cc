@@ -1,6 +1,7 @@
 #include "harness/model/model_check.h"
 
-#include <algorithm>
+#include <malloc.h>
+
 #include <map>
 #include <numeric>
 #include <set>
@@ -8,11 +9,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "harness/findings/text.h"
 #include "harness/model/declined_nodes.h"
 #include "harness/model/single_nodes.h"
 #include "harness/model/whole_graph.h"
 #include "harness/model/windows.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
@@ -20,185 +21,197 @@ namespace {
 
 using NodeAddress = std::pair<int, int>;  // A subgraph, and a node in it.
 
-std::string GraphTitle(const Model& model, int subgraph) {
-  for (const Signature& signature : model.signatures) {
-    if (signature.graph == subgraph) return "signature " + signature.key;
-  }
-  return model.graphs[subgraph].name;
+// Bounding a node takes several arrays of doubles. Handing them back to the system after each node
+// would spend a third of the time on page faults.
+void KeepFreedMemory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // The most that it takes.
+  mallopt(M_TRIM_THRESHOLD, 512 << 20);
+#endif
 }
 
-// What the delegate claims of the graph as the user wrote it. `whole` lacks the gaps, and says
-// nothing if the delegate died.
-Trial FindClaims(const TracedGraph& traced, const Trial& whole, Runner& runner) {
-  Trial claims = {whole.partitions, whole.claims_hold};
-  claims.log = whole.log;
-  const bool unknown = whole.partitions.empty() && FirstError(whole.findings) != nullptr;
-  if ((traced.gaps().empty() && !unknown) || runner.OutOfTime()) return claims;
+// What the delegate claims of the graph as the user wrote it.
+struct Claims {
+  std::map<int, int> partitions;  // By node.
+  std::string log;
+  bool unknown = false;  // The delegate did not live to say.
+};
 
-  Case original = traced.Whole();
-  if (!unknown) {
+// `whole` lacks the gaps, and says nothing if the delegate died in it.
+Claims FindClaims(const TracedGraph& traced, const Trial& whole, Runner& runner) {
+  if (!whole.claims_hold) return {};
+  const bool unknown = whole.partitions.empty() && FirstError(whole.findings) != nullptr;
+  if (unknown || !traced.gaps().empty()) {
     std::vector<int> all(traced.size());
     std::iota(all.begin(), all.end(), 0);
-    original = traced.InPlace(all);
-    original.focus.clear();
+    const Trial offered = Offer(unknown ? traced.Whole() : traced.InPlace(all), runner);
+    if (!offered.partitions.empty()) return {offered.partitions, offered.log};
   }
-  const Trial offered = Offer(std::move(original), runner);
-  if (!offered.partitions.empty()) {
-    claims.partitions = offered.partitions;
-    claims.log = offered.log;
-  } else if (unknown) {
-    claims.findings = whole.findings;
-  }
-  return claims;
+  return {whole.partitions, whole.log, unknown};
 }
 
-class Checker {
+// Takes one graph through the stages.
+class GraphChecker {
  public:
-  Checker(const UserModel& model, uint64_t seed, Runner& runner, ModelCheck& check)
-      : model_(model), seed_(seed), runner_(runner), check_(check) {}
+  GraphChecker(TracedGraph& traced, Runner& runner, std::set<NodeAddress>& faulty,
+               std::vector<Judgement>& judgements)
+      : traced_(traced),
+        runner_(runner),
+        faulty_(faulty),
+        judgements_(judgements),
+        whole_(RunTrial(traced.Whole(), runner)),
+        claims_(FindClaims(traced, whole_, runner)) {}
 
-  absl::Status Check() {
-    const auto first = static_cast<int>(check_.graphs.size());
-    for (const GraphCall& entry : model_.entry_points) {
-      const absl::Status status = CheckGraph(entry);
-      if (status.ok() || &entry != &model_.entry_points.front()) continue;
-      return absl::InvalidArgumentError(absl::StrCat(
-          model_.path,
-          ": the reference kernels cannot run it on these inputs: ", status.message()));
+  ModelResult Check(uint64_t seed) && {
+    std::map<int, Judgement> nodes = JudgeNodes(traced_, Candidates(), runner_);
+    const std::map<int, std::string> reasons = JudgeOtherNodes(nodes);
+    std::map<int, int> passed;
+    for (auto& [node, judgement] : nodes) {
+      const CaseResult& result = judgement.result;
+      NodeResult& row = result_.nodes.emplace_back(NodeResult{node, result.label.op});
+      if (claims_.partitions.count(node) > 0) row.partition = claims_.partitions.at(node);
+      row.outcome = result.outcome;
+      row.reason = reasons.count(node) > 0 ? reasons.at(node) : result.not_run;
+      row.error_share = judgement.error_share;
+      if (row.partition && result.outcome == Outcome::kPassed && result.findings.empty()) {
+        passed[node] = *row.partition;
+      }
+      Keep(std::move(judgement));
     }
-    std::stable_sort(check_.graphs.begin() + first, check_.graphs.end(),
-                     [](const auto& a, const auto& b) { return a.subgraph < b.subgraph; });
-    return absl::OkStatus();
+    for (Judgement& window : JudgeWindows(traced_, passed, runner_)) Keep(std::move(window));
+    CheckWhole(seed);
+    return std::move(result_);
   }
 
  private:
-  // The graphs that it calls come first, so that their faulty nodes are known when it runs whole.
-  absl::Status CheckGraph(const GraphCall& call) {
-    if (!visited_.insert(call.subgraph).second) return absl::OkStatus();
-    ModelResult result = {model_.path};
-    result.subgraph = call.subgraph;
-    result.title = GraphTitle(model_.model, call.subgraph);
-    absl::StatusOr<TracedGraph> traced = TracedGraph::Trace(model_.model, model_.name, call);
-    if (traced.ok()) {
-      runner_.ExpectCasesOf(traced->seconds());
-      for (const GraphCall& callee : traced->Callees()) CheckGraph(callee).IgnoreError();
-      CheckTraced(*traced, result);
-    } else {
-      const std::string why = absl::StrCat("the reference kernels cannot run subgraph ",
-                                           call.subgraph, ": ", traced.status().message());
-      result.whole = "not judged, because " + why;
-      const CaseLabel label = {
-          absl::StrCat("model/whole/", model_.name, ",subgraph=", call.subgraph)};
-      check_.judgements.push_back(NotJudged(label, why));
-    }
-    check_.graphs.push_back(std::move(result));
-    return traced.status();
-  }
-
-  void CheckTraced(TracedGraph& traced, ModelResult& result) {
-    Trial whole;
-    if (runner_.OutOfTime()) {
-      whole.not_run = runner_.WhyOutOfTime();
-    } else {
-      whole = RunTrial(traced.Whole(), runner_);
-    }
-    const Trial claims = FindClaims(traced, whole, runner_);
-    const std::map<int, int> partitions =
-        claims.claims_hold ? claims.partitions : std::map<int, int>();
-
-    // Where the delegate does not live to say what it claims, every node is tried.
+  std::vector<int> Candidates() const {
     std::vector<int> candidates;
-    for (int node = 0; node < traced.size(); ++node) {
-      const bool tried =
-          !claims.findings.empty() && traced.CanRunAlone(node) && !traced.IsUnpacker(node);
-      if (partitions.count(node) > 0 || tried) candidates.push_back(node);
+    for (int node = 0; node < traced_.size(); ++node) {
+      const bool may_be_claimed =
+          claims_.unknown && traced_.CanRunAlone(node) && !traced_.IsUnpacker(node);
+      if (claims_.partitions.count(node) > 0 || may_be_claimed) candidates.push_back(node);
     }
-    std::map<int, Judgement> nodes = JudgeNodes(traced, candidates, runner_);
-    std::map<int, int> passed;
-    for (const auto& [node, partition] : partitions) {
-      if (nodes.count(node) > 0 && nodes[node].result.outcome == Outcome::kPassed)
-        passed[node] = partition;
-    }
-    std::vector<Judgement> windows = JudgeWindows(traced, passed, runner_);
-
-    const std::map<int, std::string> reasons =
-        ExplainUnclaimed(traced, claims, whole.not_run, nodes);
-    for (auto& [node, judgement] : nodes) {
-      const CaseResult& outcome = judgement.result;
-      NodeResult& row = result.nodes.emplace_back(NodeResult{node, outcome.label.op});
-      if (partitions.count(node) > 0) row.partition = partitions.at(node);
-      row.outcome = outcome.outcome;
-      row.reason = reasons.count(node) > 0 ? reasons.at(node) : outcome.not_run;
-      row.error_share = judgement.error_share;
-      Keep(traced, std::move(judgement), result);
-    }
-    for (Judgement& window : windows) Keep(traced, std::move(window), result);
-    if (!partitions.empty() || !whole.findings.empty())
-      CheckWhole(traced, std::move(whole), result);
+    return candidates;
   }
 
-  // Gives each other node a judgement, and returns why the declined ones are.
-  std::map<int, std::string> ExplainUnclaimed(const TracedGraph& traced, const Trial& claims,
-                                              const std::string& not_run,
-                                              std::map<int, Judgement>& nodes) {
+  // Gives each node that has no judgement one, and returns why the declined ones are.
+  std::map<int, std::string> JudgeOtherNodes(std::map<int, Judgement>& nodes) {
     std::vector<int> declined;
     std::map<int, std::string> reasons;
-    for (int node = 0; node < traced.size(); ++node) {
-      if (nodes.count(node) > 0) continue;
-      nodes[node] = {{traced.Label(node), Outcome::kDeclined}};
-      if (traced.gaps().count(node) > 0) {
-        nodes[node] = NotJudged(traced.Label(node), traced.gaps().at(node));
-      } else if (!not_run.empty()) {
-        nodes[node] = NotJudged(traced.Label(node), not_run);
-      } else if (traced.IsKeptOnCpu(node)) {
+    for (int node = 0; node < traced_.size(); ++node) {
+      const CaseLabel& label = traced_.Label(node);
+      if (!nodes.emplace(node, Judgement{{label, Outcome::kDeclined}}).second) continue;
+      if (traced_.gaps().count(node) > 0) {
+        nodes[node] = NotJudged(label, traced_.gaps().at(node));
+      } else if (!whole_.not_run.empty()) {
+        nodes[node] = NotJudged(label, whole_.not_run);
+      } else if (traced_.IsKeptOnCpu(node)) {
         reasons[node] = "kept on the CPU, as asked";
-      } else if (!claims.claims_hold) {
-        reasons[node] = "the runtime refuses the delegate: " + LastLines(claims.log, 1);
-      } else {
+      } else if (whole_.claims_hold) {
         declined.push_back(node);
       }
     }
-    reasons.merge(ExplainDeclined(traced, declined, claims.log, runner_));
+    reasons.merge(ExplainDeclined(traced_, declined, claims_.log, runner_));
     return reasons;
   }
 
   // With the faulty nodes on the CPU, so that it finds only what they do not explain.
-  void CheckWhole(TracedGraph& traced, Trial whole, ModelResult& result) {
-    const auto is_relevant = [&](const NodeAddress& address) {
-      return address.first == traced.subgraph() ||
-             (address.first != 0 && !traced.Callees().empty());
-    };
-    const bool explained = std::any_of(faulty_.begin(), faulty_.end(), is_relevant);
-    if (explained) {
-      for (const NodeAddress& address : faulty_) {
-        if (is_relevant(address)) traced.KeepOnCpu(address.first, address.second);
-      }
-      whole = runner_.OutOfTime() ? Trial{{}, true, {}, {}, runner_.WhyOutOfTime()}
-                                  : RunTrial(traced.Whole(), runner_);
+  void CheckWhole(uint64_t seed) {
+    if (!whole_.claims_any && whole_.claims_hold && whole_.findings.empty()) return;
+    const bool calls_others = !traced_.Callees().empty();
+    for (const auto& [subgraph, node] : faulty_) {
+      if (subgraph != traced_.subgraph() && (subgraph == 0 || !calls_others)) continue;
+      traced_.KeepOnCpu(subgraph, node);
+      result_.whole = "with the faulty nodes on the CPU, ";
     }
-    WholeJudgement judged = JudgeWhole(traced, whole, seed_, runner_);
-    result.whole =
-        absl::StrCat(explained ? "with the faulty nodes on the CPU, " : "", judged.summary);
-    Keep(traced, std::move(judged.judgement), result);
+    if (!result_.whole.empty()) whole_ = RunTrial(traced_.Whole(), runner_);
+    WholeJudgement judged = JudgeWhole(traced_, whole_, seed, runner_);
+    result_.whole += judged.summary;
+    Keep(std::move(judged.judgement));
   }
 
-  void Keep(const TracedGraph& traced, Judgement judgement, ModelResult& result) {
-    const Finding* error = FirstError(judgement.result.findings);
-    if (runner_.options().baseline.Excuses(judgement.result)) {
-      judgement.result.outcome = Outcome::kKnown;
+  void Keep(Judgement judgement) {
+    CaseResult& result = judgement.result;
+    if (runner_.options().baseline.Excuses(result)) result.outcome = Outcome::kKnown;
+    if (const Finding* failure = FirstFailure(result.findings); failure && failure->node) {
+      faulty_.emplace(traced_.subgraph(), *failure->node);
+      result_.nodes[*failure->node].outcome = result.outcome;
     }
-    if (error != nullptr && error->node) {
-      faulty_.emplace(traced.subgraph(), *error->node);
-      result.nodes[*error->node].outcome = judgement.result.outcome;
+    judgements_.push_back(std::move(judgement));
+  }
+
+  TracedGraph& traced_;
+  Runner& runner_;
+  std::set<NodeAddress>& faulty_;
+  std::vector<Judgement>& judgements_;
+  Trial whole_;
+  const Claims claims_;
+  ModelResult result_;
+};
+
+class ModelChecker {
+ public:
+  ModelChecker(const UserModel& model, uint64_t seed, Runner& runner, ModelCheck& check)
+      : model_(model), seed_(seed), runner_(runner), check_(check) {}
+
+  absl::Status Check() {
+    for (const GraphCall& entry : model_.entry_points) {
+      const absl::Status status = CheckGraph(entry);
+      if (status.ok() || &entry != &model_.entry_points.front()) continue;
+      return InvalidInput(
+          model_.path, ": the reference kernels cannot run it on these inputs: ", status.message());
     }
-    check_.judgements.push_back(std::move(judgement));
+    for (auto& [subgraph, result] : results_) {
+      result.file = model_.path;
+      result.subgraph = subgraph;
+      result.title = Title(subgraph);
+      check_.graphs.push_back(std::move(result));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status CheckGraph(const GraphCall& call) {
+    const auto [entry, is_new] = results_.try_emplace(call.subgraph);
+    if (!is_new) return absl::OkStatus();
+    if (runner_.OutOfTime()) {
+      Skip(call.subgraph, runner_.WhyOutOfTime());
+      return absl::OkStatus();
+    }
+    absl::StatusOr<TracedGraph> traced = TracedGraph::Trace(model_.model, model_.name, call);
+    if (!traced.ok()) {
+      Skip(call.subgraph, absl::StrCat("the reference kernels fail: ", traced.status().message()));
+      return traced.status();
+    }
+    runner_.ExpectCasesOf(traced->seconds());
+    // These come first, so that their faulty nodes are known when this graph runs whole.
+    for (const GraphCall& callee : traced->Callees()) CheckGraph(callee).IgnoreError();
+    entry->second = GraphChecker(*traced, runner_, faulty_, check_.judgements).Check(seed_);
+    return absl::OkStatus();
+  }
+
+  void Skip(int subgraph, const std::string& why) {
+    ModelResult& result = results_[subgraph];
+    for (const Node& node : model_.model.graphs[subgraph].nodes) {
+      result.nodes.push_back({static_cast<int>(result.nodes.size()), NodeName(node)});
+    }
+    result.whole = "not judged, because " + why;
+    const std::string id = absl::StrCat("model/whole/", GraphId(model_.name, subgraph));
+    check_.judgements.push_back(NotJudged({id}, why));
+  }
+
+  std::string Title(int subgraph) const {
+    for (const Signature& signature : model_.model.signatures) {
+      if (signature.graph == subgraph) return "signature " + signature.key;
+    }
+    return model_.model.graphs[subgraph].name;
   }
 
   const UserModel& model_;
   const uint64_t seed_;
   Runner& runner_;
   ModelCheck& check_;
-  std::set<int> visited_;
+  std::map<int, ModelResult> results_;  // By subgraph.
   std::set<NodeAddress> faulty_;
 };
 
@@ -206,9 +219,10 @@ class Checker {
 
 absl::StatusOr<ModelCheck> CheckModels(const std::vector<UserModel>& models, uint64_t seed,
                                        Runner& runner) {
+  if (!models.empty()) KeepFreedMemory();
   ModelCheck check;
   for (const UserModel& model : models) {
-    DELCHECK_RETURN_IF_ERROR(Checker(model, seed, runner, check).Check());
+    DELCHECK_RETURN_IF_ERROR(ModelChecker(model, seed, runner, check).Check());
   }
   return check;
 }

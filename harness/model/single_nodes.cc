@@ -146,7 +146,7 @@ class NodeJudge {
       // Any other failure in place may be due to the placeholders. If it is not, it shows in the
       // whole model too.
       const Finding* error =
-          setting == Setting::kAlone ? FirstError(results[i].findings) : WrongResult(results[i]);
+          setting == Setting::kAlone ? FirstFailure(results[i].findings) : WrongResult(results[i]);
       if (error != nullptr) BlameNode(nodes[i], *error, setting);
       CaseResult& best = best_results_.try_emplace(nodes[i], results[i]).first->second;
       if (results[i].outcome == Outcome::kPassed) best = results[i];

@@ -113,25 +113,19 @@ bool Spread::IsConclusive(int last) const {
 
 void Spread::AddNoisyRun() {
   const double upward_chance = kUpwardChances[runs_++];
+  const auto alter = [&](Operand& result) {
+    if (!AddNoise(result, upward_chance, random_)) all_bounded_ = false;
+  };
+  const auto watch = [this](int tensor, const Operand& noisy) {
+    const Array& traced = traced_.value(tensor);
+    if (traced.type == kTfLiteNoType) return;
+    const std::vector<double> reference = RealValues(traced_.graph().tensors[tensor], traced);
+    distances_[tensor] = std::max(distances_[tensor], RmsDistance(reference, noisy.values));
+  };
   const Case& whole = traced_.Whole();
-  Oracle oracle(whole.model, arithmetic_, [&](Operand& result) {
-    all_bounded_ = AddNoise(result, upward_chance, random_) && all_bounded_;
-  });
-  if (!oracle.Run(whole.input_sets.front()).ok()) {
-    all_bounded_ = false;
-    return;
-  }
-  const Graph& graph = whole.model.graphs.front();
-  std::vector<int> tensors = graph.outputs;
-  for (const Node& node : graph.nodes) {
-    tensors.insert(tensors.end(), node.outputs.begin(), node.outputs.end());
-  }
-  for (const int tensor : tensors) {
-    const Operand* noisy = tensor < 0 ? nullptr : oracle.ValueOf(tensor);
-    if (noisy == nullptr || traced_.value(tensor).type == kTfLiteNoType) continue;
-    const std::vector<double> reference = RealValues(graph.tensors[tensor], traced_.value(tensor));
-    distances_[tensor] = std::max(distances_[tensor], RmsDistance(reference, noisy->values));
-  }
+  const absl::Status ran =
+      Oracle::RunWithHooks(whole.model, arithmetic_, whole.input_sets.front(), {alter, watch});
+  if (!ran.ok()) all_bounded_ = false;
 }
 
 }  // namespace delcheck

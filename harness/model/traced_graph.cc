@@ -107,10 +107,14 @@ void KeepOnCpuIn(Model& model, int subgraph, int node) {
 
 }  // namespace
 
+std::string GraphId(const std::string& model_name, int subgraph) {
+  return subgraph == 0 ? model_name : absl::StrCat(model_name, ",subgraph=", subgraph);
+}
+
 absl::StatusOr<TracedGraph> TracedGraph::Trace(const Model& model, const std::string& name,
                                                const GraphCall& call) {
   TracedGraph traced;
-  traced.name_ = call.subgraph == 0 ? name : absl::StrCat(name, ",subgraph=", call.subgraph);
+  traced.name_ = GraphId(name, call.subgraph);
   traced.subgraph_ = call.subgraph;
   const Graph& graph = model.graphs[call.subgraph];
   traced.model_ = model;
@@ -143,6 +147,7 @@ absl::StatusOr<TracedGraph> TracedGraph::Trace(const Model& model, const std::st
     traced.whole_ = traced.InPlace(nodes);
     traced.whole_.focus.clear();
   }
+  traced.whole_.extreme = traced.TouchesEmptyTensor(nodes);
   traced.whole_.label = traced.Label("whole");
   return traced;
 }
@@ -159,6 +164,7 @@ CaseLabel TracedGraph::Label(const std::string& kind, const std::vector<int>& no
 absl::StatusOr<Case> TracedGraph::Alone(const std::vector<int>& nodes) const {
   DELCHECK_ASSIGN_OR_RETURN(Case alone, IsolateNodes(graph(), nodes, values_));
   alone.label.id = Label("alone", nodes).id;
+  alone.extreme = TouchesEmptyTensor(nodes);
   return alone;
 }
 
@@ -166,7 +172,20 @@ Case TracedGraph::InPlace(const std::vector<int>& nodes) const {
   Case excerpt = ExcerptInPlace(model_, nodes, values_);
   excerpt.label =
       Label("excerpt", nodes.size() <= 2 ? nodes : std::vector{nodes.front(), nodes.back()});
+  excerpt.extreme = TouchesEmptyTensor(nodes);
   return excerpt;
+}
+
+bool TracedGraph::TouchesEmptyTensor(const std::vector<int>& nodes) const {
+  const auto is_empty = [this](int tensor) {
+    return tensor >= 0 && tensor < values_.size() && values_[tensor].type != kTfLiteNoType &&
+           values_[tensor].bytes.empty();
+  };
+  return std::any_of(nodes.begin(), nodes.end(), [&](int index) {
+    const Node& node = graph().nodes[index];
+    return std::any_of(node.inputs.begin(), node.inputs.end(), is_empty) ||
+           std::any_of(node.outputs.begin(), node.outputs.end(), is_empty);
+  });
 }
 
 std::vector<int> TracedGraph::Prefix(int last) const {

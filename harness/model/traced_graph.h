@@ -18,6 +18,9 @@ struct GraphCall {
   std::set<int> kept_on_cpu;
 };
 
+// How case ids name a graph: "kws", or "kws,subgraph=2".
+std::string GraphId(const std::string& model_name, int subgraph);
+
 class TracedGraph {
  public:
   // `name` goes into case ids. Fails if the reference kernels refuse the inputs.
@@ -59,6 +62,9 @@ class TracedGraph {
 
  private:
   TracedGraph() = default;
+
+  // As in the suites, a failure on an empty tensor is only a warning.
+  bool TouchesEmptyTensor(const std::vector<int>& nodes) const;
 
   std::string name_;
   int subgraph_ = 0;

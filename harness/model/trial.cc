@@ -73,6 +73,7 @@ Trial RunTrial(const Case& test_case, Runner& runner) {
   std::vector<StepResult>& steps = observation.steps;
   Trial trial = {PartitionsOf(observation)};
   trial.log = observation.log;
+  trial.claims_any = ClaimedFocus(Case(), observation);
   trial.claims_hold = std::none_of(steps.begin(), steps.end(), [](const StepResult& step) {
     return step.status == kTfLiteApplicationError;
   });
@@ -102,6 +103,14 @@ const Finding* FirstError(const std::vector<Finding>& findings) {
     return finding.severity == Severity::kError;
   });
   return error == findings.end() ? nullptr : &*error;
+}
+
+const Finding* FirstFailure(const std::vector<Finding>& findings) {
+  if (const Finding* error = FirstError(findings)) return error;
+  const auto failed = std::find_if(findings.begin(), findings.end(), [](const Finding& finding) {
+    return finding.rule == Rule::kFailedAfterClaim || finding.rule == Rule::kPrepareFailed;
+  });
+  return failed == findings.end() ? nullptr : &*failed;
 }
 
 bool IsAboutResults(Rule rule) {

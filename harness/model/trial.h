@@ -16,6 +16,7 @@ namespace delcheck {
 struct Trial {
   // The partition of each claimed node of the primary graph, numbered from 0.
   std::map<int, int> partitions;
+  bool claims_any = false;                      // In any subgraph.
   bool claims_hold = false;                     // The runtime did not undo the delegation.
   std::optional<std::map<int, Array>> outputs;  // By tensor. Absent if it did not get that far.
   std::vector<Finding> findings;                // Such as a crash, or a step that failed.
@@ -38,6 +39,9 @@ struct Judgement {
 
 // The first error, or null.
 const Finding* FirstError(const std::vector<Finding>& findings);
+
+// The same, or else a failed step, which on extreme data is only a warning.
+const Finding* FirstFailure(const std::vector<Finding>& findings);
 
 // Whether the rule is about an output's values or shape.
 bool IsAboutResults(Rule rule);

@@ -65,6 +65,19 @@ absl::StatusOr<int> FindInput(const Model& model, int subgraph, const std::strin
                       names.empty() ? "none" : absl::StrJoin(names, ", "));
 }
 
+// A single number that is used as an integer may be a length, and 0 would leave nothing to check.
+bool MayBeLength(const Graph& graph, int input) {
+  const Tensor& tensor = graph.tensors[input];
+  const auto casts_it = [&](const Node& node) {
+    return node.op == kTfLiteBuiltinCast && node.inputs == std::vector{input} &&
+           node.outputs.size() == 1 && node.outputs[0] >= 0 &&
+           IsInteger(graph.tensors[node.outputs[0]].type);
+  };
+  if (ElementCount(tensor.shape) != 1 || !IsNumeric(tensor.type) || IsQuantized(tensor))
+    return false;
+  return IsInteger(tensor.type) || std::any_of(graph.nodes.begin(), graph.nodes.end(), casts_it);
+}
+
 absl::StatusOr<std::vector<Array>> SeededInputs(const Model& model, int subgraph,
                                                 const std::vector<std::string>& shapes,
                                                 uint64_t seed) {
@@ -81,8 +94,10 @@ absl::StatusOr<std::vector<Array>> SeededInputs(const Model& model, int subgraph
   Random random(seed);
   std::vector<Array> inputs;
   for (const int input : graph.inputs) {
+    const Tensor& tensor = graph.tensors[input];
     // The readers of an input that holds no numbers are not run.
-    inputs.push_back(SeededInput(graph.tensors[input], random).value_or(Array()));
+    inputs.push_back(MayBeLength(graph, input) ? MakeArray(tensor.type, tensor.shape, {1})
+                                               : SeededInput(tensor, random).value_or(Array()));
   }
   return inputs;
 }

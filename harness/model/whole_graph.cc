@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "harness/findings/text.h"
 #include "harness/model/spread.h"
 
 namespace delcheck {
@@ -25,11 +26,14 @@ class WholeJudge {
         spread_(traced, runner.options().standard.arithmetic, seed) {}
 
   WholeJudgement Judge(const Trial& trial) {
-    if (const Finding* error = FirstError(trial.findings)) {
+    if (const Finding* error = FirstFailure(trial.findings)) {
       return {LocateFailure(*error), "it fails"};
     }
     if (!trial.not_run.empty()) return Skipped(trial.not_run);
-    if (!trial.outputs) return {{{label_, Outcome::kDeclined}}, "the runtime refuses the delegate"};
+    if (!trial.outputs)
+      return {{{label_, Outcome::kDeclined}},
+              "the runtime refuses the delegate: " + LastLines(trial.log, 1)};
+    if (!trial.claims_any) return {{{label_, Outcome::kDeclined}}, "nothing is delegated"};
     if (runner_.OutOfTime()) return Skipped(runner_.WhyOutOfTime());
 
     const double share = WorstShare(trial);
@@ -38,10 +42,7 @@ class WholeJudge {
     Judgement passed = {{label_, Outcome::kPassed, trial.findings}};
     if (!trial.findings.empty()) passed.evidence = traced_.Whole();
     if (share == 0) return {std::move(passed), "its outputs equal the reference's"};
-    return {
-        std::move(passed),
-        absl::StrFormat("within the spread of legal rounding, at %.2g%% of the limit (statistical)",
-                        100 * share)};
+    return {std::move(passed), "within the spread of legal rounding (statistical)"};
   }
 
  private:
@@ -90,7 +91,7 @@ class WholeJudge {
 
   Judgement LocateFailure(const Finding& error) {
     const std::optional<int> node = Bisect([&error](const Trial& trial) {
-      const Finding* other = FirstError(trial.findings);
+      const Finding* other = FirstFailure(trial.findings);
       return other != nullptr && other->rule == error.rule;
     });
     return BlameAt(node, error, "with the nodes before it", node ? PrefixCase(*node) : Case());

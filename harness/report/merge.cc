@@ -174,7 +174,9 @@ void MergeShard(const Report& shard, Report& whole) {
   whole.grown_errors.insert(whole.grown_errors.end(), shard.grown_errors.begin(),
                             shard.grown_errors.end());
   for (const ModelResult& model : shard.models) {
-    const auto same = [&model](const ModelResult& other) { return other.file == model.file; };
+    const auto same = [&model](const ModelResult& other) {
+      return other.file == model.file && other.subgraph == model.subgraph;
+    };
     if (std::none_of(whole.models.begin(), whole.models.end(), same)) whole.models.push_back(model);
   }
 }

@@ -171,7 +171,9 @@ void AddNodes(const std::vector<NodeResult>& nodes, Element parent) {
 }
 
 void AddModel(const ModelResult& model, Element body) {
-  body.Add("h2", model.file);
+  body.Add("h2", model.subgraph == 0 ? model.file
+                                     : absl::StrCat(model.file, ", subgraph ", model.subgraph));
+  if (!model.whole.empty()) body.Add("p", "The whole graph: " + model.whole + ".");
   DrawLayers(model, body);
   std::vector<NodeResult> notable;
   std::copy_if(model.nodes.begin(), model.nodes.end(), std::back_inserter(notable),
