@@ -35,6 +35,7 @@ install(FILES cmake/delcheckConfig.cmake cmake/DelcheckTests.cmake ${version_fil
 install(DIRECTORY docs examples TYPE DOC REGEX "/examples/(build|delcheck-out)[^/]*$" EXCLUDE)
 
 set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_VERSION ${PROJECT_VERSION})
 set(CPACK_PACKAGE_CONTACT "The delcheck authors")
 set(CPACK_PACKAGE_DESCRIPTION "It finds what a delegate partitions, falls back or computes wrongly.")
 set(CPACK_PACKAGE_FILE_NAME delcheck-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
