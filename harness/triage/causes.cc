@@ -4,7 +4,8 @@
 #include <deque>
 #include <iterator>
 #include <map>
-#include <tuple>
+#include <set>
+#include <string>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -21,7 +22,13 @@ constexpr double kPoorPrecision = 0.25;
 constexpr double kGoodPrecision = 0.6;
 // So many operators are not each wrong in the same way for a reason of their own.
 constexpr size_t kLeastWidespread = 3;
+// A cause that reaches so many lies below the operators, and accounts for the stragglers too.
+constexpr size_t kLeastPervasive = 8;
+// Beyond this many groups, only those stay apart whose condition rests on enough cases.
 constexpr size_t kMostCausesOfOneSymptom = 4;
+constexpr size_t kEnoughCases = 4;
+// Two conditions must leave this many times fewer exceptions than one does.
+constexpr int kLeastGainOfSplit = 5;
 
 struct Member {
   Failure failure;
@@ -83,6 +90,11 @@ struct Group {
   }
   bool Meets(const Group& other) const {
     return other.has_condition() && HasAll(explanation.common, other.explanation.telling);
+  }
+  bool is_pervasive() const {
+    std::set<std::string> operators;
+    for (const Member* member : core) operators.insert(member->op);
+    return !has_condition() && operators.size() >= kLeastPervasive;
   }
 };
 
@@ -164,7 +176,7 @@ class Grouping {
     for (const Member* member : may_split ? members : Members()) {
       candidates.insert(member->parsed.traits.begin(), member->parsed.traits.end());
     }
-    double best_precision = kGoodPrecision;
+    int fewest = best.front().explanation.exceptions / kLeastGainOfSplit + 1;
     for (const auto& trait : candidates) {
       Members with;
       Members without;
@@ -173,9 +185,9 @@ class Grouping {
       }
       if (without.empty()) continue;
       std::vector<Group> halves = {MakeGroup(std::move(with)), MakeGroup(std::move(without))};
-      const double precision = std::min(halves[0].precision(), halves[1].precision());
-      if (precision <= best_precision) continue;
-      best_precision = precision;
+      const int exceptions = halves[0].explanation.exceptions + halves[1].explanation.exceptions;
+      if (exceptions >= fewest) continue;
+      fewest = exceptions;
       best = std::move(halves);
     }
     absl::c_move(best, std::back_inserter(groups));
@@ -191,21 +203,31 @@ class Grouping {
     groups.insert(groups.begin(), std::move(joined));
   }
 
+  bool ShareCondition(const Group& a, const Group& b) {
+    if (a.Meets(b) && b.Meets(a)) return true;
+    const Group both = Join({a, b});
+    return both.has_condition() && both.precision() >= kGoodPrecision;
+  }
+
   std::vector<Group> Merged(std::vector<Group> groups) {
     absl::c_stable_sort(groups, [](auto& a, auto& b) { return a.core.size() > b.core.size(); });
     std::vector<Group> merged;
     while (!groups.empty()) {
       const Group leader = groups.front();
-      JoinAll(groups, 2, [&leader](const Group& group) {
-        return group.core == leader.core || group.Meets(leader) || leader.Meets(group);
+      JoinAll(groups, 2, [&](const Group& group) {
+        return group.core == leader.core || ShareCondition(leader, group);
       });
       merged.push_back(std::move(groups.front()));
       groups.erase(groups.begin());
     }
     JoinAll(merged, kLeastWidespread, [](const Group& group) { return !group.has_condition(); });
+    if (absl::c_any_of(merged, [](const Group& group) { return group.is_pervasive(); })) {
+      return {Join(merged)};
+    }
     if (merged.size() > kMostCausesOfOneSymptom) {
       JoinAll(merged, 2, [](const Group& group) {
-        return !group.has_condition() || group.precision() < kGoodPrecision;
+        return !group.has_condition() || group.precision() < kGoodPrecision ||
+               group.core.size() < kEnoughCases;
       });
     }
     return merged;

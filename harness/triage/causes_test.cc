@@ -1,0 +1,108 @@
+#include "harness/triage/causes.h"
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+
+namespace delcheck {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::SizeIs;
+
+class CausesTest : public ::testing::Test {
+ protected:
+  void Pass(const std::string& op, const std::string& fields) {
+    results_.push_back({{absl::StrCat("numeric/", op, "/float32/", fields), op}, Outcome::kPassed});
+  }
+
+  // Forty ordinary cases.
+  void PassMany(const std::string& op) {
+    for (int i = 2; i < 42; ++i) Pass(op, absl::StrCat("in=1x", i, ",w=2x", i, ":const"));
+  }
+
+  void Fail(const std::string& op, const std::string& fields,
+            Finding finding = {Rule::kWrongValue}) {
+    Pass(op, fields);
+    results_.back().outcome = Outcome::kFailed;
+    results_.back().findings = {std::move(finding)};
+  }
+
+  std::vector<Cause> Group() const {
+    std::vector<Failure> failures;
+    for (size_t i = 0; i < results_.size(); ++i) {
+      for (const Finding& finding : results_[i].findings) failures.push_back({i, &finding});
+    }
+    Evidence evidence(results_);
+    return GroupByCause(failures, results_, evidence);
+  }
+
+  std::vector<CaseResult> results_;
+};
+
+TEST_F(CausesTest, OneConditionIsOneCauseAcrossOperatorsAndSuites) {
+  for (const char* op : {"CONV_2D", "MAX_POOL_2D"}) {
+    PassMany(op);
+    Fail(op, "in=1x3,stride_w=2");
+    Fail(op, "in=1x4,stride_w=2", {Rule::kPrecisionLoss});
+  }
+  results_.push_back({{"partitioning/chain/int8/ADD+CONV_2D,chain", "CONV_2D"},
+                      Outcome::kFailed,
+                      {{Rule::kWrongValue}}});
+  const std::vector<Cause> causes = Group();
+  ASSERT_THAT(causes, SizeIs(1));
+  EXPECT_THAT(causes[0].failures, SizeIs(5));
+  EXPECT_TRUE(causes[0].spans_operators);
+  EXPECT_THAT(causes[0].operators, ElementsAre("CONV_2D", "MAX_POOL_2D"));
+}
+
+TEST_F(CausesTest, TwoConditionsAreTwoCausesEvenInOneOperator) {
+  PassMany("CONV_2D");
+  for (const char* size : {"3", "4", "5"})
+    Fail("CONV_2D", absl::StrCat("in=1x", size, ",w=2x", size, ":fp16"));
+  for (const char* size : {"6", "7"})
+    Fail("CONV_2D", absl::StrCat("in=1x", size, ",w=2x", size, ":const,pad=same"));
+  const std::vector<Cause> causes = Group();
+  ASSERT_THAT(causes, SizeIs(2));
+  EXPECT_THAT(causes[0].failures, SizeIs(3));
+  EXPECT_FALSE(causes[0].spans_operators);
+}
+
+TEST_F(CausesTest, RefusalsAreToldApartByWhatTheDelegateSaid) {
+  const auto refusal = [](const char* log) {
+    Finding finding{Rule::kFailedAfterClaim};
+    finding.log = log;
+    return finding;
+  };
+  Fail("MEAN", "in=1x3", refusal("too many dimensions in MEAN node 3"));
+  Fail("MEAN", "in=1x4", refusal("INFO: hello\ntoo many dimensions in MEAN node 12"));
+  Fail("MEAN", "in=1x5", refusal("no axes"));
+  EXPECT_THAT(Group(), SizeIs(2));
+}
+
+TEST_F(CausesTest, ARuleThatNamesItsCauseIsOneFindingEverywhere) {
+  Fail("ADD", "a=1x3", {Rule::kStaleState});
+  Fail("PAD", "in=scalar", {Rule::kStaleState});
+  EXPECT_THAT(Group(), SizeIs(1));
+}
+
+TEST_F(CausesTest, AConditionLeavesOutWhatTheReductionTookAway) {
+  PassMany("CONV_2D");
+  Pass("CONV_2D", "in=1x9,stride_w=2");
+  Fail("CONV_2D", "in=1x9,pad=same,stride_w=2,act=relu");
+  auto params = PlainOptions(kTfLiteBuiltinConv2d).As<TfLiteConvParams>();
+  params.padding = kTfLitePaddingSame;
+  params.stride_width = 2;
+  Graph reduced;
+  reduced.nodes = {{kTfLiteBuiltinConv2d, {}, {}, params}};
+
+  Evidence evidence(results_);
+  const std::vector<CaseTraits> examples = Group().at(0).examples;
+  EXPECT_EQ(evidence.Condition(examples, reduced), "pad=same and stride_w=2");
+  EXPECT_EQ(evidence.Nearest(examples[0]), "numeric/CONV_2D/float32/in=1x9,stride_w=2");
+}
+
+}  // namespace
+}  // namespace delcheck
