@@ -56,13 +56,19 @@ def list_faults(delcheck: str, patterns: list[str]) -> list[Fault]:
     return [f for f in faults if any(fnmatch.fnmatch(f.name, pattern) for pattern in patterns)]
 
 
+def narrowing_flags(fault: Fault) -> list[str]:
+    suite, subject = fault.cases.split("/")[:2]
+    # Naming the operator spares the run from planning the cases of all the others.
+    return ["--filter", fault.cases, *(["--op", subject] if suite == "numeric" else [])]
+
+
 def reported_rules(method: Method, fault: Fault, level: str) -> set[str]:
     with tempfile.TemporaryDirectory() as out:
         command = [method.delcheck, "run", "fake:simple", "--level", level, "--out", out]
         if method.jobs is not None:
             command += ["--jobs", str(method.jobs)]
         if method.narrow:
-            command += ["--filter", fault.cases]
+            command += narrowing_flags(fault)
         for option in [f"fault={fault.name}", *fault.options]:
             command += ["--option", option]
         run(command)

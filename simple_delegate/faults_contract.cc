@@ -49,6 +49,12 @@ struct QueriesNodeInPrepare : Habit {
   }
 };
 
+struct UsesRefusedNode : Habit {
+  void AfterInvoke(Partition& partition) override {
+    Touch(HostNode(partition.context, partition.steps[0].node), sizeof(TfLiteNode));
+  }
+};
+
 struct QueriesPlanInInvoke : Habit {
   void AfterInvoke(Partition& partition) override { ReadPlan(partition.context).IgnoreError(); }
 };
@@ -188,6 +194,8 @@ std::vector<FakeFault> ContractFaults() {
   return {
       {"queries-node-in-prepare", Make<QueriesNodeInPrepare>, Class::kLifecycle, kForbidden, kAdd,
        "The kernel's prepare calls GetNodeAndRegistration."},
+      {"uses-refused-node", Make<UsesRefusedNode>, Class::kLifecycle, kForbidden, kAdd,
+       "The kernel's invoke calls GetNodeAndRegistration, and crashes on what it did not get."},
       {"queries-plan-in-invoke", Make<QueriesPlanInInvoke>, Class::kLifecycle, kForbidden, kAdd,
        "The kernel's invoke calls GetExecutionPlan."},
       {"ignores-failed-replacement", Make<IgnoresFailedReplacement>, Class::kLifecycle, kIgnored,

@@ -234,7 +234,7 @@ std::vector<FakeFault> GraphFaults() {
        "partitioning/shared-constants/float32/*",
        "A constant that two nodes share is reordered twice."},
       {"recycles-buffer-early", Make<RecyclesBufferEarly>, Class::kBoundaries, kValue,
-       "partitioning/residual/float32/*",
+       "partitioning/diamond/float32/*",
        "An inner tensor's buffer is reused after its first reader, not its last."},
       {"connects-tensor-once", Make<ConnectsTensorOnce>, Class::kBoundaries, kValue,
        "partitioning/used-twice/float32/*",

@@ -140,6 +140,21 @@ struct KeepsDimsAcrossResize : Habit {
   std::map<int, const TfLiteIntArray*> kept;
 };
 
+// Until the application resizes the input, the old array is the right one.
+struct KeepsInputDims : Habit {
+  absl::Status OnInvoke(Partition& partition, Operands& inputs) override {
+    for (auto& [index, input] : inputs) {
+      const TfLiteIntArray& dims =
+          *first.emplace(index, partition.tensor(index).dims).first->second;
+      size_t count = 1;
+      for (int i = 0; i < dims.size; ++i) count *= dims.data[i];
+      for (size_t i = count; i < input.values.size(); ++i) input.values[i] = 0;
+    }
+    return absl::OkStatus();
+  }
+  std::map<int, const TfLiteIntArray*> first;
+};
+
 struct KeepsInputAddresses : Habit {
   absl::Status OnInvoke(Partition& partition, Operands& inputs) override {
     for (auto& [index, input] : inputs) {
@@ -234,6 +249,13 @@ std::vector<FakeFault> MemoryFaults() {
       {"keeps-dims-pointer", Make<KeepsDimsAcrossResize>, Class::kStaleState,
        "memory.stale-dims-pointer", kAdd,
        "An output's dims from before ResizeTensor are used in invoke."},
+      {"keeps-input-dims",
+       Make<KeepsInputDims>,
+       Class::kStaleState,
+       "memory.stale-dims-pointer",
+       "lifecycle/resize-batch/float32/*",
+       "An input's dims from the first run are used after a resize.",
+       {"flags=dynamic"}},
       {"keeps-input-addresses", Make<KeepsInputAddresses>, Class::kStaleState, kStaleData,
        "lifecycle/swap-buffers/float32/ADD",
        "Inputs are read from where they were in the first run."},

@@ -23,9 +23,9 @@ add_dependencies(tests_user_models_test delcheck delcheck_moody)
 add_test(NAME rules_doc COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/write_rules_doc.py
                                 --check $<TARGET_FILE:delcheck>)
 add_dependencies(tests_reduction_test delcheck)
-add_dependencies(tests_detection_test delcheck)
 add_dependencies(tests_reports_test delcheck delcheck_example delcheck_unruly)
 target_link_libraries(tests_reports_test PRIVATE pugixml::pugixml)
+add_dependencies(tests_detection_test delcheck delcheck_unruly)
 
 set(skip_without_runtime [[test -n "$DELCHECK_LITERT_PYTHON" || exit 77]])
 add_test(NAME examples_real_runtime_test

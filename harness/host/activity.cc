@@ -33,4 +33,12 @@ void SetCauseOfDeath(Rule rule, const char* cause) {
 
 void ExcuseDeath(const char* excuse) { Copy(excuse, activity->excuse); }
 
+void NoteFinding(const Finding& finding) {
+  if (activity->earlier_rule[0] != '\0') return;
+  Copy(finding.message.c_str(), activity->earlier_message);
+  Copy(Describe(finding.rule).id, activity->earlier_rule);
+}
+
+void ForgetFinding() { activity->earlier_rule[0] = '\0'; }
+
 }  // namespace delcheck

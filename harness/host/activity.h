@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "harness/findings/rules.h"
+#include "harness/findings/finding.h"
 
 namespace delcheck {
 
@@ -18,6 +18,9 @@ struct Activity {
   Text rule{};
   Text cause{};
   Text excuse{};  // In place of those two, when the delegate under test is not to blame.
+  // What the watcher had found in this case by then, which may well be the deeper cause.
+  Text earlier_rule{};
+  Text earlier_message{};
   std::array<char, 4096> stack{};
 };
 
@@ -29,5 +32,9 @@ void ShareActivity(Activity* shared);
 void SetDoing(const char* doing);
 void SetCauseOfDeath(Rule rule, const char* cause);
 void ExcuseDeath(const char* excuse);
+
+// Keeps the first of a case's findings, in case the process does not live to report it.
+void NoteFinding(const Finding& finding);
+void ForgetFinding();
 
 }  // namespace delcheck

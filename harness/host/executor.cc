@@ -31,7 +31,7 @@ class Session {
     if (!case_.strict || case_.loop_start) return;
     watcher_.emplace(
         case_, log_, [this](const TfLiteDelegate* delegate) { return IsSubject(delegate); },
-        observation_);
+        NoteFinding, observation_);
   }
 
   Observation Run() && {

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "harness/run/variants.h"
@@ -43,8 +44,11 @@ class Diagnosis {
     if (IsRefusal(finding().rule) && NodeChangedHands()) return Excused(Outcome::kDeclined, "");
     if (case_.injected_failure) return AfterInjectedFailure();
     if (ComesOfPoisonedDims()) {
-      Rename(Rule::kStaleDimsPointer, "only when a dims array is overwritten once it is freed");
+      Rename(Rule::kStaleDimsPointer, "the outcome depends on what a freed dims array holds");
       return std::move(result_);
+    }
+    if (finding().rule == Rule::kOutputUnwritten && ComesOfSwaps()) {
+      Rename(Rule::kStaleDataPointer, "only after the buffers were swapped");
     }
     if (!finding().step || !(IsWrongResult(finding().rule) || IsRefusal(finding().rule))) {
       return std::move(result_);
@@ -75,7 +79,12 @@ class Diagnosis {
     return {result_.label, outcome, {}, why, result_.worker_died};
   }
 
+  // One cause stands for all the outputs that were wrong at that step.
   void Rename(Rule rule, const std::string& circumstance) {
+    std::vector<Finding>& all = result_.findings;
+    const auto later = std::find_if(all.begin(), all.end(), IsError) + 1;
+    const auto is_symptom = [](const Finding& other) { return IsWrongResult(other.rule); };
+    all.erase(std::remove_if(later, all.end(), is_symptom), all.end());
     finding().rule = rule;
     finding().message = absl::StrCat(circumstance, ": ", finding().message);
   }
@@ -130,8 +139,12 @@ class Diagnosis {
     if (!is_symptom || !case_.strict) return false;
     Case spared = case_;
     spared.poisons_dims = false;
-    // The second run tells poison from a failure that comes and goes.
-    return run_(spared).outcome == Outcome::kPassed && run_(case_).outcome == Outcome::kFailed;
+    const auto fails_alike = [this](const CaseResult& other) {
+      const auto error = std::find_if(other.findings.begin(), other.findings.end(), IsError);
+      return error != other.findings.end() && error->message == finding().message;
+    };
+    // The second run tells poison from a failure that varies by itself.
+    return !fails_alike(run_(spared)) && fails_alike(run_(case_));
   }
 
   CaseResult AfterInjectedFailure() {
@@ -208,7 +221,7 @@ class Diagnosis {
       Rename(Rule::kRefusedStep, "it runs on a fresh interpreter, but not at this step");
     } else if (failed.left_on_device) {
       Rename(Rule::kBufferHandle, "in a later run, with an output behind a buffer handle");
-    } else if (Earlier(Step::Kind::kSwapBuffers) != nullptr && !FailsWithoutSwaps()) {
+    } else if (ComesOfSwaps()) {
       Rename(Rule::kStaleDataPointer, "only after the buffers were swapped");
     } else {
       Rename(Rule::kStaleState, "it is right on a fresh interpreter, but here");
@@ -230,12 +243,13 @@ class Diagnosis {
     return run_(rest).outcome == Outcome::kFailed;
   }
 
-  bool FailsWithoutSwaps() const {
+  bool ComesOfSwaps() {
+    if (Earlier(Step::Kind::kSwapBuffers) == nullptr) return false;
     Case unswapped = case_;
     for (Step& step : unswapped.steps) {
       if (step.kind == Step::Kind::kSwapBuffers) step.kind = Step::Kind::kAllocate;
     }
-    return run_(unswapped).outcome == Outcome::kFailed;
+    return run_(unswapped).outcome != Outcome::kFailed;
   }
 
   const Case& case_;

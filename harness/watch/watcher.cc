@@ -11,10 +11,11 @@ namespace delcheck {
 
 using Kind = DelegateCall::Kind;
 
-Watcher::Watcher(const Case& test_case, Observer& next, IsSubject is_subject,
+Watcher::Watcher(const Case& test_case, Observer& next, IsSubject is_subject, OnFinding on_finding,
                  Observation& observation)
     : next_(next),
       is_subject_(std::move(is_subject)),
+      on_finding_(std::move(on_finding)),
       observation_(observation),
       allocator_(test_case.poisons_dims) {}
 
@@ -87,7 +88,9 @@ std::vector<int> Watcher::OutdatedTensors(const DelegateCall& invoke) {
 void Watcher::Report(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     const auto same_rule = [&](const Finding& other) { return other.rule == finding.rule; };
-    if (absl::c_none_of(observation_.findings, same_rule)) observation_.findings.push_back(finding);
+    if (absl::c_any_of(observation_.findings, same_rule)) continue;
+    observation_.findings.push_back(finding);
+    on_finding_(finding);
   }
 }
 

@@ -19,9 +19,12 @@ namespace delcheck {
 class Watcher : public Observer {
  public:
   using IsSubject = std::function<bool(const TfLiteDelegate*)>;
+  using OnFinding = std::function<void(const Finding&)>;
 
-  // Passes every call on to `next`, and writes what it finds into `observation`.
-  Watcher(const Case& test_case, Observer& next, IsSubject is_subject, Observation& observation);
+  // Passes every call on to `next`, and writes what it finds into `observation`. `on_finding` hears
+  // of each finding at once.
+  Watcher(const Case& test_case, Observer& next, IsSubject is_subject, OnFinding on_finding,
+          Observation& observation);
 
   GuardedAllocator& allocator() { return allocator_; }
 
@@ -44,6 +47,7 @@ class Watcher : public Observer {
 
   Observer& next_;
   const IsSubject is_subject_;
+  const OnFinding on_finding_;
   Observation& observation_;
   GuardedAllocator allocator_;
   std::vector<OpenCall> open_calls_;

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -30,9 +31,7 @@ Finding FromEnding(const Ending& ending) {
                                      strsignal(ending.code), hint, ")")};
 }
 
-}  // namespace
-
-Finding PostMortem(ChildProcess& process, const absl::Status& silence, double seconds) {
+Finding CauseOfDeath(ChildProcess& process, const absl::Status& silence, double seconds) {
   const bool hung = absl::IsDeadlineExceeded(silence);
   if (hung) process.Signal(kStackTraceSignal);
   const bool ended_by_itself = process.AwaitEnd(kGraceSeconds) && !hung;
@@ -53,6 +52,19 @@ Finding PostMortem(ChildProcess& process, const absl::Status& silence, double se
   return finding;
 }
 
-std::string ExcuseForDeath(ChildProcess& process) { return TextOf(process.activity().excuse); }
+}  // namespace
+
+Observation PostMortem(ChildProcess& process, const absl::Status& silence, double seconds) {
+  Finding death = CauseOfDeath(process, silence, seconds);
+  const Activity& activity = process.activity();
+  Observation observation;
+  observation.worker_died = true;
+  observation.not_run = TextOf(activity.excuse);
+  if (observation.not_run.empty()) observation.findings.push_back(std::move(death));
+  if (const std::optional<Rule> rule = ParseRule(TextOf(activity.earlier_rule))) {
+    observation.findings.push_back({*rule, TextOf(activity.earlier_message)});
+  }
+  return observation;
+}
 
 }  // namespace delcheck

@@ -84,6 +84,7 @@ absl::Status CreateEachOnce(const Greeting& greeting, DelegateLoader& loader) {
 
   while (true) {
     SetDoing("between two cases");
+    ForgetFinding();
     const absl::StatusOr<Case> test_case = DecodeCase(Receive());
     const auto create = [&](int slot) {
       return loader.Create(

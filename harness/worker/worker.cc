@@ -78,15 +78,13 @@ Observation Ask(ChildProcess& process, const Message& request, double seconds) {
   } else if (absl::IsCancelled(decoded.status())) {
     observation.not_run = std::string(decoded.status().message());
   } else {
-    Finding death = PostMortem(process, decoded.status(), seconds);
+    observation = PostMortem(process, decoded.status(), seconds);
     observation.log = process.TakeOutput();
-    observation.not_run = ExcuseForDeath(process);
     // The dynamic linker ends a process that calls a function which it cannot find.
-    if (death.rule == Rule::kExit && observation.not_run.empty()) {
+    if (observation.not_run.empty() && observation.findings.front().rule == Rule::kExit) {
       observation.not_run = ExplainUndefinedSymbol(LastLines(observation.log, 1)).value_or("");
+      if (!observation.not_run.empty()) observation.findings.clear();
     }
-    if (observation.not_run.empty()) observation.findings.push_back(std::move(death));
-    observation.worker_died = true;
   }
   observation.log += process.TakeOutput();
   return observation;

@@ -69,6 +69,21 @@ TEST_P(Quirk, IsNotReported) {
 
 INSTANTIATE_TEST_SUITE_P(Each, Quirk, ::testing::ValuesIn(AllQuirks()), NameOf<FakeQuirk>);
 
+TEST_F(CommandTest, AMemoryFaultNamesItsTensorAndShowsAStackTrace) {
+  const CommandResult result =
+      Delcheck({"run", "fake:simple", "--option", "fault=repacks-weights-in-place", "--level",
+                "quick", "--filter", "numeric/FULLY_CONNECTED/float32/*"});
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("of constant tensor [0-9] was written"));
+  EXPECT_THAT(Field("/findings/0/detail"), ::testing::HasSubstr("libdelcheck_fake_simple.so+0x"));
+}
+
+TEST_F(CommandTest, UsingTheRuntimesInternalsIsNoDefect) {
+  const CommandResult result =
+      Delcheck({"run", PluginPath("delcheck_unruly"), "--option", "does=use-internals", "--level",
+                "quick", "--filter", "numeric/NEG/float32/*"});
+  EXPECT_TRUE(Refused(result, "needs the real runtime; use --host litert"));
+}
+
 TEST(Rules, EachHasAFault) {
   // These hold a delegate to a recording or to a baseline, which a plain run has none of.
   std::set<Rule> covered = {Rule::kNotBitExact};

@@ -65,6 +65,9 @@ void Misbehave(const Unruly& delegate) {
 TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
   const auto& delegate = *static_cast<Unruly*>(node->delegate);
   Misbehave(delegate);
+  if (delegate.does == "use-internals" && *static_cast<int*>(context->impl_) != 0) {
+    return kTfLiteError;
+  }
   const TfLiteTensor& input = context->tensors[node->inputs->data[0]];
   const TfLiteTensor& output = context->tensors[node->outputs->data[0]];
   const float factor = delegate.does == "miscompute" ? -1.25F : -1;
