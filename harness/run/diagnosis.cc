@@ -143,8 +143,8 @@ class Diagnosis {
       const auto error = std::find_if(other.findings.begin(), other.findings.end(), IsError);
       return error != other.findings.end() && error->message == finding().message;
     };
-    // The second run tells poison from a failure that varies by itself.
-    return !fails_alike(run_(spared)) && fails_alike(run_(case_));
+    // The later runs tell poison from a failure that varies by itself.
+    return !fails_alike(run_(spared)) && !fails_alike(run_(spared)) && fails_alike(run_(case_));
   }
 
   CaseResult AfterInjectedFailure() {
