@@ -36,7 +36,7 @@ TestCase FromFinding(const ReportedFinding& reported) {
   const Finding& finding = reported.finding;
   std::vector<std::string> lines = {Headline(reported), finding.message};
   for (const Fact& fact : FactsOf(reported)) lines.push_back(fact.name + ": " + fact.value);
-  if (!reported.reproducer.empty()) lines.push_back("Reproducer: " + reported.reproducer);
+  if (!reported.reproducer.empty()) lines.push_back("Folder: " + reported.reproducer);
   if (!finding.detail.empty()) lines.push_back(finding.detail);
   if (!finding.log.empty()) lines.push_back("Log:\n" + finding.log);
   return {Title(reported),

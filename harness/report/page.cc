@@ -104,7 +104,7 @@ void AddFacts(const ReportedFinding& reported, Element article) {
     list.Add("dd", reported.graph->nodes[0].options);
   }
   if (reported.reproducer.empty()) return;
-  list.Add("dt", "Reproducer");
+  list.Add("dt", "Folder");
   // With "./" in front, no name can be taken for another kind of link.
   list.Add("dd").Add("a", reported.reproducer).Set("href", "./" + reported.reproducer);
 }
