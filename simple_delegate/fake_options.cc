@@ -101,8 +101,8 @@ absl::StatusOr<double> ParseSeconds(Text text) {
 
 template <typename Field, typename Value>
 absl::Status Set(Field& field, absl::StatusOr<Value> value) {
-  if (value.ok()) field = *std::move(value);
-  return value.status();
+  DELCHECK_ASSIGN_OR_RETURN(field, std::move(value));
+  return absl::OkStatus();
 }
 
 template <int kOption>

@@ -193,17 +193,17 @@ const std::vector<RuleInfo>& AllRules() {
        "The arena is not cleared, and other tensors use the same bytes between two runs.",
        "Look for a tail that the loop leaves out, and write every tensor in output_tensors."},
 
-      {Rule::kHeapLeak, "leak.heap", kWarning,
+      {Rule::kHeapLeak, "leak.heap", kError,
        "After a warm-up, runs, interpreters and delegates leave no heap memory behind.",
        "A long-lived application runs out of memory. It is a warning because a large cache that is "
        "still filling looks the same.",
        "Free in the kernel's free what its init made, and free node->temporaries before replacing "
        "it. Run the case under a leak checker."},
-      {Rule::kDescriptorLeak, "leak.descriptor", kWarning,
+      {Rule::kDescriptorLeak, "leak.descriptor", kError,
        "After a warm-up, runs, interpreters and delegates leave no file descriptor open.",
        "A process often has only 1,024, and then no file or device can be opened.",
        "Close devices, fences and shared buffers in the kernel's free, and on every error path."},
-      {Rule::kMappingLeak, "leak.mapping", kWarning,
+      {Rule::kMappingLeak, "leak.mapping", kError,
        "After a warm-up, runs, interpreters and delegates leave no memory mapped.",
        "Mapped buffers hold on to device memory, and a process may have only so many mappings.",
        "Unmap buffers in the kernel's free, and join the threads that you start."},

@@ -29,7 +29,9 @@ constexpr int kWarmUpRounds = 2;
 constexpr int kFewestRounds = 16;
 // Quick rounds go on, so that a cache of bounded size has the time to fill.
 constexpr int kMostRounds = 1024;
-constexpr std::chrono::milliseconds kPatience(200);
+constexpr std::chrono::milliseconds kPatience(1000);
+// Growth that was followed for fewer rounds may still be such a cache.
+constexpr int kConvincingRounds = 256;
 
 int64_t HeapBytes() {
   if (__sanitizer_get_current_allocated_bytes != nullptr) {
@@ -109,6 +111,7 @@ std::vector<Finding> FindLeaks(absl::FunctionRef<bool()> round) {
         {kResources[i].rule,
          absl::StrFormat("each of %d rounds left %.0f %s behind, on average", measured,
                          static_cast<double>(latest[i] - warm[i]) / measured, kResources[i].unit)});
+    if (rounds < kConvincingRounds) findings.back().severity = Severity::kWarning;
   }
   return findings;
 }
