@@ -72,7 +72,7 @@ class Interpreter::State {
 
 absl::StatusOr<std::unique_ptr<Interpreter>> Interpreter::Create(Model model,
                                                                  RuntimeOptions options) {
-  DELCHECK_RETURN_IF_ERROR(ValidateModel(model));
+  DELCHECK_RETURN_IF_ERROR(ValidateForRunning(model));
   std::unique_ptr<Interpreter> interpreter(
       new Interpreter(std::make_unique<State>(std::move(model), std::move(options))));
   Host& host = interpreter->state_->host;

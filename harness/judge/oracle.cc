@@ -17,6 +17,9 @@
 namespace delcheck {
 namespace {
 
+// Its value as an operand, its exact value, and the two ends of its interval.
+constexpr int64_t kBytesPerBoundedElement = 4 * sizeof(double);
+
 using ResourceName = std::vector<std::string>;
 
 // What a tensor holds: numbers, or the name of a resource variable.
@@ -94,8 +97,9 @@ absl::StatusOr<Condition> ReadCondition(const Values& values) {
 
 class Oracle::State {
  public:
-  State(const Model& model, const Arithmetic& arithmetic, const Hooks* hooks = nullptr)
-      : model_(model), arithmetic_(arithmetic), hooks_(hooks) {
+  State(const Model& model, const Arithmetic& arithmetic, const Hooks* hooks,
+        const BudgetLimits& limits = {})
+      : model_(model), arithmetic_(arithmetic), hooks_(hooks), budget_(limits) {
     for (const Graph& graph : model.graphs) tensors_.emplace_back(graph.tensors.size());
   }
 
@@ -103,6 +107,7 @@ class Oracle::State {
     DELCHECK_RETURN_IF_ERROR(Require(!model_.graphs.empty(), "the model has no graph"));
     const Graph& graph = model_.graphs.front();
     DELCHECK_RETURN_IF_ERROR(CheckCount("inputs", inputs.size(), graph.inputs.size()));
+    budget_.StartRun();
     Values arguments;
     for (size_t i = 0; i < inputs.size(); ++i) {
       DELCHECK_ASSIGN_OR_RETURN(arguments.emplace_back(),
@@ -141,6 +146,7 @@ class Oracle::State {
     Value& value = tensors_[graph][index];
     if (value != nullptr) return value;
     const Tensor& tensor = model_.graphs[graph].tensors[index];
+    DELCHECK_RETURN_IF_ERROR(budget_.Hold(&tensor, ElementCount(tensor.shape) * sizeof(double)));
     if (tensor.is_constant()) {
       DELCHECK_ASSIGN_OR_RETURN(Operand operand, LoadConstant(tensor));
       return value = MakeValue(std::move(operand));
@@ -172,6 +178,7 @@ class Oracle::State {
     DELCHECK_RETURN_IF_ERROR(
         Require(index >= 0 && index < model_.graphs.size(), "there is no such subgraph"));
     const Graph& graph = model_.graphs[index];
+    DELCHECK_RETURN_IF_ERROR(budget_.Spend(kStepsPerNode * (graph.nodes.size() + 1)));
     DELCHECK_RETURN_IF_ERROR(Write(index, graph.inputs, arguments));
     const bool watched = index == 0 && hooks_ != nullptr;
     std::vector<int> readers = watched ? CountReaders(graph) : std::vector<int>();
@@ -189,7 +196,9 @@ class Oracle::State {
       if (output >= 0) hooks_->watch(output, tensors_[0][output]->operand);
     }
     for (const int input : node.inputs) {
-      if (input >= 0 && --readers[input] == 0) tensors_[0][input] = nullptr;
+      if (input < 0 || --readers[input] != 0) continue;
+      tensors_[0][input] = nullptr;
+      budget_.Hold(&model_.graphs[0].tensors[input], 0).IgnoreError();  // Less always fits.
     }
   }
 
@@ -219,6 +228,8 @@ class Oracle::State {
     Call call = {node.op, node.options};
     call.arithmetic = &arithmetic_;
     for (const Value& input : inputs) {
+      DELCHECK_RETURN_IF_ERROR(Require(input == nullptr || !input->resource.has_value(),
+                                       "a resource handle is read as numbers"));
       call.inputs.push_back(input == nullptr ? nullptr : &input->operand);
     }
     for (const int output : node.outputs) {
@@ -226,6 +237,12 @@ class Oracle::State {
       call.outputs.push_back(model_.graphs[graph].tensors[output]);
     }
     DELCHECK_RETURN_IF_ERROR(InferShapes(call));
+    DELCHECK_RETURN_IF_ERROR(budget_.SpendOn(call));
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      DELCHECK_RETURN_IF_ERROR(
+          budget_.Hold(&model_.graphs[graph].tensors[node.outputs[i]],
+                       ElementCount(call.outputs[i].shape) * kBytesPerBoundedElement));
+    }
     DELCHECK_ASSIGN_OR_RETURN(std::vector<Bounded> results, ComputeBounded(call));
     Values outputs;
     auto result = results.begin();
@@ -306,14 +323,15 @@ class Oracle::State {
   const Model& model_;
   const Arithmetic& arithmetic_;
   const Hooks* const hooks_;
+  Budget budget_;
   std::vector<Values> tensors_;              // By graph, then by tensor.
   std::set<std::pair<int, int>> variables_;  // The graph and tensor of those in use.
   std::map<ResourceName, Value> resources_;
   std::set<int> initialized_;  // The graphs that CALL_ONCE has run.
 };
 
-Oracle::Oracle(const Model& model, const Arithmetic& arithmetic)
-    : state_(std::make_unique<State>(model, arithmetic)) {}
+Oracle::Oracle(const Model& model, const Arithmetic& arithmetic, const BudgetLimits& limits)
+    : state_(std::make_unique<State>(model, arithmetic, /*hooks=*/nullptr, limits)) {}
 Oracle::~Oracle() = default;
 
 absl::Status Oracle::Run(const std::vector<Array>& inputs) { return state_->Run(inputs); }

@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "interpreter_shim/kernels/arithmetic.h"
+#include "interpreter_shim/kernels/budget.h"
 #include "interpreter_shim/kernels/expectation.h"
 #include "interpreter_shim/model/model.h"
 
@@ -16,8 +17,8 @@ namespace delcheck {
 // Like an interpreter, it keeps variable tensors and resource variables from run to run.
 class Oracle {
  public:
-  // Both must outlive the oracle, and the model must be valid.
-  Oracle(const Model& model, const Arithmetic& arithmetic);
+  // The first two must outlive the oracle, and the model must be valid.
+  Oracle(const Model& model, const Arithmetic& arithmetic, const BudgetLimits& limits = {});
   ~Oracle();
 
   // Runs the primary graph. Shapes follow `inputs`, not the model.

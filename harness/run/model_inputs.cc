@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "graphs/random.h"
+#include "interpreter_shim/kernels/budget.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/npy.h"
 #include "interpreter_shim/model/status_macros.h"
@@ -39,6 +40,9 @@ absl::StatusOr<Case> CaseFromModelFile(const std::string& model_path,
   }
   if (input_paths.empty()) {
     const Graph& graph = test_case.model.graphs.front();
+    int64_t elements = 0;
+    for (const int input : graph.inputs) elements += ElementCount(graph.tensors[input].shape);
+    DELCHECK_RETURN_IF_ERROR(Budget().CheckOperands(elements));
     Random random(seed);
     for (const int input : graph.inputs) {
       DELCHECK_ASSIGN_OR_RETURN(inputs.emplace_back(), SeededInput(graph.tensors[input], random));

@@ -13,6 +13,7 @@
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/sparsity.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -59,10 +60,8 @@ absl::Status CheckOperands(const Kernel& kernel, const Call& call) {
 }
 
 absl::Status CheckOutputShape(const Shape& shape) {
+  if (shape.size() <= kMaxRank && IsPossibleSize(shape)) return absl::OkStatus();
   const bool negative = std::any_of(shape.begin(), shape.end(), [](int size) { return size < 0; });
-  if (!negative && shape.size() <= kMaxRank && ElementCount(shape) <= kMaxTensorElements) {
-    return absl::OkStatus();
-  }
   return absl::InvalidArgumentError(absl::StrCat(
       "an output would have the shape ", ShapeText(shape), negative ? "" : ", which is too large"));
 }

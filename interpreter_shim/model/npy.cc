@@ -20,6 +20,7 @@
 #include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -90,7 +91,7 @@ absl::StatusOr<Shape> ParseShape(absl::string_view sizes) {
       return InvalidInput("the .npy header has a bad shape");
     }
   }
-  if (shape.size() > kMaxRank || ElementCount(shape) > kMaxTensorElements) {
+  if (shape.size() > kMaxRank || !IsPossibleSize(shape)) {
     return InvalidInput("the array has too many dimensions or elements");
   }
   return shape;

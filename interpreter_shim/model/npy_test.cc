@@ -39,6 +39,12 @@ TEST(Npy, ReadsOtherWritersHeaders) {
   EXPECT_EQ(ParseNpy(file).value(), MakeArray(kTfLiteInt16, {2, 2}, {1, 2, 3, 256}));
 }
 
+TEST(Npy, RefusesAnEmptyArrayWhoseStridesWouldOverflow) {
+  const Bytes file = NpyFile(
+      "{'descr':'<f4','fortran_order':False,'shape':(0,2000000000,2000000000,2000000000)}", {});
+  EXPECT_THAT(ErrorOf(ParseNpy(file)), HasSubstr("too many"));
+}
+
 TEST(Npy, NamesWhatIsWrong) {
   const auto error = [](const char* type, const char* shape) {
     return ErrorOf(ParseNpy(NpyFile(

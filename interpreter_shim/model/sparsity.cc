@@ -130,6 +130,7 @@ absl::StatusOr<Bytes> Densify(const TensorFormat& format, const Sparsity& sparsi
   DELCHECK_ASSIGN_OR_RETURN(const int64_t count, StoredElementCount(format.shape, sparsity));
   if (bytes < count * width) return Unsound("lists more elements than are stored");
   Bytes dense(ByteCount(format.type, ElementCount(format.shape)));
+  if (dense.empty()) return dense;  // Its outer levels may still have very many rows.
   const auto* element = static_cast<const uint8_t*>(data);
   for (const int64_t position : StoredPositions(*LevelAxes(format.shape, sparsity), sparsity)) {
     std::memcpy(&dense[position * width], element, width);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/limits.h"
@@ -33,14 +35,11 @@ absl::Status CheckShape(const Tensor& tensor) {
   if (std::max(tensor.shape.size(), tensor.shape_signature.size()) > kMaxRank) {
     return InvalidInput("it has more than ", kMaxRank, " dimensions");
   }
-  // An empty tensor's strides must not overflow either.
-  Shape filled;
   for (const int size : tensor.shape) {
     if (size < 0)
       return InvalidInput("its shape ", ShapeText(tensor.shape), " has a negative size");
-    filled.push_back(std::max(size, 1));
   }
-  if (ElementCount(filled) > kMaxTensorElements) {
+  if (!IsPossibleSize(tensor.shape)) {
     return InvalidInput("its shape ", ShapeText(tensor.shape), " is past the limit of ",
                         kMaxTensorElements, " elements");
   }
@@ -61,7 +60,7 @@ absl::Status CheckQuantization(const Tensor& tensor) {
   }
   if (!IsQuantized(tensor)) return absl::OkStatus();
   for (const float scale : scales) {
-    if (!std::isfinite(scale)) return InvalidInput("it has the scale ", scale);
+    if (!std::isfinite(scale) || scale < 0) return InvalidInput("it has the scale ", scale);
   }
   for (const int64_t zero_point : zero_points) {
     if (zero_point != static_cast<int32_t>(zero_point))
@@ -123,6 +122,20 @@ absl::Status CheckNode(const Model& model, const Graph& graph, const Node& node)
   return absl::OkStatus();
 }
 
+// A second writer could give a tensor another size than its memory has.
+absl::Status CheckWriters(const Graph& graph) {
+  std::vector<bool> written(graph.tensors.size());
+  const auto write = [&](const std::vector<int>& tensors) {
+    for (const int tensor : tensors) {
+      if (written[tensor]) return InvalidInput("tensor ", tensor, " gets its value in two places");
+      written[tensor] = true;
+    }
+    return absl::OkStatus();
+  };
+  DELCHECK_RETURN_IF_ERROR(write(graph.inputs));
+  return CheckEach("node", graph.nodes, [&](const Node& node) { return write(node.outputs); });
+}
+
 absl::Status CheckGraph(const Model& model, const Graph& graph) {
   if (graph.nodes.size() > kMaxNodes) return InvalidInput("it has more than ", kMaxNodes, " nodes");
   DELCHECK_RETURN_IF_ERROR(CheckEach("tensor", graph.tensors, CheckTensor));
@@ -163,7 +176,35 @@ absl::Status CheckNesting(const Model& model) {
                       " deep");
 }
 
+// Branches, conditions and bodies borrow their callers' memory in different ways.
+absl::Status CheckRoles(const Model& model) {
+  std::map<int, absl::string_view> roles;
+  for (const Graph& graph : model.graphs) {
+    for (const Node& node : graph.nodes) {
+      if (node.op != kTfLiteBuiltinIf && node.op != kTfLiteBuiltinWhile) continue;
+      const std::vector<int> callees = SubgraphsCalledBy(node);
+      for (size_t i = 0; i < callees.size(); ++i) {
+        const char* part_of_loop = i == 0 ? "a loop's condition" : "a loop's body";
+        const absl::string_view role = node.op == kTfLiteBuiltinIf ? "a branch" : part_of_loop;
+        const absl::string_view first = roles.emplace(callees[i], role).first->second;
+        if (first != role)
+          return InvalidInput("subgraph ", callees[i], " is both ", first, " and ", role);
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+bool IsPossibleSize(const Shape& shape) {
+  int64_t elements = 1;
+  for (const int size : shape) {
+    elements *= std::max(size, 1);
+    if (size < 0 || elements > kMaxTensorElements) return false;
+  }
+  return true;
+}
 
 std::vector<int> SubgraphsCalledBy(const Node& node) {
   if (node.op == kTfLiteBuiltinIf) {
@@ -187,6 +228,12 @@ absl::Status ValidateModel(const Model& model) {
       CheckEach("signature", model.signatures,
                 [&](const Signature& signature) { return CheckSignature(model, signature); }));
   return CheckNesting(model);
+}
+
+absl::Status ValidateForRunning(const Model& model) {
+  DELCHECK_RETURN_IF_ERROR(ValidateModel(model));
+  DELCHECK_RETURN_IF_ERROR(CheckEach("subgraph", model.graphs, CheckWriters));
+  return CheckRoles(model);
 }
 
 }  // namespace delcheck

@@ -12,6 +12,14 @@ namespace delcheck {
 // itself, and nothing is past the limits in limits.h. Operands are checked by each kernel.
 absl::Status ValidateModel(const Model& model);
 
+// Also what keeps the interpreter inside its memory: no tensor gets its value in two places, and no
+// subgraph is more than one of a branch, a loop's condition and a loop's body.
+absl::Status ValidateForRunning(const Model& model);
+
+// Whether no size is negative and the elements are within the limit. A size of 0 counts as 1, since
+// an empty tensor's strides must not overflow either.
+bool IsPossibleSize(const Shape& shape);
+
 // IF: then and else. WHILE: condition and body. CALL_ONCE: its one. Otherwise none.
 std::vector<int> SubgraphsCalledBy(const Node& node);
 

@@ -27,7 +27,7 @@ Model OneAdd() {
 std::string ErrorAfter(void (*damage)(Graph&)) {
   Model model = OneAdd();
   damage(model.graphs[0]);
-  return ErrorOf(ValidateModel(model));
+  return ErrorOf(ValidateForRunning(model));
 }
 
 // Each graph but the last calls the next.
@@ -74,6 +74,26 @@ TEST(ValidateModel, ChecksTensors) {
                 g.tensors[0].quantization = {{NAN}, {0}};
               }),
               HasSubstr("scale nan"));
+}
+
+TEST(ValidateModel, RefusesANegativeScaleButNotZero) {
+  EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[0].quantization.scales = {-1}; }),
+              HasSubstr("scale -1"));
+  EXPECT_EQ(ErrorAfter([](Graph& g) { g.tensors[0].quantization.scales = {0}; }), "");
+}
+
+TEST(ValidateModel, EachTensorHasOneWriter) {
+  EXPECT_EQ(ErrorAfter([](Graph& g) { g.nodes.push_back(g.nodes[0]); }),
+            "subgraph 0: node 1: tensor 2 gets its value in two places");
+  EXPECT_THAT(ErrorAfter([](Graph& g) { g.nodes[0].outputs = {0}; }), HasSubstr("two places"));
+  EXPECT_THAT(ErrorAfter([](Graph& g) { g.inputs = {0, 0}; }), HasSubstr("two places"));
+}
+
+TEST(ValidateModel, EachSubgraphHasOneRole) {
+  Model model = CallChain(1);
+  model.graphs.emplace_back();
+  model.graphs[0].nodes.push_back({kTfLiteBuiltinWhile, {}, {}, TfLiteWhileParams{2, 1}});
+  EXPECT_EQ(ErrorOf(ValidateForRunning(model)), "subgraph 1 is both a branch and a loop's body");
 }
 
 TEST(ValidateModel, BoundsCalls) {

@@ -102,7 +102,7 @@ class IfKernel : public CpuKernel {
     if (!branch.has_dynamic_tensors()) {
       // Borrowed results are written straight into the node's outputs.
       DELCHECK_RETURN_IF_FAILED(ShapeOutputsLike(results, outputs));
-      Lend(outputs, {branch, computed});
+      DELCHECK_RETURN_IF_FAILED(Lend(outputs, {branch, computed}));
     }
     DELCHECK_RETURN_IF_FAILED(RunCallee(branch));
     if (dynamic_) DELCHECK_RETURN_IF_FAILED(ShapeOutputsLike(results, outputs));
@@ -145,7 +145,6 @@ class WhileKernel : public CpuKernel {
     condition_ = FindCallee(host, params.cond_subgraph_index, inputs.size(), 1);
     body_ = FindCallee(host, params.body_subgraph_index, inputs.size(), inputs.size());
     if (condition_ == nullptr || body_ == nullptr) return kTfLiteError;
-    if (condition_ == body_) return host.Fail("its condition and its body are the same subgraph");
 
     condition_->DropUnusedInputs();
     DELCHECK_RETURN_IF_FAILED(ShapeInputsLike(inputs, *condition_));
@@ -169,8 +168,8 @@ class WhileKernel : public CpuKernel {
     DELCHECK_RETURN_IF_FAILED(condition_->Allocate());
     DELCHECK_RETURN_IF_FAILED(body_->Allocate());
     DELCHECK_RETURN_IF_FAILED(Advance(inputs, state));
-    Lend({graph, UnreadInvariants(node)}, Ports::InputsOf(*body_));
-    if (!dynamic_) Lend(state, Ports::InputsOf(*body_));
+    DELCHECK_RETURN_IF_FAILED(Lend({graph, UnreadInvariants(node)}, Ports::InputsOf(*body_)));
+    if (!dynamic_) DELCHECK_RETURN_IF_FAILED(Lend(state, Ports::InputsOf(*body_)));
 
     for (int turns = 0;; ++turns) {
       bool holds = false;

@@ -147,6 +147,21 @@ TEST(ControlFlowTest, TheStateOfALoopMayGrow) {
   EXPECT_THAT(RunOn(*interpreter, {{1}, {3, 4}}), ElementsAre(3, 4, 0));
 }
 
+TEST(ControlFlowTest, ABodyIsNotLentLessMemoryThanItWasPreparedFor) {
+  // A second loop has its own condition, but prepares the same body for a longer vector.
+  Model model = WhileModel(Negation());
+  model.graphs.push_back(model.graphs[1]);
+  Graph& primary = model.graphs[0];
+  primary.tensors.insert(primary.tensors.end(),
+                         {Filled({3}, {1, 2, 3}), Blank({1}, kTfLiteInt32), Blank({3})});
+  primary.nodes.push_back({kTfLiteBuiltinWhile, {0, 4}, {5, 6}, TfLiteWhileParams{3, 2}});
+  const auto interpreter = Load(model);
+  ASSERT_EQ(interpreter->AllocateTensors(), kTfLiteOk);
+  Write(*interpreter, 0, {1});
+  EXPECT_EQ(interpreter->Invoke(), kTfLiteError);
+  EXPECT_THAT(interpreter->last_error(), HasSubstr("subgraph 2 was prepared for a larger value"));
+}
+
 TEST(ControlFlowTest, AnErrorInABranchNamesBothNodes) {
   Graph broken = Negation();
   broken.nodes[0].op = kTfLiteBuiltinCustom;

@@ -41,6 +41,7 @@ void Subgraph::ReleaseArena() {
 
 TfLiteStatus Subgraph::Invoke() {
   if (state_ == State::kNotReady) return host_.Fail("tensors must be allocated before Invoke");
+  if (host_.kernels_running == 0) host_.budget.StartRun();
   for (int position = 0; position < static_cast<int>(plan_.size()); ++position) {
     if (position == unprepared_) DELCHECK_RETURN_IF_FAILED(PrepareNextStretch());
     DELCHECK_RETURN_IF_FAILED(InvokeAt(position));
@@ -49,12 +50,19 @@ TfLiteStatus Subgraph::Invoke() {
 }
 
 TfLiteStatus Subgraph::MakeOutputsReadable() {
-  for (const int tensor : outputs()) DELCHECK_RETURN_IF_FAILED(MakeReadable(tensor));
-  return kTfLiteOk;
+  size_t bytes = 0;  // The caller copies a tensor as often as it is listed.
+  for (const int tensor : outputs()) {
+    DELCHECK_RETURN_IF_FAILED(MakeReadable(tensor));
+    bytes += tensors_[tensor].bytes;
+  }
+  return host_.Report(host_.budget.CheckCopy(bytes));
 }
 
 // Stops after the first node whose output shapes are known only once it has run.
 TfLiteStatus Subgraph::PrepareFrom(int first, const std::vector<int>& plan, int& last_prepared) {
+  if (first == 0 && host_.kernels_running == 0) host_.budget.StartRun();
+  // The arena looks at every tensor after each stretch.
+  DELCHECK_RETURN_IF_FAILED(host_.Report(host_.budget.Spend(kStepsPerElement * tensors_.size())));
   if (first == 0) has_dynamic_tensors_ = tensors_.AnyDynamic(outputs());
   for (int position = first; position < static_cast<int>(plan.size()); ++position) {
     const int node = plan[position];
@@ -143,8 +151,11 @@ TfLiteStatus Subgraph::InvokeAt(int position) {
 TfLiteStatus Subgraph::RunKernel(int node, KernelStep step) {
   const bool preparing = step == KernelStep::kPrepare;
   const int64_t errors_before = host_.error_count;
+  DELCHECK_RETURN_IF_FAILED(host_.Report(host_.budget.Spend(kStepsPerNode)));
   DELCHECK_RETURN_IF_FAILED(tensors_.EnterKernel(step));
+  ++host_.kernels_running;
   const TfLiteStatus status = preparing ? nodes_.Prepare(node) : nodes_.Invoke(node);
+  --host_.kernels_running;
   tensors_.LeaveKernel();
   if (status == kTfLiteOk || (preparing && status == kTfLiteOutputShapeNotKnown)) return status;
 

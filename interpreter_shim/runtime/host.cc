@@ -58,6 +58,10 @@ TfLiteStatus Host::Fail(std::string message) {
   return kTfLiteError;
 }
 
+TfLiteStatus Host::Report(const absl::Status& status) {
+  return status.ok() ? kTfLiteOk : Fail(std::string(status.message()));
+}
+
 void Host::SetMetadata(std::map<std::string, Bytes> entries) {
   model.metadata = std::move(entries);
   control_edges.clear();

@@ -15,6 +15,7 @@
 #include "absl/types/span.h"
 #include "interpreter_shim/abi/context.h"
 #include "interpreter_shim/abi/opaque.h"
+#include "interpreter_shim/kernels/budget.h"
 #include "interpreter_shim/model/control_edges.h"
 #include "interpreter_shim/model/model.h"
 #include "interpreter_shim/runtime/runtime_options.h"
@@ -63,6 +64,8 @@ struct Host {
 
   // Logs the message, and returns kTfLiteError for the caller to pass on.
   TfLiteStatus Fail(std::string message);
+  // Fails with the status's message, if it is an error.
+  TfLiteStatus Report(const absl::Status& status);
 
   void SetMetadata(std::map<std::string, Bytes> entries);
 
@@ -77,6 +80,7 @@ struct Host {
   std::vector<ControlEdges> control_edges;  // One list per subgraph, or none at all.
   Resources resources;
   std::map<std::pair<const void*, int>, AdoptedOperator> operators;  // By name pointer and version.
+  Budget budget;
 
   // Kernels that a delegate borrows from TFLite abort if the CPU backend's slot is null, and keep
   // state of their own behind the C struct.
@@ -91,6 +95,7 @@ struct Host {
   std::string last_error;
   int64_t error_count = 0;
   int delegate_calls_running = 0;
+  int kernels_running = 0;  // More than one under control flow.
 
   std::vector<std::unique_ptr<Subgraph>> subgraphs;
 };

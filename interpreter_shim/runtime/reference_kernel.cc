@@ -1,7 +1,6 @@
 // Runs a reference kernel on the tensors of a live node.
 #include <cmath>
 #include <cstring>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -65,19 +64,27 @@ absl::Status TooWide(const char* role, int tensor) {
                    " has an integer beyond 2^53, which the reference kernels would round"));
 }
 
+int64_t InputElements(const TensorTable& tensors, const TfLiteNode& node) {
+  int64_t elements = 0;
+  for (const int input : View(node.inputs)) {
+    if (input != kTfLiteOptionalTensor) elements += ElementCount(ToVector(tensors[input].dims));
+  }
+  return elements;
+}
+
 class ReferenceKernel : public CpuKernel {
  public:
   explicit ReferenceKernel(const Kernel& kernel) : kernel_(kernel) {}
 
   TfLiteStatus Prepare(Subgraph& graph, TfLiteNode& node) override {
-    DELCHECK_RETURN_IF_FAILED(Report(graph, PrepareOutputs(graph, node)));
+    DELCHECK_RETURN_IF_FAILED(graph.host().Report(PrepareOutputs(graph, node)));
     return turns_dynamic_ ? kTfLiteOutputShapeNotKnown : kTfLiteOk;
   }
 
   TfLiteStatus Invoke(Subgraph& graph, TfLiteNode& node) override {
     if (output_is_final_) return kTfLiteOk;
     if (turns_dynamic_) MakeOutputsDynamic(graph.tensors(), node);
-    DELCHECK_RETURN_IF_FAILED(Report(graph, Run(graph, node)));
+    DELCHECK_RETURN_IF_FAILED(graph.host().Report(Run(graph, node)));
     output_is_final_ = unpacks_constant_;
     if (output_is_final_) constants_.clear();
     return kTfLiteOk;
@@ -95,10 +102,6 @@ class ReferenceKernel : public CpuKernel {
     const void* data = nullptr;
     Operand operand;
   };
-
-  static TfLiteStatus Report(Subgraph& graph, const absl::Status& status) {
-    return status.ok() ? kTfLiteOk : graph.host().Fail(std::string(status.message()));
-  }
 
   bool DecidesShape(int position) const {
     return absl::c_linear_search(kernel_.shape_inputs, position);
@@ -129,7 +132,7 @@ class ReferenceKernel : public CpuKernel {
     }
     if (!shapes_known) return absl::OkStatus();
     BoundCall call;
-    DELCHECK_RETURN_IF_ERROR(Bind(tensors, node, Values::kOfShapeInputs, call));
+    DELCHECK_RETURN_IF_ERROR(Bind(graph, node, Values::kOfShapeInputs, call));
     DELCHECK_RETURN_IF_ERROR(ResizeOutputs(graph, node, call));
     if (!folds) return absl::OkStatus();
     DELCHECK_RETURN_IF_ERROR(Run(graph, node));
@@ -154,9 +157,12 @@ class ReferenceKernel : public CpuKernel {
     return absl::InvalidArgumentError("an operand names a tensor that does not exist");
   }
 
-  // Loads the operands and runs the shape rule.
-  absl::Status Bind(const TensorTable& tensors, const TfLiteNode& node, Values values,
-                    BoundCall& call) {
+  // Loads the operands and runs the shape rule. `prepare` pays for the node too, so that a model
+  // which is too large is refused before any of it has run.
+  absl::Status Bind(Subgraph& graph, const TfLiteNode& node, Values values, BoundCall& call) {
+    const TensorTable& tensors = graph.tensors();
+    Budget& budget = graph.host().budget;
+    DELCHECK_RETURN_IF_ERROR(budget.CheckOperands(InputElements(tensors, node)));
     call.op = kernel_.op;
     call.options = Options::FromBuiltinData(kernel_.op, node.builtin_data);
     call.loaded.resize(node.inputs->size);
@@ -168,20 +174,22 @@ class ReferenceKernel : public CpuKernel {
       const TfLiteTensor& tensor = tensors[input];
       const bool wanted =
           DecidesShape(i) || (values == Values::kOfAllInputs && !ReadsOnlyShapes(kernel_.op));
-      if (wanted && tensor.data.raw != nullptr) {
-        DELCHECK_ASSIGN_OR_RETURN(call.inputs[i], LoadValues(tensor, input, i, call.loaded[i]));
+      if (wanted && (tensor.data.raw != nullptr || !DecidesShape(i))) {
+        DELCHECK_ASSIGN_OR_RETURN(call.inputs[i],
+                                  LoadValues(tensor, input, i, budget, call.loaded[i]));
       } else {
         call.loaded[i] = LoadOperand(FormatOf(tensor), nullptr, IsConstant(tensor));
         call.inputs[i] = &call.loaded[i];
       }
     }
     for (const int output : View(node.outputs)) call.outputs.push_back(FormatOf(tensors[output]));
-    return InferShapes(call);
+    DELCHECK_RETURN_IF_ERROR(InferShapes(call));
+    return budget.SpendOn(call);
   }
 
   // Decodes a model's constant once, and any other tensor into `scratch`.
   absl::StatusOr<const Operand*> LoadValues(const TfLiteTensor& tensor, int index, int position,
-                                            Operand& scratch) {
+                                            Budget& budget, Operand& scratch) {
     DecodedConstant& cached = constants_[position];
     const bool cacheable = tensor.allocation_type == kTfLiteMmapRo;
     if (cacheable && cached.data == tensor.data.data && cached.operand.type == tensor.type &&
@@ -191,7 +199,8 @@ class ReferenceKernel : public CpuKernel {
     DELCHECK_ASSIGN_OR_RETURN(scratch, LoadOperand(tensor));
     // An index such as a slice's end may be "as far as possible", which survives rounding.
     if (!DecidesShape(position) && !LoadedExactly(tensor, scratch)) return TooWide("input", index);
-    if (!cacheable) return &scratch;
+    if (!cacheable || !budget.TakeCacheRoom(scratch.values.size() * sizeof(double)))
+      return &scratch;
     cached = {tensor.data.data, std::move(scratch)};
     return &cached.operand;
   }
@@ -211,7 +220,7 @@ class ReferenceKernel : public CpuKernel {
     TensorTable& tensors = graph.tensors();
     BoundCall call;
     DELCHECK_RETURN_IF_ERROR(CheckIndices(tensors, node));
-    DELCHECK_RETURN_IF_ERROR(Bind(tensors, node, Values::kOfAllInputs, call));
+    DELCHECK_RETURN_IF_ERROR(Bind(graph, node, Values::kOfAllInputs, call));
     if (tensors.AnyDynamic(View(node.outputs))) {
       DELCHECK_RETURN_IF_ERROR(ResizeOutputs(graph, node, call));
     }

@@ -21,6 +21,14 @@ TfLiteStatus ForEachPair(const Ports& from, const Ports& to, Visit visit) {
 
 bool IsBorrowed(const TfLiteTensor& tensor) { return tensor.allocation_type == kTfLiteCustom; }
 
+TfLiteStatus PayForCopying(const Ports& ports) {
+  size_t bytes = 0;
+  for (int i = 0; i < ports.size(); ++i) bytes += ports[i] != nullptr ? ports[i]->bytes : 0;
+  Host& host = ports.graph.host();
+  DELCHECK_RETURN_IF_FAILED(host.Report(host.budget.CheckCopy(bytes)));
+  return host.Report(host.budget.Spend(bytes + kStepsPerElement * ports.size()));
+}
+
 TfLiteStatus Store(const Array& value, TfLiteTensor& target, Subgraph& owner) {
   if (target.allocation_type == kTfLiteDynamic) {
     DELCHECK_RETURN_IF_FAILED(owner.tensors().Resize(target, MakeIntArray(value.shape)));
@@ -75,9 +83,14 @@ void MarkBorrowed(const Ports& ports) {
   }
 }
 
-void Lend(const Ports& from, const Ports& to) {
-  ForEachPair(from, to, [](const TfLiteTensor& source, TfLiteTensor& target, int /*position*/) {
-    if (IsBorrowed(target)) target.data = source.data;
+TfLiteStatus Lend(const Ports& from, const Ports& to) {
+  return ForEachPair(from, to, [&](const TfLiteTensor& source, TfLiteTensor& target, int i) {
+    if (!IsBorrowed(target)) return kTfLiteOk;
+    if (target.bytes > source.bytes) {
+      return to.graph.host().Fail(absl::StrCat("subgraph ", to.graph.index(),
+                                               " was prepared for a larger value at position ", i));
+    }
+    target.data = source.data;
     return kTfLiteOk;
   });
 }
@@ -103,6 +116,7 @@ TfLiteStatus PassArguments(const Ports& from, Subgraph& callee) {
 }
 
 TfLiteStatus CopyValues(const Ports& from, const Ports& to) {
+  DELCHECK_RETURN_IF_FAILED(PayForCopying(from));
   std::vector<std::optional<Array>> values(to.size());
   DELCHECK_RETURN_IF_FAILED(
       ForEachPair(from, to, [&](const TfLiteTensor& source, const TfLiteTensor& target, int i) {
@@ -123,6 +137,8 @@ TfLiteStatus CopyValues(const Ports& from, const Ports& to) {
 }
 
 TfLiteStatus RunCallee(Subgraph& callee) {
+  // A subgraph without nodes takes time too.
+  DELCHECK_RETURN_IF_FAILED(callee.host().Report(callee.host().budget.Spend(kStepsPerNode)));
   DELCHECK_RETURN_IF_FAILED(callee.Invoke());
   return callee.MakeOutputsReadable();
 }

@@ -32,8 +32,8 @@ void MakeDynamic(const Ports& outputs);
 // Takes the tensors out of the arena, so that they can point into the caller's memory.
 void MarkBorrowed(const Ports& ports);
 
-// Points each borrowed tensor of `to` at the data of its counterpart.
-void Lend(const Ports& from, const Ports& to);
+// Points each borrowed tensor of `to` at the data of its counterpart, which must be as large.
+TfLiteStatus Lend(const Ports& from, const Ports& to);
 
 // Shapes and allocates the callee for these arguments, and lets it read them where they are.
 TfLiteStatus PassArguments(const Ports& from, Subgraph& callee);

@@ -12,6 +12,7 @@
 #include "interpreter_shim/abi/tensor_parts.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/limits.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -72,11 +73,6 @@ bool IsResizable(TfLiteAllocationType type) {
   return type != kTfLiteMemNone && type != kTfLiteMmapRo && type != kTfLiteVariantObject;
 }
 
-bool IsPossible(const Shape& shape) {
-  return std::all_of(shape.begin(), shape.end(), [](int size) { return size >= 0; }) &&
-         ElementCount(shape) <= kMaxTensorElements;
-}
-
 }  // namespace
 
 bool HasFixedElementSize(TfLiteType type) {
@@ -125,7 +121,7 @@ TfLiteStatus TensorTable::Add(int count, int* first) {
 }
 
 TfLiteStatus TensorTable::Describe(int index, const Tensor& source) {
-  if (!IsPossible(source.shape)) {
+  if (!IsPossibleSize(source.shape)) {
     return host_.Fail(absl::StrCat("no tensor can have the shape ", ShapeText(source.shape)));
   }
   TfLiteTensor& tensor = rows_[index];
@@ -148,7 +144,7 @@ TfLiteStatus TensorTable::Describe(int index, const Tensor& source) {
     tensor.bytes = 0;
     tensor.allocation_type = kTfLiteDynamic;
   }
-  return kTfLiteOk;
+  return Hold(tensor, tensor.bytes);
 }
 
 TfLiteStatus TensorTable::EnterKernel(KernelStep step) {
@@ -171,7 +167,7 @@ TfLiteStatus TensorTable::Resize(TfLiteTensor& tensor, MallocPtr<TfLiteIntArray>
   if (dims.get() == tensor.dims) dims.release();  // NOLINT(bugprone-unused-return-value)
 
   const bool sized = HasFixedElementSize(tensor.type);
-  if (!IsPossible(shape) || (sized && BitsPerElement(tensor.type) == 0)) {
+  if (!IsPossibleSize(shape) || (sized && BitsPerElement(tensor.type) == 0)) {
     return host_.Fail(absl::StrCat("no ", TypeName(tensor.type), " tensor can have the shape ",
                                    ShapeText(shape)));
   }
@@ -181,6 +177,7 @@ TfLiteStatus TensorTable::Resize(TfLiteTensor& tensor, MallocPtr<TfLiteIntArray>
     if (!IsResizable(tensor.allocation_type)) {
       return host_.Fail("a constant, or a tensor without an allocation type, cannot be resized");
     }
+    DELCHECK_RETURN_IF_FAILED(Hold(tensor, bytes));
     if (sized) DELCHECK_RETURN_IF_FAILED(ResizeHeapData(tensor, bytes));
     if (tensor.allocation_type == kTfLiteArenaRw ||
         tensor.allocation_type == kTfLiteArenaRwPersistent) {
@@ -251,6 +248,14 @@ BlockUse TensorTable::UseOf(BlockUse::Kind kind, const TfLiteTensor& tensor) con
   const std::less<const TfLiteTensor*> before;
   const bool ours = !before(&tensor, rows_.data()) && before(&tensor, rows_.data() + size());
   return {kind, subgraph_, ours ? static_cast<int>(&tensor - rows_.data()) : -1};
+}
+
+// Only the model's tensors count. Those that a delegate adds are its own affair.
+TfLiteStatus TensorTable::Hold(const TfLiteTensor& tensor, size_t bytes) {
+  const std::vector<Tensor>& declared = host_.model.graphs[subgraph_].tensors;
+  const int index = UseOf(BlockUse::Kind::kTensorData, tensor).index;
+  if (index < 0 || index >= declared.size()) return kTfLiteOk;
+  return host_.Report(host_.budget.Hold(&declared[index], bytes));
 }
 
 TfLiteStatus TensorTable::Move(int spare) {

@@ -64,6 +64,7 @@ class TensorTable {
 
  private:
   BlockUse UseOf(BlockUse::Kind kind, const TfLiteTensor& tensor) const;
+  TfLiteStatus Hold(const TfLiteTensor& tensor, size_t bytes);
   TfLiteStatus Move(int spare);
   TfLiteStatus LendConstant(TfLiteTensor& tensor, const std::shared_ptr<const Bytes>& data);
   void FreeParts(TfLiteTensor& tensor);

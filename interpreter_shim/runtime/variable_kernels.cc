@@ -21,11 +21,10 @@ TfLiteStatus CheckOperands(Subgraph& graph, const TfLiteNode& node, int inputs, 
     return graph.host().Fail(
         absl::StrCat("it needs ", inputs, " inputs and ", outputs, " outputs"));
   }
-  if (inputs == 0) return kTfLiteOk;
-  const TfLiteTensor& handle = graph.tensors()[node.inputs->data[0]];
+  const TfLiteTensor& handle = graph.tensors()[(inputs > 0 ? node.inputs : node.outputs)->data[0]];
   const bool is_handle = (handle.type == kTfLiteResource || handle.type == kTfLiteInt32) &&
                          ElementCount(ToVector(handle.dims)) == 1;
-  return is_handle ? kTfLiteOk : graph.host().Fail("its first input is not one resource handle");
+  return is_handle ? kTfLiteOk : graph.host().Fail("its first operand is not one resource handle");
 }
 
 std::optional<int32_t> VariableOf(Subgraph& graph, const TfLiteNode& node) {
@@ -90,7 +89,7 @@ class ReadVariableKernel : public CpuKernel {
                                     ShapeText(value.shape), ", which does not fit the output"));
     }
     absl::c_copy(value.bytes, output.data.uint8);
-    return kTfLiteOk;
+    return host.Report(host.budget.Spend(output.bytes));
   }
 };
 
@@ -102,9 +101,13 @@ class AssignVariableKernel : public CpuKernel {
 
   TfLiteStatus Invoke(Subgraph& graph, TfLiteNode& node) override {
     const std::optional<int32_t> id = VariableOf(graph, node);
-    if (!id) return graph.host().Fail("the resource handle is empty");
-    graph.host().resources.values[*id] = ContentsOf(graph.tensors()[node.inputs->data[1]]);
-    return kTfLiteOk;
+    Host& host = graph.host();
+    if (!id) return host.Fail("the resource handle is empty");
+    const TfLiteTensor& value = graph.tensors()[node.inputs->data[1]];
+    Array& variable = host.resources.values[*id];
+    DELCHECK_RETURN_IF_FAILED(host.Report(host.budget.Hold(&variable, value.bytes)));
+    variable = ContentsOf(value);
+    return host.Report(host.budget.Spend(value.bytes));
   }
 };
 

@@ -14,6 +14,8 @@ namespace {
 // with fewer than 64 rows the matrix product would spend its time on packing the weights.
 constexpr int64_t kBlockElements = 32768;
 constexpr int64_t kFewestBlockRows = 64;
+// Even so, a block of huge windows keeps to 128 MiB, or to one row.
+constexpr int64_t kMostBlockElements = 1 << 24;
 
 }  // namespace
 
@@ -132,7 +134,8 @@ void Geometry::AddDense(WeightLayout layout, int groups, const double* input, co
   const int64_t pixels = OutputPixelCount();
   MatrixProduct product{0, TapCount() * group_inputs, channels / groups, layout, channels};
   const int64_t block_rows =
-      std::min(pixels, std::max(kFewestBlockRows, kBlockElements / product.depth));
+      std::min({pixels, std::max(kFewestBlockRows, kBlockElements / product.depth),
+                kMostBlockElements / product.depth + 1});
   std::vector<double> windows(block_rows * product.depth);
   std::vector<int64_t> sources(TapCount());
   for (int64_t group = 0; group < groups; ++group) {
