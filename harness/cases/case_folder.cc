@@ -79,7 +79,7 @@ absl::Status LoadScript(const std::string& path, Case& test_case) {
   try {
     const json script = json::parse(text, nullptr, /*allow_exceptions=*/true,
                                     /*ignore_comments=*/true);
-    if (script.value("format", kCaseFormat) > kCaseFormat) {
+    if (script.value("format", double{kCaseFormat}) > kCaseFormat) {
       throw std::invalid_argument("it was written by a newer delcheck");
     }
     CaseLabel& label = test_case.label;

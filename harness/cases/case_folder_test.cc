@@ -87,6 +87,19 @@ TEST_F(CaseFolderTest, NamesWhatIsWrongWithAScript) {
               HasSubstr("slot 1"));
 }
 
+TEST_F(CaseFolderTest, ANumberIsNeitherWrappedNorCut) {
+  for (const std::string number : {"4294967296", "0.5", "1e300", "-1", "\"0\""}) {
+    EXPECT_THAT(
+        ErrorOf(LoadWithScript(R"({"steps": [{"do": "invoke", "input_set": )" + number + "}]}")),
+        HasSubstr("'input_set' should be a count or an index"));
+  }
+}
+
+TEST_F(CaseFolderTest, DeepNestingDoesNotExhaustTheStack) {
+  const std::string nested = std::string(200'000, '[') + std::string(200'000, ']');
+  EXPECT_THAT(ErrorOf(LoadWithScript(R"({"steps": )" + nested + "}")), HasSubstr("case.json"));
+}
+
 TEST(FolderNameFor, IsSafeAndTellsLongIdsApart) {
   const std::string start(100, 'a');
   EXPECT_NE(FolderNameFor(start + "1"), FolderNameFor(start + "2"));

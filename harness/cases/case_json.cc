@@ -1,10 +1,13 @@
 #include "harness/cases/case_json.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
 
 namespace delcheck {
@@ -46,6 +49,27 @@ Value Named(const std::string& text, const std::pair<Value, const char*> (&names
   throw std::invalid_argument("'" + text + "' has no meaning in a step");
 }
 
+// The library would wrap a large number round, and cut off a fraction.
+int WholeNumber(const json& value, const char* key) {
+  const double number = value.is_number() ? value.get<double>() : -1;
+  if (number < 0 || number > std::numeric_limits<int>::max() || number != std::floor(number)) {
+    throw std::invalid_argument(absl::StrCat("'", key, "' should be a count or an index"));
+  }
+  return static_cast<int>(number);
+}
+
+int NumberAt(const json& in, const char* key, int absent) {
+  return in.contains(key) ? WholeNumber(in[key], key) : absent;
+}
+
+// Not a copy, which would recurse as deeply as the text nests.
+const json& ListAt(const json& in, const char* key) {
+  static const json empty = json::array();
+  const json& list = in.contains(key) ? in[key] : empty;
+  if (!list.is_array()) throw std::invalid_argument(absl::StrCat("'", key, "' should be a list"));
+  return list;
+}
+
 json StepToJson(const Step& step) {
   json out;
   out["do"] = NameOf(step.kind, kStepNames);
@@ -61,9 +85,9 @@ json StepToJson(const Step& step) {
 Step StepFromJson(const json& in) {
   Step step;
   step.kind = Named(in.at("do"), kStepNames);
-  step.slot = in.value("slot", kSubjectSlot);
-  step.input_set = in.value("input_set", 0);
-  step.interpreter = in.value("interpreter", 0);
+  step.slot = NumberAt(in, "slot", kSubjectSlot);
+  step.input_set = NumberAt(in, "input_set", 0);
+  step.interpreter = NumberAt(in, "interpreter", 0);
   step.layout = Named(in.value("layout", "apart"), kLayoutNames);
   step.may_fail = in.value("may_fail", false);
   step.on_other_thread = in.value("on_other_thread", false);
@@ -73,7 +97,7 @@ Step StepFromJson(const json& in) {
 InjectedFailure FailureFromJson(const json& in) {
   const std::optional<HostCall::Kind> call = ParseHostCall(in.at("call"));
   if (!call) throw std::invalid_argument("'injected_failure' names no call of the context");
-  return {*call, in.value("nth", 1)};
+  return {*call, NumberAt(in, "nth", 1)};
 }
 
 }  // namespace
@@ -109,20 +133,21 @@ json ScriptToJson(const Case& test_case) {
 }
 
 void ScriptFromJson(const json& in, Case& test_case) {
-  for (const json& step : in.value("steps", json::array())) {
+  for (const json& step : ListAt(in, "steps")) {
     test_case.steps.push_back(StepFromJson(step));
   }
-  for (const json& spec : in.value("neighbours", json::array())) {
+  for (const json& spec : ListAt(in, "neighbours")) {
     test_case.neighbours.push_back(SpecFromJson(spec));
   }
   if (in.contains("injected_failure")) {
     test_case.injected_failure = FailureFromJson(in["injected_failure"]);
   }
-  test_case.focus = in.value("focus", std::vector<int>());
+  for (const json& node : ListAt(in, "focus"))
+    test_case.focus.push_back(WholeNumber(node, "focus"));
   test_case.extreme = in.value("extreme", false);
   test_case.strict = in.value("strict", true);
   test_case.poisons_dims = in.value("poisons_dims", true);
-  if (in.contains("loop_start")) test_case.loop_start = in["loop_start"].get<int>();
+  if (in.contains("loop_start")) test_case.loop_start = NumberAt(in, "loop_start", 0);
 }
 
 std::string JsonText(const json& value, int indent) {

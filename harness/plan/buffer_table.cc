@@ -24,6 +24,8 @@ using Cells = std::vector<std::string>;
 
 constexpr std::array<const char*, 4> kRequiredColumns = {"id", "lower", "upper", "size"};
 constexpr char kOffsetColumn[] = "offset";
+// Short rows are filled up to the header's width, so a small file could describe a huge table.
+constexpr size_t kMaxColumns = 64;
 
 template <typename... Words>
 absl::Status ErrorAt(int line, const Words&... words) {
@@ -133,6 +135,9 @@ class TableBuilder {
   absl::Status SetHeader(Cells header, int line) {
     while (header.back().empty()) header.pop_back();
     width_ = header.size();
+    if (width_ > kMaxColumns) {
+      return ErrorAt(line, "there are more than ", kMaxColumns, " columns, which is the limit");
+    }
     for (size_t column = 0; column < width_; ++column) {
       const std::string key = ColumnKey(header[column]);
       const bool is_read =

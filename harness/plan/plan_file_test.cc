@@ -80,6 +80,11 @@ TEST_F(PlanFileTest, OtherColumnsAreKeptAndTextStaysText) {
             "size,note,id,upper,lower,offset\n8,\"a,\"\"b\"\"\nc\",'=1+1,1,0,0\n8,,-5,2,1,0\n");
 }
 
+TEST(BufferTableTest, RefusesAHeaderOfVeryManyColumns) {
+  EXPECT_THAT(ErrorOf(ParseBufferTable(std::string(61, ',') + kHeader)),
+              HasSubstr("more than 64 columns"));
+}
+
 TEST_F(PlanFileTest, TimesMayTakeAllOf64Bits) {
   EXPECT_THAT(Rows("a,-9223372036854775808,4294967297,8\nb,4294967296,9223372036854775807,4\n"),
               HasSubstr(",4,8\n"));
