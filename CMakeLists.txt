@@ -7,6 +7,7 @@ set(PROJECT_VERSION 0.1.0)
 option(DELCHECK_BUILD_TESTS "Build delcheck's own tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(DELCHECK_BUILD_EXAMPLE "Bundle the example delegate, which needs XNNPACK"
        ${PROJECT_IS_TOP_LEVEL})
+option(DELCHECK_BUILD_FUZZERS "Link the fuzzers; the `fuzz` preset has the flags that they need" OFF)
 option(DELCHECK_WERROR "Treat compiler warnings as errors" OFF)
 option(DELCHECK_FAST_BUILD "Use precompiled headers, and ccache and mold if installed" OFF)
 
