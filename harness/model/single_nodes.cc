@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
-#include <optional>
+#include <iterator>
 #include <set>
+#include <string>
 #include <thread>
 #include <utility>
 

@@ -208,6 +208,7 @@ std::vector<GraphCall> TracedGraph::Callees() const {
     if (gaps_.count(i) > 0 || !(is_if || node.op == kTfLiteBuiltinWhile)) continue;
     std::vector<Array> arguments;
     for (size_t input = is_if ? 1 : 0; input < node.inputs.size(); ++input) {
+      if (node.inputs[input] < 0) break;
       const Tensor& tensor = graph().tensors[node.inputs[input]];
       arguments.push_back(tensor.is_constant() ? Array{tensor.type, tensor.shape, *tensor.data}
                                                : values_[node.inputs[input]]);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
-#include <optional>
 #include <set>
 #include <utility>
 
@@ -149,6 +147,11 @@ absl::StatusOr<GraphCall> RequestedCall(const Model& model, const ModelRequest& 
                                 : ReadInputs(graph, request.input_files));
   for (const std::string& text : request.kept_on_cpu) {
     DELCHECK_RETURN_IF_ERROR(AddNamedNodes(graph, text, call.kept_on_cpu));
+  }
+  for (const int node : call.kept_on_cpu) {
+    // A handle that comes out of an IF is a dynamic tensor, which most delegates do not allow.
+    if (graph.nodes[node].op != kTfLiteBuiltinVarHandle) continue;
+    return InvalidInput("node ", node, " is a VAR_HANDLE, which cannot be kept on the CPU");
   }
   return call;
 }

@@ -274,6 +274,12 @@ TEST_F(OwnModelTest, KeepsChosenNodesOnTheCpu) {
   for (const char* nodes : {"5", "3-9", "2-1", "ADD"}) {
     EXPECT_TRUE(Refused(Check(kModel, kFake, {}, {"--keep-on-cpu", nodes}), "which has 5 nodes"));
   }
+
+  Sample stateful = Chain({kConv});
+  DelayThroughVariable(stateful);
+  Save(stateful);
+  EXPECT_EQ(Check(kModel, kFake, {}, {"--keep-on-cpu", "READ_VARIABLE"}).status, 0);
+  EXPECT_TRUE(Refused(Check(kModel, kFake, {}, {"--keep-on-cpu", "VAR_HANDLE"}), "cannot be kept"));
 }
 
 TEST_F(OwnModelTest, TakesInputsAndTheirShapes) {
