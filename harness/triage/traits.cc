@@ -59,7 +59,10 @@ void AddShapeTraits(const std::string& key, const Shape& shape, Traits& traits) 
   if (shape.empty()) return add("a scalar operand");
   if (absl::c_linear_search(shape, 0)) add("an empty operand");
   if (key != "in") return;
-  if (shape.size() == kImageRank && shape.front() > 1) add("a batch above 1");
+  if (shape.size() == kImageRank) {
+    if (shape.front() > 1) add("a batch above 1");
+    traits.emplace(absl::StrCat("an image of ", shape[1], "x", shape[2]), TraitKind::kExactShape);
+  }
   if (shape.back() % kLanes != 0) add("a last dimension that ", kLanes, " does not divide");
 }
 

@@ -57,7 +57,7 @@ void NameOperator(const Cause& cause, const Graph& graph, ReportedFinding& repor
   } else if (reported.label.op.empty() && nodes.size() == 1) {
     // Every graph that fails holds this operator, and needs no other.
     const std::string op = NodeName(graph.nodes[nodes.front()]);
-    if (cause.operators.count(op) > 0) reported.label.op = op;
+    if (cause.operators.count(op) > 0 || cause.failures.size() == 1) reported.label.op = op;
   }
 }
 
