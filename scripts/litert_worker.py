@@ -40,24 +40,24 @@ def send(channel: BinaryIO, header: Json, arrays: list[bytes]) -> None:
 class StableDelegate:
     """What load_delegate returns, for the kind of library that it cannot load."""
 
-    pointer = None
+    pointer = 0
 
     def __init__(self, library: ctypes.CDLL, settings: bytes) -> None:
-        address = ctypes.c_void_p
+        address = ctypes.c_size_t
         _, _, _, table = (address * 4).in_dll(library, "TFL_TheStableDelegate")
         create, destroy = (address * 2).from_address(table)
         self.destroy = ctypes.CFUNCTYPE(None, address)(destroy)
         self.settings = ctypes.create_string_buffer(settings)
         root = ctypes.addressof(self.settings) + struct.unpack_from("<I", settings)[0]
         self.pointer = ctypes.CFUNCTYPE(address, address)(create)(root)
-        if self.pointer is None:
+        if not self.pointer:
             raise ValueError("creating the delegate failed")
 
     def __del__(self) -> None:
-        if self.pointer is not None:
+        if self.pointer:
             self.destroy(self.pointer)
 
-    def _get_native_delegate_pointer(self) -> Any:
+    def _get_native_delegate_pointer(self) -> int:
         return self.pointer
 
 
@@ -98,6 +98,8 @@ class Runtime:
             raise ValueError("only the shim can create it in this way")
         folder = os.path.dirname(spec["library"])
         os.environ["TFLITE_STABLE_DELEGATE_LIBRARY_PATH"] = folder
+        # ctypes would bind every function at once, and the shim binds each when it is called.
+        ctypes.CDLL(None).dlopen(os.fsencode(spec["library"]), os.RTLD_LAZY)
         library = ctypes.CDLL(spec["library"])
         is_stable = hasattr(library, "TFL_TheStableDelegate")
         is_plugin = hasattr(library, "tflite_plugin_create_delegate")
@@ -270,8 +272,12 @@ def run_case(runtime: Runtime, case: Json, parts: list[bytes]) -> tuple[Json, li
     if not failed(observation):
         return observation, arrays
     last = observation["steps"][-1]
-    if "only supports static-sized tensors" in observation["log"]:
-        del last["status"]  # The runtime never offered the graph to the delegate.
+    # The runtime keeps a graph with dynamic tensors from a static delegate. Older versions say so,
+    # and in newer ones that is the one way for applying a delegate to fail without a message.
+    applied = case["steps"][len(observation["steps"]) - 1]["do"] == "apply"
+    log = observation["log"].strip()
+    if "only supports static-sized tensors" in log or (runtime.is_plugin and applied and not log):
+        del last["status"]
         return observation, arrays
     # The binding does not say whose failure it was, so see whether the CPU alone fails too.
     plain = observation

@@ -81,7 +81,8 @@ inline const TfLiteOpaqueDelegateBuilder* OpaqueBuilderOf(const TfLiteDelegate& 
                        delegate.FreeBufferHandle != nullptr;
   if (classic) return nullptr;
   // Volatile, or the compiler may load the field ahead of the test.
-  return static_cast<const volatile TfLiteDelegate&>(delegate).opaque_delegate_builder;
+  TfLiteOpaqueDelegateBuilder* const volatile* field = &delegate.opaque_delegate_builder;
+  return *field;
 }
 
 // The partition behind a delegate node, whose `builtin_data` takes one of two forms.

@@ -60,6 +60,19 @@ TEST_F(FormsTest, AStableDelegateCarriesOlderCopiesOfThem) {
       WithSettings("delcheck_stable_private", "{xnnpack_settings: {num_threads: 1}}"));
 }
 
+TEST_F(FormsTest, OneWithCurrentCopiesAlsoRunsInTheRealRuntime) {
+  SKIP_WITHOUT_LITERT();
+  Words naming = WithSettings("delcheck_stable_current", "{xnnpack_settings: {num_threads: 1}}");
+  naming.insert(naming.end(), {"--host", "litert"});
+  ExpectWrongValues(naming);
+
+  // It is a static delegate, so the runtime never offers it a graph with WHERE's dynamic output.
+  const CommandResult result = Delcheck({"run", PluginPath("delcheck_stable_current"), "--host",
+                                         "litert", "--level", "quick", "--filter", "numeric/NEG/*",
+                                         "--filter", "numeric/WHERE/*", "--jobs", "1"});
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
 TEST_F(FormsTest, ACopyThatUsesTheRealRuntimesSubgraphIsNotBlamed) {
   const Words naming =
       WithSettings("delcheck_stable_private", "{xnnpack_settings: {num_threads: 3}}");

@@ -12,7 +12,7 @@ struct TfLiteOpaqueTensorBuilder;
 #pragma GCC visibility push(default)
 extern "C" {
 
-// What the test plugins need, under the names of 2023. old_tflite_plugin.cc has a copy of each.
+// What the test plugins need, under the names of 2023. own_tflite_plugin.cc has a copy of each.
 TfLiteDelegate* TfLiteOpaqueDelegateCreate(const TfLiteOpaqueDelegateBuilder*);
 void TfLiteOpaqueDelegateDelete(TfLiteDelegate*);
 TfLiteStatus TfLiteOpaqueContextGetExecutionPlan(TfLiteContext*, TfLiteIntArray**);

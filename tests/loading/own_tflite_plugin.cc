@@ -1,5 +1,5 @@
-// A delegate's own copy of the opaque functions, as an older TFLite has them: its operator is
-// short, and two of its functions take `context->impl_` for a C++ object.
+// A delegate's own copy of the opaque functions, as an older or a newer TFLite has them. Two of
+// them take `context->impl_` for a C++ object.
 #include <cstddef>
 #include <cstring>
 #include <new>
@@ -8,11 +8,11 @@
 
 namespace {
 
-constexpr size_t kOperatorBytes = offsetof(TfLiteOperator, inplace_operator);
+constexpr size_t kOperatorBytes = DELCHECK_OPERATOR_BYTES;
 
-// Follows a pointer that the real runtime keeps behind `impl_`.
+// Follows the pointer that the real runtime keeps there to its tensors. The result is not zero.
 size_t UseSubgraph(const TfLiteContext* context) {
-  return *static_cast<size_t* const*>(context->impl_)[1];
+  return *static_cast<const int* const*>(context->impl_)[1];
 }
 
 }  // namespace
@@ -39,7 +39,11 @@ TfLiteStatus TfLiteOpaqueContextGetNodeAndRegistration(TfLiteContext* context, i
     return kTfLiteError;
   }
   *op = classic->registration_external;
-  return *op != nullptr || UseSubgraph(context) != 0 ? kTfLiteOk : kTfLiteError;
+  if (*op != nullptr) return kTfLiteOk;
+  static TfLiteOperator derived;  // The real function keeps these in the subgraph.
+  derived.builtin_code = classic->builtin_code;
+  *op = &derived;
+  return UseSubgraph(context) != 0 ? kTfLiteOk : kTfLiteError;
 }
 
 TfLiteStatus TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(TfLiteContext* context,
