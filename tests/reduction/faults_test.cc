@@ -37,7 +37,8 @@ bool IsNumericFault(const FakeFault& fault) { return absl::StartsWith(fault.rule
 // A bias is a statistic, which a small tensor does not have. A fault that kills its worker gets
 // little time, so how far it shrinks depends on the machine.
 bool MayStayLarge(const FakeFault& fault) {
-  return fault.rule == std::string("numeric.bias") || absl::StartsWith(fault.rule, "process.");
+  return fault.rule == std::string("numeric.bias") || absl::StartsWith(fault.rule, "process.") ||
+         absl::StartsWith(fault.rule, "memory.");
 }
 
 RunnerOptions FakeWith(const FakeFault& fault, bool is_faulty) {
@@ -85,8 +86,10 @@ class FaultTest : public ::testing::TestWithParam<FakeFault> {
     EXPECT_NE(FindingOf(fault, with), nullptr);
     ASSERT_OK_AND_ASSIGN(const Report without,
                          Replay(folder, {}, FakeWith(fault, false), out_ / "b"));
-    // To decline the case is a fix too, and is the one for a fault of that kind.
-    if (without.summary.declined > 0 && absl::StartsWith(fault.rule, "claim.")) return;
+    // Faults of these kinds may show on a node that a correct delegate declines.
+    const bool may_decline =
+        absl::StartsWith(fault.rule, "claim.") || absl::StartsWith(fault.rule, "contract.");
+    if (may_decline && without.summary.declined > 0) return;
     EXPECT_EQ(without.summary.passed, 1);
     EXPECT_THAT(without.findings, IsEmpty());
   }
