@@ -29,6 +29,7 @@ std::unique_ptr<Command> MakeOpsCommand();
 std::unique_ptr<Command> MakeCalibrateCommand();
 std::unique_ptr<Command> MakeExportCommand();
 std::unique_ptr<Command> MakeReportCommand();
+std::unique_ptr<Command> MakeCompileCommand();
 std::unique_ptr<Command> MakeListCommand();
 std::unique_ptr<Command> MakeExplainCommand();
 std::unique_ptr<Command> MakePlanCommand();

@@ -36,6 +36,7 @@ constexpr CommandInfo kCommands[] = {
     {"ops", "Show which operators and types a delegate claims, and their limits", MakeOpsCommand},
     {"calibrate", "Find the precision and allowances that fit a delegate", MakeCalibrateCommand},
     {"export", "Save cases as reproducer folders", MakeExportCommand},
+    {"compile", "Pass the cases through a vendor's compiler, for a board", MakeCompileCommand},
     {"report", "Merge the reports of shards, or compare two runs", MakeReportCommand},
     {"list", "List cases, rules, operators or faults", MakeListCommand},
     {"explain", "Give a rule's contract, why it holds, and the usual fix", MakeExplainCommand},

@@ -32,11 +32,40 @@ absl::StatusOr<HostKind> ParseHost(const std::string& name) {
 
 }  // namespace
 
+int DefaultJobs() { return std::min(UsableCores(), kMaxJobs); }
+
+absl::Status CheckJobs(int jobs) {
+  if (jobs >= 1 && jobs <= kMaxJobs) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("--jobs must be from 1 to ", kMaxJobs));
+}
+
+void CompileFlags::Declare(Flags& flags) {
+  flags.Add("--compile", "COMMAND", command_,
+            "A vendor's compiler for each model, as in 'vela {in} --output-dir {out}'");
+  flags.Add("--compile-cache", "DIR", cache_dir_, "Keeps its results, also for another machine");
+}
+
+absl::StatusOr<std::optional<CompilerOptions>> CompileFlags::ToOptions(
+    const std::string& out_dir) const {
+  if (command_.empty()) {
+    if (cache_dir_.empty()) return std::nullopt;
+    return absl::InvalidArgumentError("--compile-cache needs the --compile that filled it");
+  }
+  CompilerOptions options{{}, cache_dir_};
+  DELCHECK_ASSIGN_OR_RETURN(options.command, ParseCompileCommand(command_));
+  if (cache_dir_.empty()) {
+    // This cache stays here, so it can notice a compiler, script or setting that has changed.
+    options.cache_dir = out_dir + "/compile-cache";
+    for (const std::string& word : options.command) options.cache_tag += word + FileStamp(word);
+  }
+  return options;
+}
+
 void DelegateFlags::Declare(Flags& flags, const char* name) {
   if (const char* python = std::getenv("DELCHECK_LITERT_PYTHON"); python != nullptr && *python) {
     python_ = python;
   }
-  jobs_ = std::min(UsableCores(), kMaxJobs);
+  jobs_ = DefaultJobs();
 
   flags.Add(name, name[0] == '-' ? "DELEGATE" : "", delegate_,
             "A shared library, or example, fake:simple, fake:fp16, litert:reference, "
@@ -57,6 +86,7 @@ void DelegateFlags::Declare(Flags& flags, const char* name) {
             "Looser arithmetic to accept, by name (winograd) or amount (CONV_2D/int8:steps=1)");
   flags.Add("--host", "NAME", host_, "Where it runs: shim, or litert for the real runtime");
   flags.Add("--python", "PATH", python_, "A Python that has ai-edge-litert, for that host");
+  compile_.Declare(flags);
   flags.Add("--timeout", "SECONDS", timeout_, "For one case; by default it follows the delegate");
   flags.Add("--budget", "SECONDS", budget_, "For the whole run; the most valuable cases go first");
   flags.Add("--reset", "COMMAND", reset_, "Revives a device that a crash or hang has left dead");
@@ -90,13 +120,12 @@ absl::StatusOr<DelegateSpec> DelegateFlags::ToSpec() const {
 }
 
 absl::StatusOr<RunnerOptions> DelegateFlags::ToOptions() const {
-  if (jobs_ < 1 || jobs_ > kMaxJobs) {
-    return absl::InvalidArgumentError(absl::StrCat("--jobs must be from 1 to ", kMaxJobs));
-  }
+  DELCHECK_RETURN_IF_ERROR(CheckJobs(jobs_));
   RunnerOptions options;
   DELCHECK_ASSIGN_OR_RETURN(options.worker.delegate, ToSpec());
   DELCHECK_ASSIGN_OR_RETURN(options.worker.host, ParseHost(host_));
   DELCHECK_ASSIGN_OR_RETURN(options.standard.arithmetic, ParseArithmetic(precision_, allow_));
+  DELCHECK_ASSIGN_OR_RETURN(options.compiler, compile_.ToOptions(out_dir_));
   options.worker.python = python_;
   options.jobs = jobs_;
   options.timeout_seconds = timeout_;

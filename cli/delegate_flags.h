@@ -11,6 +11,23 @@
 
 namespace delcheck::cli {
 
+// All the cores that this process may use.
+int DefaultJobs();
+absl::Status CheckJobs(int jobs);
+
+// For a delegate that runs only what a vendor's compiler has made.
+class CompileFlags {
+ public:
+  void Declare(Flags& flags);
+
+  // Absent without --compile. The cache is under `out_dir` unless the user names one.
+  absl::StatusOr<std::optional<CompilerOptions>> ToOptions(const std::string& out_dir) const;
+
+ private:
+  std::string command_;
+  std::string cache_dir_;
+};
+
 class DelegateFlags {
  public:
   // `name` is how the delegate is given: "DELEGATE" for a positional argument, or "--delegate".
@@ -39,6 +56,7 @@ class DelegateFlags {
   std::optional<double> timeout_;
   std::optional<double> budget_;
   std::string reset_;
+  CompileFlags compile_;
   int jobs_ = 0;
   std::string out_dir_ = "delcheck-out";
 };

@@ -54,6 +54,8 @@ class ProgressDisplay {
  private:
   // A run has thousands of cases, so one that is still probing is slow if its cases are.
   static bool IsSlow(const Progress& progress) {
+    // The first few also pay for warming up.
+    if (progress.done < 5) return false;
     return progress.seconds_left > 120 || (progress.probing && progress.seconds_per_case > 0.1);
   }
 
@@ -70,7 +72,7 @@ class ProgressDisplay {
   std::string Advice(const Progress& progress) const {
     // Enough for one case of each operator in two types, and a few dozen of the other suites.
     constexpr double kSuggestedCases = 360;
-    if (budget_) return "";
+    if (budget_ || progress.seconds_per_case == 0) return "";
     const double minutes = std::ceil(kSuggestedCases * progress.seconds_per_case / 60 - 0.25);
     return absl::StrFormat(". A case takes %.2g s; --budget %.0f runs the most valuable ones",
                            progress.seconds_per_case, 60 * std::max(minutes, 1.0));

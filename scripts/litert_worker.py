@@ -9,16 +9,27 @@ import json
 import os
 import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 CHANNEL_DESCRIPTOR = 3
 SUBJECT_SLOT = 0
 STATUS_ERROR = 1
+STATUS_APPLICATION_ERROR = 3
+ALLOW_DYNAMIC_TENSORS = 1
+
+STEPS_OUT_OF_REACH = {"release-memory", "swap-buffers", "keep-on-device"}
+OUT_OF_REACH = (
+    "the real runtime's Python interface cannot release memory, swap buffers, leave outputs on the"
+    " device, fail a host call or measure leaks"
+)
 SETTINGS_OPTION = "delcheck.settings"
 EMPTY_SETTINGS = struct.pack("<IHHi", 8, 4, 4, 4)  # A flatbuffer whose root table has no field.
 
 Json = dict[str, Any]
+Address = ctypes.c_void_p
 
 
 def receive(channel: BinaryIO) -> tuple[Json, list[bytes]]:
@@ -59,6 +70,88 @@ class StableDelegate:
 
     def _get_native_delegate_pointer(self) -> int:
         return self.pointer
+
+
+PrepareFunction = ctypes.CFUNCTYPE(ctypes.c_int, Address, Address)
+
+
+class DelegateStruct(ctypes.Structure):
+    """TfLiteDelegate. This and the next two follow interpreter_shim/abi/context.h."""
+
+    _fields_ = (
+        ("data", Address),
+        ("prepare", Address),
+        ("buffer_handle_callbacks", Address * 3),
+        ("flags", ctypes.c_int64),
+        ("opaque_builder", Address),
+    )
+
+
+class ContextStruct(ctypes.Structure):
+    _fields_ = (
+        ("tensors_size", ctypes.c_size_t),
+        ("get_plan", ctypes.CFUNCTYPE(ctypes.c_int, Address, Address)),
+        ("others", Address * 5),
+        ("get_node", ctypes.CFUNCTYPE(ctypes.c_int, Address, ctypes.c_int, Address, Address)),
+    )
+
+
+class NodeStruct(ctypes.Structure):
+    _fields_ = (
+        ("others", Address * 5),
+        ("partition", ctypes.POINTER(Address)),  # A delegate's node has its nodes second here.
+        ("custom_data", Address),
+        ("custom_size", ctypes.c_int),
+        ("delegate", Address),
+    )
+
+
+def int_array(address: int | None) -> list[int]:
+    numbers = ctypes.cast(Address(address), ctypes.POINTER(ctypes.c_int))
+    return [numbers[i + 1] for i in range(numbers[0])]
+
+
+def partitions(context: int, delegate: int) -> Iterator[list[int]]:
+    """The nodes that each of a delegate's kernels replaced. Only valid while it is applied."""
+    host = ContextStruct.from_address(context)
+    plan, node, registration = Address(), ctypes.POINTER(NodeStruct)(), Address()
+    host.get_plan(context, ctypes.byref(plan))
+    for index in int_array(plan.value):
+        host.get_node(context, index, ctypes.byref(node), ctypes.byref(registration))
+        if node.contents.delegate == delegate:
+            yield int_array(node.contents.partition[1])
+
+
+@contextmanager
+def noting_inner_claims(address: int, slot: int, claims: list[Any]) -> Iterator[None]:
+    """The binding shows only the primary graph, so look at the others as each Prepare returns."""
+    delegate = DelegateStruct.from_address(address)
+    original = delegate.prepare
+    contexts: list[int] = []
+
+    def prepare(context: int, same_delegate: int) -> int:
+        status: int = PrepareFunction(original)(context, same_delegate)
+        if context not in contexts:
+            contexts.append(context)  # The runtime goes through the subgraphs in order.
+        subgraph = contexts.index(context)
+        if status == 0 and subgraph > 0:
+            claims.extend([slot, subgraph, nodes] for nodes in partitions(context, address))
+        return status
+
+    hook = PrepareFunction(prepare)
+    if original is not None:  # An opaque delegate has its Prepare elsewhere.
+        delegate.prepare = ctypes.cast(hook, Address)
+    try:
+        yield
+    finally:
+        delegate.prepare = original
+
+
+# The binding cannot remove delegates, but the runtime removes them all when one fails.
+FAILING_PREPARE = PrepareFunction(lambda context, delegate: STATUS_ERROR)
+FAILING_DELEGATE = DelegateStruct(
+    prepare=ctypes.cast(FAILING_PREPARE, Address), flags=ALLOW_DYNAMIC_TENSORS
+)
 
 
 class Runtime:
@@ -110,87 +203,54 @@ class Runtime:
         return StableDelegate(library, bytes(spec.get("settings", EMPTY_SETTINGS)))
 
 
-class Session:
-    """One interpreter, and the steps of a case on it."""
+class Application:
+    """One interpreter."""
 
-    def __init__(self, runtime: Runtime, case: Json, parts: list[bytes], cpu_only: bool) -> None:
-        self.runtime = runtime
-        self.case = case
-        self.parts = parts
-        self.cpu_only = cpu_only
-        self.arrays: list[bytes] = []
-        self.log = ""
-        # Before the interpreter is dropped, nothing may destroy these.
-        self.delegates: dict[int, Any] = {}
-        self.open()
-
-    def open(self) -> None:
-        runtime = self.runtime
-        resolver = runtime.cpu_resolver if self.cpu_only else runtime.resolver
+    def __init__(self, runtime: Runtime, model: bytes, resolver: Any) -> None:
+        self.numpy = runtime.numpy
         self.owner = runtime.api.Interpreter(
-            model_content=self.parts[1], experimental_op_resolver_type=resolver, num_threads=1
+            model_content=model, experimental_op_resolver_type=resolver, num_threads=1
         )
         # The public class applies delegates only as it is built; the binding under it does more.
         self.binding = self.owner._interpreter
         self.original_nodes: int = self.binding.NumNodes()
         self.reported_nodes = self.original_nodes
+        self.has_inner_claims = False
 
-    def close(self) -> None:
-        self.owner = self.binding = None
-        self.delegates.clear()
-
-    def restart(self, step: Json, result: Json) -> None:
-        self.close()
-        self.open()
-
-    def inputs(self, step: Json) -> list[tuple[int, Any]]:
-        entries = self.case["input_sets"][step.get("input_set", 0)]
-        arrays = [
-            self.runtime.numpy.frombuffer(self.parts[part], dtype).reshape(shape)
-            for dtype, shape, part in entries
-        ]
-        return list(zip(map(int, self.binding.InputIndices()), arrays))
-
-    def apply(self, step: Json, result: Json) -> None:
-        slot = step.get("slot", SUBJECT_SLOT)
-        if self.cpu_only:
+    def apply(self, delegate: int, slot: int, claims: list[Any]) -> None:
+        self.has_inner_claims = False
+        if self.binding.NumSubgraphs() == 1:
+            self.binding.ModifyGraphWithDelegate(delegate)
             return
-        if slot == SUBJECT_SLOT and self.runtime.kernels_are_subject:
-            result["claims"] = [[slot, 0, list(range(self.original_nodes))]]
-        elif slot == SUBJECT_SLOT and not self.runtime.is_plugin:
-            self.allocate(step, result)  # Which is when the default delegate is applied.
-        else:
-            if slot not in self.delegates:
-                specs = [self.runtime.subject, *self.case.get("neighbours", [])]
-                self.delegates[slot] = self.runtime.load(specs[slot])
-            pointer = self.delegates[slot]._get_native_delegate_pointer()
-            self.binding.ModifyGraphWithDelegate(pointer)
+        with noting_inner_claims(delegate, slot, claims):
+            self.binding.ModifyGraphWithDelegate(delegate)
+        self.has_inner_claims = bool(claims)
 
-    def allocate(self, step: Json, result: Json) -> None:
-        self.binding.AllocateTensors()
+    def remove_delegates(self) -> None:
+        self.has_inner_claims = False
+        with suppress(RuntimeError):
+            self.binding.ModifyGraphWithDelegate(ctypes.addressof(FAILING_DELEGATE))
 
-    def resize(self, step: Json, result: Json) -> None:
-        for tensor, array in self.inputs(step):
-            shape = self.runtime.numpy.array(array.shape, "int32")
-            self.binding.ResizeInputTensor(tensor, shape, False)
-        self.reported_nodes = self.binding.NumNodes()
+    def is_delegated(self) -> bool:
+        return self.has_inner_claims or self.binding.NumNodes() > self.original_nodes
 
-    def invoke(self, step: Json, result: Json) -> None:
-        for tensor, array in self.inputs(step):
+    def resize(self, inputs: list[Any]) -> None:
+        for tensor, array in zip(self.binding.InputIndices(), inputs, strict=True):
+            shape = self.numpy.array(array.shape, "int32")
+            self.binding.ResizeInputTensor(int(tensor), shape, False)
+
+    def invoke(self, inputs: list[Any]) -> list[Any]:
+        for tensor, array in zip(self.binding.InputIndices(), inputs, strict=True):
             if array.size > 0:
-                self.binding.SetTensor(tensor, array)
+                self.binding.SetTensor(int(tensor), array)
         self.binding.Invoke()
-        result["outputs"] = []
-        for tensor in self.binding.OutputIndices():
-            array = self.read(int(tensor))
-            self.arrays.append(array.tobytes())
-            result["outputs"].append([array.dtype.name, array.shape, len(self.arrays)])
+        return [self.read(int(tensor)) for tensor in self.binding.OutputIndices()]
 
     def read(self, tensor: int) -> Any:
         shape = self.binding.TensorSize(tensor, 0)
         if 0 in shape:  # The binding refuses to read a tensor that has no address.
-            return self.runtime.numpy.zeros(shape, self.binding.TensorType(tensor, 0))
-        return self.runtime.numpy.asarray(self.binding.GetTensor(tensor, 0))
+            return self.numpy.zeros(shape, self.binding.TensorType(tensor, 0))
+        return self.numpy.asarray(self.binding.GetTensor(tensor, 0))
 
     def replaced_nodes(self, delegate_node: int) -> list[int]:
         """The binding shows only a partition's boundary, so walk back from outputs to inputs."""
@@ -210,43 +270,131 @@ class Session:
                 pending.extend(self.binding.NodeInputs(node))
         return sorted(nodes)
 
-    def perform(self, step: Json) -> Json:
-        actions: dict[str, Callable[[Json, Json], None]] = {
-            "apply": self.apply,
-            "allocate": self.allocate,
-            "resize": self.resize,
-            "invoke": self.invoke,
-            "restart": self.restart,
-        }
-        if step.keys() & {"interpreter", "on_other_thread", "may_fail"}:
-            raise NotImplementedError("its steps are beyond the Python interface")
-        if step["do"] not in actions:
-            raise NotImplementedError(f"its Python interface has no '{step['do']}' step")
-        result: Json = {}
+    def new_partitions(self) -> list[list[int]]:
+        """Those of the primary graph, since the previous call."""
+        first, self.reported_nodes = self.reported_nodes, self.binding.NumNodes()
+        return [self.replaced_nodes(node) for node in range(first, self.reported_nodes)]
+
+
+class Session:
+    """The steps of one case. With `cpu_only`, no delegate is applied."""
+
+    def __init__(self, runtime: Runtime, case: Json, parts: list[bytes], cpu_only: bool) -> None:
+        self.runtime = runtime
+        self.case = case
+        self.parts = parts
+        self.cpu_only = cpu_only
+        self.arrays: list[bytes] = []
+        self.log = ""
+        self.flags = 0
+        self.applications: dict[int, Application] = {}
+        # Before the interpreters are dropped, nothing may destroy these.
+        self.delegates: dict[int, Any] = {}
+
+    def application(self, step: Json) -> Application:
+        index = step.get("interpreter", 0)
+        if index not in self.applications:
+            resolver = self.runtime.cpu_resolver if self.cpu_only else self.runtime.resolver
+            self.applications[index] = Application(self.runtime, self.parts[1], resolver)
+        return self.applications[index]
+
+    def inputs(self, step: Json) -> list[Any]:
+        return [
+            self.runtime.numpy.frombuffer(self.parts[part], dtype).reshape(shape)
+            for dtype, shape, part in self.case["input_sets"][step.get("input_set", 0)]
+        ]
+
+    def delegate(self, slot: int) -> int:
+        if slot not in self.delegates:
+            specs = [self.runtime.subject, *self.case.get("neighbours", [])]
+            self.delegates[slot] = self.runtime.load(specs[slot])
+        address: int = self.delegates[slot]._get_native_delegate_pointer()
+        if slot == SUBJECT_SLOT:
+            self.flags = DelegateStruct.from_address(address).flags
+        return address
+
+    def apply(self, step: Json, result: Json) -> None:
+        slot = step.get("slot", SUBJECT_SLOT)
+        application = self.application(step)
+        if self.cpu_only:
+            return
+        if slot == SUBJECT_SLOT and self.runtime.kernels_are_subject:
+            result["claims"].append([slot, 0, list(range(application.original_nodes))])
+        elif slot == SUBJECT_SLOT and not self.runtime.is_plugin:
+            self.allocate(step, result)  # Which is when the default delegate is applied.
+        else:
+            application.apply(self.delegate(slot), slot, result["claims"])
+
+    def allocate(self, step: Json, result: Json) -> None:
+        self.application(step).binding.AllocateTensors()
+
+    def resize(self, step: Json, result: Json) -> None:
+        self.application(step).resize(self.inputs(step))
+
+    def remove_delegates(self, step: Json, result: Json) -> None:
+        self.application(step).remove_delegates()
+
+    def invoke(self, step: Json, result: Json) -> None:
+        result["outputs"] = []
+        for array in self.application(step).invoke(self.inputs(step)):
+            self.arrays.append(array.tobytes())
+            result["outputs"].append([array.dtype.name, array.shape, len(self.arrays)])
+
+    def invoke_with_fallback(self, step: Json, result: Json) -> None:
         try:
-            actions[step["do"]](step, result)
+            self.invoke(step, result)
+        except RuntimeError:
+            self.remove_delegates(step, result)
+            self.invoke(step, result)
+
+    def restart(self) -> None:
+        self.applications.clear()
+        self.delegates.clear()
+
+    def attempt(self, step: Json, result: Json) -> None:
+        action: Callable[[Json, Json], None] = getattr(self, step["do"].replace("-", "_"))
+        try:
+            action(step, result)
         except (RuntimeError, ValueError) as error:
-            result["status"] = STATUS_ERROR
+            # The runtime keeps a graph with dynamic tensors from a static delegate. Older versions
+            # say so, and in newer ones only that fails without a message.
+            is_static = not str(error) or "only supports static-sized tensors" in str(error)
+            not_offered = step["do"] == "apply" and is_static
+            result["status"] = STATUS_APPLICATION_ERROR if not_offered else STATUS_ERROR
             self.log += f"{error}\n"
-        count = self.binding.NumNodes()
-        for node in range(self.reported_nodes, count):
-            claim = [step.get("slot", SUBJECT_SLOT), 0, self.replaced_nodes(node)]
-            result.setdefault("claims", []).append(claim)
-        self.reported_nodes = count
-        result["delegated"] = self.runtime.kernels_are_subject or count > self.original_nodes
+
+    def perform(self, step: Json) -> Json:
+        if step["do"] == "restart":
+            self.restart()
+            return {}
+        if step["do"] == "close":
+            self.applications.pop(step.get("interpreter", 0), None)
+            return {}
+        application = self.application(step)
+        result: Json = {"claims": []}
+        if step.get("on_other_thread"):
+            with ThreadPoolExecutor(max_workers=1) as thread:
+                thread.submit(self.attempt, step, result).result()
+        else:
+            self.attempt(step, result)
+        slot = step.get("slot", SUBJECT_SLOT)
+        result["claims"] += [[slot, 0, nodes] for nodes in application.new_partitions()]
+        result["delegated"] = self.runtime.kernels_are_subject or application.is_delegated()
         return result
 
     def declined(self, step: Json, result: Json) -> bool:
         focus = self.case.get("focus")
         if self.cpu_only or not focus or step["do"] != "apply" or "slot" in step:
             return False
-        return not any(node in focus for claim in result.get("claims", []) for node in claim[2])
+        claimed = [nodes for _, subgraph, nodes in result["claims"] if subgraph == 0]
+        return not any(node in focus for nodes in claimed for node in nodes)
 
     def run(self) -> list[Json]:
         results = []
         for step in self.case["steps"]:
-            results.append(self.perform(step))
-            if "status" in results[-1] or self.declined(step, results[-1]):
+            result = self.perform(step)
+            results.append(result)
+            if ("status" in result and not step.get("may_fail")) or self.declined(step, result):
                 break
         return results
 
@@ -256,36 +404,37 @@ def observe(
 ) -> tuple[Json, list[bytes]]:
     session = Session(runtime, case, parts, cpu_only)
     try:
-        return {"steps": session.run(), "log": session.log}, session.arrays
+        steps = session.run()
+        return {"steps": steps, "log": session.log, "flags": session.flags}, session.arrays
     finally:
-        session.close()
+        session.restart()
 
 
-def failed(observation: Json) -> bool:
-    return any("status" in step for step in observation["steps"])
+def failed(case: Json, observation: Json) -> bool:
+    return any(
+        result.get("status") == STATUS_ERROR and not step.get("may_fail")
+        for step, result in zip(case["steps"], observation["steps"], strict=False)
+    )
+
+
+def is_out_of_reach(case: Json) -> bool:
+    steps = {step["do"] for step in case["steps"]}
+    return bool(steps & STEPS_OUT_OF_REACH or case.keys() & {"loop_start", "injected_failure"})
 
 
 def run_case(runtime: Runtime, case: Json, parts: list[bytes]) -> tuple[Json, list[bytes]]:
-    if "loop_start" in case:
-        raise ValueError("leaks are looked for only on the shim")
+    if is_out_of_reach(case):
+        return {"not_run": OUT_OF_REACH}, []
     observation, arrays = observe(runtime, case, parts, cpu_only=False)
-    if not failed(observation):
-        return observation, arrays
-    last = observation["steps"][-1]
-    # The runtime keeps a graph with dynamic tensors from a static delegate. Older versions say so,
-    # and in newer ones that is the one way for applying a delegate to fail without a message.
-    applied = case["steps"][len(observation["steps"]) - 1]["do"] == "apply"
-    log = observation["log"].strip()
-    if "only supports static-sized tensors" in log or (runtime.is_plugin and applied and not log):
-        del last["status"]
+    if not failed(case, observation):
         return observation, arrays
     # The binding does not say whose failure it was, so see whether the CPU alone fails too.
     plain = observation
     if not runtime.kernels_are_subject:
         plain, _ = observe(runtime, case, parts, cpu_only=True)
-    if failed(plain):
+    if failed(case, plain):
         raise ValueError(plain["log"])
-    last["failed_callback"] = "the delegate"
+    observation["steps"][-1]["failed_callback"] = "the delegate"
     return observation, arrays
 
 
@@ -313,7 +462,7 @@ def main() -> None:
             send(writer, *run_case(runtime, case, parts))
         except (RuntimeError, ValueError, TypeError) as error:
             cause = " ".join(str(error).split())
-            send(writer, {"not_run": f"the real runtime cannot run it: {cause}"}, [])
+            send(writer, {"not_run": f"the real runtime cannot run it (as in: {cause})"}, [])
 
 
 if __name__ == "__main__":

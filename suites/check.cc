@@ -65,6 +65,8 @@ std::vector<std::string> JournalSettings(const Selection& selection, const Runne
   for (const std::string& spec : AllowSpecs(arithmetic)) lines.push_back("--allow " + spec);
   for (const std::string& op : settings.ops) lines.push_back("--op " + op);
   lines.insert(lines.end(), settings.selection.begin(), settings.selection.end());
+  if (options.compiler)
+    lines.push_back("--compile " + absl::StrJoin(options.compiler->command, " "));
   DescribeDelegate(options.worker.delegate, lines);
   for (const DelegateSpec& partner : options.worker.partners) DescribeDelegate(partner, lines);
   return lines;
@@ -218,6 +220,25 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
 
 bool WasSkipped(const Selection& selection, const Report& report) {
   return selection.may_skip && !report.partial && report.Passed() && report.summary.claimed() == 0;
+}
+
+absl::StatusOr<Report> FillCompileCache(const Selection& selection, RunnerOptions options) {
+  options.only_compiles = true;
+  options.judge = [](const Case& test_case, const Observation& observation) -> CaseResult {
+    if (!observation.not_run.empty()) {
+      return {test_case.label, Outcome::kNotRun, {}, observation.not_run};
+    }
+    return {test_case.label,
+            ClaimedFocus(test_case, observation) ? Outcome::kPassed : Outcome::kDeclined};
+  };
+  Runner runner(std::move(options));
+  DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, &runner));
+  const std::vector<CaseResult> results = runner.RunAll(selected.plan);
+  if (interrupted) return absl::CancelledError("interrupted; what was compiled is in the cache");
+  DELCHECK_RETURN_IF_ERROR(RequireOneRun(results));
+  Report report;
+  for (const CaseResult& result : results) report.Count(result);
+  return report;
 }
 
 absl::StatusOr<int> ExportCases(const Selection& selection, Runner* runner,

@@ -23,9 +23,9 @@ namespace {
 constexpr size_t kTriesPerSpecimen = 3;
 
 // Shares of a budget. Touching every operator and type comes first, so the specimens may take
-// nearly all of it; what remains gives each suite a few cases.
-constexpr double kShareForOneDialect = 0.15;
-constexpr double kShareForDialects = 0.4;
+// nearly all of it. What remains gives each suite a few cases, and those need only a few layers.
+constexpr double kShareForFirstDialect = 0.05;
+constexpr double kShareForLaterDialect = 0.02;
 constexpr double kShareForProbe = 0.8;
 
 enum class Fitness { kUnusable, kClaimed, kRight };
@@ -49,10 +49,11 @@ Fitness FitnessOf(const CaseResult& result) {
 
 // The items of the best fitness that any has.
 template <typename Item>
-std::vector<Item> Fittest(const std::vector<Item>& items, const std::vector<Fitness>& fitness, ProbeKeeps keeps) {
+std::vector<Item> Fittest(const std::vector<Item>& items, const std::vector<Fitness>& fitness,
+                          ProbeKeeps keeps) {
   Fitness best = Fitness::kClaimed;
   if (keeps == ProbeKeeps::kWhatIsRight) {
-  for (const Fitness each : fitness) best = std::max(best, each);
+    for (const Fitness each : fitness) best = std::max(best, each);
   }
   std::vector<Item> kept;
   for (size_t i = 0; i < items.size(); ++i) {
@@ -105,7 +106,8 @@ PlannedCase LayerCase(CaseLabel label, const Material& material, uint64_t seed,
 
 class Prober {
  public:
-  Prober(const SuiteRequest& request, Runner* runner, ProbeKeeps keeps) : request_(request), runner_(runner), keeps_(keeps) {}
+  Prober(const SuiteRequest& request, Runner* runner, ProbeKeeps keeps)
+      : request_(request), runner_(runner), keeps_(keeps) {}
 
   Profile Run() && {
     for (const TfLiteType type : {kTfLiteFloat32, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt16}) {
@@ -140,8 +142,8 @@ class Prober {
       probes.push_back(LayerCase({id, op, TypeName(type)}, {type, shape, {&layer}}, request_.seed));
     }
     const double spent = runner_ == nullptr ? 0 : runner_->ShareOfBudgetSpent();
-    const std::vector<CaseResult> results =
-        Try(probes, std::min(spent + kShareForOneDialect, kShareForDialects));
+    const double share = profile_.dialects.empty() ? kShareForFirstDialect : kShareForLaterDialect;
+    const std::vector<CaseResult> results = Try(probes, spent + share);
 
     std::vector<Fitness> fitness;
     for (size_t i = 0; i < results.size(); ++i) {
@@ -208,6 +210,8 @@ class Prober {
 
 }  // namespace
 
-Profile Probe(const SuiteRequest& request, Runner* runner, ProbeKeeps keeps) { return Prober(request, runner, keeps).Run(); }
+Profile Probe(const SuiteRequest& request, Runner* runner, ProbeKeeps keeps) {
+  return Prober(request, runner, keeps).Run();
+}
 
 }  // namespace delcheck

@@ -95,7 +95,8 @@ absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Run
     if (suite.needs_delegate && is_built_in && selection.suites.empty()) continue;
     if (suite.needs_profile && !std::exchange(probed, true)) {
       profile = Probe(selection.request, runner);
-      probe_found_nothing = profile.specimens.empty() && profile.dialects.empty();
+      probe_found_nothing =
+          !profile.results.empty() && profile.specimens.empty() && profile.dialects.empty();
     }
     plans.push_back(suite.plan(selection.request, profile));
   }

@@ -15,6 +15,13 @@ target_link_libraries(tests_fidelity_test PRIVATE ${CMAKE_DL_LIBS})
 delcheck_plugin(delcheck_unruly SOURCES end_to_end/unruly_plugin.cc PRIVATE Threads::Threads)
 delcheck_plugin(delcheck_empty SOURCES end_to_end/empty_plugin.cc)
 add_dependencies(tests_end_to_end_test delcheck delcheck_example delcheck_unruly delcheck_empty)
+delcheck_plugin(delcheck_packed SOURCES end_to_end/packed_plugin.cc
+                PRIVATE delcheck::interpreter_shim)
+add_executable(packing_compiler end_to_end/packing_compiler_main.cc)
+set_target_properties(packing_compiler PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(packing_compiler PRIVATE delcheck::interpreter_shim)
+add_dependencies(tests_end_to_end_test delcheck_packed packing_compiler)
 add_dependencies(tests_calibration_test delcheck delcheck_example delcheck_fake_simple
                  delcheck_fake_fp16)
 

@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace delcheck {
+namespace {
+
+// Causes that differ only in their example, after " (as in: ", count as one.
+std::string FirstLike(const std::string& cause, const std::map<std::string, int64_t>& causes) {
+  const size_t example = cause.find(" (as in: ");
+  if (example == std::string::npos) return cause;
+  const std::string stem = cause.substr(0, example + 2);
+  const auto alike = causes.lower_bound(stem);
+  return alike != causes.end() && alike->first.rfind(stem, 0) == 0 ? alike->first : cause;
+}
+
+}  // namespace
 
 void Tally::Count(Outcome outcome) {
   passed += outcome == Outcome::kPassed;
@@ -25,7 +37,8 @@ void Report::Count(const CaseResult& result) {
   summary.Count(result.outcome);
   suites[SuiteOf(result.label.id)].Count(result.outcome);
   if (!result.label.op.empty()) operators[result.label.op][result.label.type].Count(result.outcome);
-  if (result.outcome == Outcome::kNotRun) ++not_run_causes[result.not_run];
+  if (result.outcome == Outcome::kNotRun)
+    ++not_run_causes[FirstLike(result.not_run, not_run_causes)];
 }
 
 bool Report::BaselineHolds() const {

@@ -46,8 +46,11 @@ absl::Status RequireClaims(Report& report) {
                   [](const auto& each) { return each.finding.rule == Rule::kNothingClaimed; });
   if (report.partial || already_said) return absl::OkStatus();
   if (!report.not_run_causes.empty() && report.summary.not_run == report.summary.cases()) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("no case could be run: ", report.not_run_causes.begin()->first));
+    const auto commonest =
+        std::max_element(report.not_run_causes.begin(), report.not_run_causes.end(),
+                         [](const auto& a, const auto& b) { return a.second < b.second; });
+    return absl::FailedPreconditionError("no case could be run: " +
+                                         Printable(commonest->first, 300));
   }
   // A shard may well hold only what the delegate declines.
   if (report.settings.shards > 1) return absl::OkStatus();

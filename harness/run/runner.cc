@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "harness/compile/compiled_case.h"
 #include "harness/run/diagnosis.h"
 #include "harness/worker/interruption.h"
 
@@ -25,6 +26,9 @@ constexpr double kShareForOneCase = 0.1;
 // Beside a case of this length, two syncs of a slow memory card are little.
 constexpr double kSyncedCaseSeconds = 0.1;
 constexpr double kForecastSeconds = 0.1;
+
+// A compiler that takes longer over one of our small models is stuck.
+constexpr double kCompileSeconds = 300;
 
 constexpr char kFatalCase[] = "an earlier run ended while it ran";
 
@@ -50,14 +54,13 @@ bool InvolvesOthers(const Case& test_case) {
 
 Runner::Runner(RunnerOptions options)
     : options_(std::move(options)), device_(options_.reset_command) {
+  if (options_.compiler) compiler_.emplace(*options_.compiler);
   for (int i = 0; i < std::max(options_.jobs, 1); ++i) {
     workers_.push_back(std::make_unique<Worker>(options_.worker));
   }
 }
 
-absl::Status Runner::Start() {
-  return workers_.front()->Start(std::min(SecondsLeft(), Worker::kStartSeconds));
-}
+absl::Status Runner::Start() { return Start(*workers_.front()); }
 
 std::vector<CaseResult> Runner::RunAll(const std::vector<PlannedCase>& plan) {
   return RunPlan(plan, /*share=*/1, /*probing=*/false);
@@ -128,7 +131,7 @@ std::vector<CaseResult> Runner::RunPlan(const std::vector<PlannedCase>& plan, do
   };
   // A device may admit only one process, and the first worker then does it all.
   const auto help = [&](Worker* worker) {
-    if (worker->Start(std::min(SecondsLeft(share), Worker::kStartSeconds)).ok()) work(*worker);
+    if (Start(*worker).ok()) work(*worker);
   };
 
   std::vector<std::thread> threads;
@@ -175,16 +178,16 @@ CaseResult Runner::Run(const Case& test_case, Worker& worker) {
   CaseResult result = Judge(test_case, observation);
   if (options_.judge || result.outcome != Outcome::kFailed) return result;
 
-  std::optional<std::string> halt;
+  std::string gap;  // Why a variant did not run.
   const auto run = [&](const Case& variant) {
-    CaseResult outcome = Judge(variant, Observe(variant, worker));
-    if (outcome.outcome == Outcome::kNotRun && !halt) halt = Halt(/*share=*/1);
-    return outcome;
+    const Observation seen = Observe(variant, worker);
+    if (gap.empty()) gap = seen.not_run;
+    return Judge(variant, seen);
   };
   CaseResult diagnosed = Diagnose(test_case, observation, result, run);
-  if (!halt) return diagnosed;
+  if (gap.empty()) return diagnosed;
   // Half a diagnosis would mislead, and without one the fault may be another's.
-  return InvolvesOthers(test_case) && !result.worker_died ? NotRun(test_case.label, *halt) : result;
+  return InvolvesOthers(test_case) && !result.worker_died ? NotRun(test_case.label, gap) : result;
 }
 
 CaseResult Runner::Judge(const Case& test_case, const Observation& observation) const {
@@ -207,7 +210,19 @@ Observation Runner::Observe(const Case& test_case, Worker& worker) {
 }
 
 Observation Runner::Ask(const Case& test_case, Worker& worker) {
-  const absl::Status started = worker.Start(std::min(SecondsLeft(), Worker::kStartSeconds));
+  if (!compiler_) return AskWorker(test_case, worker);
+  const absl::StatusOr<CompiledCase> compiled =
+      CompiledCase::Make(test_case, *compiler_, std::min(SecondsLeft(), kCompileSeconds));
+  if (!compiled.ok()) {
+    return NotObserved(SecondsLeft() <= 0 ? kBudgetSpent
+                                          : std::string(compiled.status().message()));
+  }
+  return compiled->Translate(options_.only_compiles ? compiled->AssumedClaims()
+                                                    : AskWorker(compiled->test_case(), worker));
+}
+
+Observation Runner::AskWorker(const Case& test_case, Worker& worker) {
+  const absl::Status started = Start(worker);
   if (!started.ok()) {
     if (SecondsLeft() <= 0) return NotObserved(kBudgetSpent);
     Observation observation = NotObserved(std::string(started.message()));
@@ -233,9 +248,14 @@ Observation Runner::Ask(const Case& test_case, Worker& worker) {
   return observation;
 }
 
+absl::Status Runner::Start(Worker& worker) const {
+  if (options_.only_compiles) return absl::OkStatus();
+  return worker.Start(std::min(SecondsLeft(), Worker::kStartSeconds));
+}
+
 bool Runner::DeviceWorks(const Case* known_good, Worker& worker) {
   const bool works = known_good == nullptr
-                         ? worker.Start(std::min(SecondsLeft(), Worker::kStartSeconds)).ok()
+                         ? Start(worker).ok()
                          : Judge(*known_good, Ask(*known_good, worker)).outcome == Outcome::kPassed;
   // It lets go of the device, for the reset.
   if (!works || known_good == nullptr) worker.Stop();

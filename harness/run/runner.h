@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "harness/baseline/baseline.h"
 #include "harness/cases/case_result.h"
+#include "harness/compile/model_compiler.h"
 #include "harness/judge/case_judge.h"
 #include "harness/run/device_guard.h"
 #include "harness/run/journal.h"
@@ -38,6 +39,9 @@ struct Progress {
 
 struct RunnerOptions {
   WorkerOptions worker;
+  std::optional<CompilerOptions> compiler;  // Each model goes through it first.
+  // No worker starts, and the compiler's operators count as claimed. Needs a `judge`.
+  bool only_compiles = false;
   Standard standard;
   Baseline baseline;
   std::string baseline_to_update;  // The baseline's file, if the run is to rewrite it.
@@ -97,6 +101,8 @@ class Runner {
   // Checks the device if the worker dies.
   Observation Observe(const Case& test_case, Worker& worker);
   Observation Ask(const Case& test_case, Worker& worker);
+  Observation AskWorker(const Case& test_case, Worker& worker);
+  absl::Status Start(Worker& worker) const;
   bool DeviceWorks(const Case* known_good, Worker& worker);
   void NoteStart(const CaseLabel& label);
 
@@ -110,6 +116,7 @@ class Runner {
   RunnerOptions options_;
   const Stopwatch stopwatch_;
   std::vector<std::unique_ptr<Worker>> workers_;
+  std::optional<ModelCompiler> compiler_;
   DeviceGuard device_;
   std::unique_ptr<Journal> journal_;  // May be null.
   std::atomic<bool> found_error_ = false;

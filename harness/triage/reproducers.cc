@@ -102,6 +102,15 @@ std::string ReplayCommand(const std::string& folder, const RunnerOptions& option
   for (const std::string& spec : AllowSpecs(arithmetic)) add("--allow", spec);
   if (worker.host == HostKind::kLiteRt) add("--host", "litert");
   if (HostOf(worker) == HostKind::kLiteRt) add("--python", worker.python);
+  if (options.compiler) {
+    std::vector<std::string> command = options.compiler->command;
+    for (std::string& word : command) {
+      if (word.empty() || word.find_first_of(" \t\n'\"\\") != std::string::npos)
+        word = ShellWord(word);
+    }
+    add("--compile", absl::StrJoin(command, " "));
+    if (options.compiler->cache_tag.empty()) add("--compile-cache", options.compiler->cache_dir);
+  }
   if (options.timeout_seconds) add("--timeout", absl::StrCat(*options.timeout_seconds));
   if (options.standard.exact) words.emplace_back("--exact");
   absl::c_transform(words, words.begin(), ShellWord);

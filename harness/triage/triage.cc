@@ -85,11 +85,11 @@ class Examiner {
     std::optional<Reduction> reduction = Shrink(test_case, rule, result.worker_died);
     std::optional<ErrorMap> full_map;
     // The reduced case may owe its failure to the trials before it.
-    if (reduction && (!confirms || FailsAlone(reduction->test_case, rule))) {
+    if (reduction && (!confirms || FailsAlone(reduction->test_case, rule).value_or(true))) {
       full_map = MapInFull(test_case, reported.finding);
       test_case = std::move(reduction->test_case);
       reported.finding = std::move(reduction->finding);
-      if (confirms) reported.confirmation = Confirmation::kConfirmed;
+      if (confirms && !runner_.OutOfTime()) reported.confirmation = Confirmation::kConfirmed;
     } else if (confirms) {
       reported.confirmation = Confirm(test_case, rule, first.result);
     }
@@ -130,27 +130,35 @@ class Examiner {
     return reduction;
   }
 
-  bool Fails(const Case& test_case, Rule rule) {
-    return absl::c_any_of(runner_.Run(test_case).findings,
+  // Absent if the case could not run.
+  std::optional<bool> Fails(const Case& test_case, Rule rule) {
+    const CaseResult result = runner_.Run(test_case);
+    if (result.outcome == Outcome::kNotRun) return std::nullopt;
+    return absl::c_any_of(result.findings,
                           [rule](const Finding& finding) { return finding.rule == rule; });
   }
 
-  bool FailsAlone(const Case& test_case, Rule rule) {
+  std::optional<bool> FailsAlone(const Case& test_case, Rule rule) {
     runner_.StopWorkers();
     return Fails(test_case, rule);
   }
 
   Confirmation Confirm(const Case& test_case, Rule rule, size_t position) {
-    if (FailsAlone(test_case, rule)) return Confirmation::kConfirmed;
+    const std::optional<bool> alone = FailsAlone(test_case, rule);
+    if (!alone) return Confirmation::kNotTried;
+    if (*alone) return Confirmation::kConfirmed;
 
     runner_.StopWorkers();
     const size_t start = position - std::min(position, kReplayedPredecessors);
     for (size_t i = start; i < position && !runner_.OutOfTime(); ++i) {
-      const absl::StatusOr<Case> earlier = plan_[i].build();
-      if (earlier.ok()) runner_.Observe(*earlier);
+      absl::StatusOr<Case> earlier = plan_[i].build();
+      if (!earlier.ok()) continue;
+      earlier->label = plan_[i].label;
+      runner_.Observe(*earlier);
     }
-    if (runner_.OutOfTime()) return Confirmation::kNotTried;
-    return Fails(test_case, rule) ? Confirmation::kNeedsEarlierCases : Confirmation::kIntermittent;
+    const std::optional<bool> after_them = Fails(test_case, rule);
+    if (!after_them) return Confirmation::kNotTried;
+    return *after_them ? Confirmation::kNeedsEarlierCases : Confirmation::kIntermittent;
   }
 
   const std::vector<PlannedCase>& plan_;

@@ -1,5 +1,7 @@
 #include "harness/worker/worker.h"
 
+#include <sys/auxv.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
@@ -27,9 +29,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-WorkerOptions WithDefaults(WorkerOptions options) {
+std::string OwnPath() {
   std::error_code ignored;
-  if (options.program.empty()) options.program = fs::read_symlink("/proc/self/exe", ignored);
+  if (getauxval(AT_BASE) != 0) return fs::read_symlink("/proc/self/exe", ignored);
+  // The dynamic loader was started by name, so that link leads to it.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return fs::absolute(reinterpret_cast<const char*>(getauxval(AT_EXECFN)), ignored);
+}
+
+WorkerOptions WithDefaults(WorkerOptions options) {
+  if (options.program.empty()) options.program = OwnPath();
   if (options.plugin_dir.empty()) {
     options.plugin_dir = fs::path(options.program).parent_path().parent_path() / "lib/delcheck";
   }

@@ -1,5 +1,7 @@
 // A delegate for float32 NEG that shares no code with our fakes or kernels. It is correct unless
 // its option `does` names a way to misbehave.
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -62,6 +64,15 @@ void Misbehave(const Unruly& delegate) {
   }
 }
 
+// What hardware does. It is a scalar that brings it down.
+void Break(const std::string& does, bool is_scalar) {
+  constexpr char kWedged[] = "is wedged";
+  if (does == "wedge" && is_scalar) close(creat(kWedged, S_IRUSR | S_IWUSR));
+  if (does == "wedge" && access(kWedged, F_OK) == 0) std::abort();
+  if (does == "cut-power" && is_scalar) kill(getppid(), SIGKILL);
+  if ((does == "cut-power" || does == "hang-once") && is_scalar) Sleep();
+}
+
 TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
   const auto& delegate = *static_cast<Unruly*>(node->delegate);
   Misbehave(delegate);
@@ -70,6 +81,7 @@ TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
   }
   const TfLiteTensor& input = context->tensors[node->inputs->data[0]];
   const TfLiteTensor& output = context->tensors[node->outputs->data[0]];
+  Break(delegate.does, input.dims->size == 0);
   const float factor = delegate.does == "miscompute" ? -1.25F : -1;
   for (size_t i = 0; i < input.bytes / sizeof(float); ++i) {
     output.data.f[i] = factor * input.data.f[i];

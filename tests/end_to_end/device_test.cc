@@ -1,0 +1,93 @@
+// A slow device, which a model can wedge, on a board that can lose its power.
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "tests/support/command.h"
+
+namespace delcheck {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+// The one case on which the delegate's habits show.
+constexpr char kFatalCase[] = "numeric/NEG/float32/in=scalar";
+
+class DeviceTest : public CommandTest {
+ protected:
+  CommandResult Check(const std::string& does, std::vector<std::string> flags = {}) const {
+    flags.insert(flags.begin(),
+                 {"run", PluginPath("delcheck_unruly"), "--option", "does=" + does, "--op", "NEG",
+                  "--filter", "numeric/NEG/float32/*", "--jobs", "1"});
+    return Delcheck(flags);
+  }
+};
+
+TEST_F(DeviceTest, TheCasesAfterAWedgeAreNotBlamed) {
+  const CommandResult result = Check("wedge");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_EQ(Count("/summary/failed"), 1);
+  EXPECT_EQ(Field("/findings/0/case"), kFatalCase);
+  EXPECT_GT(Count("/summary/not_run"), 0);
+  EXPECT_THAT(result.out, HasSubstr("the device stopped working, and there is no --reset"));
+
+  std::filesystem::remove(folder_ / "is wedged");
+  EXPECT_EQ(Check("wedge", {"--resume"}).status, 1);
+  EXPECT_EQ(Count("/summary/failed"), 1);
+  EXPECT_EQ(Count("/summary/not_run"), 0);
+}
+
+TEST_F(DeviceTest, AResetLetsTheRunGoOn) {
+  EXPECT_EQ(Check("wedge", {"--reset", "rm 'is wedged'"}).status, 1);
+  EXPECT_EQ(Count("/summary/failed"), 1);
+  EXPECT_EQ(Count("/summary/not_run"), 0);
+  EXPECT_EQ(Field("/findings/0/confirmation"), "confirmed");
+}
+
+TEST_F(DeviceTest, AResetSeesNoShellAndMayFail) {
+  EXPECT_THAT(Check("wedge", {"--reset", "rm is*"}).out,
+              HasSubstr("the reset failed (rm exited with status 1"));
+  EXPECT_TRUE(Refused(Check("wedge", {"--reset", "rm 'is"}), "quote"));
+}
+
+TEST_F(DeviceTest, ResumingBlamesTheCaseThatWasRunningAndDoesNotRepeatIt) {
+  ASSERT_EQ(Check("cut-power").status, -1);
+  EXPECT_TRUE(Refused(Check("cut-power", {"--resume", "--seed", "2"}), "lacked --seed 2"));
+  for (int sitting = 0; sitting < 2; ++sitting) {
+    EXPECT_EQ(Check("cut-power", {"--resume"}).status, 1);
+    EXPECT_THAT(Rules(), ElementsAre("process.crash"));
+    EXPECT_EQ(Field("/findings/0/case"), kFatalCase);
+    EXPECT_EQ(Count("/summary/passed"), Count("/summary/cases") - 1);
+  }
+}
+
+TEST_F(DeviceTest, ABudgetEndsAHangAndBlamesNobody) {
+  const CommandResult result = Check("hang-once", {"--budget", "4", "--timeout", "1000"});
+  EXPECT_THAT(result.out, HasSubstr(absl::StrCat("while this still ran: ", kFatalCase)));
+  EXPECT_THAT(Rules(), IsEmpty());
+}
+
+TEST_F(DeviceTest, WhatABudgetLeavesUntouchedIsNamed) {
+  const CommandResult result =
+      Delcheck({"run", "fake:simple", "--option", "compile_seconds=1", "--op", "ADD,WHERE",
+                "--suite", "numeric", "--budget", "4", "--jobs", "1"});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.out, HasSubstr("the time budget was spent before any case of"));
+  EXPECT_THAT(Field("/not_run_causes"), HasSubstr("WHERE/"));
+}
+
+TEST_F(DeviceTest, ASlowRunSuggestsABudget) {
+  const CommandResult result = RunProgram(
+      {"timeout", "--foreground", "--signal=INT", "6", BuildPath("bin/delcheck"), "run",
+       "fake:simple", "--option", "compile_seconds=0.5", "--level", "quick", "--jobs", "1"},
+      folder_.path());
+  EXPECT_THAT(result.err, HasSubstr(" s left. A case takes 0."));
+  EXPECT_THAT(result.err, HasSubstr("--budget "));
+}
+
+}  // namespace
+}  // namespace delcheck
