@@ -164,7 +164,8 @@ TEST_P(StrictTest, TensorsThatShareABufferShareOneSealedBlock) {
   Model model = NegationChain(1);
   model.graphs[0].tensors.resize(4, Filled({2}, {1, 2}));
   const auto interpreter = Load(model, options_);
-  EXPECT_THAT(ledger_.sealed, ElementsAre(interpreter->tensor(2)->data.data));
+  EXPECT_THAT(ledger_.sealed,
+              ElementsAre(interpreter->context()->impl_, interpreter->tensor(2)->data.data));
   EXPECT_EQ(interpreter->tensor(3)->data.data, interpreter->tensor(2)->data.data);
 }
 
