@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "harness/compile/compiled_case.h"
 #include "harness/run/diagnosis.h"
+#include "harness/run/variants.h"
 #include "harness/worker/interruption.h"
 
 namespace delcheck {
@@ -184,6 +185,11 @@ CaseResult Runner::Run(const Case& test_case, Worker& worker) {
     if (gap.empty()) gap = seen.not_run;
     return Judge(variant, seen);
   };
+  // The real runtime has defects of its own, such as a crash in a hybrid kernel after an undo.
+  if (options_.worker.host == HostKind::kLiteRt && !IsBuiltIntoLiteRt(options_.worker.delegate) &&
+      !compiler_ && run(WithStandIn(test_case, observation)).outcome == Outcome::kFailed) {
+    return NotRun(test_case.label, "the real runtime fails it with a correct delegate too");
+  }
   CaseResult diagnosed = Diagnose(test_case, observation, result, run);
   if (gap.empty()) return diagnosed;
   // Half a diagnosis would mislead, and without one the fault may be another's.

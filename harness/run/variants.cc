@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "harness/host/executor.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/registry.h"
@@ -81,6 +82,23 @@ absl::StatusOr<Case> PlainVariant(const Case& test_case, int input_set) {
   }
   plain.steps = PlainSteps(plain.model, plain.input_sets);
   return plain;
+}
+
+Case WithStandIn(Case test_case, const Observation& observation) {
+  std::set<int> nodes;
+  for (const StepResult& step : observation.steps) {
+    for (const Claim& claim : step.claims) {
+      if (claim.slot == kSubjectSlot) nodes.insert(claim.nodes.begin(), claim.nodes.end());
+    }
+  }
+  DelegateSpec& stand_in = test_case.neighbours.emplace_back(DelegateSpec{"fake:simple"});
+  if (!nodes.empty()) stand_in.options.emplace_back("nodes", absl::StrJoin(nodes, ","));
+  for (Step& step : test_case.steps) {
+    if (step.kind == Step::Kind::kApply && step.slot == kSubjectSlot) {
+      step.slot = static_cast<int>(test_case.neighbours.size());
+    }
+  }
+  return test_case;
 }
 
 Case WithoutSubject(const Case& test_case) {

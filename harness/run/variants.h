@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "harness/cases/case.h"
+#include "harness/cases/observation.h"
 
 namespace delcheck {
 
@@ -15,6 +16,9 @@ absl::StatusOr<Case> PlainVariant(const Case& test_case, int input_set);
 
 // The case with the delegate under test never applied.
 Case WithoutSubject(const Case& test_case);
+
+// The correct fake stands in for the delegate under test, and claims the nodes that it was seen to.
+Case WithStandIn(Case test_case, const Observation& observation);
 
 // What each tensor of the primary graph holds when the reference kernels run the model once. An
 // entry has no type where the tensor is constant or holds no numbers.

@@ -50,6 +50,12 @@ TEST_F(LiteRtHostTest, RemovingTheDelegateShowsWhatItDidToTheGraph) {
   EXPECT_EQ(Field("/findings/0/rule"), "fallback.wrong-value");
 }
 
+TEST_F(LiteRtHostTest, TheRuntimesOwnCrashIsNotTheDelegates) {
+  const CommandResult result = CheckFake("fallback/remove-after-run/*");
+  EXPECT_EQ(result.status, 0) << result.out;
+  EXPECT_THAT(Rules(), IsEmpty());
+}
+
 TEST_F(LiteRtHostTest, ASecondThreadIsReallyAnother) {
   const CommandResult result =
       CheckFake("lifecycle/second-thread/float32/*chain*",
