@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graphs/rewrites.h"
+#include "interpreter_shim/kernels/registry.h"
 
 namespace delcheck {
 namespace {
@@ -62,10 +63,14 @@ void KeepOnCpu(Model& model, int node) {
              {AppendConstant(graph, MakeArray(kTfLiteBool, {1}, {1}), "always")},
              inner.outputs};
 
+  const Kernel* kernel = FindKernel(inner.op);
+  const bool updates_variables = kernel == nullptr || !kernel->state_inputs.empty();
   std::map<int, int> inside = {{-1, -1}};
   const auto bring_in = [&](int& tensor, std::vector<int>& ports) {
     const auto [entry, is_new] = inside.emplace(tensor, static_cast<int>(branch.tensors.size()));
     if (is_new) branch.tensors.push_back(graph.tensors[tensor]);
+    // A variable moves in with the node that updates it, and is passed to one that only reads it.
+    if (is_new && !updates_variables) branch.tensors.back().is_variable = false;
     const bool crosses =
         is_new && !branch.tensors.back().is_constant() && !branch.tensors.back().is_variable;
     if (crosses) ports.push_back(entry->second);

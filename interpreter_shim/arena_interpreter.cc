@@ -18,14 +18,28 @@ absl::StatusOr<std::unique_ptr<Interpreter>> Prepared(const Model& model, Runtim
   return absl::InvalidArgumentError(interpreter->last_error());
 }
 
+// RESHAPE by a shape that is not known yet makes its output dynamic only when it runs.
+std::set<int> ReshapedAtRunTime(Interpreter& prepared, int subgraph) {
+  std::set<int> outputs;
+  for (const Node& node : prepared.model().graphs[subgraph].nodes) {
+    if (node.op != kTfLiteBuiltinReshape || node.inputs.size() < 2 || node.inputs[1] < 0) continue;
+    const TfLiteAllocationType shape = prepared.tensor(node.inputs[1], subgraph)->allocation_type;
+    if (shape == kTfLiteMmapRo || shape == kTfLitePersistentRo) continue;
+    outputs.insert(node.outputs.begin(), node.outputs.end());
+  }
+  return outputs;
+}
+
 // The model with the shapes that its kernels have inferred, which a file need not hold.
 absl::StatusOr<Model> WithPreparedShapes(Interpreter& prepared) {
   Model model = prepared.model();
   for (int subgraph = 0; subgraph < model.graphs.size(); ++subgraph) {
     std::vector<Tensor>& tensors = model.graphs[subgraph].tensors;
+    const std::set<int> reshaped_late = ReshapedAtRunTime(prepared, subgraph);
     for (int index = 0; index < tensors.size(); ++index) {
       const TfLiteTensor& tensor = *prepared.tensor(index, subgraph);
-      if (tensor.allocation_type == kTfLiteDynamic && tensor.type != kTfLiteResource) {
+      if ((tensor.allocation_type == kTfLiteDynamic && tensor.type != kTfLiteResource) ||
+          reshaped_late.count(index) > 0) {
         return absl::InvalidArgumentError(
             absl::StrCat("tensor ", index, " of subgraph ", subgraph,
                          " gets its size at run time, so it cannot live in a fixed arena"));

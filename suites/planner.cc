@@ -37,6 +37,12 @@ std::vector<const Layer*> Sequence(const Layer* lead, const std::vector<const La
   return layers;
 }
 
+bool HasVariable(const Model& model) {
+  const std::vector<Tensor>& tensors = model.graphs.front().tensors;
+  return std::any_of(tensors.begin(), tensors.end(),
+                     [](const Tensor& each) { return each.is_variable; });
+}
+
 }  // namespace
 
 void HideCuts(Model& model) {
@@ -141,7 +147,9 @@ void Planner::Add(const std::string& kind, const PlannedGraph& graph, Script scr
                 start = Random(request_.seed, label.id)]() -> absl::StatusOr<Case> {
     Random random = start;
     DELCHECK_ASSIGN_OR_RETURN(Drawing drawing, draw(random));
-    if (hide_cuts) HideCuts(drawing.sample.model);
+    // The partitioner may move a plain reader of a variable ahead of the node that updates it. It
+    // keeps the order of the IF nodes that hide cuts.
+    if (hide_cuts || HasVariable(drawing.sample.model)) HideCuts(drawing.sample.model);
     Case test_case{{},
                    std::move(drawing.sample.model),
                    std::move(drawing.sample.input_sets),

@@ -62,7 +62,8 @@ absl::Status RequireClaims(Report& report) {
   for (const std::string& op : report.settings.ops) {
     Tally total;
     for (const auto& [type, tally] : report.operators[op]) total += tally;
-    RequireClaim(op, total, report);
+    // What was not run may well be claimed, and the report says that it was left out.
+    if (total.not_run == 0 || report.summary.claimed() == 0) RequireClaim(op, total, report);
   }
   return absl::OkStatus();
 }

@@ -56,10 +56,13 @@ bool IsOnlySymptom(Rule family) {
   return family == Rule::kWrongValue || family == Rule::kWrongShape || IsStop(family);
 }
 
-// Without numbers and the names of operators.
+// Without numbers, addresses and the names of operators.
 std::string Gist(absl::string_view text) {
   std::string gist;
-  absl::c_copy_if(text, std::back_inserter(gist), absl::ascii_islower);
+  for (const absl::string_view word : absl::StrSplit(text, ' ')) {
+    if (absl::StrContains(word, "0x")) continue;
+    absl::c_copy_if(word, std::back_inserter(gist), absl::ascii_islower);
+  }
   return gist;
 }
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -39,6 +40,7 @@ int DescribeFrame(char* address, char* text, size_t room) {
 __attribute__((noinline)) void RecordStack(int skipped) {
   auto& stack = CurrentActivity().stack;
   if (stack[0] != '\0') return;
+  close(STDERR_FILENO);  // The symbolizer's complaints would pass for the delegate's last words.
   std::array<void*, kMaxFrames> frames{};
   const int count = backtrace(frames.data(), kMaxFrames);
   size_t used = 0;

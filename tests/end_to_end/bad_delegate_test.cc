@@ -36,6 +36,13 @@ TEST_F(BadDelegateTest, TheWellBehavedTwinPassesEverySuite) {
   }
 }
 
+TEST_F(CommandTest, ADelegateThatClaimsARecurrentCellButNotItsReaderPasses) {
+  const CommandResult result = Delcheck(
+      {"run", "fake:simple", "--option", "ops=RNN,ADD", "--op", "RNN", "--suite", "partitioning"});
+  EXPECT_EQ(result.status, 0) << result.out;
+  EXPECT_GT(Count("/summary/passed"), 0);
+}
+
 TEST_F(BadDelegateTest, AWrongValueIsReportedWithItsPlace) {
   EXPECT_EQ(Check("miscompute").status, 1);
   EXPECT_EQ(Field("/verdict"), "fail");
