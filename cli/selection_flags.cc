@@ -19,7 +19,8 @@ void SelectionFlags::Declare(Flags& flags) {
   DeclareForNumericSuite(flags);
   flags.AddList("--suite", "NAME,...", selection_.suites, "Only these suites");
   flags.Add("--cases", "DIR", selection_.case_folders, "Your own case folders");
-  flags.Add("--rerun-failed", "REPORT.json", failed_in_, "Only the cases that failed in that run, at its level and seed");
+  flags.Add("--rerun-failed", "REPORT.json", failed_in_,
+            "Only the cases that failed in that run, at its level and seed");
   flags.Add("--shard", "I/N", shard_, "Part I of N, counted from 1");
   flags.AddSwitch("--may-skip", selection_.may_skip,
                   "Exit with 77 if the delegate claims none of these cases, but does claim others");

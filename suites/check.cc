@@ -88,8 +88,8 @@ void NameUntouchedOperators(const std::vector<CaseResult>& results, Report& repo
     ++cases;
   }
   if (cases == 0) return;
-  if ((report.not_run_causes[kBudgetSpent] -= cases) == 0)
-    report.not_run_causes.erase(kBudgetSpent);
+  report.not_run_causes[kBudgetSpent] -= cases;
+  if (report.not_run_causes[kBudgetSpent] == 0) report.not_run_causes.erase(kBudgetSpent);
   report.not_run_causes[absl::StrCat(kBudgetSpent, " before any case of ", names.size(),
                                      " operator types: ", absl::StrJoin(names, ", "))] = cases;
 }

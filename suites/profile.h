@@ -43,7 +43,8 @@ struct Profile {
 // leave it out where there is anything else.
 enum class ProbeKeeps { kWhatIsRight, kAllClaimed };
 
-// With no runner, everything counts as claimed. Under a budget it leaves time for the suites, and so may miss the rarer operators and types.
+// With no runner, everything counts as claimed. Under a budget it leaves time for the suites, and
+// so may miss the rarer operators and types.
 Profile Probe(const SuiteRequest& request, Runner* runner,
               ProbeKeeps keeps = ProbeKeeps::kWhatIsRight);
 

@@ -105,8 +105,8 @@ Limit WidestLimit(const std::vector<Offer>& declined, Aspect aspect,
   for (const Offer& offer : declined) {
     for (const std::string& property : offer.*aspect) {
       if (!accepted.insert(property).second) continue;
-      const int64_t cases =
-          absl::c_count_if(declined, [&](const Offer& each) { return Has(each, aspect, property); });
+      const int64_t cases = absl::c_count_if(
+          declined, [&](const Offer& each) { return Has(each, aspect, property); });
       if (cases > widest.cases) widest = {property, cases};
     }
   }
@@ -119,7 +119,8 @@ void FindLimits(const std::vector<Offer>& claimed, std::vector<Offer> declined, 
   if (claimed.empty()) return;
   for (const Aspect aspect : {&Offer::operands, &Offer::options}) {
     std::set<std::string> accepted;
-    for (const Offer& offer : claimed) accepted.insert((offer.*aspect).begin(), (offer.*aspect).end());
+    for (const Offer& offer : claimed)
+      accepted.insert((offer.*aspect).begin(), (offer.*aspect).end());
     const int64_t least = aspect == &Offer::options ? kLeastCasesForOption : 1;
     for (Limit limit; (limit = WidestLimit(declined, aspect, accepted)).cases >= least;) {
       const auto accounted = [&](const Offer& offer) { return Has(offer, aspect, limit.property); };
@@ -172,7 +173,8 @@ SupportRow Summarize(const std::vector<const CaseResult*>& results,
   std::vector<Offer> declined;
   for (const CaseResult* result : results) {
     const OperatorCase& definition = definitions.at(result->label.id);
-    const Offer offer{result->label.id, OperandProperties(definition), OptionProperties(definition, option_names)};
+    const Offer offer{result->label.id, OperandProperties(definition),
+                      OptionProperties(definition, option_names)};
     if (result->outcome == Outcome::kPassed) claimed.push_back(offer);
     if (result->outcome == Outcome::kDeclined) declined.push_back(offer);
     row.failed += result->outcome == Outcome::kFailed;

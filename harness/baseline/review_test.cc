@@ -60,13 +60,22 @@ TEST(BaselineTest, NamesTheLineThatIsMalformed) {
 }
 
 TEST(BaselineTest, TheIndexFindsWhatAScanWould) {
-  const std::vector<std::string> patterns = {
-      "*",     "*/int8/*", "numeric/*",           "NUMERIC/AD?/*", "numeric/ADD/int8/a",
-      "a/b/",  "a/b/*",    "numeric/[AM]*/int8/a", "numeric/ADD",   "a/\\[x]"};
+  const std::vector<std::string> patterns = {"*",
+                                             "*/int8/*",
+                                             "numeric/*",
+                                             "NUMERIC/AD?/*",
+                                             "numeric/ADD/int8/a",
+                                             "a/b/",
+                                             "a/b/*",
+                                             "numeric/[AM]*/int8/a",
+                                             "numeric/ADD",
+                                             "a/\\[x]"};
   std::string text;
-  for (const std::string& pattern : patterns) absl::StrAppend(&text, "numeric.bias ", pattern, " r\n");
+  for (const std::string& pattern : patterns)
+    absl::StrAppend(&text, "numeric.bias ", pattern, " r\n");
   ASSERT_OK_AND_ASSIGN(const Baseline baseline, Baseline::Parse(text));
-  for (const char* id : {"numeric/add/int8/A", "numeric/MUL/int8/a", "numeric/ADD", "a/b/", "a/[x]"}) {
+  for (const char* id :
+       {"numeric/add/int8/A", "numeric/MUL/int8/a", "numeric/ADD", "a/b/", "a/[x]"}) {
     std::vector<size_t> expected;
     for (size_t i = 0; i < patterns.size(); ++i) {
       if (MatchesGlob(patterns[i], id)) expected.push_back(i);
@@ -145,7 +154,8 @@ TEST(UpdateTest, KeepsCommentsReasonsAndUntouchedLines) {
       "\r\n"
       "claims   numeric/ADD/int8/*   3 of 3   Needed for speech.\r\n"
       "process.hang \t lifecycle/*   Not reached.",
-      {Passed("numeric/ADD/int8/a"), Wrong("numeric/ADD/int8/b", 3), Declined("numeric/ADD/int8/c")});
+      {Passed("numeric/ADD/int8/a"), Wrong("numeric/ADD/int8/b", 3),
+       Declined("numeric/ADD/int8/c")});
   EXPECT_EQ(text,
             "\xEF\xBB\xBF# Ours.\r\n"
             "numeric.wrong-value  numeric/ADD/int8/b  [error<=6] See ticket 7.\r\n"
@@ -157,9 +167,11 @@ TEST(UpdateTest, KeepsCommentsReasonsAndUntouchedLines) {
 TEST(UpdateTest, AFilteredRunSaysNothingOfTheCasesThatItLeftOut) {
   const Reach reach = {Level::kStandard, {"numeric/ADD/int8/c"}};
   const Results results = {Wrong("numeric/ADD/int8/a"), Wrong("numeric/ADD/int8/b")};
-  EXPECT_THAT(Baseline::Parse(Updated("", results, reach))->Matching("numeric/ADD/int8/c"), IsEmpty());
+  EXPECT_THAT(Baseline::Parse(Updated("", results, reach))->Matching("numeric/ADD/int8/c"),
+              IsEmpty());
   const std::string text = "claims numeric/ADD/int8/* 3 of 3\n";
-  EXPECT_EQ(Updated(text, {Passed("numeric/ADD/int8/a"), Passed("numeric/ADD/int8/b")}, reach), text);
+  EXPECT_EQ(Updated(text, {Passed("numeric/ADD/int8/a"), Passed("numeric/ADD/int8/b")}, reach),
+            text);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ using Kind = Step::Kind;
 
 // The compiler's operators have fixed shapes, and no kernel but the delegate's.
 absl::StatusOr<std::vector<Step>> StepsWithoutCpu(const Case& original) {
-  const absl::Status refusal = absl::FailedPreconditionError(
+  absl::Status refusal = absl::FailedPreconditionError(
       "a compiled model cannot be resized, shared with another delegate or left to the CPU");
   if (!original.neighbours.empty() || original.injected_failure) return refusal;
   std::vector<Step> steps = original.steps;

@@ -6,6 +6,7 @@
 
 namespace delcheck {
 
+// NOLINTNEXTLINE(readability-function-size): it is one table.
 const std::vector<RuleInfo>& AllRules() {
   constexpr Severity kError = Severity::kError;
   constexpr Severity kWarning = Severity::kWarning;

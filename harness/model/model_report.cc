@@ -121,8 +121,9 @@ std::string Heading(const ModelResult& graph, bool is_alone) {
     absl::StrAppend(&heading, ", subgraph ", graph.subgraph);
     if (!graph.title.empty()) absl::StrAppend(&heading, " (", graph.title, ")");
   }
-  const auto claimed = std::count_if(graph.nodes.begin(), graph.nodes.end(),
-                                     [](const NodeResult& node) { return node.partition.has_value(); });
+  const auto claimed =
+      std::count_if(graph.nodes.begin(), graph.nodes.end(),
+                    [](const NodeResult& node) { return node.partition.has_value(); });
   return absl::StrCat(Printable(heading), ": ", claimed, " of ",
                       Counted(static_cast<int64_t>(graph.nodes.size()), "node"), " delegated\n");
 }

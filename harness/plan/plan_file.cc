@@ -141,7 +141,7 @@ absl::StatusOr<std::string> ArenaRecord(const Model& model, MemoryStrategy strat
   RecordingAllocator allocator(nullptr, 0);
   ModelAllocation allocation(model, allocator);
   DELCHECK_RETURN_IF_ERROR(allocation.StartModelAllocation());
-  const absl::Status finished = allocation.FinishModelAllocation(strategy, alignment);
+  absl::Status finished = allocation.FinishModelAllocation(strategy, alignment);
   if (!finished.ok() && !absl::IsResourceExhausted(finished)) return finished;
   return allocator.PrintAllocations();
 }

@@ -25,8 +25,9 @@ std::vector<Edit> RunPlainly(const Case& test_case) {
   for (int set = 0; set < static_cast<int>(test_case.input_sets.size()); ++set) {
     edits.emplace_back([set](Case& edited) {
       absl::StatusOr<Case> plain = PlainVariant(edited, set);
-      if (plain.ok()) edited = *std::move(plain);
-      return plain.ok();
+      if (!plain.ok()) return false;
+      edited = *std::move(plain);
+      return true;
     });
   }
   return edits;

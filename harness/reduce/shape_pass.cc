@@ -199,8 +199,9 @@ void Propose(const std::vector<Size>& leaders, std::vector<Edit>& edits) {
   for (const int target : SmallerSizes(leaders.front().value)) {
     edits.emplace_back([leaders, target](Case& edited) {
       std::optional<Case> shrunk = Shrinker(edited, leaders, target).Run();
-      if (shrunk) edited = *std::move(shrunk);
-      return shrunk.has_value();
+      if (!shrunk) return false;
+      edited = *std::move(shrunk);
+      return true;
     });
   }
 }

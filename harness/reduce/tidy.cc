@@ -181,10 +181,10 @@ bool ConvolvesBack(const Graph& graph, const Node& node) {
   const auto params = node.options.As<TfLiteTransposeConvParams>();
   const Shape& filter = graph.tensors[node.inputs[1]].shape;
   const Shape& input = graph.tensors[node.inputs[2]].shape;
-  const absl::StatusOr<Geometry> inverse = Geometry::Forward(
-      graph.tensors[node.outputs.front()].shape,
-      {{filter[1], params.stride_height}, {filter[2], params.stride_width}}, params.padding,
-      input.back());
+  const absl::StatusOr<Geometry> inverse =
+      Geometry::Forward(graph.tensors[node.outputs.front()].shape,
+                        {{filter[1], params.stride_height}, {filter[2], params.stride_width}},
+                        params.padding, input.back());
   return inverse.ok() && inverse->output_shape() == input;
 }
 

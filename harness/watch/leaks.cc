@@ -16,9 +16,8 @@
 #include "absl/strings/str_format.h"
 
 // Present where a sanitizer has replaced malloc.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" __attribute__((weak, visibility("default"))) size_t
-__sanitizer_get_current_allocated_bytes();
+__sanitizer_get_current_allocated_bytes();  // NOLINT(bugprone-reserved-identifier)
 
 namespace delcheck {
 namespace {

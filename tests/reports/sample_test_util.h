@@ -21,21 +21,24 @@ inline Report SampleReport(const std::string& text) {
   reported.confirmation = Confirmation::kIntermittent;
   reported.reproducer = "javascript:alert(1)//" + text;
   reported.reason = reported.only_with = reported.passing_neighbour = reported.replay = text;
-  reported.graph = {{{text, text}, {"<b>w</b>", "int8 2", true}, {"sum"}, {text, text, false, true}},
-                    {{text, text, {0, 1}, {2}, 0}, {"MUL", "", {2, 0}, {3}, 1, true}},
-                    {3}};
+  reported.graph = {
+      {{text, text}, {"<b>w</b>", "int8 2", true}, {"sum"}, {text, text, false, true}},
+      {{text, text, {0, 1}, {2}, 0}, {"MUL", "", {2, 0}, {3}, 1, true}},
+      {3}};
   reported.error_map = {{2, 2}, {{50, 0}, {0, 50}}, {{0, 100}, {0, 0}}, 0};
 
   Report report;
-  report.settings = {{text, {{text, text}}}, "shim", "fp16", {text}, "quick", ~uint64_t{0}, {"ADD"}, {text}};
+  report.settings = {{text, {{text, text}}}, "shim",  "fp16", {text}, "quick",
+                     ~uint64_t{0},           {"ADD"}, {text}};
   report.seconds = 1.25;
   report.summary = report.suites[text] = report.operators[text][text] = {1, 2, 3, 4, 5};
   report.findings = report.known_findings = {reported};
   report.not_run_causes[text] = 5;
-  report.models = {{text,
-                    {{0, "ADD", 0, Outcome::kPassed, "", 0.25},
-                     {1, text, std::nullopt, Outcome::kDeclined, text},
-                     {2, "MUL", 1, Outcome::kFailed, "", std::numeric_limits<double>::infinity()}}}};
+  report.models = {
+      {text,
+       {{0, "ADD", 0, Outcome::kPassed, "", 0.25},
+        {1, text, std::nullopt, Outcome::kDeclined, text},
+        {2, "MUL", 1, Outcome::kFailed, "", std::numeric_limits<double>::infinity()}}}};
   report.stale_entries = report.lost_claims = report.grown_errors = {text};
   report.entry_tallies = {{1, text, true, 2, 5, 4, 3}};
   report.baseline_update = text;

@@ -214,7 +214,8 @@ TfLiteStatus TfLiteOpaqueTensorWriteStrings(TfLiteTensor* tensor, const char* co
   void* data = std::malloc(packed.size() + delcheck::kTensorSlackBytes);
   if (data == nullptr) return kTfLiteError;
   TfLiteOpaqueTensorSetAllocationTypeToDynamic(tensor);
-  std::free(std::exchange(tensor->data.data, std::memcpy(data, packed.data(), packed.size())));
+  packed.copy(static_cast<char*>(data), packed.size());
+  std::free(std::exchange(tensor->data.data, data));
   std::free(std::exchange(tensor->dims, delcheck::MakeIntArray({count}).release()));
   return Put(tensor->bytes, packed.size());
 }
@@ -230,12 +231,14 @@ using Builder = TfLiteOpaqueTensorBuilder;
 Builder* TfLiteOpaqueTensorBuilderCreate() { return new Builder{}; }
 void TfLiteOpaqueTensorBuilderDelete(Builder* builder) { delete builder; }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function.
 #define DELCHECK_BUILDER_SETTER(Name, field)                                           \
   Builder* TfLiteOpaqueTensorBuilderSet##Name(Builder* builder,                        \
                                               decltype(builder->tensor.field) value) { \
     builder->tensor.field = value;                                                     \
     return builder;                                                                    \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 DELCHECK_BUILDER_SETTER(Type, type)
 DELCHECK_BUILDER_SETTER(Data, data.data)
 DELCHECK_BUILDER_SETTER(AllocationType, allocation_type)
