@@ -122,7 +122,8 @@ absl::StatusOr<Shapes> InferPartitionShapes(const TfLiteContext& context,
 
 absl::StatusOr<std::string> CheckRunnable(const TfLiteContext& context, const Step& step) {
   for (const int index : step.outputs) {
-    if (!IsReadable(context.tensors[index])) {
+    // WHILE lists -1 in place of an output that it only passes through and that nothing reads.
+    if (index == kTfLiteOptionalTensor || !IsReadable(context.tensors[index])) {
       return absl::UnimplementedError("an output holds no plain numbers");
     }
   }

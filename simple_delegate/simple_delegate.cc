@@ -42,9 +42,9 @@ bool Supports(const FakeConfig& config, const TfLiteContext& context, const fake
   if (config.nodes && !absl::c_linear_search(*config.nodes, step.node)) return false;
   if (!config.ops.empty() && !absl::c_linear_search(config.ops, step.op)) return false;
   if (step.is_custom && (config.options & SimpleDelegateOptions::kNoCustomOp) != 0) return false;
-  if (WouldGoStale(config, context, step)) return false;
   const absl::StatusOr<std::string> type = fake::CheckRunnable(context, step);
-  return type.ok() && (config.types.empty() || absl::c_linear_search(config.types, *type));
+  if (!type.ok() || WouldGoStale(config, context, step)) return false;
+  return config.types.empty() || absl::c_linear_search(config.types, *type);
 }
 
 // Null after a failed `init`: runtimes before mid-2025 go on with whatever it returned.

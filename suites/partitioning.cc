@@ -138,6 +138,12 @@ void AddOrderings(Planner& planner) {
   }
 }
 
+void WrapInWhileWithEveryOutput(Sample& sample) {
+  WrapInWhile(sample);
+  Graph& graph = sample.model.graphs.front();
+  graph.outputs = graph.nodes.front().outputs;
+}
+
 void AddControlFlow(Planner& planner) {
   const auto add = [&](const char* kind, const PlannedGraph& graph, void (*wrap)(Sample&)) {
     const auto change = [wrap](Drawing& drawing, Random&) { wrap(drawing.sample); };
@@ -149,7 +155,9 @@ void AddControlFlow(Planner& planner) {
   }
   for (const PlannedGraph& graph :
        planner.Graphs("single", Layer::kKeepsShape | Layer::kFreeScale)) {
-    add("while", graph, WrapInWhile);
+    add("while", graph, WrapInWhileWithEveryOutput);
+    // The runtime then lists -1 among the loop's outputs, which few authors have heard of.
+    add("while-unused-outputs", graph.From(Level::kDeep), WrapInWhile);
   }
 }
 

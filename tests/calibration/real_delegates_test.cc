@@ -32,6 +32,11 @@ TEST_F(RealDelegatesTest, TheExamplePassesEverySuite) {
   EXPECT_GT(Count("/suites/pairwise/passed"), 0);
 }
 
+TEST_F(RealDelegatesTest, TheFakeWithEveryLegalHabitPassesEverySuite) {
+  ExpectClean({"fake:simple", "--option", "quirk=all"});
+  ExpectClean({"fake:simple", "--level", "deep", "--filter", "partitioning/while*"});
+}
+
 TEST_F(RealDelegatesTest, TheExamplePassesInTheRealRuntime) {
   SKIP_WITHOUT_LITERT();
   ExpectClean(
