@@ -24,6 +24,8 @@ struct Activity {
   std::array<char, 4096> stack{};
 };
 
+inline constexpr char kOutsideTheDelegate[] = "outside any call into the delegate";
+
 // This process's record. It is private memory until ShareActivity is called.
 Activity& CurrentActivity();
 void ShareActivity(Activity* shared);

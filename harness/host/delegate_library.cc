@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <new>
 #include <utility>
@@ -42,10 +43,13 @@ absl::StatusOr<Symbol*> Find(void* library, const std::string& name) {
 
 // dlsym also searches what a library depends on, which may be all of TFLite.
 bool DefinesItself(void* library, const char* name) {
+  // Every case asks, and dladdr reads through all of a library's symbols.
+  static auto* const homes = new std::map<void*, Dl_info>;
+  const auto [home, is_new] = homes->try_emplace(dlsym(library, name));
+  if (is_new) dladdr(home->first, &home->second);
   link_map* own = nullptr;
-  Dl_info place{};
-  return dlinfo(library, RTLD_DI_LINKMAP, &own) == 0 && dladdr(dlsym(library, name), &place) != 0 &&
-         std::strcmp(place.dli_fname, own->l_name) == 0;
+  return home->second.dli_fname != nullptr && dlinfo(library, RTLD_DI_LINKMAP, &own) == 0 &&
+         std::strcmp(home->second.dli_fname, own->l_name) == 0;
 }
 
 // `argument` is what the delegate was created from, and may still point to.

@@ -6,7 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "harness/host/activity.h"
 #include "harness/run/variants.h"
 
 namespace delcheck {
@@ -137,6 +139,8 @@ class Diagnosis {
     const bool is_symptom = finding().step || rule == Rule::kCrash || rule == Rule::kException ||
                             rule == Rule::kReadPastInput || rule == Rule::kWrotePastOutput;
     if (!is_symptom || !case_.strict) return false;
+    // That is a corrupted heap, which shows or not with where blocks lie, and poison moves them.
+    if (absl::StrContains(finding().message, kOutsideTheDelegate)) return false;
     Case spared = case_;
     spared.poisons_dims = false;
     const auto fails_alike = [this](const CaseResult& other) {

@@ -167,6 +167,8 @@ CaseResult Runner::BuildAndRun(const PlannedCase& planned, double share, Worker&
 
   NoteStart(label);
   CaseResult result = Run(*test_case, worker);
+  // A case that is known to crash may this time have left the damage for a later one to meet.
+  if (options_.baseline.Find(Rule::kCrash, label.id) != nullptr) worker.Stop();
   if (journal_ != nullptr) journal_->Record(result);
   if (result.outcome == Outcome::kPassed && !InvolvesOthers(*test_case)) {
     device_.OfferKnownGood(*test_case);
