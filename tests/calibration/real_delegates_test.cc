@@ -14,7 +14,8 @@ using ::testing::IsEmpty;
 class RealDelegatesTest : public CommandTest {
  protected:
   // Expects no finding at all, and that every case could be run.
-  void ExpectClean(std::vector<std::string> flags, const std::string& baseline = "") const {
+  void ExpectClean(std::vector<std::string> flags, const std::string& baseline = "",
+                   int may_not_run = 0) const {
     flags.insert(flags.begin(), "run");
     if (!baseline.empty()) {
       flags.insert(flags.end(), {"--baseline", SourcePath("tests/baselines/" + baseline)});
@@ -22,7 +23,7 @@ class RealDelegatesTest : public CommandTest {
     const CommandResult result = Delcheck(flags);
     ASSERT_EQ(result.status, 0) << result.out << result.err;
     EXPECT_THAT(Rules(), IsEmpty()) << result.out;
-    EXPECT_EQ(Count("/summary/not_run"), 0) << result.out;
+    EXPECT_LE(Count("/summary/not_run"), may_not_run) << result.out;
   }
 };
 
@@ -46,7 +47,8 @@ TEST_F(RealDelegatesTest, TheExamplePassesInTheRealRuntime) {
 
 TEST_F(RealDelegatesTest, GooglesXnnpackPassesOnTheShimAndBesideTheExample) {
   SKIP_WITHOUT_XNNPACK();
-  ExpectClean({XnnpackLibrary(), "--with", "example"}, "xnnpack-2.19.txt");
+  // The one case in which it writes to wild addresses may hit the decoy, which counts as not run.
+  ExpectClean({XnnpackLibrary(), "--with", "example"}, "xnnpack-2.19.txt", /*may_not_run=*/1);
   EXPECT_GE(Count("/suites/numeric/passed"), 3'000);
 }
 
