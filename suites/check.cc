@@ -72,6 +72,17 @@ std::vector<std::string> JournalSettings(const Selection& selection, const Runne
   return lines;
 }
 
+absl::Status StartWithJournal(const Selection& selection, const std::string& out_dir,
+                              Runner& runner) {
+  DELCHECK_RETURN_IF_ERROR(runner.Start());
+  const RunnerOptions& options = runner.options();
+  DELCHECK_ASSIGN_OR_RETURN(
+      std::unique_ptr<Journal> journal,
+      Journal::Open(out_dir + "/journal.txt", JournalSettings(selection, options), options.resume));
+  runner.KeepJournal(std::move(journal));
+  return absl::OkStatus();
+}
+
 // Among the cases that the budget left out, sets apart those of whose operator and type nothing
 // at all is known, and names these.
 void NameUntouchedOperators(const std::vector<CaseResult>& results, Report& report) {
@@ -176,12 +187,8 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
   DELCHECK_ASSIGN_OR_RETURN(const std::vector<UserModel> models,
                             LoadUserModels(selection.models, seed));
   Runner runner(options);
-  DELCHECK_RETURN_IF_ERROR(runner.Start());
-  DELCHECK_ASSIGN_OR_RETURN(
-      std::unique_ptr<Journal> journal,
-      Journal::Open(out_dir + "/journal.txt", JournalSettings(selection, options), options.resume));
-  runner.KeepJournal(std::move(journal));
-  DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, &runner));
+  const auto start = [&] { return StartWithJournal(selection, out_dir, runner); };
+  DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, &runner, start));
   DELCHECK_ASSIGN_OR_RETURN(ModelCheck model_check,
                             CheckModels(ShareOf(selection.shard, models), seed, runner));
   std::vector<CaseResult> results = runner.RunAll(selected.plan);

@@ -1,6 +1,7 @@
 #include "suites/selection.h"
 
 #include <algorithm>
+#include <future>
 #include <set>
 #include <utility>
 
@@ -79,27 +80,45 @@ void AddMissingIds(std::set<std::string> ids, SelectedCases& selected) {
   for (const std::string& id : ids) selected.plan.push_back({{id}, refuse});
 }
 
+// The chosen suites that may have a selected case.
+absl::StatusOr<std::vector<Suite>> SuitesToPlan(const Selection& selection, const Runner* runner) {
+  DELCHECK_ASSIGN_OR_RETURN(std::vector<Suite> suites, ChosenSuites(selection));
+  const bool is_built_in =
+      runner != nullptr && IsBuiltIntoLiteRt(runner->options().worker.delegate);
+  const auto is_idle = [&](const Suite& suite) {
+    return !MayPassFilters(selection.filters, suite) || !MayHoldIds(selection.ids, suite) ||
+           (suite.needs_delegate && is_built_in && selection.suites.empty());
+  };
+  suites.erase(std::remove_if(suites.begin(), suites.end(), is_idle), suites.end());
+  return suites;
+}
+
 absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Runner* runner,
+                                                 const std::function<absl::Status()>& start_runner,
                                                  bool& probe_found_nothing) {
+  DELCHECK_ASSIGN_OR_RETURN(const std::vector<Suite> suites, SuitesToPlan(selection, runner));
+  Profile profile;
+  std::vector<std::future<std::vector<PlannedCase>>> pending;
+  bool needs_profile = false;
+  for (const Suite& suite : suites) {
+    // A suite that needs no profile is planned while the delegate loads, which takes as long.
+    const std::launch when = suite.needs_profile ? std::launch::deferred : std::launch::async;
+    pending.push_back(
+        std::async(when, suite.plan, std::cref(selection.request), std::cref(profile)));
+    needs_profile |= suite.needs_profile;
+  }
+  DELCHECK_RETURN_IF_ERROR(start_runner());
+
   std::vector<std::vector<PlannedCase>> plans;
   for (const std::string& folder : selection.case_folders) {
     DELCHECK_ASSIGN_OR_RETURN(plans.emplace_back(), PlanFolderCases(folder));
   }
-  DELCHECK_ASSIGN_OR_RETURN(const std::vector<Suite> suites, ChosenSuites(selection));
-  const bool is_built_in =
-      runner != nullptr && IsBuiltIntoLiteRt(runner->options().worker.delegate);
-  Profile profile;
-  bool probed = false;
-  for (const Suite& suite : suites) {
-    if (!MayPassFilters(selection.filters, suite) || !MayHoldIds(selection.ids, suite)) continue;
-    if (suite.needs_delegate && is_built_in && selection.suites.empty()) continue;
-    if (suite.needs_profile && !std::exchange(probed, true)) {
-      profile = Probe(selection.request, runner);
-      probe_found_nothing =
-          !profile.results.empty() && profile.specimens.empty() && profile.dialects.empty();
-    }
-    plans.push_back(suite.plan(selection.request, profile));
+  if (needs_profile) {
+    profile = Probe(selection.request, runner);
+    probe_found_nothing =
+        !profile.results.empty() && profile.specimens.empty() && profile.dialects.empty();
   }
+  for (auto& plan : pending) plans.push_back(plan.get());
   plans.push_back(PlanFuzzed(selection.ids, runner));
   return MergeByValue(std::move(plans), profile.results);
 }
@@ -116,11 +135,15 @@ bool InShard(const Shard& shard, const std::string& id) {
 
 }  // namespace
 
-absl::StatusOr<SelectedCases> SelectCases(const Selection& selection, Runner* runner) {
+absl::StatusOr<SelectedCases> SelectCases(const Selection& selection, Runner* runner,
+                                          const std::function<absl::Status()>& start_runner) {
   SelectedCases selected;
-  if (selection.only_models) return selected;
+  if (selection.only_models) {
+    DELCHECK_RETURN_IF_ERROR(start_runner());
+    return selected;
+  }
   DELCHECK_ASSIGN_OR_RETURN(std::vector<PlannedCase> all,
-                            PlanAll(selection, runner, selected.probe_found_nothing));
+                            PlanAll(selection, runner, start_runner, selected.probe_found_nothing));
   bool any_matched = false;
   for (PlannedCase& planned : all) {
     const bool matched = PassesFilters(selection.filters, planned.label.id) &&

@@ -1,7 +1,7 @@
 // Which cases a run, a listing or an export takes.
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -42,7 +42,10 @@ struct SelectedCases {
 
 // Probes the runner's delegate if a chosen suite needs that; with no runner, everything counts as
 // claimed. Fails if nothing is selected, unless that is only because of the shard.
-absl::StatusOr<SelectedCases> SelectCases(const Selection& selection, Runner* runner);
+// `start_runner` is called once, before the runner is used and while the planning goes on.
+absl::StatusOr<SelectedCases> SelectCases(
+    const Selection& selection, Runner* runner,
+    const std::function<absl::Status()>& start_runner = absl::OkStatus);
 
 // "2/8".
 absl::StatusOr<Shard> ParseShard(const std::string& text);
