@@ -32,8 +32,7 @@ class Ledger {
       }
     }
     result.findings = std::move(unknown);
-    const auto is_error = [](const Finding& each) { return each.severity == Severity::kError; };
-    if (result.outcome == Outcome::kFailed && absl::c_none_of(result.findings, is_error)) {
+    if (result.outcome == Outcome::kFailed && absl::c_none_of(result.findings, IsError)) {
       result.outcome = Outcome::kKnown;
     }
     totals_.Count(result);

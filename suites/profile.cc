@@ -33,8 +33,8 @@ enum class Fitness { kUnusable, kClaimed, kRight };
 // A fault that needs a history must not hide an operator from the suites that are there to find it.
 bool IsWrongAtOnce(const Finding& finding) {
   const Rule rule = finding.rule;
-  return finding.severity == Severity::kError && rule != Rule::kStaleState &&
-         rule != Rule::kRefusedStep && rule != Rule::kBufferHandle;
+  return IsError(finding) && rule != Rule::kStaleState && rule != Rule::kRefusedStep &&
+         rule != Rule::kBufferHandle;
 }
 
 bool WasClaimed(const CaseResult& result) {

@@ -62,7 +62,7 @@ absl::StatusOr<Report> Replay(const std::string& target, const SuiteRequest& req
 absl::StatusOr<Selection> NarrowToFailures(Selection selection, const std::string& report_path) {
   DELCHECK_ASSIGN_OR_RETURN(const Report report, ReadReport(report_path));
   for (const ReportedFinding& reported : report.findings) {
-    if (reported.finding.severity != Severity::kError) continue;
+    if (!IsError(reported.finding)) continue;
     selection.ids.insert(reported.cases.begin(), reported.cases.end());
   }
   if (selection.ids.empty()) {

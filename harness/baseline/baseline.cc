@@ -160,7 +160,7 @@ const BaselineEntry* Baseline::Find(Rule rule, const std::string& case_id) const
 
 bool Baseline::Excuses(const CaseResult& result) const {
   const auto excused = [&](const Finding& finding) {
-    return finding.severity != Severity::kError || Find(finding.rule, result.label.id) != nullptr;
+    return !IsError(finding) || Find(finding.rule, result.label.id) != nullptr;
   };
   return result.outcome == Outcome::kFailed &&
          std::all_of(result.findings.begin(), result.findings.end(), excused);

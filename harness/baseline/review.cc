@@ -161,7 +161,7 @@ std::map<std::string, Family> Families(const Baseline& baseline,
       family.has_claim_entry |= !baseline.entries()[i].rule;
     }
     for (const Finding& finding : result.findings) {
-      if (finding.severity != Severity::kError || baseline.Find(finding.rule, id)) continue;
+      if (!IsError(finding) || baseline.Find(finding.rule, id)) continue;
       std::vector<Family::Failure>& failures = family.new_failures[finding.rule];
       if (failures.empty() || failures.back().id != &id) {
         failures.push_back({&id, &finding});

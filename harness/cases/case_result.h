@@ -1,3 +1,4 @@
+// What became of one case.
 #pragma once
 
 #include <string>

@@ -30,8 +30,8 @@ struct StepResult {
 };
 
 struct Observation {
-  std::vector<StepResult>
-      steps;  // Ends early at a step that should not have failed, or when declined.
+  // Ends early at a step that should not have failed, or when declined.
+  std::vector<StepResult> steps;
   int64_t delegate_flags = 0;
   bool failure_was_injected = false;  // The delegate made the call that the case fails.
   std::vector<Finding> findings;      // What the host itself can tell, such as a crash.
@@ -39,6 +39,7 @@ struct Observation {
   // partitions to the next without the host.
   std::optional<Finding> unwritten_output;
   bool worker_died = false;
+  bool died_between_calls = false;  // In the host's own code, as on a heap that was corrupted.
   std::string not_run;  // Why this host could not run the case. Never the delegate's fault.
   std::string log;      // The end of what was reported or printed.
 };

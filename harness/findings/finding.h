@@ -1,6 +1,7 @@
 // A finding is data. The console, JSON, JUnit, HTML and GoogleTest show renderings of it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -32,5 +33,13 @@ struct Finding {
   std::string detail;  // Several lines, such as a stack trace.
   std::string log;     // The last lines that the delegate and the runtime reported or printed.
 };
+
+inline bool IsError(const Finding& finding) { return finding.severity == Severity::kError; }
+
+// Null if there is none.
+inline const Finding* FirstError(const std::vector<Finding>& findings) {
+  const auto error = std::find_if(findings.begin(), findings.end(), IsError);
+  return error == findings.end() ? nullptr : &*error;
+}
 
 }  // namespace delcheck

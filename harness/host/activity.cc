@@ -23,7 +23,15 @@ void ShareActivity(Activity* shared) {
   AllRules();  // Builds the table now, because a signal handler may not allocate.
 }
 
-void SetDoing(const char* doing) { Copy(doing, activity->doing); }
+void SetDoing(const char* doing) {
+  Copy(doing, activity->doing);
+  activity->between_calls = 0;
+}
+
+void SetBetweenCalls() {
+  Copy("outside any call into the delegate", activity->doing);
+  activity->between_calls = 1;
+}
 
 void SetCauseOfDeath(Rule rule, const char* cause) {
   if (activity->rule[0] != '\0') return;

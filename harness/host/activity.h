@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <string>
+#include <cstdint>
 
 #include "harness/findings/finding.h"
 
@@ -13,7 +13,8 @@ namespace delcheck {
 struct Activity {
   using Text = std::array<char, 512>;
 
-  Text doing{};  // "in the kernel's invoke"
+  Text doing{};               // "in the kernel's invoke"
+  uint8_t between_calls = 0;  // Not 0 while only the host's own code runs.
   // Left by whoever knew why the process was about to end.
   Text rule{};
   Text cause{};
@@ -24,14 +25,13 @@ struct Activity {
   std::array<char, 4096> stack{};
 };
 
-inline constexpr char kOutsideTheDelegate[] = "outside any call into the delegate";
-
 // This process's record. It is private memory until ShareActivity is called.
 Activity& CurrentActivity();
 void ShareActivity(Activity* shared);
 
 // All are safe in a signal handler. Only the first cause is kept.
 void SetDoing(const char* doing);
+void SetBetweenCalls();
 void SetCauseOfDeath(Rule rule, const char* cause);
 void ExcuseDeath(const char* excuse);
 

@@ -77,7 +77,7 @@ int CallLog::SlotOf(const TfLiteDelegate* delegate) {
 }
 
 void CallLog::PublishActivity() const {
-  if (open_calls_.empty()) return SetDoing(kOutsideTheDelegate);
+  if (open_calls_.empty()) return SetBetweenCalls();
   const OpenCall& call = open_calls_.back();
   SetDoing(absl::StrCat("in ", CallbackName(call.kind),
                         call.slot == kSubjectSlot ? "" : " of a neighbouring delegate")

@@ -158,9 +158,7 @@ void Soften(Finding& finding) {
 }
 
 Outcome OutcomeOf(const CaseResult& result, bool claimed) {
-  const auto is_error = [](const Finding& finding) { return finding.severity == Severity::kError; };
-  if (std::any_of(result.findings.begin(), result.findings.end(), is_error))
-    return Outcome::kFailed;
+  if (FirstError(result.findings) != nullptr) return Outcome::kFailed;
   if (!result.not_run.empty()) return Outcome::kNotRun;
   return claimed ? Outcome::kPassed : Outcome::kDeclined;
 }

@@ -149,9 +149,8 @@ absl::Status ReportModels(ModelCheck check, Runner& runner, const std::string& o
       report.findings.push_back(std::move(reported));
     }
   }
-  std::stable_partition(report.findings.begin(), report.findings.end(), [](const auto& reported) {
-    return reported.finding.severity == Severity::kError;
-  });
+  std::stable_partition(report.findings.begin(), report.findings.end(),
+                        [](const auto& reported) { return IsError(reported.finding); });
   report.models = std::move(check.graphs);
   return absl::OkStatus();
 }

@@ -98,13 +98,6 @@ Trial Offer(Case test_case, Runner& runner) {
   return RunTrial(test_case, runner);
 }
 
-const Finding* FirstError(const std::vector<Finding>& findings) {
-  const auto error = std::find_if(findings.begin(), findings.end(), [](const Finding& finding) {
-    return finding.severity == Severity::kError;
-  });
-  return error == findings.end() ? nullptr : &*error;
-}
-
 const Finding* FirstFailure(const std::vector<Finding>& findings) {
   if (const Finding* error = FirstError(findings)) return error;
   const auto failed = std::find_if(findings.begin(), findings.end(), [](const Finding& finding) {
@@ -124,8 +117,7 @@ Judgement Blame(const TracedGraph& traced, CaseLabel label, int node, Finding fi
   finding.node = node;
   finding.tensor = outputs.size() == 1 ? std::optional(outputs.front()) : std::nullopt;
   finding.message = absl::StrCat(context, ": ", finding.message);
-  const Outcome outcome =
-      finding.severity == Severity::kError ? Outcome::kFailed : Outcome::kPassed;
+  const Outcome outcome = IsError(finding) ? Outcome::kFailed : Outcome::kPassed;
   return {{std::move(label), outcome, {finding}}, std::move(evidence)};
 }
 

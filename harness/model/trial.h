@@ -37,10 +37,7 @@ struct Judgement {
   std::optional<double> error_share;  // See NodeResult.
 };
 
-// The first error, or null.
-const Finding* FirstError(const std::vector<Finding>& findings);
-
-// The same, or else a failed step, which on extreme data is only a warning.
+// The first error, or else a failed step, which on extreme data is only a warning.
 const Finding* FirstFailure(const std::vector<Finding>& findings);
 
 // Whether the rule is about an output's values or shape.

@@ -84,8 +84,7 @@ class WholeJudge {
     }
     finding.node.reset();
     finding.message = "in the whole model: " + finding.message;
-    const Outcome outcome =
-        finding.severity == Severity::kError ? Outcome::kFailed : Outcome::kPassed;
+    const Outcome outcome = IsError(finding) ? Outcome::kFailed : Outcome::kPassed;
     return {{label_, outcome, {finding}}, traced_.Whole()};
   }
 

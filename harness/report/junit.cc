@@ -39,9 +39,8 @@ TestCase FromFinding(const ReportedFinding& reported) {
   if (!reported.reproducer.empty()) lines.push_back("Folder: " + reported.reproducer);
   if (!finding.detail.empty()) lines.push_back(finding.detail);
   if (!finding.log.empty()) lines.push_back("Log:\n" + finding.log);
-  return {Title(reported),
-          finding.severity == Severity::kError ? Result::kFailure : Result::kPassed,
-          finding.message, absl::StrJoin(lines, "\n")};
+  return {Title(reported), IsError(finding) ? Result::kFailure : Result::kPassed, finding.message,
+          absl::StrJoin(lines, "\n")};
 }
 
 void AddComplaints(const char* name, const std::vector<std::string>& lines, TestSuites& suites) {

@@ -47,9 +47,8 @@ bool Report::BaselineHolds() const {
 
 bool Report::Passed() const {
   return BaselineHolds() &&
-         std::none_of(findings.begin(), findings.end(), [](const ReportedFinding& reported) {
-           return reported.finding.severity == Severity::kError;
-         });
+         std::none_of(findings.begin(), findings.end(),
+                      [](const ReportedFinding& reported) { return IsError(reported.finding); });
 }
 
 }  // namespace delcheck

@@ -6,9 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "harness/host/activity.h"
 #include "harness/run/variants.h"
 
 namespace delcheck {
@@ -16,8 +14,6 @@ namespace {
 
 // Larger graphs are for `delcheck model`.
 constexpr size_t kMaxIsolatedNodes = 32;
-
-bool IsError(const Finding& finding) { return finding.severity == Severity::kError; }
 
 bool IsWrongResult(Rule rule) {
   return rule == Rule::kWrongValue || rule == Rule::kWrongShape || rule == Rule::kPrecisionLoss;
@@ -60,7 +56,7 @@ class Diagnosis {
 
     const CaseResult alone = FailedPlainly() ? result_ : run_(*plain);
     if (alone.outcome == Outcome::kFailed) {
-      finding() = *std::find_if(alone.findings.begin(), alone.findings.end(), IsError);
+      finding() = *FirstError(alone.findings);
       if (IsWrongResult(finding().rule)) BlameNodeOrPartition(*plain);
     } else if (alone.outcome == Outcome::kDeclined && IsRefusal(finding().rule) &&
                Earlier(Step::Kind::kResize) != nullptr) {
@@ -140,12 +136,12 @@ class Diagnosis {
                             rule == Rule::kReadPastInput || rule == Rule::kWrotePastOutput;
     if (!is_symptom || !case_.strict) return false;
     // That is a corrupted heap, which shows or not with where blocks lie, and poison moves them.
-    if (absl::StrContains(finding().message, kOutsideTheDelegate)) return false;
+    if (observation_.died_between_calls) return false;
     Case spared = case_;
     spared.poisons_dims = false;
     const auto fails_alike = [this](const CaseResult& other) {
-      const auto error = std::find_if(other.findings.begin(), other.findings.end(), IsError);
-      return error != other.findings.end() && error->message == finding().message;
+      const Finding* error = FirstError(other.findings);
+      return error != nullptr && error->message == finding().message;
     };
     // The later runs tell poison from a failure that varies by itself.
     return !fails_alike(run_(spared)) && !fails_alike(run_(spared)) && fails_alike(run_(case_));
@@ -187,7 +183,7 @@ class Diagnosis {
       if (!isolated.ok()) continue;
       const CaseResult alone = run_(*isolated);
       if (alone.outcome != Outcome::kFailed) continue;
-      finding() = *std::find_if(alone.findings.begin(), alone.findings.end(), IsError);
+      finding() = *FirstError(alone.findings);
       Rename(finding().rule, absl::StrCat("node ", node, ", run alone"));
       finding().node = node;
       finding().tensor.reset();

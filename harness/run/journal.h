@@ -21,7 +21,7 @@
 
 #include "absl/status/statusor.h"
 #include "harness/cases/case_result.h"
-#include "harness/worker/child_process.h"
+#include "harness/worker/descriptor.h"
 
 namespace delcheck {
 

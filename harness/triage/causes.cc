@@ -284,8 +284,7 @@ std::vector<Cause> GroupByCause(const std::vector<Failure>& failures,
   for (const Failure& failure : failures) {
     const CaseLabel& label = results[failure.result].label;
     const Member& member = members.emplace_back(Member{failure, TraitsOf(label), label.op});
-    rounds[{member.finding().severity != Severity::kError, !member.parsed.is_one_operator()}]
-        .push_back(&member);
+    rounds[{!IsError(member.finding()), !member.parsed.is_one_operator()}].push_back(&member);
   }
   Grouping grouping(evidence);
   for (const auto& [order, round] : rounds) grouping.Add(round);

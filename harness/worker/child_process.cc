@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -112,10 +113,6 @@ void ArmLifeline(const Descriptor& reading_end, pid_t group) {
 bool WouldBlock() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
 
 absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(const Command& command) {
   DELCHECK_ASSIGN_OR_RETURN(Link channel, MakeChannel());

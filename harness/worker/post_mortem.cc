@@ -59,6 +59,7 @@ Observation PostMortem(ChildProcess& process, const absl::Status& silence, doubl
   const Activity& activity = process.activity();
   Observation observation;
   observation.worker_died = true;
+  observation.died_between_calls = activity.between_calls != 0;
   observation.not_run = TextOf(activity.excuse);
   if (observation.not_run.empty()) observation.findings.push_back(std::move(death));
   if (const std::optional<Rule> rule = ParseRule(TextOf(activity.earlier_rule))) {

@@ -25,6 +25,8 @@ struct WorkerOptions {
   std::string program;                 // Calls RunAsWorker. This program if empty.
   std::string plugin_dir;              // Holds the bundled plugins. Beside `program` if empty.
   bool in_process = false;  // For a debugger: there is no other process, and so no protection.
+  // A process that holds more is ended. Three quarters of the machine's memory if absent.
+  std::optional<double> memory_limit_mib;
 };
 
 // The real runtime's own kernels or default delegate, which nothing can apply or remove.
