@@ -13,6 +13,7 @@
 #include "graphs/catalog.h"
 #include "graphs/random.h"
 #include "harness/cases/case_folder.h"
+#include "harness/run/batch.h"
 #include "harness/run/runner.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
@@ -120,7 +121,8 @@ absl::StatusOr<std::vector<PlannedCase>> PlanAll(const Selection& selection, Run
   }
   for (auto& plan : pending) plans.push_back(plan.get());
   plans.push_back(PlanFuzzed(selection.ids, runner));
-  return MergeByValue(std::move(plans), profile.results);
+  const bool batches = runner != nullptr && runner->CanBatch();
+  return MergeByValue(std::move(plans), profile.results, batches ? Batch::kCapacity : 1);
 }
 
 bool PassesFilters(const std::vector<std::string>& filters, const std::string& id) {

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "harness/compile/compiled_case.h"
+#include "harness/run/batch.h"
 #include "harness/run/diagnosis.h"
 #include "harness/run/variants.h"
 #include "harness/worker/interruption.h"
@@ -24,8 +25,9 @@ constexpr double kShareBeforeReport = 0.98;
 // What a case that compiles many times may take.
 constexpr double kShareForOneCase = 0.1;
 
-// Beside a case of this length, two syncs of a slow memory card are little.
-constexpr double kSyncedCaseSeconds = 0.1;
+// A case of this length is worth sharing a model, and beside it two syncs of a slow memory card are
+// little.
+constexpr double kSlowCaseSeconds = 0.1;
 constexpr double kForecastSeconds = 0.1;
 
 // A compiler that takes longer over one of our small models is stuck.
@@ -102,6 +104,7 @@ std::vector<CaseResult> Runner::RunPlan(const std::vector<PlannedCase>& plan, do
   const size_t jobs = std::min(workers_.size(), 1 + plan.size() / kCasesPerWorker);
   std::vector<CaseResult> results(plan.size());
   std::atomic<size_t> next = 0;
+  std::vector<std::atomic<bool>> offered(plan.size());  // To a batch, or running alone.
   Progress progress{0, plan.size()};
   progress.probing = probing;
   double forecast_at = -kForecastSeconds;
@@ -125,7 +128,10 @@ std::vector<CaseResult> Runner::RunPlan(const std::vector<PlannedCase>& plan, do
   };
   const auto work = [&](Worker& worker) {
     for (size_t i = next++; i < plan.size(); i = next++) {
-      CaseResult& result = results[i] = RunPlanned(plan[i], share, worker);
+      const double limit = found_error_ ? std::min(share, kShareBeforeTriage) : share;
+      if (ShouldBatch(limit, probing)) RunBatch(plan, i, limit, offered, worker);
+      offered[i] = true;
+      CaseResult& result = results[i] = RunPlanned(plan[i], limit, worker);
       if (options_.baseline.Excuses(result)) result.outcome = Outcome::kKnown;
       count(result);
     }
@@ -142,8 +148,50 @@ std::vector<CaseResult> Runner::RunPlan(const std::vector<PlannedCase>& plan, do
   return results;
 }
 
+bool Runner::CanBatch() const {
+  // A compiler's cache is filled beforehand with single cases. After a batch that ended a run,
+  // cases run alone, so that the next time there is one to blame.
+  if (!options_.budget_seconds || compiler_ || options_.judge || journal_ == nullptr ||
+      journal_->Blames(Batch::kId)) {
+    return false;
+  }
+  const std::lock_guard lock(mutex_);
+  return pace_.SecondsPerDelegation() >= kSlowCaseSeconds;
+}
+
+bool Runner::ShouldBatch(double share, bool probing) const {
+  if (!CanBatch() || Halt(share)) return false;
+  const std::lock_guard lock(mutex_);
+  return probing || forecast_.SecondsLeft() > SecondsLeft(share);
+}
+
+void Runner::RunBatch(const std::vector<PlannedCase>& plan, size_t first, double share,
+                      std::vector<std::atomic<bool>>& offered, Worker& worker) {
+  Batch batch;
+  for (size_t i = first; i < plan.size() && batch.size() < Batch::kCapacity; ++i) {
+    const CaseLabel& label = plan[i].label;
+    // A case that is about no one operator is about its graph. One that is quick is declined.
+    if (!label.op.empty() && MayBeSlow(label) && !offered[i].exchange(true) &&
+        !journal_->Find(label) && !Objection(label, share)) {
+      if (absl::StatusOr<Case> member = plan[i].build(); member.ok()) {
+        member->label = label;
+        batch.Offer(*std::move(member));
+      }
+    }
+    if (batch.size() == 0) return;
+  }
+  if (batch.size() == 1) return;
+
+  journal_->Start(Batch::kId, /*sync=*/true);
+  const Observation observation = Observe(batch.joined(), worker);
+  if (!DeviceIsDead()) journal_->End(Batch::kId);
+  for (const CaseResult& result : batch.Passes(observation, options_.standard)) {
+    journal_->Start(result.label.id, /*sync=*/false);
+    journal_->Record(result);
+  }
+}
+
 CaseResult Runner::RunPlanned(const PlannedCase& planned, double share, Worker& worker) {
-  if (found_error_) share = std::min(share, kShareBeforeTriage);
   std::optional<CaseResult> result;
   std::optional<double> seconds_taken;
   if (journal_ != nullptr) result = journal_->Find(planned.label);
@@ -272,14 +320,14 @@ bool Runner::DeviceWorks(const Case* known_good, Worker& worker) {
 }
 
 void Runner::NoteStart(const CaseLabel& label) {
-  if (journal_ == nullptr) return;
-  std::unique_lock lock(mutex_);
+  if (journal_ != nullptr) journal_->Start(label.id, /*sync=*/MayBeSlow(label));
+}
+
+bool Runner::MayBeSlow(const CaseLabel& label) const {
+  const std::lock_guard lock(mutex_);
   const double claimed = pace_.SecondsPerDelegation();
-  // Until the delegate's pace is known, it counts as slow.
-  const bool slow = (claimed == 0 || claimed >= kSyncedCaseSeconds) &&
-                    forecast_.SecondsFor(label).value_or(kSyncedCaseSeconds) >= kSyncedCaseSeconds;
-  lock.unlock();
-  journal_->Start(label.id, /*sync=*/slow);
+  return (claimed == 0 || claimed >= kSlowCaseSeconds) &&
+         forecast_.SecondsFor(label).value_or(kSlowCaseSeconds) >= kSlowCaseSeconds;
 }
 
 double Runner::SecondsLeft(double share) const {

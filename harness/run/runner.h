@@ -78,6 +78,9 @@ class Runner {
   // Makes the default timeout allow for cases that take this long. Not during RunAll.
   void ExpectCasesOf(double seconds) { pace_.AllowFor(seconds); }
 
+  // Whether single operators will share models if the budget cannot hold them one by one.
+  bool CanBatch() const;
+
   // Ends every worker, so that the next case runs in a fresh process.
   void StopWorkers();
 
@@ -94,6 +97,10 @@ class Runner {
 
  private:
   std::vector<CaseResult> RunPlan(const std::vector<PlannedCase>& plan, double share, bool probing);
+  bool ShouldBatch(double share, bool probing) const;
+  // Tries `plan[first]` in a batch with cases that follow it, and leaves the passes in the journal.
+  void RunBatch(const std::vector<PlannedCase>& plan, size_t first, double share,
+                std::vector<std::atomic<bool>>& offered, Worker& worker);
   CaseResult RunPlanned(const PlannedCase& planned, double share, Worker& worker);
   CaseResult BuildAndRun(const PlannedCase& planned, double share, Worker& worker);
   CaseResult Run(const Case& test_case, Worker& worker);
@@ -105,6 +112,8 @@ class Runner {
   absl::Status Start(Worker& worker) const;
   bool DeviceWorks(const Case* known_good, Worker& worker);
   void NoteStart(const CaseLabel& label);
+  // True until the pace of the delegate, or of such cases, shows otherwise.
+  bool MayBeSlow(const CaseLabel& label) const;
 
   // Until `share` of the budget is spent. Infinite where there is none.
   double SecondsLeft(double share = 1) const;

@@ -80,6 +80,33 @@ TEST_F(DeviceTest, WhatABudgetLeavesUntouchedIsNamed) {
   EXPECT_THAT(Field("/not_run_causes"), HasSubstr("WHERE/"));
 }
 
+// The budget pays for fewer than this many models.
+constexpr int kModelsInBudget = 10;
+
+std::vector<std::string> SlowRun(std::vector<std::string> flags) {
+  flags.insert(flags.begin(),
+               {"run", "fake:simple", "--option", "compile_seconds=0.5", "--op", "SOFTMAX,TANH",
+                "--suite", "numeric", "--budget", "5", "--jobs", "1"});
+  return flags;
+}
+
+TEST_F(DeviceTest, UnderABudgetCasesShareModels) {
+  EXPECT_EQ(Delcheck(SlowRun({})).status, 0);
+  EXPECT_GT(Count("/summary/passed"), kModelsInBudget);
+}
+
+TEST_F(DeviceTest, AfterABatchHasEndedARunCasesRunAlone) {
+  ASSERT_EQ(Delcheck({"run", "fake:simple", "--option", "compile_seconds=0.5", "--op",
+                      "SOFTMAX,TANH", "--suite", "numeric", "--budget", "1.5", "--jobs", "1"})
+                .status,
+            0);
+  const int before = Count("/summary/passed");
+  Write("delcheck-out/journal.txt",
+        Read("delcheck-out/journal.txt") + "start-synced batch/side-by-side\n");
+  EXPECT_EQ(Delcheck(SlowRun({"--resume"})).status, 0);
+  EXPECT_LT(Count("/summary/passed") - before, kModelsInBudget);
+}
+
 TEST_F(DeviceTest, ASlowRunSuggestsABudget) {
   const CommandResult result = RunProgram(
       {"timeout", "--foreground", "--signal=INT", "6", BuildPath("bin/delcheck"), "run",
