@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "harness/host/stable_settings.h"
@@ -276,8 +277,14 @@ std::optional<std::string> ExplainUndefinedSymbol(const std::string& text) {
   if (at == std::string::npos) return std::nullopt;
   const size_t start = at + mark.size();
   const std::string symbol = text.substr(start, text.find_first_of(", \n", start) - start);
-  return absl::StrCat(std::filesystem::path(text.substr(0, at)).filename().string(), " needs ",
-                      Demangled(symbol),
+  const std::string library = std::filesystem::path(text.substr(0, at)).filename();
+  // Clang leaves the runtime to the program, unless it is told otherwise.
+  if (absl::StartsWith(symbol, "__asan_")) {
+    return absl::StrCat(library,
+                        " needs AddressSanitizer's runtime; link it with -shared-libasan "
+                        "and -Wl,-rpath,$(clang -print-runtime-dir)");
+  }
+  return absl::StrCat(library, " needs ", Demangled(symbol),
                       ", which no loaded library defines; link the delegate with the library that "
                       "has it (libtensorflowlite.so for TFLite's own), or name that in LD_PRELOAD");
 }

@@ -1,5 +1,6 @@
 #include "harness/watch/leaks.h"
 
+#include <dlfcn.h>
 #include <malloc.h>
 
 #include <array>
@@ -15,10 +16,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 
-// Present where a sanitizer has replaced malloc.
-extern "C" __attribute__((weak, visibility("default"))) size_t
-__sanitizer_get_current_allocated_bytes();  // NOLINT(bugprone-reserved-identifier)
-
 namespace delcheck {
 namespace {
 
@@ -32,10 +29,15 @@ constexpr std::chrono::milliseconds kPatience(1000);
 // Growth that was followed for fewer rounds may still be such a cache.
 constexpr int kConvincingRounds = 256;
 
+// Null unless a sanitizer has replaced malloc. A weak reference would miss one that is preloaded.
+using ByteCounter = size_t (*)();
+ByteCounter SanitizersCounter() {
+  static void* const counter = dlsym(RTLD_DEFAULT, "__sanitizer_get_current_allocated_bytes");
+  return reinterpret_cast<ByteCounter>(counter);
+}
+
 int64_t HeapBytes() {
-  if (__sanitizer_get_current_allocated_bytes != nullptr) {
-    return static_cast<int64_t>(__sanitizer_get_current_allocated_bytes());
-  }
+  if (const ByteCounter count = SanitizersCounter()) return static_cast<int64_t>(count());
   const struct mallinfo2 info = mallinfo2();
   return static_cast<int64_t>(info.uordblks + info.hblkhd);
 }
@@ -47,6 +49,8 @@ int64_t Descriptors() {
 
 // Bytes, because the kernel merges mappings that touch. What malloc has mapped counts as heap.
 int64_t MappedBytes() {
+  // A sanitizer keeps freed blocks mapped, to catch their use.
+  if (SanitizersCounter() != nullptr) return 0;
   int64_t bytes = -static_cast<int64_t>(mallinfo2().hblkhd);
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "harness/worker/last_words.h"
@@ -52,6 +53,20 @@ Finding CauseOfDeath(ChildProcess& process, const absl::Status& silence, double 
   return finding;
 }
 
+// A sanitizer ends the process itself, after a report that says more than a stack trace does.
+void AdoptSanitizerReport(const std::string& log, Finding& death) {
+  const std::string mark = "\nSUMMARY: ";
+  const size_t summary = log.rfind(mark);
+  if (summary == std::string::npos) return;
+  const size_t start = summary + mark.size();
+  const std::string line = log.substr(start, log.find('\n', start) - start);
+  const bool could_be_its_doing = death.rule == Rule::kExit || death.rule == Rule::kCrash;
+  if (!could_be_its_doing || !absl::StrContains(line, "Sanitizer: ")) return;
+  const size_t error = log.rfind("ERROR: ", summary);
+  death = {Rule::kCrash, absl::StrCat("the process was stopped by ", line)};
+  death.detail = error == std::string::npos ? line : log.substr(error, summary - error);
+}
+
 }  // namespace
 
 Observation PostMortem(ChildProcess& process, const absl::Status& silence, double seconds) {
@@ -59,6 +74,8 @@ Observation PostMortem(ChildProcess& process, const absl::Status& silence, doubl
   const Activity& activity = process.activity();
   Observation observation;
   observation.worker_died = true;
+  observation.log = process.TakeOutput();
+  AdoptSanitizerReport(observation.log, death);
   observation.died_between_calls = activity.between_calls != 0;
   observation.not_run = TextOf(activity.excuse);
   if (observation.not_run.empty()) observation.findings.push_back(std::move(death));

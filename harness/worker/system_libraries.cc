@@ -4,10 +4,10 @@
 #include <sys/auxv.h>
 
 #include <filesystem>
+#include <utility>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "harness/worker/child_process.h"
 
 namespace delcheck {
@@ -26,23 +26,31 @@ std::string ListDependencies(const std::string& library) {
   return (*process)->TakeOutput();
 }
 
-}  // namespace
-
-std::optional<std::string> NewerSystemLibrary(const std::string& delegate_path,
-                                              const std::string& load_error) {
-  // "/usr/lib/libstdc++.so.6: version `CXXABI_1.3.15' not found (required by ...)"
-  const size_t complaint = load_error.find(": version `");
-  if (complaint == std::string::npos) return std::nullopt;
-  const std::string name = std::filesystem::path(load_error.substr(0, complaint)).filename();
-
-  const std::string listing = ListDependencies(delegate_path);
-  for (absl::string_view line : absl::StrSplit(listing, '\n')) {
-    line = absl::StripAsciiWhitespace(line);
-    if (absl::ConsumePrefix(&line, name + " => ")) {
-      return std::string(line.substr(0, line.rfind(" (")));
+// The path of the first dependency whose name holds `name`.
+std::optional<std::string> FindDependency(const std::string& library, const std::string& name) {
+  const std::string listing = ListDependencies(library);
+  for (const absl::string_view line : absl::StrSplit(listing, '\n')) {
+    const std::pair<std::string, std::string> sides = absl::StrSplit(line, " => ");
+    if (absl::StrContains(sides.first, name) && !sides.second.empty()) {
+      return sides.second.substr(0, sides.second.rfind(" ("));
     }
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> LibraryToPreload(const std::string& delegate_path,
+                                            const std::string& load_error) {
+  // GCC's is libasan.so, and Clang's libclang_rt.asan-<processor>.so.
+  if (absl::StrContains(load_error, "ASan runtime does not come first")) {
+    return FindDependency(delegate_path, "asan");
+  }
+  // "/usr/lib/libstdc++.so.6: version `CXXABI_1.3.15' not found (required by ...)"
+  const size_t complaint = load_error.find(": version `");
+  if (complaint == std::string::npos) return std::nullopt;
+  return FindDependency(delegate_path,
+                        std::filesystem::path(load_error.substr(0, complaint)).filename());
 }
 
 }  // namespace delcheck

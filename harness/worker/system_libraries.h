@@ -1,5 +1,5 @@
-// A vendor's delegate may need a newer libstdc++ than this machine has, and ship it. The dynamic
-// loader would keep the one that we started with, so the worker must start with theirs.
+// Some libraries work only if a process starts with them: a sanitizer's runtime, and a vendor's
+// newer libstdc++, in whose place the dynamic loader would keep the one that we started with.
 #pragma once
 
 #include <optional>
@@ -7,9 +7,9 @@
 
 namespace delcheck {
 
-// If `load_error` says that a library is too old, the copy that `delegate_path` would use in a
-// process of its own.
-std::optional<std::string> NewerSystemLibrary(const std::string& delegate_path,
-                                              const std::string& load_error);
+// If `load_error` complains of such a library, the copy that `delegate_path` would use in a process
+// of its own.
+std::optional<std::string> LibraryToPreload(const std::string& delegate_path,
+                                            const std::string& load_error);
 
 }  // namespace delcheck

@@ -88,7 +88,6 @@ Observation Ask(ChildProcess& process, const Message& request, double seconds) {
     observation.not_run = std::string(decoded.status().message());
   } else {
     observation = PostMortem(process, decoded.status(), seconds);
-    observation.log = process.TakeOutput();
     // The dynamic linker ends a process that calls a function which it cannot find.
     if (observation.not_run.empty() && observation.findings.front().rule == Rule::kExit) {
       observation.not_run = ExplainUndefinedSymbol(LastLines(observation.log, 1)).value_or("");
@@ -125,7 +124,8 @@ absl::Status Worker::Start(double seconds) {
   while (!status.ok()) {
     const std::optional<std::string> preload = MissingPreload(status);
     if (!preload) return status;
-    preloads_.push_back(*preload);
+    // A sanitizer's runtime must come first, and is the last to complain.
+    preloads_.insert(preloads_.begin(), *preload);
     status = StartProcess(seconds);
   }
   return absl::OkStatus();
@@ -135,9 +135,9 @@ std::optional<std::string> Worker::MissingPreload(const absl::Status& failure) c
   std::vector<DelegateSpec> delegates = options_.partners;
   delegates.insert(delegates.begin(), options_.delegate);
   for (const DelegateSpec& delegate : delegates) {
-    std::optional<std::string> newer = NewerSystemLibrary(
+    std::optional<std::string> library = LibraryToPreload(
         LibraryPath(delegate.name, options_.plugin_dir), std::string(failure.message()));
-    if (newer && std::count(preloads_.begin(), preloads_.end(), *newer) == 0) return newer;
+    if (library && std::count(preloads_.begin(), preloads_.end(), *library) == 0) return library;
   }
   return std::nullopt;
 }

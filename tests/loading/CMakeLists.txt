@@ -27,5 +27,23 @@ delcheck_form(delcheck_opaque_linked tflite_plugin_* lazy delcheck_old_tflite)
 delcheck_form(delcheck_opaque_eager tflite_plugin_* now)
 delcheck_form(delcheck_own_functions "Neg*; Old*" lazy)
 
+# GCC links a sanitized library with the sanitizer's runtime. Clang must be told to, unless the
+# program has the runtime already.
+set(sanitizer -fsanitize=address)
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize=address)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
+                  OUTPUT_VARIABLE runtimes OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND sanitizer -shared-libasan -Wl,-rpath,${runtimes})
+endif()
+include(CheckCXXSourceCompiles)
+set(CMAKE_REQUIRED_LINK_OPTIONS ${sanitizer})
+check_cxx_source_compiles("int main() {}" DELCHECK_HAS_ASAN)
+if(DELCHECK_HAS_ASAN)
+  delcheck_plugin(delcheck_sanitized SOURCES sanitized_plugin.cc)
+  target_compile_options(delcheck_sanitized PRIVATE -fsanitize=address -g)
+  target_link_options(delcheck_sanitized PRIVATE ${sanitizer})
+  add_dependencies(tests_loading_test delcheck_sanitized)
+endif()
+
 add_dependencies(tests_loading_test delcheck)
 target_link_libraries(tests_loading_test PRIVATE delcheck::c_exports)
