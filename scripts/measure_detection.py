@@ -9,10 +9,13 @@ import argparse
 import fnmatch
 import json
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 LEVELS = ["quick", "standard", "deep"]
@@ -35,7 +38,14 @@ class Fault:
 class Method:
     delcheck: str
     narrow: bool
-    jobs: int | None
+    flags: list[str]
+    at_once: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rules: set[str]
+    seconds: float
 
 
 def run(command: list[str]) -> str:
@@ -62,18 +72,25 @@ def narrowing_flags(fault: Fault) -> list[str]:
     return ["--filter", fault.cases, *(["--op", subject] if suite == "numeric" else [])]
 
 
-def reported_rules(method: Method, fault: Fault, level: str) -> set[str]:
+def check(method: Method, level: str, fault: Fault) -> Outcome:
     with tempfile.TemporaryDirectory() as out:
         command = [method.delcheck, "run", "fake:simple", "--level", level, "--out", out]
-        if method.jobs is not None:
-            command += ["--jobs", str(method.jobs)]
+        command += method.flags
         if method.narrow:
             command += narrowing_flags(fault)
         for option in [f"fault={fault.name}", *fault.options]:
             command += ["--option", option]
         run(command)
         report = json.loads((Path(out) / "report.json").read_text(encoding="utf-8"))
-    return {finding["rule"] for finding in report["findings"]}
+    rules = {finding["rule"] for finding in report["findings"]}
+    return Outcome(rules, report["summary"]["seconds"])
+
+
+def describe(fault: Fault, outcome: Outcome) -> str:
+    verdict = "caught" if fault.rule in outcome.rules else "MISSED"
+    others = ", ".join(sorted(outcome.rules - {fault.rule}))
+    note = f" (other rules: {others})" if others else ""
+    return f"{verdict} {fault.name} as {fault.rule} in {outcome.seconds:.1f} s{note}"
 
 
 def measure(method: Method, faults: list[Fault], levels: list[str]) -> list[Fault]:
@@ -81,14 +98,12 @@ def measure(method: Method, faults: list[Fault], levels: list[str]) -> list[Faul
     missed = faults
     for level in levels:
         tried, missed = missed, []
-        for fault in tried:
-            rules = reported_rules(method, fault, level)
-            if fault.rule not in rules:
-                missed.append(fault)
-            verdict = "caught" if fault.rule in rules else "MISSED"
-            others = ", ".join(sorted(rules - {fault.rule}))
-            note = f" (other rules: {others})" if others else ""
-            print(f"{level:9}{verdict} {fault.name} as {fault.rule}{note}", flush=True)
+        with ThreadPoolExecutor(method.at_once) as pool:
+            outcomes = pool.map(partial(check, method, level), tried)
+            for fault, outcome in zip(tried, outcomes, strict=True):
+                if fault.rule not in outcome.rules:
+                    missed.append(fault)
+                print(f"{level:9}{describe(fault, outcome)}", flush=True)
         caught = len(faults) - len(missed)
         print(f"{level}: {caught} of {len(faults)} faults ({caught / len(faults):.0%})", flush=True)
     return missed
@@ -99,14 +114,17 @@ def main() -> int:
     parser.add_argument("delcheck", help="the program, such as build/bin/delcheck")
     parser.add_argument("--faults", nargs="+", default=["*"], metavar="GLOB", help="all by default")
     parser.add_argument("--levels", nargs="+", default=LEVELS, choices=LEVELS)
-    parser.add_argument("--jobs", type=int, help="passed to delcheck")
+    parser.add_argument("--flags", type=shlex.split, default=[], help="more flags for delcheck")
+    parser.add_argument(
+        "--at-once", type=int, default=1, metavar="N", help="runs at a time, for a fake that waits"
+    )
     parser.add_argument(
         "--narrow", action="store_true", help="run only the cases that concern each fault"
     )
     arguments = parser.parse_args()
 
     levels = [level for level in LEVELS if level in arguments.levels]
-    method = Method(arguments.delcheck, arguments.narrow, arguments.jobs)
+    method = Method(arguments.delcheck, arguments.narrow, arguments.flags, arguments.at_once)
     try:
         faults = list_faults(arguments.delcheck, arguments.faults)
         return 1 if measure(method, faults, levels) else 0
