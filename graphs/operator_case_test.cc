@@ -102,6 +102,19 @@ TEST(Combinations, StartOrdinaryAndCrossEveryPair) {
   EXPECT_THAT((std::set<std::pair<int, int>>(rows.begin(), rows.end())), SizeIs(9));
 }
 
+std::set<std::string> TypesAt(TfLiteBuiltinOperator op, Level level) {
+  std::set<std::string> types;
+  for (const NamedCase& named : CasesOf(op, level)) types.insert(TypeLabel(named.definition));
+  return types;
+}
+
+// The probe learns from the quick level what a delegate claims.
+TEST(Catalog, HasEveryOperatorAndTypeAtTheQuickLevel) {
+  for (const TfLiteBuiltinOperator op : OperatorsWithCases()) {
+    EXPECT_EQ(TypesAt(op, Level::kQuick), TypesAt(op, Level::kDeep)) << OperatorName(op);
+  }
+}
+
 TEST(Catalog, GivesEveryKernelValidCasesWithPlainNames) {
   for (const Kernel& kernel : AllKernels()) {
     const std::vector<NamedCase> cases = CasesOf(kernel.op, Level::kStandard);

@@ -7,6 +7,10 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME layers COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/check_layers.py)
 add_test(NAME scripts_check_layers_test
          COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/scripts/check_layers_test.py)
+add_test(NAME type_names
+         COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/scripts/check_type_names.py)
+add_test(NAME scripts_check_type_names_test
+         COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/scripts/check_type_names_test.py)
 
 delcheck_plugin(delcheck_tracing SOURCES fidelity/tracing_plugin.cc PRIVATE absl::strings)
 add_dependencies(tests_fidelity_test delcheck_tracing)

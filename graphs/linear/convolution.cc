@@ -5,7 +5,7 @@
 #include "graphs/linear/layer.h"
 #include "graphs/linear/table.h"
 
-namespace delcheck {
+namespace delcheck::linear {
 namespace {
 
 constexpr TfLitePadding kSame = kTfLitePaddingSame;
@@ -325,4 +325,4 @@ void AddConv3dCases(CaseList& cases) {
           {menu, transposed ? Conv3dTransposeLayer : Conv3dLayer, ChooseVolume, special, large});
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::linear

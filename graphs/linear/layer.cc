@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace delcheck {
+namespace delcheck::linear {
 namespace {
 
 // Forms that nearly every delegate claims, and that get the costly cases at the standard level.
@@ -218,4 +218,4 @@ Data WeightsFor(int terms, double spread) {
   return Data::Uniform(-limit, limit);
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::linear

@@ -8,7 +8,7 @@
 #include "graphs/combinations.h"
 #include "graphs/operator_case.h"
 
-namespace delcheck {
+namespace delcheck::linear {
 
 enum class WeightScales { kSymmetric, kPerChannel, kAsymmetric };
 
@@ -106,4 +106,4 @@ void AddLayer(CaseList& cases, const Variant& variant, const Layer& layer);
 // Zero-mean weights with which `terms` products of default data add up to about `spread`.
 Data WeightsFor(int terms, double spread);
 
-}  // namespace delcheck
+}  // namespace delcheck::linear

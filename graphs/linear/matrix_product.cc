@@ -5,7 +5,7 @@
 #include "graphs/linear/layer.h"
 #include "graphs/linear/table.h"
 
-namespace delcheck {
+namespace delcheck::linear {
 namespace {
 
 struct Dense {
@@ -184,4 +184,4 @@ void AddBatchMatMulCases(CaseList& cases) {
   }
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::linear

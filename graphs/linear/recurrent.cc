@@ -8,7 +8,7 @@
 #include "graphs/linear/layer.h"
 #include "graphs/linear/table.h"
 
-namespace delcheck {
+namespace delcheck::linear {
 namespace {
 
 constexpr TfLiteType kFloat = kTfLiteFloat32;
@@ -168,4 +168,4 @@ void AddLstmCases(CaseList& cases) {
   AddLstmWithoutActivation(cases);
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::linear

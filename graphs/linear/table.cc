@@ -4,17 +4,17 @@ namespace delcheck {
 
 std::vector<CaseSource> LinearCases() {
   return {
-      {kTfLiteBuiltinConv2d, AddConv2dCases},
-      {kTfLiteBuiltinDepthwiseConv2d, AddDepthwiseConv2dCases},
-      {kTfLiteBuiltinTransposeConv, AddTransposeConvCases},
-      {kTfLiteBuiltinConv3d, AddConv3dCases},
-      {kTfLiteBuiltinConv3dTranspose, AddConv3dCases},
-      {kTfLiteBuiltinFullyConnected, AddFullyConnectedCases},
-      {kTfLiteBuiltinBatchMatmul, AddBatchMatMulCases},
-      {kTfLiteBuiltinRnn, AddRnnCases},
-      {kTfLiteBuiltinUnidirectionalSequenceRnn, AddRnnCases},
-      {kTfLiteBuiltinLstm, AddLstmCases},
-      {kTfLiteBuiltinUnidirectionalSequenceLstm, AddLstmCases},
+      {kTfLiteBuiltinConv2d, linear::AddConv2dCases},
+      {kTfLiteBuiltinDepthwiseConv2d, linear::AddDepthwiseConv2dCases},
+      {kTfLiteBuiltinTransposeConv, linear::AddTransposeConvCases},
+      {kTfLiteBuiltinConv3d, linear::AddConv3dCases},
+      {kTfLiteBuiltinConv3dTranspose, linear::AddConv3dCases},
+      {kTfLiteBuiltinFullyConnected, linear::AddFullyConnectedCases},
+      {kTfLiteBuiltinBatchMatmul, linear::AddBatchMatMulCases},
+      {kTfLiteBuiltinRnn, linear::AddRnnCases},
+      {kTfLiteBuiltinUnidirectionalSequenceRnn, linear::AddRnnCases},
+      {kTfLiteBuiltinLstm, linear::AddLstmCases},
+      {kTfLiteBuiltinUnidirectionalSequenceLstm, linear::AddLstmCases},
   };
 }
 

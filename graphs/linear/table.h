@@ -9,6 +9,8 @@ namespace delcheck {
 
 std::vector<CaseSource> LinearCases();
 
+namespace linear {
+
 // convolution.cc
 void AddConv2dCases(CaseList& cases);
 void AddDepthwiseConv2dCases(CaseList& cases);
@@ -23,4 +25,5 @@ void AddBatchMatMulCases(CaseList& cases);
 void AddRnnCases(CaseList& cases);
 void AddLstmCases(CaseList& cases);
 
+}  // namespace linear
 }  // namespace delcheck

@@ -7,7 +7,7 @@
 
 #include "interpreter_shim/model/element_type.h"
 
-namespace delcheck {
+namespace delcheck::movement {
 namespace {
 
 constexpr int kDeepFactor = 3;
@@ -189,4 +189,4 @@ void AddEmptyCases(CaseList& cases, DrawCase draw_case) {
   AddTier(cases, draw_case, {kTfLiteFloat32, kTfLiteInt8}, 4, Draw::Tier::kEmpty);
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::movement

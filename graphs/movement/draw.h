@@ -9,7 +9,7 @@
 #include "graphs/combinations.h"
 #include "graphs/operator_case.h"
 
-namespace delcheck {
+namespace delcheck::movement {
 
 using TypeList = std::vector<TfLiteType>;
 
@@ -87,4 +87,4 @@ void AddDrawnCases(CaseList& cases, DrawCase draw_case, const TypeList& types, i
 // Adds extreme cases whose shape has a dimension of 0.
 void AddEmptyCases(CaseList& cases, DrawCase draw_case);
 
-}  // namespace delcheck
+}  // namespace delcheck::movement

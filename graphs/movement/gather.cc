@@ -7,7 +7,7 @@
 #include "graphs/movement/table.h"
 #include "interpreter_shim/model/element_type.h"
 
-namespace delcheck {
+namespace delcheck::movement {
 namespace {
 
 // Unlike a shape or an axis, indices often are known only at run time.
@@ -168,4 +168,4 @@ std::vector<CaseSource> GatherCases() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::movement

@@ -5,7 +5,7 @@
 #include "graphs/movement/draw.h"
 #include "graphs/movement/table.h"
 
-namespace delcheck {
+namespace delcheck::movement {
 namespace {
 
 Drawn DrawFill(Draw& draw) {
@@ -106,4 +106,4 @@ std::vector<CaseSource> GenerateCases() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::movement

@@ -7,7 +7,7 @@
 #include "graphs/movement/draw.h"
 #include "graphs/movement/table.h"
 
-namespace delcheck {
+namespace delcheck::movement {
 namespace {
 
 // Some delegates stop at four or five parts.
@@ -156,4 +156,4 @@ std::vector<CaseSource> JoinCases() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::movement

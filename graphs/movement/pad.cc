@@ -5,7 +5,7 @@
 #include "graphs/movement/draw.h"
 #include "graphs/movement/table.h"
 
-namespace delcheck {
+namespace delcheck::movement {
 namespace {
 
 constexpr int kHighestPadRank = 5;
@@ -136,4 +136,4 @@ std::vector<CaseSource> PadCases() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::movement

@@ -7,7 +7,7 @@
 #include "graphs/movement/draw.h"
 #include "graphs/movement/table.h"
 
-namespace delcheck {
+namespace delcheck::movement {
 namespace {
 
 std::vector<int> AllAxes(int rank) {
@@ -169,4 +169,4 @@ std::vector<CaseSource> PermuteCases() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::movement

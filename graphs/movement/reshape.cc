@@ -5,7 +5,7 @@
 #include "graphs/movement/draw.h"
 #include "graphs/movement/table.h"
 
-namespace delcheck {
+namespace delcheck::movement {
 namespace {
 
 // The prime factors of `count`. The last dimension takes those that do not fit the rank.
@@ -142,4 +142,4 @@ std::vector<CaseSource> ReshapeCases() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::movement

@@ -5,7 +5,7 @@
 #include "graphs/movement/draw.h"
 #include "graphs/movement/table.h"
 
-namespace delcheck {
+namespace delcheck::movement {
 namespace {
 
 Drawn DrawTopK(Draw& draw) {
@@ -57,4 +57,4 @@ std::vector<CaseSource> SearchCases() {
   return {{kTfLiteBuiltinTopkV2, AddTopKCases}, {kTfLiteBuiltinWhere, AddWhereCases}};
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::movement

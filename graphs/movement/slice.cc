@@ -6,7 +6,7 @@
 #include "graphs/movement/draw.h"
 #include "graphs/movement/table.h"
 
-namespace delcheck {
+namespace delcheck::movement {
 namespace {
 
 constexpr int kHighestSliceRank = 5;
@@ -217,4 +217,4 @@ std::vector<CaseSource> SliceCases() {
   };
 }
 
-}  // namespace delcheck
+}  // namespace delcheck::movement

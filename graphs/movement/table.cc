@@ -4,8 +4,9 @@ namespace delcheck {
 
 std::vector<CaseSource> MovementCases() {
   std::vector<CaseSource> sources;
-  for (const auto file : {GatherCases, GenerateCases, JoinCases, PadCases, PermuteCases,
-                          ReshapeCases, SearchCases, SliceCases}) {
+  for (const auto file : {movement::GatherCases, movement::GenerateCases, movement::JoinCases,
+                          movement::PadCases, movement::PermuteCases, movement::ReshapeCases,
+                          movement::SearchCases, movement::SliceCases}) {
     for (const CaseSource& source : file()) sources.push_back(source);
   }
   return sources;

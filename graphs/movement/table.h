@@ -9,6 +9,8 @@ namespace delcheck {
 
 std::vector<CaseSource> MovementCases();
 
+namespace movement {
+
 // One for each file of this folder.
 std::vector<CaseSource> GatherCases();
 std::vector<CaseSource> GenerateCases();
@@ -19,4 +21,5 @@ std::vector<CaseSource> ReshapeCases();
 std::vector<CaseSource> SearchCases();
 std::vector<CaseSource> SliceCases();
 
+}  // namespace movement
 }  // namespace delcheck

@@ -6,27 +6,11 @@
 
 #include "gmock/gmock.h"
 #include "graphs/catalog.h"
-#include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "tests/support/status.h"
 
 namespace delcheck {
 namespace {
-
-std::set<std::string> TypesAt(TfLiteBuiltinOperator op, Level level) {
-  std::set<std::string> types;
-  for (const NamedCase& named : CasesOf(op, level)) types.insert(TypeLabel(named.definition));
-  return types;
-}
-
-TEST(MovementCasesTest, TheQuickLevelHasEveryOperatorAndType) {
-  for (const Kernel& kernel : MovementKernels()) {
-    SCOPED_TRACE(OperatorName(kernel.op));
-    const std::set<std::string> quick = TypesAt(kernel.op, Level::kQuick);
-    EXPECT_FALSE(quick.empty());
-    EXPECT_EQ(quick, TypesAt(kernel.op, Level::kDeep));
-  }
-}
 
 TEST(MovementCasesTest, EveryStandardCaseBuilds) {
   for (const CaseSource& source : MovementCases()) {

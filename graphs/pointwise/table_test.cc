@@ -10,7 +10,6 @@
 #include "graphs/catalog.h"
 #include "graphs/pointwise/elementwise.h"
 #include "gtest/gtest.h"
-#include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "tests/support/status.h"
@@ -20,20 +19,6 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::IsSupersetOf;
-
-std::set<std::string> TypesAt(TfLiteBuiltinOperator op, Level level) {
-  std::set<std::string> types;
-  for (const NamedCase& named : CasesOf(op, level)) types.insert(TypeLabel(named.definition));
-  return types;
-}
-
-TEST(PointwiseCases, QuickLevelHasEveryOperatorAndType) {
-  for (const Kernel& kernel : PointwiseKernels()) {
-    const std::set<std::string> quick = TypesAt(kernel.op, Level::kQuick);
-    EXPECT_FALSE(quick.empty()) << OperatorName(kernel.op);
-    EXPECT_EQ(quick, TypesAt(kernel.op, Level::kStandard)) << OperatorName(kernel.op);
-  }
-}
 
 TEST(PointwiseCases, BroadcastEachOperandOnEachAxis) {
   std::set<std::string> seen;

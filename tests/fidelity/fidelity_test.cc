@@ -1,10 +1,6 @@
 // Can a delegate tell the shim from the real runtime? Both play the same seeded scenarios with the
 // tracing plugin, and the traces must agree line for line.
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <functional>
@@ -26,6 +22,7 @@
 #include "interpreter_shim/model/tflite_file.h"
 #include "nlohmann/json.hpp"
 #include "tests/fidelity/scenario_test_util.h"
+#include "tests/support/command.h"
 #include "tests/support/environment.h"
 #include "tests/support/status.h"
 
@@ -46,11 +43,11 @@ bool IsSetAside(int seed) {
   return kSetAside.count(seed) > 0;
 }
 
-std::string PluginPath() { return BuildPath("lib/delcheck/libdelcheck_tracing.so"); }
+std::string TracerPath() { return PluginPath("delcheck_tracing"); }
 
 template <typename Function>
 Function& FromPlugin(const char* name) {
-  static void* const plugin = dlopen(PluginPath().c_str(), RTLD_NOW | RTLD_LOCAL);
+  static void* const plugin = dlopen(TracerPath().c_str(), RTLD_NOW | RTLD_LOCAL);
   return *reinterpret_cast<Function*>(dlsym(plugin, name));
 }
 
@@ -107,7 +104,7 @@ bool Invoke(Interpreter& interpreter, int value, std::string& lines) {
 }
 
 std::string TakeStep(Interpreter& interpreter, const std::vector<DelegatePtr>& delegates,
-                     const Step& step) {
+                     const ScenarioStep& step) {
   std::string lines;
   bool ok = false;
   if (step.action == "apply") {
@@ -136,7 +133,7 @@ std::string TraceOnShim(const Scenario& scenario, const Tweak& tweak = nullptr) 
   auto interpreter = Interpreter::Create(scenario.model, options);
   if (!interpreter.ok()) return interpreter.status().ToString();
   std::string trace;
-  for (const Step& step : scenario.steps) {
+  for (const ScenarioStep& step : scenario.steps) {
     const std::string result = TakeStep(**interpreter, delegates, step);
     absl::StrAppend(&trace, "> ", step.action, "\n", TakeTrace(), result, "\n");
   }
@@ -153,31 +150,13 @@ nlohmann::json Describe(const Scenario& scenario, const std::string& stem) {
     nlohmann::json& options = json["delegates"].emplace_back();
     for (const auto& [name, field] : kTracerOptions) options[name] = config.*field;
   }
-  for (const Step& step : scenario.steps) {
+  for (const ScenarioStep& step : scenario.steps) {
     json["steps"].push_back({{"action", step.action},
                              {"target", step.target},
                              {"value", step.value},
                              {"shape", {step.value, kColumns}}});
   }
   return json;
-}
-
-void RunProgram(std::vector<std::string> words, const std::string& log) {
-  std::vector<char*> argv;
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-  pid_t child = 0;
-  if (posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ) == 0)
-    waitpid(child, nullptr, 0);
-  posix_spawn_file_actions_destroy(&actions);
-}
-
-std::string ReadText(const std::string& path) {
-  const Bytes bytes = ReadFile(path).value_or(Bytes());
-  return {bytes.begin(), bytes.end()};
 }
 
 using Traces = std::map<int, std::string>;  // By seed.
@@ -195,13 +174,12 @@ absl::StatusOr<Traces> TraceInLiteRt() {
     traces.emplace(seed, "");
   }
   DELCHECK_RETURN_IF_ERROR(WriteFile(dir / "scenarios.json", scenarios.dump()));
-  RunProgram({LiteRtPython(), SourcePath("tests/fidelity/trace_litert.py"), PluginPath(),
-              dir / "scenarios.json"},
-             dir / "log");
+  const std::string log = RunProgram({LiteRtPython(), SourcePath("tests/fidelity/trace_litert.py"),
+                                      TracerPath(), dir / "scenarios.json"})
+                              .err;
   for (auto& [seed, trace] : traces) {
     trace = ReadText(dir / absl::StrCat(seed, ".txt"));
     if (!trace.empty()) continue;
-    const std::string log = ReadText(dir / "log");
     const std::string tail = log.substr(log.size() - std::min<size_t>(log.size(), 1000));
     return absl::InternalError(
         absl::StrCat("the real runtime stopped at seed ", seed, ":\n", tail));

@@ -265,7 +265,7 @@ TracerConfig MakeDelegate(Random& random, int id, const Model& model) {
 
 void AddRuns(Random& random, Scenario& scenario) {
   const Graph& graph = scenario.model.graphs[0];
-  std::vector<Step>& steps = scenario.steps;
+  std::vector<ScenarioStep>& steps = scenario.steps;
   for (int run = 0, runs = random.Int(1, 4); run < runs; ++run) {
     const bool resizes = random.Chance(run == 0 ? 0.15 : 0.6);
     const int rows = random.Int(1, 4);

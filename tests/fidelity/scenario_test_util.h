@@ -11,7 +11,7 @@
 namespace delcheck {
 
 // trace_litert.py reads these too.
-struct Step {
+struct ScenarioStep {
   std::string action;  // "apply", "allocate", "resize" or "invoke".
   int target = 0;      // The delegate to apply, or the tensor to resize.
   int value = 0;       // Its new number of rows, or what to fill the inputs with.
@@ -20,7 +20,7 @@ struct Step {
 struct Scenario {
   Model model;
   std::vector<TracerConfig> delegates;
-  std::vector<Step> steps;
+  std::vector<ScenarioStep> steps;
   bool disable_clustering = false;
   bool preserve_all_tensors = false;
 };
