@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "fp16_delegate/fp16_graph_partition_helper.h"
 #include "interpreter_shim/model/status_macros.h"
 #include "simple_delegate/host.h"
@@ -28,7 +30,7 @@ absl::StatusOr<T> Take(FakeOptions& options, const std::string& key, T value,
                        absl::StatusOr<T> (*parse)(const std::string&)) {
   FakeOptions others;
   for (const auto& [name, text] : options) {
-    if (name != key) {
+    if (!absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(name), key)) {
       others.emplace_back(name, text);
       continue;
     }

@@ -72,6 +72,10 @@ TEST(FakeOptions, ErrorsNameTheOption) {
   }
 }
 
+TEST(FakeOptions, KeysIgnoreLetterCaseAndSpaces) {
+  EXPECT_OK(CreateFp16Delegate({{" OPS", "add"}, {" Num_Delegated_Subsets", "1"}}));
+}
+
 TEST(FakeOptions, FaultImpliesItsOptionsButNoFolder) {
   ASSERT_OK_AND_ASSIGN(const FakeConfig config, ParseFakeOptions({{"fault", "refuses-resize"}}));
   EXPECT_EQ(config.flags, kTfLiteDelegateFlagsAllowDynamicTensors);

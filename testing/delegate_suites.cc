@@ -150,6 +150,19 @@ void AddNumericParts(const SuiteSettings& settings, Parts& parts) {
   }
 }
 
+// GoogleTest aborts on a name that is empty, is repeated or holds other characters. A misspelt
+// setting should only fail its own tests.
+Parts WithLegalNames(Parts parts) {
+  Parts legal;
+  std::set<std::string> taken;
+  for (auto& [name, narrow] : parts) {
+    if (name.empty()) name = "_";
+    absl::c_replace_if(name, std::not_fn(absl::ascii_isalnum), '_');
+    if (taken.insert(name).second) legal.emplace_back(name, std::move(narrow));
+  }
+  return legal;
+}
+
 Parts PartsOf(const SuiteSettings& settings) {
   if (const char* folder = std::getenv(kCasesVariable); folder != nullptr && *folder != '\0') {
     return {{"cases", ToFolder(folder)}};
@@ -166,11 +179,7 @@ Parts PartsOf(const SuiteSettings& settings) {
       parts.emplace_back(suite, ToSuite(suite));
     }
   }
-  // GoogleTest aborts on any other name, and a misspelt setting should only fail its tests.
-  for (auto& [name, narrow] : parts) {
-    absl::c_replace_if(name, std::not_fn(absl::ascii_isalnum), '_');
-  }
-  return parts;
+  return WithLegalNames(std::move(parts));
 }
 
 absl::StatusOr<Selection> SelectionOf(const SuiteSettings& settings) {

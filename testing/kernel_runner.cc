@@ -116,7 +116,7 @@ absl::Status KernelRunner::CreateInterpreter(const std::string& custom_options) 
   return absl::OkStatus();
 }
 
-TfLiteStatus KernelRunner::InitKernels() {
+absl::Status KernelRunner::InitKernels() {
   for (int index = 0; registration_.init != nullptr && index < interpreter_->nodes_size();
        ++index) {
     if (model_.graphs[0].nodes[index].op != op_) continue;
@@ -124,17 +124,22 @@ TfLiteStatus KernelRunner::InitKernels() {
     const void* data = op_ == kTfLiteBuiltinCustom ? node.custom_initial_data : node.builtin_data;
     void* user_data = registration_.init(interpreter_->context(), static_cast<const char*>(data),
                                          node.custom_initial_data_size);
-    if (user_data == KernelInitFailed()) return kTfLiteError;
+    if (user_data == KernelInitFailed()) {
+      const std::string& reported = interpreter_->last_error();
+      return absl::InternalError(
+          absl::StrCat("init failed", reported.empty() ? "" : ": ", reported));
+    }
     node.user_data = user_data;
     if (user_data != nullptr) user_data_.push_back(user_data);
   }
-  return kTfLiteOk;
+  return absl::OkStatus();
 }
 
 TfLiteStatus KernelRunner::InitAndPrepare(const std::string& custom_options) {
   const Scope scope(this);
   status_ = CreateInterpreter(custom_options);
-  if (!status_.ok() || InitKernels() != kTfLiteOk) return kTfLiteError;
+  if (status_.ok()) status_ = InitKernels();
+  if (!status_.ok()) return kTfLiteError;
   if (const TfLiteStatus status = interpreter_->AllocateTensors(); status != kTfLiteOk) {
     return status;
   }

@@ -52,7 +52,7 @@ class KernelRunner {
 
   static void OfferMicroCallbacks(TfLiteContext& context);
   absl::Status CreateInterpreter(const std::string& custom_options);
-  TfLiteStatus InitKernels();
+  absl::Status InitKernels();
 
   TfLiteBuiltinOperator op_;
   TfLiteRegistration registration_;

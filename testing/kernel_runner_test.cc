@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gmock/gmock.h"
+#include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/kernels/c_tensor.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "simple_delegate/simple_delegate.h"
@@ -124,6 +125,14 @@ TEST(KernelRunner, SaysWhatIsWrong) {
                        {CreateTensor({1}, {}, kTfLiteInt32), CreateTensor({1})}, {0}, {1});
   EXPECT_EQ(refused.InitAndPrepare(), kTfLiteError);
   EXPECT_THAT(refused.error(), HasSubstr("float32 only"));
+}
+
+TEST(KernelRunner, SaysThatInitFailedEvenIfTheKernelDoesNot) {
+  TfLiteRegistration kernel = MicroRelu<0>();
+  kernel.init = [](TfLiteContext*, const char*, size_t) { return KernelInitFailed(); };
+  KernelRunner runner(kTfLiteBuiltinRelu, kernel, {CreateTensor({1}), CreateTensor({1})}, {0}, {1});
+  EXPECT_EQ(runner.InitAndPrepare(), kTfLiteError);
+  EXPECT_EQ(runner.error(), "init failed");
 }
 
 TEST(KernelTensors, QuantizePerTensorPerChannelAndTheBias) {

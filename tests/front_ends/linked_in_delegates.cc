@@ -43,8 +43,8 @@ INSTANTIATE_DELCHECK_SUITES(Miscomputes, Doing("miscompute"), Quick({"numeric"},
 INSTANTIATE_DELCHECK_SUITES(Excused, Doing("miscompute"), WithBaseline());
 INSTANTIATE_DELCHECK_SUITES(Idle, Doing("claim-nothing"), Quick({"numeric"}));
 INSTANTIATE_DELCHECK_SUITES(Absent, Doing("find-no-device"), Quick({"lifecycle"}));
-INSTANTIATE_DELCHECK_SUITES(Demanding, Doing("no harm"), Quick({"numeric"}, {"NEG", "ADD"}));
-INSTANTIATE_DELCHECK_SUITES(Misspelt, Doing("no harm"), Quick({"life cycle"}));
+INSTANTIATE_DELCHECK_SUITES(Demanding, Doing("no harm"), Quick({"numeric"}, {"NEG", "ADD", "NEG"}));
+INSTANTIATE_DELCHECK_SUITES(Misspelt, Doing("no harm"), Quick({"life cycle", ""}));
 INSTANTIATE_DELCHECK_SUITES(Correct, Doing("no harm"), Quick({}));
 INSTANTIATE_DELCHECK_SUITES(Unset, Doing("no harm"));
 

@@ -85,7 +85,7 @@ class LinkedInTest(unittest.TestCase):
     def test_what_cannot_run_fails_with_its_cause(self) -> None:
         self.assertEqual(
             self.run_tests("Absent/*:Misspelt/*"),
-            {"Absent.lifecycle": "failed", "Misspelt.life_cycle": "failed"},
+            {"Absent.lifecycle": "failed", "Misspelt.life_cycle": "failed", "Misspelt._": "failed"},
         )
         self.assertIn("its factory returned null\n", self.output)
         self.assertIn("there is no suite 'life cycle'", self.output)
