@@ -12,7 +12,7 @@ set(EXAMPLE_LEVEL quick CACHE STRING "How many cases the tests run: quick, stand
 
 # delcheck is already there when this folder is built as a part of it.
 if(PROJECT_IS_TOP_LEVEL)
-  set(DELCHECK_GIT_URL "" CACHE STRING "Build delcheck from here, and not use an installed one")
+  set(DELCHECK_GIT_URL "" CACHE STRING "Build delcheck from here instead of using an installed one")
   set(DELCHECK_GIT_TAG main CACHE STRING "A branch, tag or commit of that repository")
   if(DELCHECK_GIT_URL)
     include(FetchContent)

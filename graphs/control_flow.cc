@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graphs/rewrites.h"
+#include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/kernels/registry.h"
 
 namespace delcheck {
@@ -83,7 +84,7 @@ void KeepOnCpu(Model& model, int node) {
   for (int& tensor : inner.intermediates) bring_in(tensor, scratch);
   branch.nodes = {std::move(inner)};
 
-  const int index = AppendGraph(model, std::move(branch), "VALIDATION:cpu");
+  const int index = AppendGraph(model, std::move(branch), kValidationPrefix + std::string("cpu"));
   outer.options = TfLiteIfParams{index, index};
   model.graphs.front().nodes[node] = std::move(outer);
 }

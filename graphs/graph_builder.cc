@@ -22,12 +22,6 @@ namespace {
 // A version rule sees dense operands only. This is the converter's for sparse weights.
 constexpr int kSparseFullyConnectedVersion = 8;
 
-Bytes Store(const Result& result, const TensorFormat& format) {
-  Bytes bytes(ByteCount(format.type, ElementCount(format.shape)));
-  StoreResult(result, format, bytes.data());
-  return bytes;
-}
-
 }  // namespace
 
 class GraphBuilder::State {
@@ -80,7 +74,7 @@ class GraphBuilder::State {
       for (size_t set = 0; set < calls.size(); ++set) {
         TensorFormat& format = calls[set].outputs[i];
         format.quantization = quantization;
-        operands.push_back(LoadOperand(format, Store(*by_set[set], format).data(), false));
+        operands.push_back(LoadOperand(format, StoredBytes(*by_set[set], format).data(), false));
       }
       node.outputs.push_back(
           Append(absl::AsciiStrToLower(OperatorName(node.op)), std::move(operands)));
@@ -155,7 +149,7 @@ class GraphBuilder::State {
   }
 
   Bytes Draw(const TensorRecipe& recipe, const TensorFormat& format) {
-    return Store({DrawValues(recipe, format, random_)}, format);
+    return StoredBytes({DrawValues(recipe, format, random_)}, format);
   }
 
   int AddInput(const TensorRecipe& recipe, const TensorFormat& format) {

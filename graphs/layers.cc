@@ -151,8 +151,8 @@ int AddResize(Op op, const Use& use) {
 
 }  // namespace
 
-// Half of the weights are zero, because the bound of a chain grows with the sum of their
-// magnitudes.
+// Half of a convolution's weights are zero, because the bound of a chain grows with the sum of
+// their magnitudes.
 std::vector<int> WithWeights(const Use& use, const Shape& shape, int channel_axis) {
   const TfLiteType type = InputOf(use).type;
   const bool legacy = type == kTfLiteUInt8;

@@ -25,7 +25,7 @@ struct OperatorCase {
   bool extreme = false;
 };
 
-// "CONV_2D/float32/in=1x5x7x3,filter=4x2x2x3:const,stride_w=2,padding=same": the operator, the
+// "CONV_2D/float32/in=1x5x7x3,w=4x3x3x3:const,bias=4:const,pad=same": the operator, the
 // type label, and key=value for each operand, option and unusual output. Everything that is not a
 // default shows, so different cases have different names. Holds no space and no glob character.
 std::string CaseName(const OperatorCase& operator_case);

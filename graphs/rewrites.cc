@@ -81,10 +81,9 @@ std::vector<int> Identity(size_t size) {
   return indices;
 }
 
-bool UnpacksConstant(const Graph& graph, const Node& node) {
-  return (node.op == kTfLiteBuiltinDequantize || node.op == kTfLiteBuiltinDensify) &&
-         graph.tensors[node.inputs.front()].is_constant() &&
-         !Contains(graph.outputs, node.outputs.front());
+// An output is not shared, because the twin needs one of its own.
+bool IsSharedWithTwin(const Graph& graph, const Node& node) {
+  return UnpacksConstant(graph, node) && !Contains(graph.outputs, node.outputs.front());
 }
 
 }  // namespace
@@ -101,6 +100,12 @@ int AppendConstant(Graph& graph, const Array& array, const std::string& name) {
   const int index = AppendTensor(graph, {array.type, array.shape}, name);
   graph.tensors[index].data = std::make_shared<const Bytes>(array.bytes);
   return index;
+}
+
+bool UnpacksConstant(const Graph& graph, const Node& node) {
+  return (node.op == kTfLiteBuiltinDequantize || node.op == kTfLiteBuiltinDensify) &&
+         !node.inputs.empty() && node.inputs.front() >= 0 &&
+         graph.tensors[node.inputs.front()].is_constant();
 }
 
 bool CanCut(const Tensor& tensor) {
@@ -151,7 +156,7 @@ void AddTwin(Sample& sample) {
   const Graph original = graph;
   std::vector<bool> shared(original.tensors.size());
   for (const Node& node : original.nodes) {
-    if (UnpacksConstant(original, node)) shared[node.outputs.front()] = true;
+    if (IsSharedWithTwin(original, node)) shared[node.outputs.front()] = true;
   }
 
   std::vector<int> twin_of = Identity(original.tensors.size());
@@ -162,7 +167,7 @@ void AddTwin(Sample& sample) {
     graph.tensors.back().is_variable = tensor.is_variable;
   }
   for (Node node : original.nodes) {
-    if (UnpacksConstant(original, node)) continue;
+    if (IsSharedWithTwin(original, node)) continue;
     Remap(node, twin_of);
     graph.nodes.push_back(std::move(node));
   }

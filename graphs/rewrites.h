@@ -17,6 +17,9 @@ inline constexpr TfLiteBuiltinOperator kCutOperator = kTfLiteBuiltinReverseV2;
 int AppendTensor(Graph& graph, const TensorFormat& format, const std::string& name);
 int AppendConstant(Graph& graph, const Array& array, const std::string& name);
 
+// Whether the node is DEQUANTIZE or DENSIFY of a constant.
+bool UnpacksConstant(const Graph& graph, const Node& node);
+
 // Whether the real runtime has the cutting operator for this tensor.
 bool CanCut(const Tensor& tensor);
 

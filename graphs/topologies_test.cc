@@ -112,9 +112,11 @@ TEST(ControlFlow, AnIfComputesWhatItsBranchDoes) {
 }
 
 TEST(ControlFlow, ALoopRunsItsBodyTwice) {
-  Sample sample = Negation();
+  // Each round divides a negative element by 4.
+  Sample sample = DrawOf("single", kTfLiteBuiltinLeakyRelu).sample;
+  sample.input_sets = {{MakeArray(kTfLiteFloat32, {1, 2, 2, 3}, std::vector<double>(12, -48))}};
   WrapInWhile(sample);
-  EXPECT_THAT(ToNumbers(Outputs(sample)[0][0]), ElementsAre(1, 2, 3));
+  EXPECT_THAT(ToNumbers(Outputs(sample)[0][0]), ::testing::AllOf(SizeIs(12), ::testing::Each(-3)));
 }
 
 TEST(ControlFlow, AVariableDelaysTheInputByOneRun) {

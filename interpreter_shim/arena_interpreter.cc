@@ -4,9 +4,9 @@
 #include <set>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/memory/model_allocation.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
@@ -15,7 +15,7 @@ namespace {
 absl::StatusOr<std::unique_ptr<Interpreter>> Prepared(const Model& model, RuntimeOptions options) {
   DELCHECK_ASSIGN_OR_RETURN(auto interpreter, Interpreter::Create(model, std::move(options)));
   if (interpreter->AllocateTensors() == kTfLiteOk) return interpreter;
-  return absl::InvalidArgumentError(interpreter->last_error());
+  return InvalidInput(interpreter->last_error());
 }
 
 // RESHAPE by a shape that is not known yet makes its output dynamic only when it runs.
@@ -40,9 +40,8 @@ absl::StatusOr<Model> WithPreparedShapes(Interpreter& prepared) {
       const TfLiteTensor& tensor = *prepared.tensor(index, subgraph);
       if ((tensor.allocation_type == kTfLiteDynamic && tensor.type != kTfLiteResource) ||
           reshaped_late.count(index) > 0) {
-        return absl::InvalidArgumentError(
-            absl::StrCat("tensor ", index, " of subgraph ", subgraph,
-                         " gets its size at run time, so it cannot live in a fixed arena"));
+        return InvalidInput("tensor ", index, " of subgraph ", subgraph,
+                            " gets its size at run time, so it cannot live in a fixed arena");
       }
       tensors[index].shape = ToVector(tensor.dims);
     }
@@ -174,8 +173,8 @@ ArenaInterpreter::~ArenaInterpreter() = default;
 
 absl::StatusOr<std::vector<Array>> ArenaInterpreter::Run(const std::vector<Array>& inputs) {
   if (inputs.size() != interpreter_->inputs().size()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the model takes ", interpreter_->inputs().size(), " inputs, not ", inputs.size()));
+    return InvalidInput("the model takes ", interpreter_->inputs().size(), " inputs, not ",
+                        inputs.size());
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
     DELCHECK_RETURN_IF_ERROR(interpreter_->WriteTensor(interpreter_->inputs()[i], inputs[i]));

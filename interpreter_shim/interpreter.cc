@@ -8,15 +8,13 @@
 #include "absl/strings/str_cat.h"
 #include "interpreter_shim/delegation/delegator.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/validate.h"
 #include "interpreter_shim/runtime/subgraph.h"
 
 namespace delcheck {
 namespace {
-
-// Such a subgraph checks a delegate's results, so it must stay on the CPU.
-constexpr char kValidationPrefix[] = "VALIDATION:";
 
 std::string Describe(TfLiteType type, const Shape& shape) {
   return absl::StrCat(TypeName(type), " ", ShapeText(shape));
@@ -81,7 +79,7 @@ absl::StatusOr<std::unique_ptr<Interpreter>> Interpreter::Create(Model model,
     DELCHECK_RETURN_IF_ERROR(graph.Load(std::make_unique<Delegator>(graph)));
   }
   if (interpreter->SetNumThreads(host.options.num_threads) != kTfLiteOk) {
-    return absl::InvalidArgumentError(host.last_error);
+    return InvalidInput(host.last_error);
   }
   return interpreter;
 }
@@ -305,13 +303,13 @@ absl::Status Interpreter::WriteTensor(int index, const Array& array, int subgrap
   TfLiteTensor* record = tensor(index, subgraph);
   DELCHECK_RETURN_IF_ERROR(CheckHasData(record, index));
   if (record->allocation_type == kTfLiteMmapRo) {
-    return absl::InvalidArgumentError(absl::StrCat("tensor ", index, " is a constant"));
+    return InvalidInput("tensor ", index, " is a constant");
   }
   const Shape shape = ToVector(record->dims);
   if (record->type != array.type || shape != array.shape || record->bytes != array.bytes.size()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "tensor ", index, " is ", Describe(record->type, shape), " in ", record->bytes,
-        " bytes, but the data is ", Describe(array.type, array.shape), " in ", array.bytes.size()));
+    return InvalidInput("tensor ", index, " is ", Describe(record->type, shape), " in ",
+                        record->bytes, " bytes, but the data is ",
+                        Describe(array.type, array.shape), " in ", array.bytes.size());
   }
   absl::c_copy(array.bytes, record->data.uint8);
   return absl::OkStatus();

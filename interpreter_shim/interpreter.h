@@ -15,6 +15,9 @@
 
 namespace delcheck {
 
+// A subgraph whose name starts with this checks a delegate's results, so no delegate is offered it.
+inline constexpr char kValidationPrefix[] = "VALIDATION:";
+
 class Interpreter;
 
 // One entry point of a model, with its tensors under their names. Valid as long as its interpreter.

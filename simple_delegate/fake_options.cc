@@ -6,10 +6,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
 #include "simple_delegate/faults.h"
@@ -54,8 +54,7 @@ auto Find(const Table& table, Text name) -> absl::StatusOr<decltype(&*std::begin
     if (absl::EqualsIgnoreCase(row.name, Trimmed(name))) return &row;
     names.emplace_back(row.name);
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("'", name, "' is not one of ", absl::StrJoin(names, ", ")));
+  return InvalidInput("'", name, "' is not one of ", absl::StrJoin(names, ", "));
 }
 
 // Parses each item of a comma-separated list.
@@ -80,14 +79,13 @@ absl::StatusOr<int> ParseBits(const Table& table, Text text) {
 
 absl::StatusOr<TfLiteBuiltinOperator> ParseOperator(Text name) {
   if (const auto op = ParseOperatorName(name)) return *op;
-  return absl::InvalidArgumentError(absl::StrCat("'", name, "' is not a builtin operator"));
+  return InvalidInput("'", name, "' is not a builtin operator");
 }
 
 absl::StatusOr<std::string> ParseTypeLabel(Text text) {
   std::string label = absl::AsciiStrToLower(text);
   if (label == "dynamic-range" || ParseTypeName(label)) return label;
-  return absl::InvalidArgumentError(
-      absl::StrCat("'", text, "' is not a type label such as float32, int8 or dynamic-range"));
+  return InvalidInput("'", text, "' is not a type label such as float32, int8 or dynamic-range");
 }
 
 absl::StatusOr<double> ParseSeconds(Text text) {
@@ -95,8 +93,7 @@ absl::StatusOr<double> ParseSeconds(Text text) {
   if (absl::SimpleAtod(text, &seconds) && seconds >= 0 && seconds <= kMaxCompileSeconds) {
     return seconds;
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("expected a number of seconds from 0 to ", kMaxCompileSeconds));
+  return InvalidInput("expected a number of seconds from 0 to ", kMaxCompileSeconds);
 }
 
 template <typename Field, typename Value>
@@ -176,8 +173,7 @@ absl::Status AddImpliedOptions(const FakeFault& fault, Settings& settings) {
     const std::pair<std::string, std::string> parts = absl::StrSplit(option, '=');
     DELCHECK_ASSIGN_OR_RETURN(const Key* key, Find(kKeys, parts.first));
     if (settings.emplace(key, parts.second).second && absl::StrContains(option, "{tmp}")) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the fault ", fault.name, " needs the option ", option));
+      return InvalidInput("the fault ", fault.name, " needs the option ", option);
     }
   }
   return absl::OkStatus();
@@ -212,20 +208,19 @@ namespace fake {
 absl::StatusOr<bool> ParseSwitch(const std::string& text) {
   bool on = false;
   if (absl::SimpleAtob(Trimmed(text), &on)) return on;
-  return absl::InvalidArgumentError("expected true or false");
+  return InvalidInput("expected true or false");
 }
 
 absl::StatusOr<int> ParseCount(const std::string& text) {
   int count = 0;
   if (absl::SimpleAtoi(text, &count) && count >= 0) return count;
-  return absl::InvalidArgumentError(absl::StrCat("'", text, "' is not a whole number from 0 up"));
+  return InvalidInput("'", text, "' is not a whole number from 0 up");
 }
 
 absl::Status BlameOption(const std::string& key, const std::string& value,
                          const absl::Status& status) {
   if (status.ok()) return status;
-  return absl::InvalidArgumentError(
-      absl::StrCat("option ", key, "=", value, ": ", status.message()));
+  return InvalidInput("option ", key, "=", value, ": ", status.message());
 }
 
 DelegatePtr ToDelegatePtr(std::unique_ptr<SimpleDelegate> delegate) {

@@ -4,14 +4,6 @@
 
 namespace delcheck {
 
-const char* DefectClassName(DefectClass defect_class) {
-  constexpr const char* kNames[] = {
-      "broken-claim", "boundaries", "options",           "leaks",         "stale-state",
-      "lifecycle",    "operands",   "quantization",      "extreme-ranks", "fusions",
-      "broadcasting", "layout",     "range-and-rounding"};
-  return kNames[static_cast<int>(defect_class)];
-}
-
 const std::vector<FakeFault>& AllFaults() {
   static const auto* const faults = [] {
     auto* all = new std::vector<FakeFault>;

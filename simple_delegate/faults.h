@@ -29,9 +29,6 @@ enum class DefectClass {
   kRangeAndRounding,
 };
 
-// "broken-claim", "boundaries", ...
-const char* DefectClassName(DefectClass defect_class);
-
 struct FakeFault {
   const char* name;
   std::unique_ptr<fake::Habit> (*make)();

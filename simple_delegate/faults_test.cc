@@ -73,13 +73,13 @@ Rules RaisedBy(const FakeFault& fault) {
 
 TEST(Faults, HaveDistinctNamesAndCoverEveryClass) {
   std::set<std::string> names;
-  std::set<std::string> classes;
+  std::set<DefectClass> classes;
   for (const FakeFault& fault : AllFaults()) {
     EXPECT_TRUE(names.insert(fault.name).second) << fault.name;
     EXPECT_OK(CreateSimpleDelegate({{"fault", fault.name}, {"cache_dir", "unused"}}));
     EXPECT_THAT(fault.rule, ::testing::MatchesRegex("[a-z]+[.][a-z-]+")) << fault.name;
     EXPECT_THAT(fault.cases, ::testing::MatchesRegex("[a-z]+/.*")) << fault.name;
-    classes.insert(DefectClassName(fault.defect_class));
+    classes.insert(fault.defect_class);
   }
   for (const FakeQuirk& quirk : AllQuirks())
     EXPECT_TRUE(names.insert(quirk.name).second) << quirk.name;

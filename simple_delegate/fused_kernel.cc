@@ -15,15 +15,6 @@
 #include "simple_delegate/compiler.h"
 
 namespace delcheck::fake {
-namespace {
-
-Array Store(const Result& result, const TensorFormat& format) {
-  Array array{format.type, format.shape, Bytes(ByteCount(format.type, ElementCount(format.shape)))};
-  StoreResult(result, format, array.bytes.data());
-  return array;
-}
-
-}  // namespace
 
 FusedKernel::FusedKernel(const FakeConfig& config, DeviceBuffers& buffers,
                          const std::vector<std::unique_ptr<Habit>>& habits)
@@ -138,7 +129,7 @@ absl::Status FusedKernel::RunStep(const Step& step, Operands& values, Arrays& ou
     formats.push_back(run.call.input(position));
   }
   for (size_t i = 0; i < written.size(); ++i) {
-    Array array = Store(run.results[i], formats[i]);
+    Array array = {formats[i].type, formats[i].shape, StoredBytes(run.results[i], formats[i])};
     values[written[i]] = LoadOperand(formats[i], array.bytes.data(), /*is_constant=*/false);
     const bool is_variable = i >= step.outputs.size();
     if (is_variable || absl::c_linear_search(partition_.outputs, written[i])) {

@@ -105,6 +105,7 @@ void RequantizeWithShortMultiplier(NodeRun& run) {
   std::vector<double>& values = run.results[0].values;
   for (size_t i = 0; i < values.size(); ++i) {
     const double exact = input_scale * weight_scales[i % weight_scales.size()] / OutputStep(run);
+    // Counting the 16th bit twice rounds to 15 bits.
     const double nearest = Truncated(exact, 16) * 2 - Truncated(exact, 15);
     values[i] *= nearest / exact;
   }

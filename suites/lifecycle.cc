@@ -25,7 +25,7 @@ std::vector<Step> AfterOneRun(const std::vector<Step>& more) {
   return steps;
 }
 
-// Those in which a fault may well belong to one operator.
+// The scenarios in which a fault may well belong to one operator.
 std::vector<Scenario> ScenariosForEveryOperator() {
   const Step release{Kind::kReleaseMemory};
   const Step swap{Kind::kSwapBuffers};
@@ -115,7 +115,7 @@ void AddLoop(Planner& planner, const char* name, const PlannedGraph& graph,
   planner.Add(name, graph, std::move(script));
 }
 
-// Four compilations, for a delegate that does not leak.
+// Each round compiles anew, but a delegate that does not leak needs only four rounds.
 void AddLeakPerDelegate(Planner& planner, const PlannedGraph& graph) {
   AddLoop(planner, "leak-per-delegate", graph, {}, AfterOneRun({Step::Restart()}));
 }

@@ -1,15 +1,17 @@
 #include "suites/suite.h"
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
+#include "interpreter_shim/model/invalid_input.h"
 
 namespace delcheck {
 
 const std::vector<Suite>& AllSuites() {
   static const auto* const suites = new std::vector<Suite>{
-      {"numeric", PlanNumeric, false, false}, {"partitioning", PlanPartitioning, true, false},
-      {"fallback", PlanFallback, true, true}, {"lifecycle", PlanLifecycle, true, true},
-      {"pairwise", PlanPairwise, true, true},
+      {"numeric", PlanNumeric, /*needs_profile=*/false, /*needs_delegate=*/false},
+      {"partitioning", PlanPartitioning, /*needs_profile=*/true, /*needs_delegate=*/false},
+      {"fallback", PlanFallback, /*needs_profile=*/true, /*needs_delegate=*/true},
+      {"lifecycle", PlanLifecycle, /*needs_profile=*/true, /*needs_delegate=*/true},
+      {"pairwise", PlanPairwise, /*needs_profile=*/true, /*needs_delegate=*/true},
   };
   return *suites;
 }
@@ -23,8 +25,7 @@ absl::StatusOr<Level> ParseLevel(const std::string& name) {
   for (const Level level : {Level::kQuick, Level::kStandard, Level::kDeep}) {
     if (absl::EqualsIgnoreCase(name, LevelName(level))) return level;
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("the level must be quick, standard or deep, not '", name, "'"));
+  return InvalidInput("the level must be quick, standard or deep, not '", name, "'");
 }
 
 }  // namespace delcheck

@@ -23,8 +23,7 @@ KernelTensor Encode(const TensorFormat& format, const std::vector<double>& value
   Result result;
   result.values = values;
   result.values.resize(count);
-  tensor.bytes.resize(ByteCount(format.type, count));
-  StoreResult(result, format, tensor.bytes.data());
+  tensor.bytes = StoredBytes(result, format);
   return tensor;
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "harness/run/variants.h"
+#include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/validate.h"
 
@@ -11,7 +12,7 @@ namespace delcheck {
 namespace {
 
 // The runtime offers no subgraph with such a name to a delegate.
-Graph BlankGraph() { return {"VALIDATION:blank"}; }
+Graph BlankGraph() { return {kValidationPrefix + std::string("blank")}; }
 
 void CopyCallees(const Model& from, const Node& caller, std::set<int>& copied, Model& to) {
   for (const int callee : SubgraphsCalledBy(caller)) {

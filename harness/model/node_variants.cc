@@ -70,8 +70,7 @@ std::optional<Case> Build(Draft draft) {
     const bool is_state = std::count(state.begin(), state.end(), node.inputs.size()) > 0;
     node.inputs.push_back(input == nullptr ? -1 : AppendTensor(graph, *input, "input"));
     if (input == nullptr) continue;
-    Bytes bytes(ByteCount(input->type, ElementCount(input->shape)));
-    StoreResult({input->values}, *input, bytes.data());
+    Bytes bytes = StoredBytes({input->values}, *input);
     if (is_state) {
       graph.tensors.back().is_variable = true;
     } else if (input->is_constant) {

@@ -12,6 +12,7 @@
 #include "harness/model/excerpt.h"
 #include "harness/run/variants.h"
 #include "harness/worker/stopwatch.h"
+#include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/status_macros.h"
@@ -215,7 +216,7 @@ std::vector<GraphCall> TracedGraph::Callees() const {
     }
     for (const int callee : SubgraphsCalledBy(node)) {
       const Graph& called = model_.graphs[callee];
-      if (absl::StartsWith(called.name, "VALIDATION:")) continue;
+      if (absl::StartsWith(called.name, kValidationPrefix)) continue;
       if (called.inputs.size() == arguments.size()) calls.push_back({callee, arguments});
     }
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "graphs/rewrites.h"
 #include "harness/reduce/passes.h"
 #include "harness/reduce/tidy.h"
 #include "harness/run/variants.h"

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "graphs/rewrites.h"
 #include "harness/reduce/passes.h"
 #include "harness/reduce/tidy.h"
 #include "interpreter_shim/model/element_type.h"

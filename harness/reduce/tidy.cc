@@ -311,12 +311,6 @@ bool TidyModel(Case& test_case) {
 
 std::optional<int> InferShapes(Case& test_case) { return ShapeInference(test_case).InferGraph(0); }
 
-bool UnpacksConstant(const Graph& graph, const Node& node) {
-  return (node.op == kTfLiteBuiltinDequantize || node.op == kTfLiteBuiltinDensify) &&
-         !node.inputs.empty() && node.inputs.front() >= 0 &&
-         graph.tensors[node.inputs.front()].is_constant();
-}
-
 bool IsRead(const Graph& graph, int tensor) {
   return absl::c_any_of(graph.nodes, [tensor](const Node& node) {
     return absl::c_linear_search(node.inputs, tensor);

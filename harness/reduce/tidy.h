@@ -19,9 +19,6 @@ bool TidyModel(Case& test_case);
 // the primary graph that does not accept its operands, if there is one.
 std::optional<int> InferShapes(Case& test_case);
 
-// Whether the node is DEQUANTIZE or DENSIFY of a constant.
-bool UnpacksConstant(const Graph& graph, const Node& node);
-
 // Whether a node takes the tensor as an operand.
 bool IsRead(const Graph& graph, int tensor);
 

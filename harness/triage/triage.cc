@@ -8,6 +8,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "graphs/rewrites.h"
 #include "harness/judge/arithmetic_flags.h"
 #include "harness/reduce/reducer.h"
 #include "harness/reduce/tidy.h"

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
@@ -60,19 +60,17 @@ absl::Status CheckRanges(const PartitionProblem& problem, const ControlEdges& ed
     });
   };
   if (!are_tensors(problem.graph_outputs)) {
-    return absl::InvalidArgumentError("an output of the graph does not exist");
+    return InvalidInput("an output of the graph does not exist");
   }
   for (const PlanNode& node : problem.plan) {
     if (are_tensors(node.inputs) && are_tensors(node.outputs)) continue;
-    return absl::InvalidArgumentError(
-        absl::StrCat("node ", node.index, " names a tensor that does not exist"));
+    return InvalidInput("node ", node.index, " names a tensor that does not exist");
   }
   for (const auto& [from, to] : edges) {
     if (std::min(from, to) >= 0 && std::max(from, to) < static_cast<int>(problem.plan.size()))
       continue;
-    return absl::InvalidArgumentError(absl::StrCat("the control edge ", from, " -> ", to,
-                                                   " leaves the plan of ", problem.plan.size(),
-                                                   " nodes"));
+    return InvalidInput("the control edge ", from, " -> ", to, " leaves the plan of ",
+                        problem.plan.size(), " nodes");
   }
   return absl::OkStatus();
 }
@@ -109,9 +107,8 @@ class Partitioner {
     }
     for (size_t position = 0; position < plan_.size(); ++position) {
       if (obstacles_[position] == 0) continue;
-      return absl::InvalidArgumentError(
-          absl::StrCat("node ", plan_[position].index,
-                       " can never run: its data or control edges form a cycle"));
+      return InvalidInput("node ", plan_[position].index,
+                          " can never run: its data or control edges form a cycle");
     }
     for (const int output : problem_.graph_outputs) {
       if (output != kNone) Export(output);

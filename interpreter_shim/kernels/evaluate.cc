@@ -188,6 +188,12 @@ void StoreResult(const Result& result, const TensorFormat& format, void* data) {
   FromNumbers(format.type, numbers, data);
 }
 
+Bytes StoredBytes(const Result& result, const TensorFormat& format) {
+  Bytes bytes(ByteCount(format.type, ElementCount(format.shape)));
+  StoreResult(result, format, bytes.data());
+  return bytes;
+}
+
 int OperatorVersion(const Call& call) {
   const Kernel* kernel = FindKernel(call.op);
   return kernel == nullptr || kernel->version == nullptr ? 1 : kernel->version(call);

@@ -22,8 +22,9 @@ absl::Status InferShapes(Call& call);
 // Needs the shapes from InferShapes. One result per output, then one per state input.
 absl::StatusOr<std::vector<Result>> Compute(const Call& call);
 
-// Clamps, quantizes and rounds into ByteCount(format) bytes at `data`.
+// Clamps, quantizes and rounds into as many bytes as the format takes: at `data`, or new ones.
 void StoreResult(const Result& result, const TensorFormat& format, void* data);
+Bytes StoredBytes(const Result& result, const TensorFormat& format);
 
 int OperatorVersion(const Call& call);
 

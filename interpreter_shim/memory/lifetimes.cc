@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "interpreter_shim/memory/greedy_by_size.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/validate.h"
@@ -17,11 +18,6 @@ namespace {
 
 // Offline plans are made for TFLite Micro, which aligns buffers to this.
 constexpr size_t kOfflineAlignment = 16;
-
-template <typename... Words>
-absl::Status Refusal(const Words&... words) {
-  return absl::InvalidArgumentError(absl::StrCat(words...));
-}
 
 size_t TensorBytes(const Tensor& tensor) {
   return ByteCount(tensor.type, ElementCount(tensor.shape));
@@ -86,7 +82,7 @@ class Clock {
 
   static absl::Status Pass(int steps, int& time) {
     if (steps >= std::numeric_limits<int>::max() - time) {
-      return Refusal("the model has more than 2^31 steps once its calls are written out");
+      return InvalidInput("the model has more than 2^31 steps once its calls are written out");
     }
     time += steps;
     return absl::OkStatus();
@@ -97,12 +93,14 @@ class Clock {
   }
 
   absl::Status Time(int graph, int depth) {
-    if (graph < 0 || graph >= graphs_.size()) return Refusal("subgraph ", graph, " does not exist");
+    if (graph < 0 || graph >= graphs_.size())
+      return InvalidInput("subgraph ", graph, " does not exist");
     Timing& timing = graphs_[graph];
     if (timing.state == Timing::State::kDone) return absl::OkStatus();
-    if (timing.state == Timing::State::kOpen) return Refusal("subgraph ", graph, " calls itself");
+    if (timing.state == Timing::State::kOpen)
+      return InvalidInput("subgraph ", graph, " calls itself");
     if (depth > kMaxSubgraphNesting) {
-      return Refusal("subgraphs are nested more than ", kMaxSubgraphNesting, " deep");
+      return InvalidInput("subgraphs are nested more than ", kMaxSubgraphNesting, " deep");
     }
     timing.state = Timing::State::kOpen;
     timing.nodes.reserve(model_->graphs[graph].nodes.size());
@@ -155,19 +153,22 @@ absl::StatusOr<std::vector<int32_t>> ReadOfflineOffsets(const Model& model) {
 
   constexpr size_t kHeaderWords = 3;
   std::vector<int32_t> words(entry->second.size() / sizeof(int32_t));
-  if (words.size() < kHeaderWords) return Refusal(kOfflinePlanKey, " is shorter than its header");
+  if (words.size() < kHeaderWords)
+    return InvalidInput(kOfflinePlanKey, " is shorter than its header");
   std::memcpy(words.data(), entry->second.data(), words.size() * sizeof(int32_t));
   const int64_t count = words[kHeaderWords - 1];
   words.erase(words.begin(), words.begin() + kHeaderWords);
   if (count != static_cast<int64_t>(tensors)) {
-    return Refusal(kOfflinePlanKey, " counts ", count, " tensors, but the model has ", tensors);
+    return InvalidInput(kOfflinePlanKey, " counts ", count, " tensors, but the model has ",
+                        tensors);
   }
   if (words.size() < tensors) {
-    return Refusal(kOfflinePlanKey, " ends after ", words.size(), " of its ", count, " offsets");
+    return InvalidInput(kOfflinePlanKey, " ends after ", words.size(), " of its ", count,
+                        " offsets");
   }
   words.resize(tensors);
   for (const int32_t offset : words) {
-    if (offset < -1) return Refusal(kOfflinePlanKey, " holds the negative offset ", offset);
+    if (offset < -1) return InvalidInput(kOfflinePlanKey, " holds the negative offset ", offset);
   }
   return words;
 }
@@ -188,9 +189,9 @@ absl::StatusOr<std::vector<Period>> TensorPeriods(const Graph& graph, int subgra
     use(node.outputs, clock.Running(subgraph, index));
     for (const int tensor : node.intermediates) {
       if (tensor < 0 || TensorBytes(graph.tensors[tensor]) == 0) continue;
-      return Refusal("node ", index, " (", NodeName(node), ") of subgraph ", subgraph,
-                     " has the intermediate tensor ", tensor,
-                     ", which is not empty and has no lifetime to plan");
+      return InvalidInput("node ", index, " (", NodeName(node), ") of subgraph ", subgraph,
+                          " has the intermediate tensor ", tensor,
+                          ", which is not empty and has no lifetime to plan");
     }
   }
   return periods;
@@ -234,12 +235,12 @@ absl::StatusOr<std::vector<BufferLifetime>> FindLifetimes(
     const auto [subgraph, node, bytes] = scratch[index];
     if (subgraph < 0 || subgraph >= model.graphs.size() || node < 0 ||
         node >= model.graphs[subgraph].nodes.size()) {
-      return Refusal("a scratch buffer is requested for node ", node, " of subgraph ", subgraph,
-                     ", which does not exist");
+      return InvalidInput("a scratch buffer is requested for node ", node, " of subgraph ",
+                          subgraph, ", which does not exist");
     }
     if (bytes > kMaxBufferBytes) {
-      return Refusal("a scratch buffer of ", bytes, " bytes is above the limit of ",
-                     kMaxBufferBytes);
+      return InvalidInput("a scratch buffer of ", bytes, " bytes is above the limit of ",
+                          kMaxBufferBytes);
     }
     const Period period = clock.Running(subgraph, node);
     buffers.push_back({BufferLifetime::Kind::kScratch, subgraph, index,
@@ -276,7 +277,7 @@ absl::StatusOr<OffsetAssignment> PlanBuffers(const std::vector<BufferLifetime>& 
   const std::vector<UsageRecord> records = UsageRecords(buffers);
   const std::optional<PlanCheck> offline = CheckOfflinePlan(buffers);
   if (!offline) return AssignOffsetsToTensors(records, strategy, alignment);
-  if (!offline->valid()) return Refusal("the offline plan is ", Describe(*offline));
+  if (!offline->valid()) return InvalidInput("the offline plan is ", Describe(*offline));
   std::vector<std::optional<size_t>> pinned;
   pinned.reserve(buffers.size());
   for (const BufferLifetime& buffer : buffers) pinned.push_back(buffer.offline_offset);

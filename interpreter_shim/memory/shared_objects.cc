@@ -12,7 +12,7 @@
 #include <set>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "interpreter_shim/model/invalid_input.h"
 
 namespace delcheck {
 namespace {
@@ -175,8 +175,7 @@ absl::StatusOr<ObjectAssignment<size_t>> AssignObjectsToTensors(
     case MemoryStrategy::kMinCostFlow:
       return Share(records, DonorMatching(records));
     default:
-      return absl::InvalidArgumentError(
-          absl::StrCat(StrategyName(strategy), " assigns offsets, not shared objects"));
+      return InvalidInput(StrategyName(strategy), " assigns offsets, not shared objects");
   }
 }
 
@@ -184,8 +183,7 @@ absl::StatusOr<ObjectAssignment<Shape>> AssignObjectsToTensors(
     const std::vector<ShapeUsageRecord>& records, MemoryStrategy strategy) {
   if (strategy == MemoryStrategy::kNaive) return OneObjectEach(records);
   if (strategy == MemoryStrategy::kEquality) return Share(records, EqualSizePool<Shape>());
-  return absl::InvalidArgumentError(
-      absl::StrCat(StrategyName(strategy), " needs sizes in bytes, not shapes"));
+  return InvalidInput(StrategyName(strategy), " needs sizes in bytes, not shapes");
 }
 
 OffsetAssignment ObjectsToOffsets(const ObjectAssignment<size_t>& objects) {

@@ -13,6 +13,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "interpreter_shim/model/invalid_input.h"
 
 namespace delcheck {
 namespace {
@@ -22,12 +23,11 @@ namespace fs = std::filesystem;
 absl::Status FileError(const std::string& path, const char* action, int error) {
   const std::string message =
       absl::StrCat(path, ": cannot ", action, ": ", std::generic_category().message(error));
-  return error == ENOENT ? absl::NotFoundError(message) : absl::InvalidArgumentError(message);
+  return error == ENOENT ? absl::NotFoundError(message) : InvalidInput(message);
 }
 
 absl::Status TooLong(const std::string& path, int64_t max_bytes) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, ": the file is longer than the limit of ", max_bytes, " bytes"));
+  return InvalidInput(path, ": the file is longer than the limit of ", max_bytes, " bytes");
 }
 
 // Returns 0, or the error number.

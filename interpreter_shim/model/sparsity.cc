@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/status_macros.h"
 
@@ -21,9 +22,7 @@ struct Axis {
   int64_t stride = 0;  // In elements of the dense tensor.
 };
 
-absl::Status Unsound(const char* reason) {
-  return absl::InvalidArgumentError(absl::StrCat("its sparsity ", reason));
-}
+absl::Status Unsound(const char* reason) { return InvalidInput("its sparsity ", reason); }
 
 // What each level walks.
 absl::StatusOr<std::vector<Axis>> LevelAxes(const Shape& shape, const Sparsity& sparsity) {

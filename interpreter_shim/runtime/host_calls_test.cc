@@ -164,6 +164,13 @@ TEST(HostCallsTest, MetadataMessagesAndExternalContexts) {
   EXPECT_EQ(interpreter->SetNumThreads(-2), kTfLiteError);
 }
 
+TEST(HostCallsTest, TheContextSaysWhetherFp16IsAllowed) {
+  const auto interpreter = Load(NegationChain(1));
+  EXPECT_FALSE(interpreter->context()->allow_fp32_relax_to_fp16);
+  interpreter->SetAllowFp16PrecisionForFp32(true);
+  EXPECT_TRUE(interpreter->context()->allow_fp32_relax_to_fp16);
+}
+
 TEST(HostCallsTest, TheObserverSeesNestedCallsAndMayFailThem) {
   struct Recorder : Observer {
     bool BeforeHostCall(const HostCall& call) override {

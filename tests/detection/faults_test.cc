@@ -85,7 +85,7 @@ TEST_F(CommandTest, UsingTheRuntimesInternalsIsNoDefect) {
 }
 
 TEST(Rules, EachHasAFault) {
-  // These hold a delegate to a recording or to a baseline, which a plain run has none of.
+  // This one holds a delegate to a recording, which a plain run does not have.
   std::set<Rule> covered = {Rule::kNotBitExact};
   for (const FakeFault& fault : AllFaults()) {
     ASSERT_TRUE(ParseRule(fault.rule)) << fault.name << " names no rule";

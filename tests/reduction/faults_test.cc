@@ -13,6 +13,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
+#include "graphs/rewrites.h"
 #include "harness/cases/case_folder.h"
 #include "harness/reduce/tidy.h"
 #include "suites/check.h"
