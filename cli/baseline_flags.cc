@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "cli/delegate_flags.h"
 #include "cli/terminal.h"
 #include "interpreter_shim/model/status_macros.h"
 
@@ -16,6 +17,7 @@ void BaselineFlags::Declare(Flags& flags) {
 absl::Status BaselineFlags::Load(RunnerOptions& options) const {
   if (update_) {
     if (path_.empty()) return absl::InvalidArgumentError("--update-baseline needs --baseline");
+    DELCHECK_RETURN_IF_ERROR(CheckWritableFolder(std::filesystem::path(path_).parent_path()));
     options.baseline_to_update = path_;
     if (!std::filesystem::exists(path_)) return absl::OkStatus();
   }

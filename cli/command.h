@@ -8,8 +8,9 @@
 
 namespace delcheck::cli {
 
-// The exit statuses, but for 2: that is any error status.
+// The exit statuses.
 enum class Verdict { kNoError = 0, kErrorFound = 1, kSkipped = 77 };
+inline constexpr int kCouldNotDoTheJob = 2;  // For any error status.
 
 class Command {
  public:
@@ -18,6 +19,10 @@ class Command {
   // Binds the flags to this object's fields.
   virtual void Declare(Flags& flags) = 0;
   virtual absl::StatusOr<Verdict> Run() = 0;
+
+  // Whether Run looks at `interrupted`, and ends by itself. If not, Ctrl-C ends the program at
+  // once.
+  virtual bool WindsDown() const { return true; }
 };
 
 std::unique_ptr<Command> MakeRunCommand();

@@ -1,6 +1,7 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
-#include <csignal>
-#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <new>
@@ -10,15 +11,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "cli/command.h"
+#include "cli/signals.h"
 #include "harness/findings/text.h"
-#include "harness/worker/interruption.h"
 #include "harness/worker/serve.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::cli {
 namespace {
-
-constexpr int kCouldNotDoTheJob = 2;
 
 struct CommandInfo {
   const char* name;
@@ -74,6 +73,8 @@ Verdict Print(const std::string& text) {
 absl::StatusOr<Verdict> Dispatch(const std::vector<std::string>& arguments) {
   if (arguments.empty()) return absl::InvalidArgumentError("name a command; see `delcheck --help`");
   const std::string& name = arguments.front();
+  if (name == "help" && arguments.size() == 2 && arguments.back() != name)
+    return Dispatch({arguments.back(), "--help"});
   if (name == "--help" || name == "-h" || name == "help") return Print(Usage());
   if (name == "--version") return Print("delcheck " DELCHECK_VERSION "\n");
 
@@ -88,7 +89,9 @@ absl::StatusOr<Verdict> Dispatch(const std::vector<std::string>& arguments) {
   command->Declare(flags);
   DELCHECK_ASSIGN_OR_RETURN(const auto help,
                             flags.Parse({arguments.begin() + 1, arguments.end()}, EveryFlagName()));
-  return help ? Print(*help) : command->Run();
+  if (help) return Print(*help);
+  if (command->WindsDown()) WindDownOnInterrupt();
+  return command->Run();
 }
 
 absl::StatusOr<Verdict> DispatchAndCatch(const std::vector<std::string>& arguments) {
@@ -101,19 +104,22 @@ absl::StatusOr<Verdict> DispatchAndCatch(const std::vector<std::string>& argumen
   }
 }
 
-// The first request lets a run write its partial report. The second does not wait.
-void OnInterrupt(int /*signal*/) {
-  if (interrupted.exchange(true)) std::_Exit(kCouldNotDoTheJob);
+// A reader that has seen enough, as `head` has, is no error. A full disk is.
+bool OutputWasLost() {
+  struct stat output {};
+  return !std::cout.flush() && fstat(STDOUT_FILENO, &output) == 0 && !S_ISFIFO(output.st_mode) &&
+         !S_ISSOCK(output.st_mode);
 }
 
-void HandleSignals() {
-  // These become errors of the write that caused them.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  // If our parent ignores it, workers would vanish without an exit status.
-  std::signal(SIGCHLD, SIG_DFL);
-  std::signal(SIGINT, OnInterrupt);
-  std::signal(SIGTERM, OnInterrupt);
+int Main(const std::vector<std::string>& arguments) {
+  HandleSignals();
+  absl::StatusOr<Verdict> verdict = DispatchAndCatch(arguments);
+  if (verdict.ok() && OutputWasLost()) {
+    verdict = absl::DataLossError("cannot write to standard output; is its disk full?");
+  }
+  if (verdict.ok()) return static_cast<int>(*verdict);
+  std::cerr << "delcheck: " << Printable(std::string(verdict.status().message())) << "\n";
+  return kCouldNotDoTheJob;
 }
 
 }  // namespace
@@ -121,9 +127,5 @@ void HandleSignals() {
 
 int main(int argc, char** argv) {
   delcheck::RunAsWorkerIfAsked(argc, argv);
-  delcheck::cli::HandleSignals();
-  const auto verdict = delcheck::cli::DispatchAndCatch({argv + 1, argv + argc});
-  if (verdict.ok()) return static_cast<int>(*verdict);
-  std::cerr << "delcheck: " << delcheck::Printable(std::string(verdict.status().message())) << "\n";
-  return delcheck::cli::kCouldNotDoTheJob;
+  return delcheck::cli::Main({argv + 1, argv + argc});
 }

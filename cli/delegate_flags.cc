@@ -1,8 +1,13 @@
 #include "cli/delegate_flags.h"
 
 #include <sched.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <cstdlib>
+#include <cstring>
+#include <filesystem>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -37,6 +42,16 @@ int DefaultJobs() { return std::min(UsableCores(), kMaxJobs); }
 absl::Status CheckJobs(int jobs) {
   if (jobs >= 1 && jobs <= kMaxJobs) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat("--jobs must be from 1 to ", kMaxJobs));
+}
+
+absl::Status CheckWritableFolder(const std::string& folder) {
+  // What is missing will be made in the nearest folder that exists.
+  for (std::filesystem::path path = folder;; path = path.parent_path()) {
+    if (access((path / ".").c_str(), W_OK) == 0) return absl::OkStatus();
+    if (errno != ENOENT || path.empty()) break;
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat(folder, ": cannot write there: ", std::strerror(errno)));
 }
 
 void CompileFlags::Declare(Flags& flags) {
@@ -89,6 +104,8 @@ void DelegateFlags::Declare(Flags& flags, const char* name) {
   compile_.Declare(flags);
   flags.Add("--timeout", "SECONDS", timeout_, "For one case; by default it follows the delegate");
   flags.Add("--budget", "SECONDS", budget_, "For the whole run; the most valuable cases go first");
+  flags.Add("--memory-limit", "MIB", memory_limit_,
+            "For one worker; by default three quarters of the machine's");
   flags.Add("--reset", "COMMAND", reset_, "Revives a device that a crash or hang has left dead");
   flags.Add("--jobs", "N", jobs_, "Worker processes; all cores by default");
   flags.Add("--out", "DIR", out_dir_, "Where results go");
@@ -127,6 +144,7 @@ absl::StatusOr<RunnerOptions> DelegateFlags::ToOptions() const {
   DELCHECK_ASSIGN_OR_RETURN(options.standard.arithmetic, ParseArithmetic(precision_, allow_));
   DELCHECK_ASSIGN_OR_RETURN(options.compiler, compile_.ToOptions(out_dir_));
   options.worker.python = python_;
+  options.worker.memory_limit_mib = memory_limit_;
   options.jobs = jobs_;
   options.timeout_seconds = timeout_;
   options.budget_seconds = budget_;

@@ -15,6 +15,9 @@ namespace delcheck::cli {
 int DefaultJobs();
 absl::Status CheckJobs(int jobs);
 
+// Makes nothing. For before long work, whose results would otherwise be lost.
+absl::Status CheckWritableFolder(const std::string& folder);
+
 // For a delegate that runs only what a vendor's compiler has made.
 class CompileFlags {
  public:
@@ -55,6 +58,7 @@ class DelegateFlags {
   std::string python_ = "python3";
   std::optional<double> timeout_;
   std::optional<double> budget_;
+  std::optional<double> memory_limit_;
   std::string reset_;
   CompileFlags compile_;
   int jobs_ = 0;

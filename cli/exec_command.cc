@@ -46,6 +46,8 @@ class ExecCommand : public Command {
     return Verdict::kErrorFound;
   }
 
+  bool WindsDown() const override { return delegate_.has_delegate(); }
+
  private:
   absl::StatusOr<Recording> RecordRun(const Case& test_case) const {
     if (!delegate_.has_delegate()) {

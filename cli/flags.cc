@@ -8,6 +8,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "toml++/toml.h"
 
@@ -89,6 +90,17 @@ class ConfigReader : public CLI::ConfigTOML {
   std::vector<std::string> foreign_;
 };
 
+// CLI11 would take 010 for eight, and wrap a negative seed round.
+template <typename Number>
+CLI::Option* AddWholeNumber(CLI::App& app, const char* name, Number& target, const char* help) {
+  const auto store = [&target, name](const std::string& text) {
+    if (absl::SimpleAtoi(text, &target)) return;
+    throw CLI::ValidationError(name,
+                               absl::StrCat("'", text, "' is no whole number, or is out of range"));
+  };
+  return app.add_option_function<std::string>(name, store, help)->take_last();
+}
+
 }  // namespace
 
 struct Flags::State {
@@ -104,24 +116,35 @@ Flags::Flags(const std::string& command, const std::string& description)
 Flags::~Flags() = default;
 
 void Flags::Add(const char* name, const char* value, std::string& target, const char* help) {
-  state_->app.add_option(name, target, help)->type_name(value)->capture_default_str()->take_last();
+  CLI::Option* option = state_->app.add_option(name, target, help);
+  option->type_name(value)->capture_default_str()->take_last();
+  // As from a shell variable that is not set. With --out, results would land in the root folder.
+  if (!target.empty()) {
+    option->check([](const std::string& text) { return text.empty() ? "must not be empty" : ""; });
+  }
 }
 
 void Flags::Add(const char* name, const char* value, int& target, const char* help) {
-  state_->app.add_option(name, target, help)->type_name(value)->take_last();
+  AddWholeNumber(state_->app, name, target, help)->type_name(value);
 }
 
 void Flags::Add(const char* name, const char* value, uint64_t& target, const char* help) {
-  state_->app.add_option(name, target, help)->type_name(value)->capture_default_str()->take_last();
+  AddWholeNumber(state_->app, name, target, help)
+      ->type_name(value)
+      ->default_str(absl::StrCat(target));
 }
 
 void Flags::Add(const char* name, const char* value, std::optional<double>& target,
                 const char* help) {
-  const auto store = [&target, name](double number) {
-    if (!(number > 0)) throw CLI::ValidationError(name, "must be above 0");
+  const auto store = [&target, name](const std::string& text) {
+    double number = 0;
+    if (!absl::SimpleAtod(text, &number) || !(number > 0)) {
+      throw CLI::ValidationError(name,
+                                 "must be above 0, and a number with no unit, not '" + text + "'");
+    }
     target = number;
   };
-  state_->app.add_option_function<double>(name, store, help)->type_name(value)->take_last();
+  state_->app.add_option_function<std::string>(name, store, help)->type_name(value)->take_last();
 }
 
 void Flags::Add(const char* name, const char* value, std::vector<std::string>& target,

@@ -24,6 +24,7 @@ class FuzzCommand : public Command {
   absl::StatusOr<Verdict> Run() override {
     constexpr double kDefaultSeconds = 60;
     DELCHECK_ASSIGN_OR_RETURN(RunnerOptions options, delegate_.ToOptions());
+    DELCHECK_RETURN_IF_ERROR(CheckWritableFolder(delegate_.out_dir()));
     if (!baseline_.empty()) {
       DELCHECK_ASSIGN_OR_RETURN(options.baseline, ReadBaseline(baseline_));
     }

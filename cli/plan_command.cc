@@ -27,6 +27,8 @@ class PlanCommand : public Command {
     return outcome.file_has_faulty_plan ? Verdict::kErrorFound : Verdict::kNoError;
   }
 
+  bool WindsDown() const override { return false; }
+
  private:
   PlanRequest request_;
 };

@@ -1,6 +1,6 @@
 delcheck_library(harness
   PUBLIC delcheck::fp16_delegate
-  PRIVATE absl::symbolize nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
+  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
           ${CMAKE_DL_LIBS})
 
 set(script ${PROJECT_SOURCE_DIR}/scripts/litert_worker.py)

@@ -7,6 +7,7 @@ delcheck and started with `python -c`, so it must stay in one file.
 import ctypes
 import json
 import os
+import resource
 import struct
 import sys
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 CHANNEL_DESCRIPTOR = 3
+WORKER_PID = os.getpid()
 SUBJECT_SLOT = 0
 STATUS_ERROR = 1
 STATUS_APPLICATION_ERROR = 3
@@ -42,6 +44,8 @@ def receive(channel: BinaryIO) -> tuple[Json, list[bytes]]:
 
 
 def send(channel: BinaryIO, header: Json, arrays: list[bytes]) -> None:
+    if os.getpid() != WORKER_PID:  # A delegate forked, and its child came back to us.
+        os._exit(1)
     parts = [json.dumps(header).encode(), *arrays]
     lengths = struct.pack(f"={1 + len(parts)}Q", len(parts), *map(len, parts))
     channel.write(b"".join([lengths, *parts]))
@@ -439,6 +443,9 @@ def run_case(runtime: Runtime, case: Json, parts: list[bytes]) -> tuple[Json, li
 
 
 def main() -> None:
+    # Crashes are routine here, and a core file for each would fill the disk.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    os.set_inheritable(CHANNEL_DESCRIPTOR, False)
     reader = os.fdopen(CHANNEL_DESCRIPTOR, "rb")
     writer = os.fdopen(os.dup(CHANNEL_DESCRIPTOR), "wb")
     greeting = receive(reader)[0]
@@ -447,6 +454,9 @@ def main() -> None:
         runtime = Runtime(greeting)
         if runtime.is_plugin:
             runtime.load(runtime.subject)
+        for partner in greeting["partners"]:
+            refusal = f"cannot load {partner['name']}"
+            runtime.load(partner)
     except ImportError as error:
         cause = f"{error} in {sys.executable}; install ai-edge-litert, or name another --python"
         send(writer, {"not_run": f"{refusal}: {cause}"}, [])

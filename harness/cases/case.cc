@@ -35,9 +35,9 @@ absl::Status ValidateInputs(const Graph& graph, const std::vector<Array>& inputs
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Tensor& tensor = graph.tensors[graph.inputs[i]];
     if (inputs[i].type != tensor.type) {
-      return absl::InvalidArgumentError(absl::StrCat("input ", i, " is ", TypeName(inputs[i].type),
-                                                     ", but the model takes ",
-                                                     TypeName(tensor.type)));
+      return absl::InvalidArgumentError(
+          absl::StrCat("input ", i, " is ", TypeName(inputs[i].type), ", but the model takes ",
+                       TypeName(tensor.type), "; nothing is converted, so save it with astype"));
     }
   }
   return absl::OkStatus();

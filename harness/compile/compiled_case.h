@@ -36,8 +36,8 @@ class CompiledCase {
   void TranslateClaim(Claim& claim) const;
 
   Case case_;
-  std::vector<std::optional<int>>
-      original_nodes_;               // By node. Absent for one that the compiler made.
+  // By node. Absent for one that the compiler made.
+  std::vector<std::optional<int>> original_nodes_;
   std::vector<int> absorbed_nodes_;  // Of the original.
   std::vector<int> output_places_;   // By output of the original.
 };

@@ -197,8 +197,7 @@ const std::vector<RuleInfo>& AllRules() {
       {Rule::kHeapLeak, "leak.heap", kError,
        "After a warm-up, runs, interpreters and delegates leave no heap memory behind.",
        "A long-lived application runs out of memory. Where the delegate is too slow to tell a leak "
-       "from "
-       "a cache that is still filling, the finding is a warning.",
+       "from a cache that is still filling, the finding is a warning.",
        "Free in the kernel's free what its init made, and free node->temporaries before replacing "
        "it. Run the case under a leak checker."},
       {Rule::kDescriptorLeak, "leak.descriptor", kError,

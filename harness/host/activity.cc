@@ -23,6 +23,8 @@ void ShareActivity(Activity* shared) {
   AllRules();  // Builds the table now, because a signal handler may not allocate.
 }
 
+void StopSharingActivity() { activity = &private_activity; }
+
 void SetDoing(const char* doing) {
   Copy(doing, activity->doing);
   activity->between_calls = 0;

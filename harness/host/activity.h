@@ -22,12 +22,19 @@ struct Activity {
   // What the watcher had found in this case by then, which may well be the deeper cause.
   Text earlier_rule{};
   Text earlier_message{};
-  std::array<char, 4096> stack{};
+
+  struct Frame {
+    uint64_t address = 0;          // As the file counts it, which is what addr2line takes.
+    std::array<char, 256> file{};  // Empty where no file is mapped.
+  };
+  uint32_t frame_count = 0;
+  std::array<Frame, 24> frames{};  // The innermost first.
 };
 
 // This process's record. It is private memory until ShareActivity is called.
 Activity& CurrentActivity();
 void ShareActivity(Activity* shared);
+void StopSharingActivity();
 
 // All are safe in a signal handler. Only the first cause is kept.
 void SetDoing(const char* doing);

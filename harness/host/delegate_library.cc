@@ -1,6 +1,5 @@
 #include "harness/host/delegate_library.h"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
 #include <link.h>
 
@@ -20,7 +19,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "harness/host/stable_settings.h"
-#include "interpreter_shim/abi/int_array.h"
+#include "harness/host/symbols.h"
 #include "interpreter_shim/abi/opaque.h"
 #include "interpreter_shim/abi/plugin.h"
 #include "interpreter_shim/model/invalid_input.h"
@@ -247,12 +246,6 @@ absl::StatusOr<DelegatePtr> Create(void* library, const DelegateOptions& options
   return InvalidInput("it is not a delegate: it exports none of ", kPluginSymbol, ", ",
                       kStableSymbol, ", ", kXnnpackSymbol,
                       "; if it has functions of its own, name them with --create and --destroy");
-}
-
-std::string Demangled(const std::string& symbol) {
-  if (symbol.rfind("_Z", 0) != 0) return symbol;  // The C name `f` would come out as "float".
-  const MallocPtr<char> plain(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr));
-  return plain != nullptr ? plain.get() : symbol;
 }
 
 }  // namespace

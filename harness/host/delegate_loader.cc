@@ -20,6 +20,16 @@ constexpr std::pair<const char*, const char*> kBundledPlugins[] = {
     {"fake:fp16", "libdelcheck_fake_fp16.so"},
 };
 
+absl::Status RefuseMisspeltName(const std::string& name, const std::filesystem::path& path) {
+  std::error_code ignored;
+  const bool is_bare_word =
+      name.find_first_of("./") == std::string::npos && path.filename() == name;
+  if (!is_bare_word || std::filesystem::exists(path, ignored)) return absl::OkStatus();
+  std::string message = "it is no file, and none of the bundled delegates:";
+  for (const auto& [bundled, file] : kBundledPlugins) absl::StrAppend(&message, " ", bundled);
+  return absl::NotFoundError(message);
+}
+
 }  // namespace
 
 std::string LibraryPath(const std::string& name, const std::string& plugin_dir) {
@@ -46,8 +56,9 @@ absl::StatusOr<DelegatePtr> DelegateLoader::Create(const DelegateSpec& spec,
 absl::StatusOr<DelegatePtr> DelegateLoader::OpenAndCreate(const DelegateSpec& spec,
                                                           const std::string& case_folder) {
   if (factories_.count(spec.name) == 0) {
-    DELCHECK_ASSIGN_OR_RETURN(DelegateFactory factory,
-                              OpenDelegateLibrary(LibraryPath(spec.name, plugin_dir_)));
+    const std::string path = LibraryPath(spec.name, plugin_dir_);
+    DELCHECK_RETURN_IF_ERROR(RefuseMisspeltName(spec.name, path));
+    DELCHECK_ASSIGN_OR_RETURN(DelegateFactory factory, OpenDelegateLibrary(path));
     Register(spec.name, std::move(factory));
   }
   DelegateOptions options = spec.options;

@@ -26,7 +26,8 @@ const char* ConfirmationText(Confirmation confirmation) {
 
 const char* VerdictText(const Report& report) {
   if (report.partial) return "INTERRUPTED";
-  return report.Passed() ? "PASS" : "FAIL";
+  if (!report.Passed()) return "FAIL";
+  return report.summary.claimed() > 0 ? "PASS" : "NOTHING CHECKED";
 }
 
 std::string TallyText(const Tally& tally) {

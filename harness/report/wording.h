@@ -8,7 +8,7 @@
 
 namespace delcheck {
 
-// "PASS", "FAIL" or "INTERRUPTED".
+// "PASS", "FAIL", "NOTHING CHECKED" or "INTERRUPTED".
 const char* VerdictText(const Report& report);
 
 // "9,120 passed, 12 failed, 40 declined".

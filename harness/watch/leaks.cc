@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 #include <chrono>
@@ -11,6 +12,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <optional>
 #include <string>
 
 #include "absl/strings/match.h"
@@ -83,6 +85,91 @@ Usage Measure() {
   return usage;
 }
 
+// A leak in code that all cases share would cost a second in each of hundreds of loops. So this
+// process remembers those that it has followed to the end, and knows them again by their rate.
+class KnownLeaks {
+ public:
+  static KnownLeaks& OfThisProcess() {
+    static auto* const leaks = new KnownLeaks;
+    return *leaks;
+  }
+
+  void Add(Rule rule, double rate, Severity severity) { leaks_.push_back({rule, rate, severity}); }
+
+  // Nothing, unless it is settled what growth at this rate is.
+  std::optional<Severity> Find(Rule rule, double rate) const {
+    // One search that ran out of time may have met a busy machine.
+    constexpr int kInconclusiveSearches = 3;
+    int alike = 0;
+    for (const Leak& leak : leaks_) {
+      if (leak.rule != rule || rate > 2 * leak.rate || leak.rate > 2 * rate) continue;
+      if (leak.severity == Severity::kError) return Severity::kError;
+      ++alike;
+    }
+    return alike >= kInconclusiveSearches ? std::optional(Severity::kWarning) : std::nullopt;
+  }
+
+ private:
+  struct Leak {
+    Rule rule;
+    double rate;
+    Severity severity;
+  };
+  std::vector<Leak> leaks_;
+};
+
+// What has grown in every window since the warm-up.
+class Growth {
+ public:
+  Growth() {
+    Measure();  // Its own first use allocates.
+    warm_ = latest_ = Measure();
+  }
+
+  void CloseWindow(int rounds) {
+    const Usage now = Measure();
+    for (size_t i = 0; i < kResourceCount; ++i) growing_[i] = growing_[i] && now[i] > latest_[i];
+    latest_ = now;
+    rounds_ = rounds;
+  }
+
+  bool any() const { return growing_.any(); }
+
+  bool IsAllKnown() const {
+    for (size_t i = 0; i < kResourceCount; ++i) {
+      if (growing_[i] && !known_.Find(kResources[i].rule, Rate(i))) return false;
+    }
+    return true;
+  }
+
+  std::vector<Finding> Conclude() {
+    const Severity shown = rounds_ >= kConvincingRounds ? Severity::kError : Severity::kWarning;
+    std::vector<Finding> findings;
+    for (size_t i = 0; i < kResourceCount; ++i) {
+      if (!growing_[i]) continue;
+      const Resource& resource = kResources[i];
+      const std::optional<Severity> earlier = known_.Find(resource.rule, Rate(i));
+      if (!earlier) known_.Add(resource.rule, Rate(i), shown);
+      findings.push_back({resource.rule,
+                          absl::StrFormat("each of %d rounds left %.0f %s behind, on average",
+                                          rounds_ - kWarmUpRounds, Rate(i), resource.unit),
+                          std::max(shown, earlier.value_or(shown))});
+    }
+    return findings;
+  }
+
+ private:
+  double Rate(size_t i) const {
+    return static_cast<double>(latest_[i] - warm_[i]) / (rounds_ - kWarmUpRounds);
+  }
+
+  KnownLeaks& known_ = KnownLeaks::OfThisProcess();
+  Usage warm_{};
+  Usage latest_{};
+  int rounds_ = kWarmUpRounds;
+  std::bitset<kResourceCount> growing_ = std::bitset<kResourceCount>().set();
+};
+
 }  // namespace
 
 std::vector<Finding> FindLeaks(absl::FunctionRef<bool()> round) {
@@ -93,30 +180,17 @@ std::vector<Finding> FindLeaks(absl::FunctionRef<bool()> round) {
   };
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
   if (!run_until(kWarmUpRounds)) return {};
-  Measure();  // Its own first use allocates.
-  const Usage warm = Measure();
 
-  Usage latest = warm;
-  auto growing = std::bitset<kResourceCount>().set();
-  while (growing.any() && rounds < kMostRounds &&
-         (rounds < kFewestRounds || std::chrono::steady_clock::now() < deadline)) {
+  Growth growth;
+  const auto has_seen_enough = [&] {
+    return rounds >= kFewestRounds && (rounds >= kMostRounds || growth.IsAllKnown() ||
+                                       std::chrono::steady_clock::now() >= deadline);
+  };
+  while (growth.any() && !has_seen_enough()) {
     if (!run_until(2 * rounds)) return {};
-    const Usage now = Measure();
-    for (size_t i = 0; i < kResourceCount; ++i) growing[i] = growing[i] && now[i] > latest[i];
-    latest = now;
+    growth.CloseWindow(rounds);
   }
-
-  std::vector<Finding> findings;
-  const int measured = rounds - kWarmUpRounds;
-  for (size_t i = 0; i < kResourceCount; ++i) {
-    if (!growing[i]) continue;
-    findings.push_back(
-        {kResources[i].rule,
-         absl::StrFormat("each of %d rounds left %.0f %s behind, on average", measured,
-                         static_cast<double>(latest[i] - warm[i]) / measured, kResources[i].unit)});
-    if (rounds < kConvincingRounds) findings.back().severity = Severity::kWarning;
-  }
-  return findings;
+  return growth.Conclude();
 }
 
 }  // namespace delcheck

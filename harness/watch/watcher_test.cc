@@ -1,12 +1,14 @@
 // The edges of what the watcher sees. tests/detection runs it on the fake delegate's faults.
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -192,6 +194,21 @@ TEST(Leaks, AVectorThatDoublesIsOne) {
   std::vector<Row> store;
   EXPECT_THAT(Findings(InvokeLoop(), [&](auto&, auto&) { store.emplace_back(); }),
               ::testing::Contains(HasSubstr("leak.heap")));
+}
+
+TEST(Leaks, OneThatIsEstablishedIsNotFollowedAgain) {
+  std::list<std::array<char, 40'000>> store;
+  const auto leaks = [&](TfLiteContext&, TfLiteNode&) { store.emplace_back(); };
+  for (int search = 0; search < 3; ++search) Findings(InvokeLoop(), leaks);
+  EXPECT_THAT(Findings(InvokeLoop(), leaks),
+              ::testing::Contains(HasSubstr("leak.heap: each of 14 rounds")));
+
+  // Growth at another rate gets the time that it needs to level off.
+  std::list<std::array<char, 300'000>> cache;
+  const auto fills = [&](TfLiteContext&, TfLiteNode&) {
+    if (cache.size() < 16) cache.emplace_back();
+  };
+  EXPECT_THAT(Findings(InvokeLoop(), fills), IsEmpty());
 }
 
 TEST(Leaks, ACacheThatFillsIsNone) {

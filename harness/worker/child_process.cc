@@ -18,8 +18,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "harness/worker/interruption.h"
-#include "harness/worker/stopwatch.h"
+#include "harness/worker/process_table.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
@@ -114,7 +115,7 @@ bool WouldBlock() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(const Command& command) {
+absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(Command command) {
   DELCHECK_ASSIGN_OR_RETURN(Link channel, MakeChannel());
   DELCHECK_ASSIGN_OR_RETURN(Link output, MakePipe(/*child_writes=*/true));
   DELCHECK_ASSIGN_OR_RETURN(Link lifeline, MakePipe(/*child_writes=*/false));
@@ -127,6 +128,8 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(const Command&
   if (shared == MAP_FAILED) return SystemError("shared memory");
   child->activity_ = static_cast<Activity*>(shared);
 
+  if (command.ends_daemons) command.environment.push_back(child->family_mark_ = NewFamilyMark());
+  child->memory_limit_mib_ = command.memory_limit_mib;
   DELCHECK_ASSIGN_OR_RETURN(child->pid_,
                             Spawn(command, {{output.child.get(), STDOUT_FILENO},
                                             {output.child.get(), STDERR_FILENO},
@@ -134,6 +137,7 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(const Command&
                                             {page.get(), kActivityDescriptor},
                                             {lifeline.child.get(), kLifelineDescriptor}}));
   ArmLifeline(lifeline.child, child->pid_);
+  SacrificeFirst(child->pid_);
   child->channel_ = std::move(channel.parent);
   child->output_pipe_ = std::move(output.parent);
   child->lifeline_ = std::move(lifeline.parent);
@@ -160,6 +164,7 @@ absl::StatusOr<Message> ChildProcess::Exchange(const Message& request, double se
       sent += std::max<ssize_t>(count, 0);
     }
     Poll(sent < frame.size() ? POLLIN | POLLOUT : POLLIN, kPollMilliseconds);
+    DELCHECK_RETURN_IF_ERROR(CheckMemory());
 
     const ssize_t count = recv(channel_.get(), chunk.data(), chunk.size(), MSG_DONTWAIT);
     if (count > 0) {
@@ -201,6 +206,7 @@ Ending ChildProcess::Finish() {
     ending_ = {WIFSIGNALED(status), WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status)};
   }
   pid_ = -1;
+  if (!family_mark_.empty()) KillFamily(family_mark_);
   DrainOutput();
   return ending_;
 }
@@ -211,6 +217,16 @@ bool ChildProcess::HasEnded() const {
   // Leaves the child unreaped, so that no other process can get its group's number.
   siginfo_t info{};
   return waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+absl::Status ChildProcess::CheckMemory() {
+  if (!memory_limit_mib_ || since_memory_check_.Seconds() * 1000 < kPollMilliseconds) {
+    return absl::OkStatus();
+  }
+  since_memory_check_ = {};
+  if (PrivateMebibytes(pid_) <= *memory_limit_mib_) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "the process took more than the --memory-limit of %.0f MiB", *memory_limit_mib_));
 }
 
 void ChildProcess::Poll(short channel_events, int milliseconds) {

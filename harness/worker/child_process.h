@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,12 +12,16 @@
 #include "harness/host/activity.h"
 #include "harness/worker/descriptor.h"
 #include "harness/worker/message.h"
+#include "harness/worker/stopwatch.h"
 
 namespace delcheck {
 
 struct Command {
   std::vector<std::string> arguments;    // The first is looked up in PATH. There is no shell.
   std::vector<std::string> environment;  // NAME=VALUE, over this process's own.
+  // The daemons that it starts end with it. Not so for a reset command, which may start a driver's.
+  bool ends_daemons = false;
+  std::optional<double> memory_limit_mib;  // Heeded while an answer is awaited.
 };
 
 struct Ending {
@@ -28,11 +33,11 @@ struct Ending {
 // when this process ends in any way.
 class ChildProcess {
  public:
-  static absl::StatusOr<std::unique_ptr<ChildProcess>> Start(const Command& command);
+  static absl::StatusOr<std::unique_ptr<ChildProcess>> Start(Command command);
   ~ChildProcess();
 
-  // DeadlineExceeded if no answer came in time, and Cancelled after Ctrl-C. Any other error means
-  // that none will come.
+  // DeadlineExceeded if no answer came in time, ResourceExhausted if the child passed its memory
+  // limit, and Cancelled after Ctrl-C. Any other error means that no answer will come.
   absl::StatusOr<Message> Exchange(const Message& request, double seconds);
 
   // Whether the child ended in time.
@@ -52,11 +57,15 @@ class ChildProcess {
   ChildProcess() = default;
 
   bool HasEnded() const;
+  absl::Status CheckMemory();
   // Waits a moment for the channel, and meanwhile drains the output.
   void Poll(short channel_events, int milliseconds);
   bool DrainOutput();
 
   pid_t pid_ = -1;
+  std::string family_mark_;  // Empty if its daemons may stay.
+  std::optional<double> memory_limit_mib_;
+  Stopwatch since_memory_check_;
   Descriptor channel_;
   Descriptor output_pipe_;
   Descriptor lifeline_;

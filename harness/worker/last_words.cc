@@ -2,51 +2,51 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <link.h>
+#include <pthread.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <exception>
 #include <optional>
 #include <string>
 
-#include "absl/debugging/symbolize.h"
 #include "harness/host/activity.h"
 #include "harness/watch/memory_fault.h"
 
 namespace delcheck {
 namespace {
 
-constexpr int kMaxFrames = 24;
-
-// "function (library+0xoffset)". The offset is what addr2line takes.
-int DescribeFrame(char* address, char* text, size_t room) {
-  std::array<char, 160> name{};
-  // A return address may already belong to the next function, hence the step back.
-  const bool named = absl::Symbolize(address - 1, name.data(), name.size());
+Activity::Frame Locate(const char* address) {
+  Activity::Frame frame{reinterpret_cast<uintptr_t>(address)};
   Dl_info place{};
-  if (dladdr(address, &place) == 0) return std::snprintf(text, room, "%p\n", address);
-  const char* slash = std::strrchr(place.dli_fname, '/');
-  return std::snprintf(text, room, "%s (%s+%#tx)\n", named ? name.data() : "?",
-                       slash == nullptr ? place.dli_fname : slash + 1,
-                       address - static_cast<char*>(place.dli_fbase));
+  link_map* file = nullptr;
+  if (dladdr1(address, &place, reinterpret_cast<void**>(&file), RTLD_DL_LINKMAP) != 0) {
+    frame.address -= file->l_addr;
+    std::snprintf(frame.file.data(), frame.file.size(), "%s", place.dli_fname);
+  }
+  return frame;
 }
 
-// Leaves out this function and `skipped` of its callers.
-__attribute__((noinline)) void RecordStack(int skipped) {
-  auto& stack = CurrentActivity().stack;
-  if (stack[0] != '\0') return;
-  close(STDERR_FILENO);  // The symbolizer's complaints would pass for the delegate's last words.
-  std::array<void*, kMaxFrames> frames{};
-  const int count = backtrace(frames.data(), kMaxFrames);
-  size_t used = 0;
-  for (int i = 1 + skipped; i < count && used < stack.size(); ++i) {
-    used += std::max(
-        0, DescribeFrame(static_cast<char*>(frames[i]), stack.data() + used, stack.size() - used));
+enum class Caller { kSignalHandler, kExitHandler };
+
+// Only addresses: the parent looks up their names, since this process's heap may be in ruins.
+__attribute__((noinline)) void RecordStack(Caller caller) {
+  Activity& activity = CurrentActivity();
+  if (activity.frame_count != 0) return;
+  // This function and its caller are left out, and so is the kernel's return trampoline.
+  const int first = caller == Caller::kSignalHandler ? 3 : 2;
+  std::array<void*, std::tuple_size_v<decltype(activity.frames)>> addresses{};
+  const int count = backtrace(addresses.data(), addresses.size());
+  for (int i = first; i < count; ++i) {
+    // A return address lies just after its call, and so maybe in the next line or function.
+    const bool is_return_address = i > first || caller != Caller::kSignalHandler;
+    activity.frames[i - first] =
+        Locate(static_cast<char*>(addresses[i]) - (is_return_address ? 1 : 0));
+    activity.frame_count = i - first + 1;
   }
 }
 
@@ -58,8 +58,8 @@ void NameMemoryFault(const void* address) {
 
 void OnFatalSignal(int signal, siginfo_t* info, void* /*context*/) {
   if (signal == SIGSEGV) NameMemoryFault(info->si_addr);
-  RecordStack(/*skipped=*/2);  // This handler, and the kernel's return trampoline.
-  std::raise(signal);          // The default action is back in place.
+  RecordStack(Caller::kSignalHandler);
+  std::raise(signal);  // The default action is back in place.
 }
 
 [[noreturn]] void OnTerminate() {
@@ -74,7 +74,7 @@ void OnFatalSignal(int signal, siginfo_t* info, void* /*context*/) {
     }
     SetCauseOfDeath(Rule::kException, cause.c_str());
   }
-  RecordStack(/*skipped=*/1);
+  RecordStack(Caller::kExitHandler);
   std::abort();
 }
 
@@ -94,8 +94,7 @@ void HandleFatalSignals() {
 
 }  // namespace
 
-void RecordLastWords(const char* program) {
-  absl::InitializeSymbolizer(program);
+void RecordLastWords() {
   void* frame = nullptr;
   backtrace(&frame, 1);  // The first call loads the unwinder, which a handler must not do.
 
@@ -103,9 +102,11 @@ void RecordLastWords(const char* program) {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
 
+  // How a child of the delegate's ends says nothing about the worker.
+  pthread_atfork(nullptr, nullptr, StopSharingActivity);
   HandleFatalSignals();
   std::set_terminate(OnTerminate);
-  std::atexit([] { RecordStack(/*skipped=*/1); });
+  std::atexit([] { RecordStack(Caller::kExitHandler); });
 }
 
 }  // namespace delcheck

@@ -9,6 +9,6 @@ namespace delcheck {
 inline constexpr int kStackTraceSignal = SIGQUIT;
 
 // Covers fatal signals, uncaught exceptions and calls to exit.
-void RecordLastWords(const char* program);
+void RecordLastWords();
 
 }  // namespace delcheck

@@ -1,15 +1,22 @@
 #include "harness/worker/post_mortem.h"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdint>
 #include <cstring>
+#include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "harness/findings/text.h"
+#include "harness/host/symbols.h"
 #include "harness/worker/last_words.h"
 
 namespace delcheck {
@@ -17,10 +24,31 @@ namespace {
 
 // For a dying process to write its stack trace.
 constexpr double kGraceSeconds = 2;
+constexpr double kShortGraceSeconds = 0.2;  // It may go on taking memory meanwhile.
 
 template <size_t Size>
 std::string TextOf(const std::array<char, Size>& field) {
   return {field.data(), strnlen(field.data(), Size)};
+}
+
+// A line of "function (library+0xaddress)" for each frame.
+std::string StackTrace(const Activity& activity) {
+  constexpr size_t kNameWidth = 200;  // Templates run to thousands of characters.
+  const size_t count = std::min<size_t>(activity.frame_count, activity.frames.size());
+  std::vector<uint64_t> addresses(count);
+  for (size_t i = 0; i < count; ++i) addresses[i] = activity.frames[i].address;
+
+  std::map<std::string, std::vector<std::string>> names_by_file;  // So that each is read once.
+  std::string trace;
+  for (size_t i = 0; i < count; ++i) {
+    const std::filesystem::path file = TextOf(activity.frames[i].file);
+    std::vector<std::string>& names = names_by_file[file];
+    if (names.empty()) names = FunctionsAt(file, addresses);
+    absl::StrAppendFormat(&trace, "%s (%s+%#x)\n",
+                          names[i].empty() ? "?" : Printable(names[i], kNameWidth),
+                          file.filename().string(), addresses[i]);
+  }
+  return trace;
 }
 
 Finding FromEnding(const Ending& ending) {
@@ -34,8 +62,9 @@ Finding FromEnding(const Ending& ending) {
 
 Finding CauseOfDeath(ChildProcess& process, const absl::Status& silence, double seconds) {
   const bool hung = absl::IsDeadlineExceeded(silence);
-  if (hung) process.Signal(kStackTraceSignal);
-  const bool ended_by_itself = process.AwaitEnd(kGraceSeconds) && !hung;
+  const bool too_large = absl::IsResourceExhausted(silence);
+  if (hung || too_large) process.Signal(kStackTraceSignal);
+  const bool ended = process.AwaitEnd(too_large ? kShortGraceSeconds : kGraceSeconds);
   Finding finding = FromEnding(process.Finish());
 
   const Activity& activity = process.activity();
@@ -43,13 +72,15 @@ Finding CauseOfDeath(ChildProcess& process, const absl::Status& silence, double 
     finding = {*rule, TextOf(activity.cause)};
   } else if (hung) {
     finding = {Rule::kHang, absl::StrFormat("there was no answer within %.3g s", seconds)};
-  } else if (!ended_by_itself) {
+  } else if (too_large) {
+    finding = {Rule::kCrash, std::string(silence.message())};
+  } else if (!ended) {
     finding = {Rule::kCrash, "a descriptor that belongs to the host was closed or written to"};
   }
   if (const std::string doing = TextOf(activity.doing); !doing.empty()) {
     absl::StrAppend(&finding.message, ", ", doing);
   }
-  finding.detail = TextOf(activity.stack);
+  finding.detail = StackTrace(activity);
   return finding;
 }
 
@@ -78,6 +109,9 @@ Observation PostMortem(ChildProcess& process, const absl::Status& silence, doubl
   AdoptSanitizerReport(observation.log, death);
   observation.died_between_calls = activity.between_calls != 0;
   observation.not_run = TextOf(activity.excuse);
+  if (absl::IsResourceExhausted(silence) && observation.died_between_calls) {
+    observation.not_run = death.message;  // The reference kernels need memory too.
+  }
   if (observation.not_run.empty()) observation.findings.push_back(std::move(death));
   if (const std::optional<Rule> rule = ParseRule(TextOf(activity.earlier_rule))) {
     observation.findings.push_back({*rule, TextOf(activity.earlier_message)});

@@ -101,7 +101,7 @@ void RunAsWorkerIfAsked(int argc, const char* const* argv,
                         const std::map<std::string, DelegateFactory>& linked_in) {
   if (argc != 2 || std::strcmp(argv[1], kWorkerArgument) != 0) return;
   TakeOverDescriptors();
-  RecordLastWords(argv[0]);
+  RecordLastWords();
   Serve(linked_in);
 }
 

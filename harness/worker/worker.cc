@@ -21,6 +21,7 @@
 #include "harness/worker/litert_script.h"
 #include "harness/worker/message.h"
 #include "harness/worker/post_mortem.h"
+#include "harness/worker/process_table.h"
 #include "harness/worker/system_libraries.h"
 #include "interpreter_shim/model/status_macros.h"
 
@@ -42,6 +43,7 @@ WorkerOptions WithDefaults(WorkerOptions options) {
   if (options.plugin_dir.empty()) {
     options.plugin_dir = fs::path(options.program).parent_path().parent_path() / "lib/delcheck";
   }
+  if (!options.memory_limit_mib) options.memory_limit_mib = 0.75 * MachineMebibytes();
   return options;
 }
 
@@ -61,6 +63,8 @@ std::vector<std::string> Launched(const std::string& program) {
 
 Command WorkerCommand(const WorkerOptions& options, const std::vector<std::string>& preloads) {
   Command command;
+  command.ends_daemons = true;
+  command.memory_limit_mib = options.memory_limit_mib;
   if (HostOf(options) == HostKind::kLiteRt) {
     command.arguments = {options.python, "-c", kLiteRtWorkerScript};
   } else {

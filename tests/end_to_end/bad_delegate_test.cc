@@ -1,7 +1,10 @@
 // Whatever a delegate does, delcheck ends with a verdict and a report.
 #include <algorithm>
+#include <chrono>
 #include <csignal>
+#include <filesystem>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -13,10 +16,19 @@
 namespace delcheck {
 namespace {
 
+using ::testing::Contains;
+using ::testing::ContainsRegex;
+using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
+using ::testing::Truly;
+
+bool IsAlive(const std::string& pid) {
+  const std::string state = ReadText("/proc/" + pid + "/stat");
+  return !state.empty() && !absl::StrContains(state, ") Z ");
+}
 
 class BadDelegateTest : public CommandTest {
  protected:
@@ -24,6 +36,18 @@ class BadDelegateTest : public CommandTest {
     flags.insert(flags.begin(), {"run", PluginPath("delcheck_unruly"), "--option", "does=" + does,
                                  "--filter", "numeric/NEG/*", "--jobs", "1"});
     return Delcheck(flags);
+  }
+
+  // Those that the delegate has written to the file `pids`.
+  void ExpectListedProcessesToEnd() const {
+    const std::vector<std::string> pids = absl::StrSplit(Read("pids"), '\n', absl::SkipEmpty());
+    EXPECT_THAT(pids, Not(IsEmpty()));
+    // A signal takes a moment.
+    for (int wait = 0; wait < 100 && std::any_of(pids.begin(), pids.end(), IsAlive); ++wait) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+    EXPECT_THAT(pids, Each(Not(Truly(IsAlive))));
+    std::filesystem::remove(folder_ / "pids");
   }
 };
 
@@ -72,7 +96,8 @@ TEST_F(BadDelegateTest, AfterAFewCrashesTheOperatorIsNotRun) {
   EXPECT_EQ(Check("crash").status, 1);
   EXPECT_THAT(Rules(), ElementsAre("process.crash"));
   EXPECT_THAT(Field("/findings/0/message"), HasSubstr("in the kernel's invoke"));
-  EXPECT_THAT(Field("/findings/0/detail"), HasSubstr("libdelcheck_unruly.so"));
+  EXPECT_THAT(Field("/findings/0/detail"),
+              ContainsRegex(R"(namespace\)::[A-Za-z]+\(.*\(libdelcheck_unruly.so\+0x)"));
   EXPECT_EQ(Count("/summary/failed"), 3);
   EXPECT_GT(Count("/summary/not_run"), 0);
 }
@@ -116,26 +141,54 @@ TEST_F(BadDelegateTest, NoiseAndThreadsDoNotDisturbTheVerdict) {
   }
 }
 
+TEST_F(BadDelegateTest, OneThatHangsInEveryCaseIsGivenUpOn) {
+  const CommandResult result =
+      Delcheck({"run", PluginPath("delcheck_unruly"), "--option", "does=hang-always", "--timeout",
+                "0.05", "--level", "quick", "--jobs", "1"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(Rules(), Contains("process.hang"));
+  EXPECT_THAT(result.out, HasSubstr("cases in a row killed the worker"));
+}
+
+TEST_F(BadDelegateTest, OneThatEatsMemoryIsEnded) {
+  EXPECT_EQ(Check("eat-memory", {"--level", "quick", "--memory-limit", "192"}).status, 1);
+  EXPECT_THAT(Rules(), ElementsAre("process.crash"));
+  EXPECT_THAT(Field("/findings/0/message"),
+              HasSubstr("more than the --memory-limit of 192 MiB, in the kernel's invoke"));
+}
+
 TEST_F(BadDelegateTest, NoProcessIsLeftBehind) {
-  EXPECT_EQ(Check("fork", {"--level", "quick", "--option", "pid_file=pids"}).status, 0);
-  const std::vector<std::string> pids = absl::StrSplit(Read("pids"), '\n', absl::SkipEmpty());
-  ASSERT_THAT(pids, Not(IsEmpty()));
-  RunProgram({"sleep", "0.5"});  // A signal takes a moment.
-  for (const std::string& pid : pids) {
-    const CommandResult state = RunProgram({"cat", "/proc/" + pid + "/stat"});
-    EXPECT_TRUE(state.status != 0 || absl::StrContains(state.out, ") Z ")) << state.out;
+  for (const char* does : {"fork", "daemon"}) {
+    SCOPED_TRACE(does);
+    EXPECT_EQ(Check(does, {"--level", "quick"}).status, 0);
+    ExpectListedProcessesToEnd();
   }
 }
 
+TEST_F(BadDelegateTest, AChildDoesNotSpeakForTheWorker) {
+  EXPECT_EQ(Check("fork-and-return", {"--level", "quick"}).status, 0);
+  EXPECT_EQ(Count("/summary/not_run"), 0);
+  EXPECT_EQ(Check("crash-after-child", {"--level", "quick"}).status, 1);
+  EXPECT_THAT(Rules(), ElementsAre("process.crash"));
+}
+
 TEST_F(BadDelegateTest, CtrlCLeavesAReportThatSaysItIsPartial) {
-  const CommandResult result =
-      RunProgram({"timeout", "--preserve-status", "--foreground", "--signal=INT", "3",
-                  BuildPath("bin/delcheck"), "run", PluginPath("delcheck_unruly"), "--option",
-                  "does=hang", "--suite", "numeric", "--op", "NEG"},
-                 folder_.path());
-  EXPECT_TRUE(Refused(result, "interrupted"));
-  EXPECT_EQ(Field("/partial"), "true");
-  EXPECT_NE(Field("/verdict"), "pass");
+  for (const int signal : {SIGINT, SIGTERM}) {
+    SCOPED_TRACE(signal);
+    std::filesystem::remove_all(folder_ / "delcheck-out");
+    const CommandResult result =
+        Check("signal-parent", {"--option", absl::StrCat("signal=", signal)});
+    EXPECT_TRUE(Refused(result, "interrupted; the report is partial"));
+    EXPECT_EQ(Field("/partial"), "true");
+    EXPECT_NE(Field("/verdict"), "pass");
+    EXPECT_THAT(Read("delcheck-out/report.html"), HasSubstr("INTERRUPTED"));
+    ExpectListedProcessesToEnd();
+  }
+}
+
+TEST_F(BadDelegateTest, TheWorkerEndsWhenDelcheckIsKilled) {
+  EXPECT_EQ(Check("signal-parent", {"--option", absl::StrCat("signal=", SIGKILL)}).status, -1);
+  ExpectListedProcessesToEnd();
 }
 
 TEST_F(BadDelegateTest, ADelegateThatCannotBeCreatedIsNotJudged) {

@@ -57,6 +57,10 @@ TEST_F(CommandsTest, BadUsageIsRefusedInOneLine) {
   EXPECT_TRUE(Refused(Delcheck({"run", "example", "--filter", "numeric/NO*PE/*"}), "no case"));
   EXPECT_TRUE(Refused(Delcheck({"run", "example", "--option", "threads"}), "KEY=VALUE"));
   EXPECT_TRUE(Refused(Delcheck({"explain", "numeric.wrong"}), "no rule"));
+  EXPECT_TRUE(Refused(Delcheck({"run", "fake:simpel"}), "fake:simple"));
+  EXPECT_TRUE(Refused(Delcheck({"run", "example", "--seed", "-1"}), "--seed: '-1'"));
+  EXPECT_TRUE(Refused(Delcheck({"run", "example", "--timeout", "5s"}), "no unit"));
+  EXPECT_TRUE(Refused(Delcheck({"list", "cases", "--shard", ""}), "--shard: must not be empty"));
 }
 
 TEST_F(CommandsTest, ATruncatedModelIsRefusedInOneLine) {
@@ -150,6 +154,36 @@ TEST_F(CommandsTest, EveryListedRuleIsExplained) {
 TEST_F(CommandsTest, AnOutputThatCannotBeWrittenIsAnError) {
   Write("file", "");
   EXPECT_TRUE(Refused(CheckNeg("nothing", {"--out", "file/below"}), "file/below"));
+  EXPECT_TRUE(Refused(Delcheck({"fuzz", "example", "--out", "file/below"}), "cannot write there"));
+}
+
+// Past a limit on the size of files, a write fails as it does on a full disk.
+TEST_F(CommandsTest, AFullDiskIsAnErrorAndTheOldBaselineSurvivesIt) {
+  const std::string baseline = "# " + std::string(200'000, '-') + "\n";
+  Write("kept/known.txt", baseline);
+  const CommandResult result =
+      RunProgram({"prlimit", "--fsize=100000", BuildPath("bin/delcheck"), "run",
+                  PluginPath("delcheck_unruly"), "--option", "does=miscompute", "--filter",
+                  "numeric/NEG/*", "--baseline", "kept/known.txt", "--update-baseline"},
+                 folder_.path());
+  EXPECT_TRUE(Refused(result, "kept/known.txt: cannot write"));
+  EXPECT_TRUE(Read("kept/known.txt") == baseline);
+  EXPECT_EQ(RunProgram({"ls", "-A", folder_ / "kept"}).out, "known.txt\n");
+}
+
+TEST_F(CommandsTest, LostOutputIsAnErrorUnlessItsReaderLeft) {
+  const auto list_rules = [](const std::string& rest) {
+    return RunProgram({"sh", "-c", R"("$0" list rules )" + rest, BuildPath("bin/delcheck")});
+  };
+  EXPECT_TRUE(Refused(list_rules(">/dev/full"), "cannot write to standard output"));
+  EXPECT_EQ(list_rules("| true").err, "");
+}
+
+TEST_F(CommandsTest, ASkippedRunIsNoPass) {
+  const CommandResult result = Delcheck({"run", PluginPath("delcheck_unruly"), "--filter",
+                                         "numeric/ABS/*", "--level", "quick", "--may-skip"});
+  EXPECT_EQ(result.status, 77);
+  EXPECT_THAT(result.out, HasSubstr("NOTHING CHECKED: 0 passed"));
 }
 
 }  // namespace

@@ -50,6 +50,25 @@ TEST_F(LiteRtHostTest, RemovingTheDelegateShowsWhatItDidToTheGraph) {
   EXPECT_EQ(Field("/findings/0/rule"), "fallback.wrong-value");
 }
 
+TEST_F(LiteRtHostTest, ReplayConfirmsWhatTheShimFound) {
+  const std::string unruly = PluginPath("delcheck_unruly");
+  ASSERT_EQ(Delcheck({"run", unruly, "--option", "does=miscompute", "--filter", "numeric/NEG/*",
+                      "--level", "quick", "--out", "found"})
+                .status,
+            1);
+  const auto replay = [&](const std::string& does) {
+    return Delcheck(
+        {"replay", "found/reproducers", unruly, "--option", "does=" + does, "--host", "litert"});
+  };
+  EXPECT_EQ(replay("miscompute").status, 1);
+  EXPECT_EQ(Field("/findings/0/rule"), "numeric.wrong-value");
+  EXPECT_EQ(replay("fork-and-return").status, 0);
+}
+
+TEST_F(LiteRtHostTest, ASecondDelegateThatDoesNotLoadIsNotHeldAgainstTheFirst) {
+  EXPECT_TRUE(Refused(Check("fake:simple", {"--with", "missing.so"}), "cannot load missing.so"));
+}
+
 TEST_F(LiteRtHostTest, TheRuntimesOwnCrashIsNotTheDelegates) {
   const CommandResult result = CheckFake("fallback/remove-after-run/*");
   EXPECT_EQ(result.status, 0) << result.out;

@@ -1,12 +1,16 @@
 // A delegate for float32 NEG that shares no code with our fakes or kernels. It is correct unless
 // its option `does` names a way to misbehave.
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -21,19 +25,69 @@ namespace {
 
 struct Unruly : TfLiteDelegate {
   std::string does;
-  std::string pid_file;
+  int signal = 0;  // For "signal-parent".
 };
 
 [[noreturn]] void Sleep() {
   while (true) pause();
 }
 
-void LeaveChild(const std::string& pid_file) {
-  const pid_t child = fork();
-  if (child == 0) Sleep();
-  if (std::FILE* file = std::fopen(pid_file.c_str(), "a")) {
-    std::fprintf(file, "%d\n", child);
+// Lists this process in the file `pids`. If nothing ends it, a failed test still leaves nothing.
+void NotePid() {
+  constexpr int kLifetimeSeconds = 120;
+  alarm(kLifetimeSeconds);
+  if (std::FILE* file = std::fopen("pids", "a")) {
+    std::fprintf(file, "%d\n", getpid());
     std::fclose(file);
+  }
+}
+
+// Returns once the grandchild is listed.
+void LeaveGrandchild(bool as_daemon) {
+  std::array<int, 2> ready{};
+  if (pipe(ready.data()) != 0) std::abort();
+  const pid_t child = fork();
+  if (child == 0) {
+    if (as_daemon) setsid();
+    if (fork() != 0) std::_Exit(0);
+    NotePid();
+    as_daemon ? closefrom(0) : static_cast<void>(close(ready[1]));
+    Sleep();
+  }
+  close(ready[1]);
+  char nothing = 0;
+  if (read(ready[0], &nothing, 1) != 0) std::abort();
+  close(ready[0]);
+  waitpid(child, nullptr, 0);
+}
+
+// Then it waits, so that it cannot harm a machine whose limit does not work.
+[[noreturn]] void EatMemory() {
+  constexpr size_t kBytes = 256 << 20;
+  void* memory = mmap(nullptr, kBytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory != MAP_FAILED) std::memset(memory, 1, kBytes);
+  Sleep();
+}
+
+// Twice, as `timeout` sends it.
+[[noreturn]] void SignalParent(int signal) {
+  NotePid();
+  const pid_t parent = getppid();
+  kill(parent, signal);
+  if (signal != SIGKILL) {
+    usleep(1000);
+    kill(parent, signal);
+  }
+  Sleep();
+}
+
+void Fork(const std::string& does) {
+  if (does == "fork" || does == "daemon") LeaveGrandchild(does == "daemon");
+  if (does == "fork-and-return" && fork() > 0) wait(nullptr);
+  if (does == "crash-after-child") {
+    if (fork() == 0) throw std::runtime_error("the child's own trouble");
+    wait(nullptr);
+    std::raise(SIGSEGV);
   }
 }
 
@@ -45,7 +99,9 @@ void Misbehave(const Unruly& delegate) {
   if (does == "hang") Sleep();
   if (does == "throw") throw std::runtime_error("<lost> & \x1b[2Jgone \xff");
   if (does == "exit") std::exit(0);
-  if (does == "fork") LeaveChild(delegate.pid_file);
+  if (does == "eat-memory") EatMemory();
+  if (does == "signal-parent") SignalParent(delegate.signal);
+  Fork(does);
   if (does == "leave-thread") std::thread(Sleep).detach();
   if (does == "flood") std::fputs(std::string(1 << 20, 'x').c_str(), stdout);
   if (does == "flood-forever") {
@@ -91,7 +147,9 @@ TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
 
 // A partition for each node, so that a kernel has one input and one output.
 TfLiteStatus Prepare(TfLiteContext* context, TfLiteDelegate* delegate) {
-  if (static_cast<Unruly*>(delegate)->does == "claim-nothing") return kTfLiteOk;
+  const std::string& does = static_cast<Unruly*>(delegate)->does;
+  if (does == "claim-nothing") return kTfLiteOk;
+  if (does == "hang-always") Sleep();
   TfLiteIntArray* plan = nullptr;
   if (context->GetExecutionPlan(context, &plan) != kTfLiteOk) return kTfLiteError;
   for (const int index : delcheck::ToVector(plan)) {
@@ -125,7 +183,8 @@ TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const cha
   Unruly delegate{};
   delegate.Prepare = Prepare;
   for (size_t i = 0; i < count; ++i) {
-    (std::string(keys[i]) == "does" ? delegate.does : delegate.pid_file) = values[i];
+    if (std::strcmp(keys[i], "does") == 0) delegate.does = values[i];
+    if (std::strcmp(keys[i], "signal") == 0) delegate.signal = std::stoi(values[i]);
   }
   if (delegate.does == "crash-at-once") std::abort();
   if (delegate.does != "find-no-device") return new Unruly(delegate);

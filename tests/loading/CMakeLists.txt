@@ -26,6 +26,23 @@ delcheck_form(delcheck_opaque tflite_plugin_* lazy)
 delcheck_form(delcheck_opaque_linked tflite_plugin_* lazy delcheck_old_tflite)
 delcheck_form(delcheck_opaque_eager tflite_plugin_* now)
 delcheck_form(delcheck_own_functions "Neg*; Old*" lazy)
+delcheck_form(delcheck_like_xnnpack TfLiteXNNPack* lazy)
+
+# Two versions of a library under one name, as a machine and a vendor may each have of libstdc++.
+foreach(version 1 2)
+  set(runtime delcheck_runtime_${version})
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/runtime_${version})
+  set(versions "V1 { global: TfLite*; local: *; };")
+  if(version EQUAL 2)
+    set(versions "V1 {}; V2 { global: TfLite*; local: *; } V1;")
+  endif()
+  file(CONFIGURE OUTPUT ${folder}/versions CONTENT "${versions}")
+  add_library(${runtime} SHARED $<TARGET_OBJECTS:delcheck_new_tflite_code>)
+  set_target_properties(${runtime} PROPERTIES OUTPUT_NAME delcheck_runtime
+                                              LIBRARY_OUTPUT_DIRECTORY ${folder})
+  target_link_options(${runtime} PRIVATE LINKER:--version-script=${folder}/versions)
+  delcheck_form(delcheck_needs_runtime_${version} tflite_plugin_* lazy ${runtime})
+endforeach()
 
 # GCC links a sanitized library with the sanitizer's runtime. Clang must be told to, unless the
 # program has the runtime already.

@@ -133,6 +133,22 @@ TfLiteDelegate* NegCreate(const SmallOptions* options) {
 
 void NegDestroy(TfLiteDelegate* delegate) { TfLiteOpaqueDelegateDelete(delegate); }
 
+// The habit is `num_threads`. As in XNNPACK since 2025, the flags are the third field.
+struct XnnpackOptions {
+  int32_t num_threads;
+  uint32_t runtime_flags;
+  uint32_t flags;
+  void* rest[4];
+};
+
+XnnpackOptions TfLiteXNNPackDelegateOptionsDefault() { return {kCorrect, 0, kMark}; }
+
+TfLiteDelegate* TfLiteXNNPackDelegateCreate(const XnnpackOptions* options) {
+  return CreateOpaque(options->flags == kMark ? options->num_threads : kMiscompute);
+}
+
+void TfLiteXNNPackDelegateDelete(TfLiteDelegate* delegate) { TfLiteOpaqueDelegateDelete(delegate); }
+
 // The struct of TFLite 2.10, which ends at `flags`. Reading past it faults.
 TfLiteDelegate* OldCreate(const void* /*options*/) {
   static const size_t page = getpagesize();

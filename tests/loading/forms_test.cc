@@ -112,6 +112,20 @@ TEST_F(FormsTest, OurFunctionsWinOverThoseOfALinkedTflite) {
   ExpectPass({PluginPath("delcheck_opaque_linked"), "--option", "habit=3"});
 }
 
+// The first delegate loads the old version, as delcheck itself does with libstdc++.
+TEST_F(FormsTest, ANewerCopyOfALibraryThatIsLoadedAlreadyIsPreloaded) {
+  ExpectPass({PluginPath("delcheck_needs_runtime_1"), "--with",
+              PluginPath("delcheck_needs_runtime_2"), "--suite", "numeric,lifecycle"});
+}
+
+TEST_F(FormsTest, XnnpacksFunctionsNeedNoNaming) {
+  const std::string library = PluginPath("delcheck_like_xnnpack");
+  ExpectPass({library, "--suite", "numeric,lifecycle"});
+  ExpectWrongValues({library, "--option", "num_threads=1"});
+  ExpectWrongValues({library, "--option", "flags=3"});
+  EXPECT_TRUE(Refused(Check({library, "--option", "threads=1"}), "num_threads=NUMBER"));
+}
+
 TEST_F(FormsTest, ALibraryHasFunctionsOfItsOwn) {
   ExpectPass(OwnFunctions({}));
   for (const char* defaults : {"NegSmallOptions", "NegLargeOptions"}) {

@@ -1,0 +1,18 @@
+// The names of functions, as a programmer wrote them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace delcheck {
+
+// A name that is not mangled stays as it is.
+std::string Demangled(const std::string& symbol);
+
+// For each address, counted as in the ELF file, the demangled function that holds it. Empty where
+// the file does not say, or cannot be read.
+std::vector<std::string> FunctionsAt(const std::string& path,
+                                     const std::vector<uint64_t>& addresses);
+
+}  // namespace delcheck
