@@ -96,6 +96,13 @@ double Forecast::SecondsLeft() const {
   return seconds;
 }
 
+void CircuitBreaker::StartPlan() {
+  deaths_.clear();
+  gave_up_ = false;
+  deaths_in_a_row_ =
+      ever_survived_ ? 0 : std::min(deaths_in_a_row_, kDeathsInARow - kDeathsPerOperator);
+}
+
 void CircuitBreaker::Record(const CaseResult& result) {
   if (result.worker_died) {
     ++deaths_[Subject(result.label)];
@@ -103,6 +110,7 @@ void CircuitBreaker::Record(const CaseResult& result) {
   } else if (result.outcome == Outcome::kPassed || result.outcome == Outcome::kFailed) {
     // A declined case shows nothing about the delegate's health.
     deaths_in_a_row_ = 0;
+    ever_survived_ = true;
   }
 }
 

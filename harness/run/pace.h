@@ -75,6 +75,9 @@ class Forecast {
 // many in a row did.
 class CircuitBreaker {
  public:
+  // Each plan gets a new chance, since a delegate may die on one type only. It is a short one for a
+  // delegate that has died on every case that it took.
+  void StartPlan();
   void Record(const CaseResult& result);
 
   // Why the case should not run, if so.
@@ -84,6 +87,7 @@ class CircuitBreaker {
   std::map<std::string, int> deaths_;
   int deaths_in_a_row_ = 0;
   bool gave_up_ = false;
+  bool ever_survived_ = false;
 };
 
 }  // namespace delcheck

@@ -108,7 +108,7 @@ std::vector<CaseResult> Runner::RunPlan(const std::vector<PlannedCase>& plan, do
   Progress progress{0, plan.size()};
   progress.probing = probing;
   double forecast_at = -kForecastSeconds;
-  breaker_ = {};
+  breaker_.StartPlan();
   for (const PlannedCase& planned : plan) forecast_.Expect(planned.label);
 
   const auto count = [&](const CaseResult& result) {

@@ -112,6 +112,7 @@ std::string ReplayCommand(const std::string& folder, const RunnerOptions& option
     if (options.compiler->cache_tag.empty()) add("--compile-cache", options.compiler->cache_dir);
   }
   if (options.timeout_seconds) add("--timeout", absl::StrCat(*options.timeout_seconds));
+  if (worker.memory_limit_mib) add("--memory-limit", absl::StrCat(*worker.memory_limit_mib));
   if (options.standard.exact) words.emplace_back("--exact");
   absl::c_transform(words, words.begin(), ShellWord);
   return absl::StrJoin(words, " ");

@@ -148,6 +148,7 @@ TEST_F(BadDelegateTest, OneThatHangsInEveryCaseIsGivenUpOn) {
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(Rules(), Contains("process.hang"));
   EXPECT_THAT(result.out, HasSubstr("cases in a row killed the worker"));
+  EXPECT_LT(Count("/summary/failed"), 60);
 }
 
 TEST_F(BadDelegateTest, OneThatEatsMemoryIsEnded) {
@@ -155,6 +156,7 @@ TEST_F(BadDelegateTest, OneThatEatsMemoryIsEnded) {
   EXPECT_THAT(Rules(), ElementsAre("process.crash"));
   EXPECT_THAT(Field("/findings/0/message"),
               HasSubstr("more than the --memory-limit of 192 MiB, in the kernel's invoke"));
+  EXPECT_THAT(Field("/findings/0/replay"), HasSubstr("--memory-limit 192"));
 }
 
 TEST_F(BadDelegateTest, NoProcessIsLeftBehind) {
