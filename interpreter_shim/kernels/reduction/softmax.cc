@@ -101,9 +101,10 @@ class Row {
     if (exponent == -kInfinity && radius == 0 && table_.exponential == 0) return {};
     const double roundoffs = 6 + 5 * std::abs(exponent) + 2 * std::abs(exponent + shift_);
     const double error = radius + roundoffs * arithmetic_->Roundoff() + table_.exponent;
-    // It is formed as a power of two plus a correction, which is flushed if it is subnormal.
+    // It is formed as 2^n + t p, where t = r 2^n is flushed if it is subnormal. The polynomial p
+    // stands for (e^r - 1) / r, which is at most 1 / ln 2 for a remainder r up to ln 2.
     const double flushed = AccumulatorGrid(*arithmetic_).smallest_normal;
-    const double absolute = table_.exponential + flushed;
+    const double absolute = table_.exponential + flushed / std::log(2.0);
     const double lowest = std::exp(exponent - error) - absolute;
     return {lowest < flushed ? 0 : lowest,
             std::exp(std::max(exponent, table_.lowest_exponent) + error) + absolute};

@@ -84,6 +84,13 @@ TEST(Softmax, ScalesByBeta) {
   EXPECT_THAT(ValuesOf(kTfLiteBuiltinLogSoftmax, {logits}), Near({std::log(0.25), std::log(0.75)}));
 }
 
+// exp(-85.7163) is 1.263 * 2^-124, and XNNPACK loses all but the power of two.
+TEST(Softmax, AllowsTheCorrectionToATinyPowerOfTwoToBeFlushed) {
+  const Trial trial = Alike(kTfLiteBuiltinSoftmax, {Floats({0, -85.7163})}, TfLiteSoftmaxParams{1});
+  EXPECT_TRUE(trial.Expect()->Accepts(1, 0x1p-124));
+  EXPECT_FALSE(trial.Expect()->Accepts(1, 0x1p-125));
+}
+
 TEST(Normalizations, DivideAlongTheLastAxis) {
   EXPECT_THAT(
       ValuesOf(kTfLiteBuiltinL2Normalization, {Shaped(kTfLiteFloat32, {2, 2}, {3, -4, 0, 0})}),
