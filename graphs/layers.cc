@@ -31,7 +31,8 @@ int AddConvolution(Op op, const Use& use) {
   // After PAD it is VALID, which is the pair that compilers fuse.
   const std::vector<Node>& nodes = use.builder.graph().nodes;
   const bool padded = !nodes.empty() && nodes.back().op == kTfLiteBuiltinPad;
-  params.padding = padded ? kTfLitePaddingValid : kTfLitePaddingSame;
+  const bool fits = shape[1] >= 3 && shape[2] >= 3;
+  params.padding = padded && fits ? kTfLitePaddingValid : kTfLitePaddingSame;
   return AddNode(op, use, params, WithWeights(use, {shape[3], 3, 3, shape[3]}, 0));
 }
 

@@ -64,6 +64,10 @@ TEST(RefusalTest, IndicesOutOfRange) {
                 "inside the dimension");
   ExpectRefusal({kTfLiteBuiltinStridedSlice, {row, Vector({0}), Vector({3}), Vector({0})}},
                 "stride must not be 0");
+  ExpectRefusal({kTfLiteBuiltinStridedSlice,
+                 {row, Vector({2}), Vector({2}), Vector({1})},
+                 TfLiteStridedSliceParams{0, 0, 0, 0, 0, /*offset=*/true}},
+                "an offset must lie inside");
   ExpectRefusal({kTfLiteBuiltinTranspose, {Counting({2, 2}), Vector({1, -1})}}, "axis 1 is twice");
   ExpectRefusal({kTfLiteBuiltinPad, {row, Indices({1, 2}, {-1, 0})}}, "must not be negative");
   ExpectRefusal({kTfLiteBuiltinMirrorPad,

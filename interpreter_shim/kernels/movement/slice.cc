@@ -134,6 +134,9 @@ absl::StatusOr<Steps> Resolve(const Subscript& subscript, int size) {
   }
   const int64_t end = subscript.end_is_offset ? first + subscript.end : subscript.end;
   const int64_t last = subscript.to_end ? stop : place(end);
+  // The real runtime sizes the output by the offset as it stands, and fills it by the clamped one.
+  DELCHECK_RETURN_IF_ERROR(Require(!subscript.end_is_offset || last - first == subscript.end,
+                                   "an end that is an offset must lie inside the dimension"));
   const int64_t distance = std::max<int64_t>(0, stride > 0 ? last - first : first - last);
   const int64_t step = std::abs(stride);
   return Steps{first, stride, static_cast<int>((distance + step - 1) / step)};
