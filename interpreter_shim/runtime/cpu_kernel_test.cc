@@ -54,6 +54,17 @@ TEST(ReferenceKernelTest, AShapeIsFoldedInPrepareAndFollowsAResize) {
   }
 }
 
+TEST(ReferenceKernelTest, OfTheReductionsOnlyTheProductIsFolded) {
+  for (const auto op : {kTfLiteBuiltinReduceProd, kTfLiteBuiltinSum, kTfLiteBuiltinMean}) {
+    const auto interpreter =
+        Load({{GraphOf({Filled({2}, {2, 3}), Filled({1}, {0}, kTfLiteInt32), Blank({})},
+                       {{op, {0, 1}, {2}, TfLiteReducerParams{}}}, {})}});
+    ASSERT_EQ(interpreter->AllocateTensors(), kTfLiteOk);
+    EXPECT_EQ(interpreter->tensor(2)->allocation_type,
+              op == kTfLiteBuiltinReduceProd ? kTfLitePersistentRo : kTfLiteArenaRw);
+  }
+}
+
 TEST(ReferenceKernelTest, DequantizedWeightsOutliveRunsAndAllocations) {
   RuntimeOptions options;
   options.strict = true;

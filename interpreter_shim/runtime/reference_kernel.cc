@@ -32,10 +32,8 @@ bool ReadsOnlyShapes(int op) { return op == kTfLiteBuiltinShape || op == kTfLite
 bool FoldsConstants(int op) {
   static constexpr int kFolding[] = {
       kTfLiteBuiltinBroadcastArgs, kTfLiteBuiltinConcatenation, kTfLiteBuiltinGather,
-      kTfLiteBuiltinMean,          kTfLiteBuiltinMul,           kTfLiteBuiltinRange,
-      kTfLiteBuiltinReduceAll,     kTfLiteBuiltinReduceAny,     kTfLiteBuiltinReduceMax,
-      kTfLiteBuiltinReduceMin,     kTfLiteBuiltinReduceProd,    kTfLiteBuiltinReshape,
-      kTfLiteBuiltinStridedSlice,  kTfLiteBuiltinSum,           kTfLiteBuiltinTile};
+      kTfLiteBuiltinMul,           kTfLiteBuiltinRange,         kTfLiteBuiltinReduceProd,
+      kTfLiteBuiltinReshape,       kTfLiteBuiltinStridedSlice,  kTfLiteBuiltinTile};
   return absl::c_linear_search(kFolding, op);
 }
 
