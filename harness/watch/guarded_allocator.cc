@@ -73,6 +73,10 @@ void* GuardedAllocator::Allocate(size_t bytes, size_t alignment, const BlockUse&
   pages->use = use;
   pages->block = Place(*pages, bytes, alignment, use.kind);
   pages->bytes = bytes;
+  // A delegate that reads past a constant must not act on what an earlier case left there.
+  if (use.kind == Kind::kConstant) {
+    std::memset(pages->block + bytes, kPoison, pages->end - pages->block - bytes);
+  }
   pages->is_retired = false;
   pages->is_output = false;
   live_[pages->block] = pages;

@@ -72,6 +72,13 @@ void ExpectFault(const Case& test_case, const KernelScript& misdeed, const char*
   EXPECT_EXIT(run(), ExitedWithCode(3), pattern);
 }
 
+TEST(Watcher, PutsTheSameBytesAfterAConstantEachTime) {
+  const auto reads = [](TfLiteContext& context, TfLiteNode&) {
+    EXPECT_EQ(Load<uint64_t>(context.tensors[1].data.data, sizeof(int32_t)), 0xDBDBDBDBDBDBDBDB);
+  };
+  for (const int elements : {12, 13}) Findings(OneNodeCase(kTfLiteFloat32, elements), reads);
+}
+
 TEST(Watcher, AllowsTheSlackAndTheSubgraphIndex) {
   const auto reads = [](TfLiteContext& context, TfLiteNode&) {
     Load<char>(context.tensors[0].data.data, 48 + 15);
