@@ -183,6 +183,8 @@ class Diagnosis {
       if (!isolated.ok()) continue;
       const CaseResult alone = run_(*isolated);
       if (alone.outcome != Outcome::kFailed) continue;
+      // The graph did run, so a node that is refused alone does not explain its result.
+      if (IsRefusal(FirstError(alone.findings)->rule)) continue;
       finding() = *FirstError(alone.findings);
       Rename(finding().rule, absl::StrCat("node ", node, ", run alone"));
       finding().node = node;
