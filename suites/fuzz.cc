@@ -9,6 +9,7 @@
 #include "harness/report/verdict.h"
 #include "harness/triage/triage.h"
 #include "harness/worker/interruption.h"
+#include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/status_macros.h"
 #include "suites/fuzz_cases.h"
 
@@ -19,6 +20,22 @@ constexpr int kBatchPerJob = 128;
 // For each rule and operator, and for each entry of the baseline.
 constexpr size_t kKeptFailures = 100;
 
+// What a baseline may know the case by.
+std::vector<std::string> NamesOf(const FuzzCase& fuzz_case, const CaseLabel& label) {
+  std::vector<std::string> names = {label.id};
+  if (!fuzz_case.origin.empty()) names.push_back(fuzz_case.origin);
+  if (!label.op.empty()) {
+    names.push_back(absl::StrCat(label.id, "/", label.op, "/", label.type));
+  } else if (const absl::StatusOr<Case> test_case = fuzz_case.planned.build(); test_case.ok()) {
+    for (const Graph& graph : test_case->model.graphs) {
+      for (const Node& node : graph.nodes) {
+        names.push_back(absl::StrCat(label.id, "/", OperatorName(node.op), "/graph"));
+      }
+    }
+  }
+  return names;
+}
+
 // What is remembered of the cases that have run.
 class Ledger {
  public:
@@ -27,7 +44,7 @@ class Ledger {
   void Record(const FuzzCase& fuzz_case, CaseResult result) {
     std::vector<Finding> unknown;
     for (Finding& finding : result.findings) {
-      if (!RecordIfKnown(finding, result.label, fuzz_case.origin)) {
+      if (!RecordIfKnown(finding, result.label, fuzz_case)) {
         unknown.push_back(std::move(finding));
       }
     }
@@ -51,10 +68,9 @@ class Ledger {
   }
 
  private:
-  bool RecordIfKnown(const Finding& finding, const CaseLabel& label, const std::string& origin) {
-    for (const std::string& name :
-         {label.id, origin, absl::StrCat(label.id, "/", label.op, "/", label.type)}) {
-      const BaselineEntry* entry = name.empty() ? nullptr : baseline_.Find(finding.rule, name);
+  bool RecordIfKnown(const Finding& finding, const CaseLabel& label, const FuzzCase& fuzz_case) {
+    for (const std::string& name : NamesOf(fuzz_case, label)) {
+      const BaselineEntry* entry = baseline_.Find(finding.rule, name);
       if (entry == nullptr) continue;
       ReportedFinding& known = known_.emplace(entry, ReportedFinding{finding, label}).first->second;
       known.reason = entry->reason;

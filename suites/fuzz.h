@@ -20,7 +20,8 @@ struct FuzzRequest {
 // grow with the time, the summary counts every case, but a finding lists only its first ones.
 //
 // A baseline entry covers a case if it matches the case's id, the id of the numeric case that it
-// varies, or "fuzz/SEED/N/OPERATOR/type" for the operator at fault. No entry is found stale.
+// varies, or "fuzz/SEED/N/OPERATOR/type" for the operator at fault. Where no one node is, each
+// operator of the graph gives a name, with "graph" for the type. No entry is found stale.
 absl::StatusOr<Report> Fuzz(const FuzzRequest& request, RunnerOptions options,
                             const std::string& out_dir);
 
