@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
@@ -20,6 +21,7 @@ namespace {
 constexpr int64_t kMaxBaselineBytes = 64 << 20;
 constexpr char kClaims[] = "claims";
 constexpr char kErrorTag[] = "[error<=";
+constexpr char kWhichTag[] = "[which=";
 constexpr char kWildcards[] = "*?[\\";
 
 std::string TakeWord(absl::string_view& line) {
@@ -43,6 +45,8 @@ absl::Status ParseTags(absl::string_view& rest, BaselineEntry& entry) {
       entry.level = Level::kStandard;
     } else if (TakeTag(rest, "[deep]")) {
       entry.level = Level::kDeep;
+    } else if (entry.is_claim() && TakeTag(rest, kWhichTag)) {
+      entry.claims.which = std::string(absl::StripSuffix(TakeWord(rest), "]"));
     } else if (absl::StartsWithIgnoreCase(rest, "[error")) {
       double limit = -1;
       if (!TakeTag(rest, kErrorTag) ||
@@ -56,7 +60,7 @@ absl::Status ParseTags(absl::string_view& rest, BaselineEntry& entry) {
   }
 }
 
-absl::Status ParseClaimCount(absl::string_view& rest, ClaimCount& count) {
+absl::Status ParseClaimCount(absl::string_view& rest, Claims& count) {
   if (absl::SimpleAtoi(TakeWord(rest), &count.claimed) && TakeTag(rest, "of") &&
       absl::SimpleAtoi(TakeWord(rest), &count.offered) && count.claimed >= 0 &&
       count.claimed <= count.offered) {
@@ -67,10 +71,12 @@ absl::Status ParseClaimCount(absl::string_view& rest, ClaimCount& count) {
 }
 
 absl::StatusOr<BaselineEntry> ParseEntry(const std::string& first_word, absl::string_view rest) {
-  BaselineEntry entry{ParseRule(first_word), TakeWord(rest)};
-  if (absl::EqualsIgnoreCase(first_word, kClaims)) {
+  const bool is_claim = absl::EqualsIgnoreCase(first_word, kClaims);
+  BaselineEntry entry{is_claim ? "" : absl::AsciiStrToLower(first_word), TakeWord(rest)};
+  const auto is_covered = [&entry](const RuleInfo& info) { return entry.Covers(info.rule); };
+  if (is_claim) {
     DELCHECK_RETURN_IF_ERROR(ParseClaimCount(rest, entry.claims));
-  } else if (!entry.rule) {
+  } else if (absl::c_none_of(AllRules(), is_covered)) {
     // Escaped, so that a no-break space shows.
     return absl::InvalidArgumentError(
         absl::StrCat("'", Printable(absl::CHexEscape(first_word), 60),
@@ -79,7 +85,7 @@ absl::StatusOr<BaselineEntry> ParseEntry(const std::string& first_word, absl::st
   }
   DELCHECK_RETURN_IF_ERROR(ParseTags(rest, entry));
   entry.reason = std::string(rest);
-  if (entry.rule && entry.reason.empty()) {
+  if (!is_claim && entry.reason.empty()) {
     return absl::InvalidArgumentError("a known failure needs a case pattern and a reason");
   }
   return entry;
@@ -96,13 +102,16 @@ std::string IndexKey(const std::string& pattern) {
 
 }  // namespace
 
+bool BaselineEntry::Covers(Rule rule) const { return MatchesGlob(rules, Describe(rule).id); }
+
 std::string BaselineEntry::Subject() const {
-  return absl::StrCat(rule ? Describe(*rule).id : kClaims, "  ", pattern);
+  return absl::StrCat(is_claim() ? kClaims : rules, "  ", pattern);
 }
 
 std::string BaselineEntry::Text() const {
   std::string text = Subject() + "  ";
-  if (!rule) absl::StrAppend(&text, claims.claimed, " of ", claims.offered, " ");
+  if (is_claim()) absl::StrAppend(&text, claims.claimed, " of ", claims.offered, " ");
+  if (!claims.which.empty()) absl::StrAppend(&text, kWhichTag, claims.which, "] ");
   if (flaky) text += "[flaky] ";
   if (level != Level::kQuick) text += level == Level::kDeep ? "[deep] " : "[standard] ";
   if (error_limit) absl::StrAppend(&text, kErrorTag, *error_limit, "] ");
@@ -119,8 +128,9 @@ absl::StatusOr<Baseline> Baseline::Parse(const std::string& text) {
   for (absl::string_view line : absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), '\n')) {
     ++number;
     line = absl::StripAsciiWhitespace(line);
-    if (absl::StrContains(line, '\r'))
+    if (absl::StrContains(line, '\r')) {
       return AtLine(number, "lines must end in LF or CRLF, not CR");
+    }
     if (line.empty() || line.front() == '#') continue;
     const std::string first = TakeWord(line);
     if (absl::EqualsIgnoreCase(first, "format")) {
@@ -153,7 +163,7 @@ std::vector<size_t> Baseline::Matching(const std::string& case_id) const {
 
 const BaselineEntry* Baseline::Find(Rule rule, const std::string& case_id) const {
   for (const size_t position : Matching(case_id)) {
-    if (entries_[position].rule == rule) return &entries_[position];
+    if (entries_[position].Covers(rule)) return &entries_[position];
   }
   return nullptr;
 }

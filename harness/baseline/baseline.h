@@ -4,7 +4,8 @@
 //   numeric.wrong-value  numeric/SUM/int8/*    [error<=3] Reads its bytes as uint8.
 //   process.crash        numeric/PAD/*rank=6*  [deep] Only ranks up to 5 were meant to work.
 //   process.hang         lifecycle/*thread*    [flaky] The driver sometimes loses a fence.
-//   claims               numeric/ADD/int8/*    310 of 350
+//   memory.*             numeric/TILE/*        Writes to wild addresses.
+//   claims               numeric/ADD/int8/*    21 of 24 [which=nR4cW__fdw]
 #pragma once
 
 #include <cstddef>
@@ -20,22 +21,26 @@
 
 namespace delcheck {
 
-struct ClaimCount {
+struct Claims {
   int64_t claimed = 0;
   int64_t offered = 0;
+  std::string which;  // Encodes the cases that are claimed. Empty if only the counts are known.
 };
 
 struct BaselineEntry {
-  std::optional<Rule> rule;  // Of a known failure. Absent for a claim.
+  std::string rules;  // A pattern for the rule ids of a known failure. Empty for a claim.
   std::string pattern;
   std::string reason;
   bool flaky = false;
   Level level = Level::kQuick;        // The lowest at which it fails.
   std::optional<double> error_limit;  // For the worst element, in stored numbers.
-  ClaimCount claims;
+  Claims claims;
   int line = 0;  // From 1.
 
-  // Its rule, or "claims", and its pattern.
+  bool is_claim() const { return rules.empty(); }
+  bool Covers(Rule rule) const;
+
+  // Its rules, or "claims", and its pattern.
   std::string Subject() const;
   // The whole line.
   std::string Text() const;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -15,6 +16,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "graphs/random.h"
 #include "harness/findings/text.h"
 #include "harness/report/verdict.h"
 
@@ -24,15 +26,69 @@ namespace {
 // The other suites build their cases from what the delegate claims, so their counts say nothing.
 constexpr char kClaimsSuite[] = "numeric";
 
-struct EntryReview {
-  EntryTally tally;
-  int64_t left_out = 0;
-  double worst_error = 0;
-  std::string worst_case;
-};
+// Planned cases by their ids. One that was left out has no result.
+using Cases = std::map<std::string, const CaseResult*>;
 
-bool IsClaimed(const CaseResult& result) {
-  return result.outcome != Outcome::kDeclined && result.outcome != Outcome::kNotRun;
+bool HasRun(const CaseResult* result) {
+  return result != nullptr && result->outcome != Outcome::kNotRun;
+}
+
+bool IsClaimed(const CaseResult* result) {
+  return HasRun(result) && result->outcome != Outcome::kDeclined;
+}
+
+bool NoneLeftOut(const Cases& cases) {
+  return std::all_of(cases.begin(), cases.end(), [](const auto& each) { return each.second; });
+}
+
+// `Claims::which` is, in Base64, a checksum of the offered ids and then a bit for each, in their
+// order. So it says nothing of another list of cases, as another level or release has.
+constexpr size_t kChecksumBytes = 4;
+
+std::string Checksum(const Cases& offered) {
+  uint64_t hash = 0;
+  for (const auto& [id, result] : offered) hash = Random(hash, id).Next();
+  std::string bytes;
+  for (size_t i = 0; i < kChecksumBytes; ++i) bytes += static_cast<char>(hash >> (8 * i));
+  return bytes;
+}
+
+Claims EncodeClaims(const Cases& offered, const Cases& claimed) {
+  Claims claims{static_cast<int64_t>(claimed.size()), static_cast<int64_t>(offered.size())};
+  if (claims.claimed == claims.offered) return claims;
+  std::vector<uint8_t> bits((offered.size() + 7) / 8);
+  size_t position = 0;
+  for (const auto& [id, result] : offered) {
+    bits[position / 8] |= claimed.count(id) << position % 8;
+    ++position;
+  }
+  claims.which = absl::WebSafeBase64Escape(Checksum(offered).append(bits.begin(), bits.end()));
+  return claims;
+}
+
+// The cases that were claimed when the entry was recorded, if it can tell.
+std::optional<Cases> DecodeClaims(const Claims& claims, const Cases& offered) {
+  std::string bytes;
+  if (!absl::WebSafeBase64Unescape(claims.which, &bytes) ||
+      bytes.size() != kChecksumBytes + (offered.size() + 7) / 8 ||
+      !absl::StartsWith(bytes, Checksum(offered))) {
+    return std::nullopt;
+  }
+  Cases claimed;
+  size_t position = 0;
+  for (const auto& each : offered) {
+    if (bytes[kChecksumBytes + position / 8] & 1 << position % 8) claimed.insert(each);
+    ++position;
+  }
+  return claimed;
+}
+
+Claims CurrentClaims(const Cases& offered) {
+  Cases claimed;
+  for (const auto& each : offered) {
+    if (IsClaimed(each.second)) claimed.insert(each);
+  }
+  return EncodeClaims(offered, claimed);
 }
 
 double ErrorOf(const Finding& finding) {
@@ -57,47 +113,67 @@ bool IsWithinReach(const std::string& pattern, const Reach& reach) {
   return depth >= 2 && absl::EqualsIgnoreCase(SuiteOf(folders), kClaimsSuite);
 }
 
-int64_t HitsNeeded(const BaselineEntry& entry, int64_t matched, const Reach& reach) {
-  if (entry.flaky || entry.level > reach.level) return 0;
-  if (entry.rule) return IsWithinReach(entry.pattern, reach) ? 1 : 0;
-  // A lower level lacks some of the cases, and each of those may have been a claimed one.
-  const int64_t missing = std::max<int64_t>(entry.claims.offered - matched, 0);
-  return std::max<int64_t>(entry.claims.claimed - missing, 0);
+struct EntryReview {
+  Cases cases;  // All that the entry's pattern matches.
+  EntryTally tally;
+  double worst_error = 0;
+  std::string worst_case;
+};
+
+void CountFailures(const BaselineEntry& entry, const Reach& reach, EntryReview& review) {
+  EntryTally& tally = review.tally;
+  tally.needed = IsWithinReach(entry.pattern, reach) ? 1 : 0;
+  tally.matched = static_cast<int64_t>(review.cases.size());
+  for (const auto& [id, result] : review.cases) {
+    if (!HasRun(result)) continue;
+    ++tally.reached;
+    bool fails = false;
+    for (const Finding& finding : result->findings) {
+      if (!entry.Covers(finding.rule)) continue;
+      fails = true;
+      if (ErrorOf(finding) <= review.worst_error) continue;
+      review.worst_error = ErrorOf(finding);
+      review.worst_case = id;
+    }
+    tally.hits += fails;
+  }
 }
 
-void Count(const BaselineEntry& entry, const CaseResult& result, EntryReview& review) {
-  ++review.tally.matched;
-  if (result.outcome == Outcome::kNotRun) return;
-  ++review.tally.reached;
-  bool hit = !entry.rule && IsClaimed(result);
-  for (const Finding& finding : result.findings) {
-    if (finding.rule != entry.rule) continue;
-    hit = true;
-    if (ErrorOf(finding) <= review.worst_error) continue;
-    review.worst_error = ErrorOf(finding);
-    review.worst_case = result.label.id;
+// Where the entry says which cases were claimed, only those count, so no gain hides a loss.
+void CountClaims(const Claims& claims, EntryReview& review) {
+  EntryTally& tally = review.tally;
+  // A lower level lacks some of the cases, and each of those may have been a claimed one.
+  const int64_t missing =
+      std::max<int64_t>(claims.offered - static_cast<int64_t>(review.cases.size()), 0);
+  tally.needed = std::max<int64_t>(claims.claimed - missing, 0);
+  const std::optional<Cases> recorded = DecodeClaims(claims, review.cases);
+  for (const auto& [id, result] : recorded ? *recorded : review.cases) {
+    ++tally.matched;
+    tally.reached += HasRun(result);
+    tally.hits += IsClaimed(result);
+    if (recorded && HasRun(result) && !IsClaimed(result)) tally.lost_case = id;
   }
-  review.tally.hits += hit;
 }
 
 // One for each entry.
 std::vector<EntryReview> Review(const Baseline& baseline, const std::vector<CaseResult>& results,
                                 const Reach& reach) {
-  const std::vector<BaselineEntry>& entries = baseline.entries();
-  std::vector<EntryReview> reviews(entries.size());
-  for (const CaseResult& result : results) {
-    for (const size_t i : baseline.Matching(result.label.id)) Count(entries[i], result, reviews[i]);
-  }
-  for (const std::string& id : reach.left_out) {
-    for (const size_t i : baseline.Matching(id)) ++reviews[i].left_out;
-  }
-  for (size_t i = 0; i < entries.size(); ++i) {
-    EntryTally& tally = reviews[i].tally;
-    tally.line = entries[i].line;
-    tally.entry = entries[i].Subject();
-    tally.is_claim = !entries[i].rule;
-    tally.matched += reviews[i].left_out;
-    tally.needed = HitsNeeded(entries[i], tally.matched, reach);
+  std::vector<EntryReview> reviews(baseline.entries().size());
+  const auto add = [&](const std::string& id, const CaseResult* result) {
+    for (const size_t i : baseline.Matching(id)) reviews[i].cases.emplace(id, result);
+  };
+  for (const CaseResult& result : results) add(result.label.id, &result);
+  for (const std::string& id : reach.left_out) add(id, nullptr);
+
+  for (size_t i = 0; i < reviews.size(); ++i) {
+    const BaselineEntry& entry = baseline.entries()[i];
+    reviews[i].tally = {entry.line, entry.Subject(), entry.is_claim()};
+    if (entry.is_claim()) {
+      CountClaims(entry.claims, reviews[i]);
+    } else {
+      CountFailures(entry, reach, reviews[i]);
+    }
+    if (entry.flaky || entry.level > reach.level) reviews[i].tally.needed = 0;
   }
   return reviews;
 }
@@ -106,20 +182,31 @@ bool ErrorGrew(const BaselineEntry& entry, const EntryReview& review) {
   return entry.error_limit && review.worst_error > *entry.error_limit;
 }
 
+// A run that saw only some of the cases takes away what it found lost, and adds nothing.
+Claims RevisedClaims(Claims claims, const EntryReview& review) {
+  if (NoneLeftOut(review.cases) && review.cases.size() >= claims.offered) {
+    return CurrentClaims(review.cases);
+  }
+  if (Shortfall(review.tally) == 0) return claims;
+  if (std::optional<Cases> kept = DecodeClaims(claims, review.cases)) {
+    for (const auto& [id, result] : review.cases) {
+      if (HasRun(result) && !IsClaimed(result)) kept->erase(id);
+    }
+    return EncodeClaims(review.cases, *kept);
+  }
+  claims.claimed -= Shortfall(review.tally);
+  return claims;
+}
+
 // The entry as it should now be, or nothing if it should go.
 std::optional<BaselineEntry> Revised(BaselineEntry entry, const EntryReview& review) {
-  const EntryTally& tally = review.tally;
-  if (entry.rule) {
-    if (Shortfall(tally) > 0) return std::nullopt;
+  if (!entry.is_claim()) {
+    if (Shortfall(review.tally) > 0) return std::nullopt;
     if (ErrorGrew(entry, review)) entry.error_limit = LimitFor(review.worst_error);
     return entry;
   }
-  if (entry.flaky || tally.reached == 0) return entry;
-  if (review.left_out == 0 && tally.matched >= entry.claims.offered) {
-    entry.claims = {tally.hits, tally.matched};
-  } else {
-    entry.claims.claimed -= Shortfall(tally);
-  }
+  if (entry.flaky || review.tally.reached == 0) return entry;
+  entry.claims = RevisedClaims(entry.claims, review);
   return entry.claims.claimed > 0 ? std::optional(entry) : std::nullopt;
 }
 
@@ -140,8 +227,8 @@ struct Family {
     const Finding* finding;
   };
 
+  Cases cases;
   Tally tally;
-  bool whole = true;  // No case was left out.
   bool has_claim_entry = false;
   std::map<Rule, std::vector<Failure>> new_failures;
 };
@@ -152,13 +239,14 @@ std::map<std::string, Family> Families(const Baseline& baseline,
   const auto family_of = [&families](const std::string& id) -> Family& {
     return families[id.substr(0, id.rfind('/') + 1)];
   };
-  for (const std::string& id : reach.left_out) family_of(id).whole = false;
+  for (const std::string& id : reach.left_out) family_of(id).cases.emplace(id, nullptr);
   for (const CaseResult& result : results) {
     const std::string& id = result.label.id;
     Family& family = family_of(id);
+    family.cases.emplace(id, &result);
     family.tally.Count(result.outcome);
     for (const size_t i : baseline.Matching(id)) {
-      family.has_claim_entry |= !baseline.entries()[i].rule;
+      family.has_claim_entry |= baseline.entries()[i].is_claim();
     }
     for (const Finding& finding : result.findings) {
       if (!IsError(finding) || baseline.Find(finding.rule, id)) continue;
@@ -175,7 +263,7 @@ std::map<std::string, Family> Families(const Baseline& baseline,
 
 BaselineEntry KnownFailure(std::string pattern, const Finding& finding, Level level) {
   constexpr size_t kReasonWidth = 160;
-  return {finding.rule,
+  return {Describe(finding.rule).id,
           std::move(pattern),
           "Not yet explained: " + Printable(finding.message, kReasonWidth),
           /*flaky=*/false,
@@ -186,7 +274,8 @@ BaselineEntry KnownFailure(std::string pattern, const Finding& finding, Level le
 // A wildcard is used only where it covers no case that passes.
 void AddKnownFailures(const std::string& folder, const Family& family, Level level,
                       std::vector<BaselineEntry>& entries) {
-  const bool all_known = SuiteOf(folder) == kClaimsSuite && family.whole && !family.tally.not_run;
+  const bool all_known =
+      SuiteOf(folder) == kClaimsSuite && NoneLeftOut(family.cases) && !family.tally.not_run;
   for (const auto& [rule, failures] : family.new_failures) {
     if (all_known && failures.size() > 1 && failures.size() == family.tally.claimed()) {
       const auto worst = std::max_element(
@@ -205,11 +294,10 @@ std::vector<BaselineEntry> NewEntries(const std::map<std::string, Family>& famil
   std::vector<BaselineEntry> entries;
   for (const auto& [folder, family] : families) AddKnownFailures(folder, family, level, entries);
   for (const auto& [folder, family] : families) {
-    const Tally& tally = family.tally;
-    if (SuiteOf(folder) != kClaimsSuite || !family.whole || family.has_claim_entry) continue;
-    if (tally.claimed() == 0) continue;
-    entries.push_back({std::nullopt, Escaped(folder) + "*"});
-    entries.back().claims = {tally.claimed(), tally.cases()};
+    if (SuiteOf(folder) != kClaimsSuite || family.has_claim_entry) continue;
+    if (!NoneLeftOut(family.cases) || family.tally.claimed() == 0) continue;
+    entries.push_back({/*rules=*/"", Escaped(folder) + "*"});
+    entries.back().claims = CurrentClaims(family.cases);
   }
   return entries;
 }

@@ -53,10 +53,23 @@ TEST(BaselineTest, NamesTheLineThatIsMalformed) {
   const auto error = [](const std::string& line) { return ErrorOf(Baseline::Parse("#\n" + line)); };
   EXPECT_THAT(error("format 2"), HasSubstr("line 2: this delcheck reads format 1"));
   EXPECT_THAT(error("numeric.bias;a;b"), HasSubstr("is no rule"));
+  EXPECT_THAT(error("numerics.* a Why."), HasSubstr("is no rule"));
   EXPECT_THAT(error("numeric.bias a [flaky]"), HasSubstr("needs a case pattern and a reason"));
   EXPECT_THAT(error("numeric.bias a [error<=0,5] Why."), HasSubstr("[error<=0.25]"));
   EXPECT_THAT(error("claims a 5 of 4"), HasSubstr("two counts"));
   EXPECT_THAT(error("# Hides the next line.\rnumeric.bias a b"), HasSubstr("not CR"));
+}
+
+TEST(BaselineTest, AWildcardCoversSeveralRules) {
+  ASSERT_OK_AND_ASSIGN(const Baseline baseline,
+                       Baseline::Parse("Memory.* a Why.\n* b Why.\nclaims * 1 of 1"));
+  EXPECT_NE(baseline.Find(Rule::kWrotePastOutput, "a"), nullptr);
+  EXPECT_EQ(baseline.Find(Rule::kCrash, "a"), nullptr);
+  EXPECT_NE(baseline.Find(Rule::kCrash, "b"), nullptr);
+  EXPECT_EQ(baseline.Find(Rule::kCrash, "c"), nullptr);
+  EXPECT_TRUE(Reviewed("numeric.* a Why.", {Wrong("a")}).Passed());
+  EXPECT_THAT(Reviewed("memory.* a Why.", {Wrong("a")}).stale_entries,
+              ElementsAre("line 1: memory.*  a no longer fails"));
 }
 
 TEST(BaselineTest, TheIndexFindsWhatAScanWould) {
@@ -71,8 +84,9 @@ TEST(BaselineTest, TheIndexFindsWhatAScanWould) {
                                              "numeric/ADD",
                                              "a/\\[x]"};
   std::string text;
-  for (const std::string& pattern : patterns)
+  for (const std::string& pattern : patterns) {
     absl::StrAppend(&text, "numeric.bias ", pattern, " r\n");
+  }
   ASSERT_OK_AND_ASSIGN(const Baseline baseline, Baseline::Parse(text));
   for (const char* id :
        {"numeric/add/int8/A", "numeric/MUL/int8/a", "numeric/ADD", "a/b/", "a/[x]"}) {
@@ -129,6 +143,56 @@ TEST(ReviewTest, AClaimIsLostOnlyIfTheOtherCasesCannotMakeUpForIt) {
   EXPECT_FALSE(Reviewed(text, {Declined("a"), Declined("c")}).Passed());
 }
 
+// Twenty cases of one operator and type, of which `first` to `last` are claimed.
+Results Claiming(int first, int last) {
+  Results results;
+  for (int i = 10; i < 30; ++i) {
+    const std::string id = absl::StrCat("numeric/ADD/int8/", i);
+    results.push_back(i >= first && i <= last ? Passed(id) : Declined(id));
+  }
+  return results;
+}
+
+// Keeps the first `count` results, as a filter or a shard would.
+Reach LeaveOutAfter(size_t count, Results& results) {
+  Reach reach;
+  for (; results.size() > count; results.pop_back()) {
+    reach.left_out.push_back(results.back().label.id);
+  }
+  return reach;
+}
+
+TEST(ReviewTest, NoGainHidesTheLossOfARecordedClaim) {
+  const std::string text = Updated("", Claiming(12, 20));
+  EXPECT_TRUE(Reviewed(text, Claiming(12, 20)).Passed());
+  EXPECT_TRUE(Reviewed(text, Claiming(10, 29)).Passed());
+  EXPECT_THAT(Reviewed(text, Claiming(13, 29)).lost_claims,
+              ElementsAre(HasSubstr("has lost 1 case, such as numeric/ADD/int8/12")));
+  EXPECT_EQ(Updated(text, Claiming(13, 21)), Updated("", Claiming(13, 21)));
+}
+
+TEST(ReviewTest, APartOfARunSeesTheLossOfARecordedClaim) {
+  const std::string text = Updated("", Claiming(12, 20));
+  Results same = Claiming(12, 20);
+  Results fewer = Claiming(13, 20);
+  const Reach reach = LeaveOutAfter(5, same);
+  LeaveOutAfter(5, fewer);
+  EXPECT_TRUE(Reviewed(text, same, reach).Passed());
+  EXPECT_THAT(Reviewed(text, fewer, reach).lost_claims, ElementsAre(HasSubstr("int8/12")));
+  EXPECT_EQ(Updated(text, same, reach), text);
+  EXPECT_EQ(Updated(text, fewer, reach), Updated("", Claiming(13, 20)));
+}
+
+TEST(ReviewTest, OnlyTheCountHoldsForAnotherListOfCases) {
+  const std::string text = Updated("", Claiming(12, 20));
+  const auto renamed = [](Results results) {
+    results.front().label.id = "numeric/ADD/int8/new";
+    return results;
+  };
+  EXPECT_TRUE(Reviewed(text, renamed(Claiming(12, 20))).Passed());
+  EXPECT_FALSE(Reviewed(text, renamed(Claiming(13, 20))).Passed());
+}
+
 TEST(UpdateTest, UsesAWildcardOnlyWhereNoCasePasses) {
   const Results results = {Wrong("numeric/ADD/int8/a", 1), Wrong("numeric/ADD/int8/b", 4),
                            Declined("numeric/ADD/int8/c"), Wrong("numeric/MUL/int8/a"),
@@ -138,7 +202,7 @@ TEST(UpdateTest, UsesAWildcardOnlyWhereNoCasePasses) {
 numeric.wrong-value  cases/my?\[1]\*  [error<=2] Not yet explained: Off.
 numeric.wrong-value  numeric/ADD/int8/*  [standard] [error<=8] Not yet explained: Off.
 numeric.wrong-value  numeric/MUL/int8/a  [error<=2] Not yet explained: Off.
-claims  numeric/ADD/int8/*  2 of 3
+claims  numeric/ADD/int8/*  2 of 3 [which=AAOlpgM]
 claims  numeric/MUL/int8/*  2 of 2
 )");
   EXPECT_TRUE(Baseline::Parse(text)->Excuses(results.back()));
@@ -160,7 +224,7 @@ TEST(UpdateTest, KeepsCommentsReasonsAndUntouchedLines) {
             "\xEF\xBB\xBF# Ours.\r\n"
             "numeric.wrong-value  numeric/ADD/int8/b  [error<=6] See ticket 7.\r\n"
             "\r\n"
-            "claims  numeric/ADD/int8/*  2 of 3 Needed for speech.\r\n"
+            "claims  numeric/ADD/int8/*  2 of 3 [which=AAOlpgM] Needed for speech.\r\n"
             "process.hang \t lifecycle/*   Not reached.\r\n");
 }
 

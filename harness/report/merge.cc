@@ -162,8 +162,10 @@ void MergeCounts(const Report& shard, Report& whole) {
   }
   for (const auto& [cause, count] : shard.not_run_causes) whole.not_run_causes[cause] += count;
   for (size_t i = 0; i < whole.entry_tallies.size(); ++i) {
-    whole.entry_tallies[i].reached += shard.entry_tallies[i].reached;
-    whole.entry_tallies[i].hits += shard.entry_tallies[i].hits;
+    EntryTally& tally = whole.entry_tallies[i];
+    tally.reached += shard.entry_tallies[i].reached;
+    tally.hits += shard.entry_tallies[i].hits;
+    if (tally.lost_case.empty()) tally.lost_case = shard.entry_tallies[i].lost_case;
   }
 }
 

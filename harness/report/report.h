@@ -84,6 +84,7 @@ struct EntryTally {
   int64_t matched = 0;  // With those that a filter, the shard or the budget left out.
   int64_t reached = 0;
   int64_t hits = 0;
+  std::string lost_case;  // One that is no longer claimed, if the line records which were.
 };
 
 // How a run differs from an earlier one, a sentence for each change.

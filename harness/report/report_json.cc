@@ -157,6 +157,7 @@ void Fields(EntryTally& tally, Visit& field) {
   field("matched", tally.matched);
   field("reached", tally.reached);
   field("hits", tally.hits);
+  field("lost_case", tally.lost_case);
 }
 
 template <typename Visit>

@@ -28,7 +28,9 @@ void JudgeEntries(Report& report) {
     if (lacking == 0) continue;
     const std::string place = absl::StrCat("line ", tally.line, ": ", tally.entry);
     if (tally.is_claim) {
-      report.lost_claims.push_back(absl::StrCat(place, " has lost ", Counted(lacking, "case")));
+      report.lost_claims.push_back(absl::StrCat(place, " has lost ", Counted(lacking, "case"),
+                                                tally.lost_case.empty() ? "" : ", such as ",
+                                                tally.lost_case));
     } else {
       report.stale_entries.push_back(place + " no longer fails");
     }
