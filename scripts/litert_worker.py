@@ -28,6 +28,7 @@ OUT_OF_REACH = (
     " device, fail a host call or measure leaks"
 )
 SETTINGS_OPTION = "delcheck.settings"
+FUNCTION_OPTIONS = ("delcheck.create", "delcheck.destroy")
 EMPTY_SETTINGS = struct.pack("<IHHi", 8, 4, 4, 4)  # A flatbuffer whose root table has no field.
 
 Json = dict[str, Any]
@@ -52,18 +53,19 @@ def send(channel: BinaryIO, header: Json, arrays: list[bytes]) -> None:
     channel.flush()
 
 
-class StableDelegate:
-    """What load_delegate returns, for the kind of library that it cannot load."""
+class NativeDelegate:
+    """What load_delegate returns, for the kinds of library that it cannot load."""
 
     pointer = 0
 
-    def __init__(self, library: ctypes.CDLL, settings: bytes) -> None:
+    def __init__(self, create: int, destroy: int, settings: bytes | None = None) -> None:
+        """The functions are addresses. `create` gets the root table of `settings`, or null."""
         address = ctypes.c_size_t
-        _, _, _, table = (address * 4).in_dll(library, "TFL_TheStableDelegate")
-        create, destroy = (address * 2).from_address(table)
         self.destroy = ctypes.CFUNCTYPE(None, address)(destroy)
-        self.settings = ctypes.create_string_buffer(settings)
-        root = ctypes.addressof(self.settings) + struct.unpack_from("<I", settings)[0]
+        root = 0
+        if settings is not None:
+            self.settings = ctypes.create_string_buffer(settings)
+            root = ctypes.addressof(self.settings) + struct.unpack_from("<I", settings)[0]
         self.pointer = ctypes.CFUNCTYPE(address, address)(create)(root)
         if not self.pointer:
             raise ValueError("creating the delegate failed")
@@ -74,6 +76,21 @@ class StableDelegate:
 
     def _get_native_delegate_pointer(self) -> int:
         return self.pointer
+
+
+def stable_delegate(library: ctypes.CDLL, settings: bytes) -> NativeDelegate:
+    _, _, _, table = (ctypes.c_size_t * 4).in_dll(library, "TFL_TheStableDelegate")
+    create, destroy = (ctypes.c_size_t * 2).from_address(table)
+    return NativeDelegate(create, destroy, settings)
+
+
+def delegate_of_own_functions(library: ctypes.CDLL, options: dict[str, str]) -> NativeDelegate:
+    if options.keys() != set(FUNCTION_OPTIONS):
+        raise ValueError("on this host, --create needs --destroy, and takes no options")
+    create, destroy = (
+        ctypes.addressof(ctypes.c_char.in_dll(library, options[key])) for key in FUNCTION_OPTIONS
+    )
+    return NativeDelegate(create, destroy)
 
 
 PrepareFunction = ctypes.CFUNCTYPE(ctypes.c_int, Address, Address)
@@ -191,20 +208,20 @@ class Runtime:
         options = {key: value.replace("{tmp}", self.case_folder) for key, value in spec["options"]}
         if "settings" in spec:
             del options[SETTINGS_OPTION]
-        if any(key.startswith("delcheck.") for key in options):
-            raise ValueError("only the shim can create it in this way")
         folder = os.path.dirname(spec["library"])
         os.environ["TFLITE_STABLE_DELEGATE_LIBRARY_PATH"] = folder
         # ctypes would bind every function at once, and the shim binds each when it is called.
         ctypes.CDLL(None).dlopen(os.fsencode(spec["library"]), os.RTLD_LAZY)
         library = ctypes.CDLL(spec["library"])
+        if any(key.startswith("delcheck.") for key in options):
+            return delegate_of_own_functions(library, options)
         is_stable = hasattr(library, "TFL_TheStableDelegate")
         is_plugin = hasattr(library, "tflite_plugin_create_delegate")
         if "settings" not in spec and (is_plugin or not is_stable):
             return self.api.load_delegate(spec["library"], options)
         if options:
             raise ValueError("a stable delegate takes --stable_delegate_settings_file")
-        return StableDelegate(library, bytes(spec.get("settings", EMPTY_SETTINGS)))
+        return stable_delegate(library, bytes(spec.get("settings", EMPTY_SETTINGS)))
 
 
 class Application:

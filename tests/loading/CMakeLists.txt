@@ -26,6 +26,7 @@ delcheck_form(delcheck_opaque tflite_plugin_* lazy)
 delcheck_form(delcheck_opaque_linked tflite_plugin_* lazy delcheck_old_tflite)
 delcheck_form(delcheck_opaque_eager tflite_plugin_* now)
 delcheck_form(delcheck_own_functions "Neg*; Old*" lazy)
+delcheck_form(delcheck_own_functions_current Neg* lazy delcheck_new_tflite_code)
 delcheck_form(delcheck_like_xnnpack TfLiteXNNPack* lazy)
 
 # Two versions of a library under one name, as a machine and a vendor may each have of libstdc++.

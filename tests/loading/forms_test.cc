@@ -135,6 +135,16 @@ TEST_F(FormsTest, ALibraryHasFunctionsOfItsOwn) {
   }
 }
 
+TEST_F(FormsTest, TheRealRuntimeTakesThemWithoutOptions) {
+  SKIP_WITHOUT_LITERT();
+  Words naming = OwnFunctions({"--host", "litert", "--suite", "numeric"});
+  naming.front() = PluginPath("delcheck_own_functions_current");
+  EXPECT_EQ(Check(naming).status, 0);
+  EXPECT_GT(Count("/summary/passed"), 0);
+  naming.insert(naming.end(), {"--default-options", "NegSmallOptions"});
+  EXPECT_TRUE(Refused(Check(naming), "takes no options"));
+}
+
 TEST_F(FormsTest, MistakesInNamingThemAreRefused) {
   const std::string library = PluginPath("delcheck_own_functions");
   EXPECT_TRUE(Refused(Check({library}), "--create and --destroy"));
