@@ -1,7 +1,9 @@
+#include <filesystem>
 #include <iostream>
 #include <memory>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -15,15 +17,19 @@
 namespace delcheck::cli {
 namespace {
 
-absl::StatusOr<StoredReport> Load(const std::string& path) {
+absl::StatusOr<StoredReport> Load(std::string path) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    path = std::filesystem::path(path) / "report.json";
+  }
   DELCHECK_ASSIGN_OR_RETURN(Report report, ReadReport(path));
-  return StoredReport{path, std::move(report)};
+  return StoredReport{std::move(path), std::move(report)};
 }
 
 class ReportCommand : public Command {
  public:
   void Declare(Flags& flags) override {
-    flags.Add("REPORT", "", paths_, "The report.json of a run, or of each of its shards");
+    flags.Add("REPORT", "", paths_,
+              "The report.json or --out folder of a run, or of each of its shards");
     flags.Add("--against", "OLD.json", against_, "Show what changed since this report");
     flags.Add("--out", "DIR", out_dir_, "Where the merged report goes");
   }

@@ -142,17 +142,6 @@ absl::StatusOr<std::string> AcceptResults(const Reach& reach, Runner& runner,
                       " changed, ", update.removed, " removed");
 }
 
-// Stops at the first claim, which comes early: the plan takes each operator and type in turn.
-bool ClaimsAnything(Level level, Runner& runner) {
-  for (const PlannedCase& planned : PlanNumeric({kDefaultSeed, level}, {})) {
-    const absl::StatusOr<Case> test_case = planned.build();
-    if (!test_case.ok()) continue;
-    const Outcome outcome = runner.Run(*test_case).outcome;
-    if (outcome != Outcome::kDeclined) return outcome != Outcome::kNotRun;
-  }
-  return false;
-}
-
 // A delegate that needs what this host lacks dies without blame, and so seems to claim nothing.
 // The probe may have used up its deaths, so the case that shows the cause is run once more.
 absl::Status RequireFitHost(const std::vector<PlannedCase>& plan,
@@ -173,7 +162,10 @@ absl::Status RequireFitHost(const std::vector<PlannedCase>& plan,
 // An operator that was asked for by name must be claimed, whatever else is.
 bool MayStayEmpty(const Selection& selection, const Report& report, const Runner& runner) {
   const bool must_claim = !selection.request.ops.empty() && !report.operators.empty();
-  return WasSkipped(selection, report) && !must_claim && !runner.OutOfTime();
+  // To decline the cases that failed is one way to fix them.
+  const bool all_fixed =
+      !selection.ids.empty() && report.summary.declined == report.summary.cases();
+  return (WasSkipped(selection, report) || all_fixed) && !must_claim && !runner.OutOfTime();
 }
 
 }  // namespace
@@ -223,6 +215,17 @@ absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions o
   }
   report.seconds = runner.seconds();
   return report;
+}
+
+// Stops at the first claim, which comes early: the plan takes each operator and type in turn.
+bool ClaimsAnything(Level level, Runner& runner) {
+  for (const PlannedCase& planned : PlanNumeric({kDefaultSeed, level}, {})) {
+    const absl::StatusOr<Case> test_case = planned.build();
+    if (!test_case.ok()) continue;
+    const Outcome outcome = runner.Run(*test_case).outcome;
+    if (outcome != Outcome::kDeclined) return outcome != Outcome::kNotRun;
+  }
+  return false;
 }
 
 bool WasSkipped(const Selection& selection, const Report& report) {

@@ -15,6 +15,9 @@ namespace delcheck {
 absl::StatusOr<Report> CheckDelegate(const Selection& selection, RunnerOptions options,
                                      const std::string& out_dir);
 
+// Whether the delegate claims any case of the numeric suite at this level.
+bool ClaimsAnything(Level level, Runner& runner);
+
 // Whether a run with `may_skip` found nothing wrong only because it checked nothing.
 bool WasSkipped(const Selection& selection, const Report& report);
 

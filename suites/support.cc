@@ -1,6 +1,7 @@
 #include "suites/support.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <utility>
@@ -18,6 +19,8 @@ namespace {
 constexpr int kHighestRank = 8;
 // Cases draw their options freely, so a value that fewer of them share may be a coincidence.
 constexpr int64_t kLeastCasesForOption = 3;
+// A limit is named only if chance alone would have all of its cases declined more rarely than this.
+constexpr double kChance = 0.1;
 
 // In order of preference: of two that account for the same cases, the earlier one is named.
 using Properties = std::vector<std::string>;
@@ -70,6 +73,10 @@ void AddOperandProperties(const TensorRecipe& input, Properties& properties) {
   const bool per_channel =
       input.scaling.kind == Scaling::Kind::kPerChannel && input.shape.at(input.scaling.index) > 1;
   add(per_channel ? "quantized per channel" : "not quantized per channel");
+  if (input.data.kind != Data::Kind::kGiven) return;
+  const std::vector<double>& values = input.data.values;
+  if (absl::c_any_of(values, [](double value) { return value < 0; })) add("negative");
+  if (absl::c_any_of(values, [](double value) { return value != 1; })) add("other than 1");
 }
 
 Properties OperandProperties(const OperatorCase& definition) {
@@ -82,9 +89,20 @@ Properties OperandProperties(const OperatorCase& definition) {
   return properties;
 }
 
+bool PoolSkipsInputs(const OperatorCase& definition) {
+  const TfLiteBuiltinOperator op = definition.op;
+  if (op != kTfLiteBuiltinMaxPool2d && op != kTfLiteBuiltinAveragePool2d &&
+      op != kTfLiteBuiltinL2Pool2d) {
+    return false;
+  }
+  const auto pool = definition.options.As<TfLitePoolParams>();
+  return pool.stride_height > pool.filter_height || pool.stride_width > pool.filter_width;
+}
+
 // `names` are those of the options that any case of the operator and type sets.
 Properties OptionProperties(const OperatorCase& definition, std::set<std::string> names) {
   Properties properties;
+  if (PoolSkipsInputs(definition)) properties.emplace_back("a stride above the filter's size");
   for (const OptionText& option : DescribeOptions(definition.op, definition.options)) {
     properties.push_back(absl::StrCat(option.name, "=", option.value));
     properties.push_back(absl::StrCat("any ", option.name, " but the default"));
@@ -117,12 +135,20 @@ Limit WidestLimit(const std::vector<Offer>& declined, Aspect aspect,
 // first, since the few cases with a rare operand often share an option by chance.
 void FindLimits(const std::vector<Offer>& claimed, std::vector<Offer> declined, SupportRow& row) {
   if (claimed.empty()) return;
-  for (const Aspect aspect : {&Offer::operands, &Offer::options}) {
+  const auto is_no_chance = [&](const Limit& limit) {
+    const auto count = static_cast<double>(declined.size());
+    const double share_declined = count / (count + static_cast<double>(claimed.size()));
+    return std::pow(share_declined, static_cast<double>(limit.cases)) < kChance;
+  };
+  // A rare operand stands out only once the options have accounted for their cases.
+  for (const Aspect aspect : {&Offer::operands, &Offer::options, &Offer::operands}) {
     std::set<std::string> accepted;
     for (const Offer& offer : claimed)
       accepted.insert((offer.*aspect).begin(), (offer.*aspect).end());
     const int64_t least = aspect == &Offer::options ? kLeastCasesForOption : 1;
-    for (Limit limit; (limit = WidestLimit(declined, aspect, accepted)).cases >= least;) {
+    while (true) {
+      const Limit limit = WidestLimit(declined, aspect, accepted);
+      if (limit.cases < least || !is_no_chance(limit)) break;
       const auto accounted = [&](const Offer& offer) { return Has(offer, aspect, limit.property); };
       declined.erase(std::remove_if(declined.begin(), declined.end(), accounted), declined.end());
       row.limits.push_back(limit);

@@ -92,9 +92,7 @@ class Experimenter {
       if (variant.is_in_all) break;
     }
     if (!claimed.empty()) return "it is claimed " + absl::StrJoin(claimed, ", or ");
-    if (variants.empty()) return "";
-    return absl::StrCat("its ", Counted(static_cast<int64_t>(variants.size()), "variant"),
-                        variants.size() == 1 ? " is" : " are", " declined too");
+    return variants.empty() ? "" : "no change of type, shape or option gets it claimed";
   }
 
   const TracedGraph& traced_;

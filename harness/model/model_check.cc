@@ -4,15 +4,18 @@
 
 #include <map>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "harness/model/declined_nodes.h"
 #include "harness/model/single_nodes.h"
 #include "harness/model/whole_graph.h"
 #include "harness/model/windows.h"
+#include "harness/report/illustrate.h"
 #include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/status_macros.h"
 
@@ -50,12 +53,41 @@ Claims FindClaims(const TracedGraph& traced, const Trial& whole, Runner& runner)
   return {whole.partitions, whole.log, unknown};
 }
 
+Graph WithTracedShapes(Graph graph, const TracedGraph& traced) {
+  for (int i = 0; i < static_cast<int>(graph.tensors.size()); ++i) {
+    if (traced.value(i).type != kTfLiteNoType) graph.tensors[i].shape = traced.value(i).shape;
+  }
+  return graph;
+}
+
+// `nodes`, with a few that feed them and a few that read their results.
+std::vector<int> WithNeighbours(const Graph& graph, const std::vector<int>& nodes) {
+  constexpr int kMostOnEachSide = 4;
+  const std::vector<Node>& all = graph.nodes;
+  const auto feeds = [&all](int from, int to) {
+    return absl::c_find_first_of(all[from].outputs, all[to].inputs) != all[from].outputs.end();
+  };
+  std::vector<int> shown;
+  int feeders = 0;
+  int readers = 0;
+  for (int other = 0; other < static_cast<int>(all.size()); ++other) {
+    const bool is_feeder = absl::c_any_of(nodes, [&](int node) { return feeds(other, node); });
+    const bool is_reader = absl::c_any_of(nodes, [&](int node) { return feeds(node, other); });
+    if (absl::c_linear_search(nodes, other) || (is_feeder && ++feeders <= kMostOnEachSide) ||
+        (is_reader && ++readers <= kMostOnEachSide)) {
+      shown.push_back(other);
+    }
+  }
+  return shown;
+}
+
 // Takes one graph through the stages.
 class GraphChecker {
  public:
-  GraphChecker(TracedGraph& traced, Runner& runner, std::set<NodeAddress>& faulty,
-               std::vector<Judgement>& judgements)
-      : traced_(traced),
+  GraphChecker(const Graph& original, TracedGraph& traced, Runner& runner,
+               std::set<NodeAddress>& faulty, std::vector<Judgement>& judgements)
+      : drawn_(WithTracedShapes(original, traced)),
+        traced_(traced),
         runner_(runner),
         faulty_(faulty),
         judgements_(judgements),
@@ -109,6 +141,8 @@ class GraphChecker {
         reasons[node] = "kept on the CPU, as asked";
       } else if (whole_.claims_hold) {
         declined.push_back(node);
+      } else {
+        reasons[node] = "the runtime refuses the delegate for the whole graph";
       }
     }
     reasons.merge(ExplainDeclined(traced_, declined, claims_.log, runner_));
@@ -137,9 +171,28 @@ class GraphChecker {
       faulty_.emplace(traced_.subgraph(), *failure->node);
       result_.nodes[*failure->node].outcome = result.outcome;
     }
+    if (!result.findings.empty() && result.findings.front().node) {
+      const Finding& finding = result.findings.front();
+      judgement.sketch =
+          Sketch(judgement.window.empty() ? std::vector{*finding.node} : judgement.window, finding);
+    }
     judgements_.push_back(std::move(judgement));
   }
 
+  GraphSketch Sketch(const std::vector<int>& blamed, const Finding& finding) const {
+    const std::optional<int> wrong = IsAboutResults(finding.rule) ? finding.tensor : std::nullopt;
+    GraphSketch sketch = SketchNodes(drawn_, WithNeighbours(drawn_, blamed), wrong);
+    sketch.is_excerpt = true;
+    sketch.partitions_unknown = claims_.unknown;
+    for (GraphSketch::Node& node : sketch.nodes) {
+      node.blamed = absl::c_linear_search(blamed, node.index);
+      if (claims_.partitions.count(node.index) > 0)
+        node.partition = claims_.partitions.at(node.index);
+    }
+    return sketch;
+  }
+
+  const Graph drawn_;  // As the user wrote it: the traced graph wraps what it keeps on the CPU.
   TracedGraph& traced_;
   Runner& runner_;
   std::set<NodeAddress>& faulty_;
@@ -186,7 +239,9 @@ class ModelChecker {
     runner_.ExpectCasesOf(traced->seconds());
     // These come first, so that their faulty nodes are known when this graph runs whole.
     for (const GraphCall& callee : traced->Callees()) CheckGraph(callee).IgnoreError();
-    entry->second = GraphChecker(*traced, runner_, faulty_, check_.judgements).Check(seed_);
+    const Graph& original = model_.model.graphs[call.subgraph];
+    entry->second =
+        GraphChecker(original, *traced, runner_, faulty_, check_.judgements).Check(seed_);
     return absl::OkStatus();
   }
 

@@ -10,7 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "harness/findings/text.h"
 #include "harness/reduce/reducer.h"
-#include "harness/report/illustrate.h"
+#include "harness/report/wording.h"
 #include "harness/triage/reproducers.h"
 #include "interpreter_shim/model/status_macros.h"
 
@@ -30,28 +30,22 @@ class Reproducers {
 
   absl::Status Save(Case evidence, ReportedFinding& reported) {
     reported.holds_user_data = true;
-    // Every trial of a hang would cost a whole timeout.
-    if (reported.finding.rule != Rule::kHang && !runner_.OutOfTime()) Shrink(evidence, reported);
+    if (!runner_.OutOfTime()) Shrink(evidence, reported);
     evidence.label = reported.label;
-    reported.reproducer = ReproducerPath(reported.label.id, reported.finding.rule);
-    const std::string folder = absl::StrCat(out_dir_, "/", reported.reproducer);
-    reported.replay = ReplayCommand(folder, runner_.options());
-    return SaveReproducer(std::move(evidence), folder);
+    return SaveReproducerOf(reported, std::move(evidence), out_dir_, runner_.options());
   }
 
  private:
   void Shrink(Case& evidence, ReportedFinding& reported) {
     const Stopwatch stopwatch;
-    const CaseResult result = runner_.Run(evidence);
+    // Judged as a case, the evidence may break another rule than the model's check named.
+    const CaseResult result = reported.finding.rule == Rule::kHang
+                                  ? runner_.RunImpatiently(evidence)
+                                  : runner_.Run(evidence);
     if (result.findings.empty()) return;
     const Finding* error = FirstError(result.findings);
     const Finding& shown = error != nullptr ? *error : result.findings.front();
-    if (shown.mismatch && seconds_left_ > 0) {
-      ReportedFinding illustrated = {shown};
-      Illustrate(evidence, runner_.Observe(evidence), runner_.options().standard.arithmetic,
-                 illustrated);
-      reported.error_map = std::move(illustrated.error_map);
-    }
+    if (seconds_left_ > 0) reported.error_map = MapInFull(evidence, shown, runner_);
     const ReduceOptions options = {std::min(kReductionSecondsEach, seconds_left_),
                                    /*private_data=*/true};
     if (std::optional<Reduction> reduction = Reduce(evidence, shown.rule, runner_, options)) {
@@ -115,19 +109,6 @@ Captioner OutcomeCaption(Outcome outcome, const char* heading) {
   };
 }
 
-std::string Heading(const ModelResult& graph, bool is_alone) {
-  std::string heading = graph.file;
-  if (!is_alone || graph.subgraph != 0) {
-    absl::StrAppend(&heading, ", subgraph ", graph.subgraph);
-    if (!graph.title.empty()) absl::StrAppend(&heading, " (", graph.title, ")");
-  }
-  const auto claimed =
-      std::count_if(graph.nodes.begin(), graph.nodes.end(),
-                    [](const NodeResult& node) { return node.partition.has_value(); });
-  return absl::StrCat(Printable(heading), ": ", claimed, " of ",
-                      Counted(static_cast<int64_t>(graph.nodes.size()), "node"), " delegated\n");
-}
-
 }  // namespace
 
 absl::Status ReportModels(ModelCheck check, Runner& runner, const std::string& out_dir,
@@ -145,6 +126,7 @@ absl::Status ReportModels(ModelCheck check, Runner& runner, const std::string& o
         report.known_findings.push_back(std::move(reported));
         continue;
       }
+      reported.graph = judgement.sketch;
       DELCHECK_RETURN_IF_ERROR(reproducers.Save(judgement.evidence, reported));
       report.findings.push_back(std::move(reported));
     }
@@ -158,8 +140,7 @@ absl::Status ReportModels(ModelCheck check, Runner& runner, const std::string& o
 std::string RenderModels(const std::vector<ModelResult>& graphs) {
   std::string text;
   for (const ModelResult& graph : graphs) {
-    const auto same_file = [&graph](const ModelResult& other) { return other.file == graph.file; };
-    text += Heading(graph, std::count_if(graphs.begin(), graphs.end(), same_file) == 1);
+    absl::StrAppend(&text, Printable(GraphTitle(graph, graphs)), ": ", DelegationText(graph), "\n");
     AddGroups(graph, PartitionCaption, text);
     AddGroups(graph, OutcomeCaption(Outcome::kDeclined, "on the CPU"), text);
     AddGroups(graph, OutcomeCaption(Outcome::kNotRun, "not checked"), text);

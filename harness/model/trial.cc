@@ -34,22 +34,22 @@ std::map<int, int> PartitionsOf(const Observation& observation) {
 }
 
 // The element's error, as a share of the room that it has on that side.
-double ErrorShare(const Expectation& expected, size_t i, double actual, double rounding) {
+double ErrorShare(const Expectation& expected, size_t i, double actual, double least_room) {
   const double exact = expected.exact[i];
-  const double room =
-      rounding + (actual > exact ? expected.highest[i] - exact : exact - expected.lowest[i]);
+  const double room = std::max(
+      least_room, actual > exact ? expected.highest[i] - exact : exact - expected.lowest[i]);
   const double share = std::abs(actual - exact) / room;
   if (expected.Accepts(i, actual)) return share >= 0 ? std::min(share, 1.0) : 0;
   return share > 1 ? std::min(share, kLargestShare) : kLargestShare;
 }
 
 std::optional<double> WorstShare(const Expectation& expected, const std::vector<double>& actual) {
-  // Anything within half a step of a legal code would have been rounded to it.
-  const double rounding = IsFloat(expected.type) ? 0 : 0.5;
+  // Rounding to a whole number alone may cost half a step.
+  const double least_room = IsFloat(expected.type) ? 0 : 0.5;
   double worst = actual.empty() ? 0 : -1;
   for (size_t i = 0; i < actual.size(); ++i) {
     if (expected.Judgeable(i))
-      worst = std::max(worst, ErrorShare(expected, i, actual[i], rounding));
+      worst = std::max(worst, ErrorShare(expected, i, actual[i], least_room));
   }
   return worst < 0 ? std::nullopt : std::optional(worst);
 }

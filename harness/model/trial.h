@@ -8,6 +8,7 @@
 
 #include "harness/cases/case_result.h"
 #include "harness/model/traced_graph.h"
+#include "harness/report/pictures.h"
 #include "harness/run/runner.h"
 
 namespace delcheck {
@@ -35,6 +36,8 @@ struct Judgement {
   CaseResult result;  // A finding's node and tensor are indices in the user's graph.
   Case evidence;      // What shows the findings, if there are any.
   std::optional<double> error_share;  // See NodeResult.
+  std::vector<int> window;            // The nodes that fail together, if there are several.
+  std::optional<GraphSketch> sketch;  // The blamed nodes and their neighbours.
 };
 
 // The first error, or else a failed step, which on extreme data is only a warning.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -156,11 +157,31 @@ absl::StatusOr<GraphCall> RequestedCall(const Model& model, const ModelRequest& 
   return call;
 }
 
+// The runtime runs such a node on whatever is in memory, so no result of it could be called wrong.
+absl::Status CheckOrder(const Model& model) {
+  for (size_t subgraph = 0; subgraph < model.graphs.size(); ++subgraph) {
+    const std::vector<Node>& nodes = model.graphs[subgraph].nodes;
+    std::map<int, size_t> first_readers;
+    for (size_t node = 0; node < nodes.size(); ++node) {
+      for (const int input : nodes[node].inputs) first_readers.emplace(input, node);
+      for (const int output : nodes[node].outputs) {
+        if (output < 0 || first_readers.count(output) == 0) continue;
+        return InvalidInput("subgraph ", subgraph, ": node ", first_readers.at(output),
+                            " reads tensor ", output, " before node ", node, " has written it");
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<UserModel> Load(const ModelRequest& request, uint64_t seed) {
   UserModel loaded = {request.path, std::filesystem::path(request.path).stem().string()};
   // An id must work as a pattern in a baseline.
   for (char& c : loaded.name) c = absl::ascii_isalnum(c) || c == '.' || c == '-' ? c : '_';
   DELCHECK_ASSIGN_OR_RETURN(loaded.model, ReadModel(request.path));
+  if (const absl::Status order = CheckOrder(loaded.model); !order.ok()) {
+    return InvalidInput(request.path, ": ", order.message());
+  }
   DELCHECK_ASSIGN_OR_RETURN(loaded.entry_points.emplace_back(),
                             RequestedCall(loaded.model, request, seed));
   std::set<int> graphs = {0};

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "harness/findings/text.h"
+#include "harness/host/executor.h"
 #include "harness/model/spread.h"
 
 namespace delcheck {
@@ -27,6 +28,9 @@ class WholeJudge {
 
   WholeJudgement Judge(const Trial& trial) {
     if (const Finding* error = FirstFailure(trial.findings)) {
+      // The trace ran the graph's nodes, which leaves the rest of the model untried.
+      const absl::Status on_cpu = ReferenceOutputs(traced_.Whole()).status();
+      if (!on_cpu.ok()) return Skipped(absl::StrCat("it fails on the CPU too: ", on_cpu.message()));
       return {LocateFailure(*error), "it fails"};
     }
     if (!trial.not_run.empty()) return Skipped(trial.not_run);

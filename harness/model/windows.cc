@@ -127,6 +127,7 @@ class WindowJudge {
     judgements.push_back(Blame(traced_, label, window.back(), error,
                                NodesText(traced_, window) + ", run together",
                                *traced_.Alone(window)));
+    judgements.back().window = window;
     faulty_.push_back(std::move(window));
   }
 

@@ -35,6 +35,7 @@ std::vector<Edit> RemoveOutputs(const Case& test_case);
 std::vector<Edit> ResetOptions(const Case& test_case);
 
 // shape_pass.cc
+std::vector<Edit> CapSizes(const Case& test_case);
 std::vector<Edit> ShrinkShapes(const Case& test_case);
 
 // value_passes.cc

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <string>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "harness/findings/clues.h"
 #include "harness/reduce/passes.h"
 #include "harness/reduce/tidy.h"
 #include "harness/worker/message.h"
@@ -36,6 +39,9 @@ class Search {
       for (const Pass& pass : AllPasses()) progress |= Apply(pass);
     }
     Synthesize();
+    if (rule_ == Rule::kHang && !Keep(best_->test_case, runner_.Run(best_->test_case))) {
+      return std::nullopt;
+    }
     return std::move(best_);
   }
 
@@ -76,11 +82,20 @@ class Search {
   // No case is run twice, so the search cannot go round in circles.
   bool KeepIfItFails(Case candidate) {
     if (!tried_.insert(Fingerprint(candidate)).second) return false;
-    const CaseResult result = runner_.Run(candidate);
-    const auto finding = std::find_if(result.findings.begin(), result.findings.end(),
-                                      [this](const Finding& each) { return each.rule == rule_; });
+    const CaseResult result =
+        rule_ == Rule::kHang ? runner_.RunImpatiently(candidate) : runner_.Run(candidate);
+    return Keep(std::move(candidate), result);
+  }
+
+  // False unless the result shows the same defect as before.
+  bool Keep(Case candidate, const CaseResult& result) {
+    const auto finding = absl::c_find_if(
+        result.findings, [this](const Finding& each) { return each.rule == rule_; });
     if (finding == result.findings.end()) return false;
-    if (best_ && finding->severity < best_->finding.severity) return false;
+    if (best_ &&
+        (finding->severity < best_->finding.severity || !SameComplaint(*finding, best_->finding))) {
+      return false;
+    }
     best_ = {std::move(candidate), *finding, !best_ || best_->holds_original_data};
     return true;
   }
@@ -99,10 +114,11 @@ class Search {
 const std::vector<Pass>& AllPasses() {
   static const auto* const passes = new std::vector<Pass>{
       {"plain-run", RunPlainly, false},    {"neighbours", RemoveNeighbours, false},
-      {"subgraphs", EnterSubgraphs, true}, {"nodes", RemoveNodes, true},
-      {"steps", RemoveSteps, false},       {"inner-nodes", BypassNodes, true},
-      {"outputs", RemoveOutputs, true},    {"options", ResetOptions, true},
-      {"shapes", ShrinkShapes, true},      {"values", SimplifyValues, true},
+      {"subgraphs", EnterSubgraphs, true}, {"all-sizes", CapSizes, true},
+      {"nodes", RemoveNodes, true},        {"steps", RemoveSteps, false},
+      {"inner-nodes", BypassNodes, true},  {"outputs", RemoveOutputs, true},
+      {"options", ResetOptions, true},     {"shapes", ShrinkShapes, true},
+      {"values", SimplifyValues, true},
   };
   return *passes;
 }

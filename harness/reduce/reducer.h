@@ -24,7 +24,8 @@ struct Reduction {
   bool holds_original_data = true;
 };
 
-// Empty if `rule` does not fire on `test_case` itself.
+// Empty if `rule` does not fire on `test_case` itself. A hang is reduced with a short timeout, and
+// the result is empty unless the reduced case outlasts the full one too.
 std::optional<Reduction> Reduce(const Case& test_case, Rule rule, Runner& runner,
                                 const ReduceOptions& options = {});
 

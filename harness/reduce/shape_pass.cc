@@ -22,6 +22,10 @@ constexpr size_t kMostFollowers = 3;
 constexpr int kMostGuesses = 200;
 // A smaller number in an operand that decides a shape may well be an axis.
 constexpr int kLeastCertainSize = 8;
+// The last two leave a tail after a vector of 4 lanes, and of 8.
+constexpr int kCaps[] = {1, 2, 5, 9};
+// Capping cannot be interrupted, and its time grows with the square of the graph's size.
+constexpr int kMostNodesToCap = 10;
 
 // A size that can be chosen: a dimension of a tensor that no node computes, or a number in a
 // constant that decides a shape.
@@ -196,20 +200,14 @@ std::set<int> SmallerSizes(int size) {
   return sizes;
 }
 
-void Propose(const std::vector<Size>& leaders, std::vector<Edit>& edits) {
-  for (const int target : SmallerSizes(leaders.front().value)) {
-    edits.emplace_back([leaders, target](Case& edited) {
-      std::optional<Case> shrunk = Shrinker(edited, leaders, target).Run();
-      if (!shrunk) return false;
-      edited = *std::move(shrunk);
-      return true;
-    });
-  }
+bool Shrink(Case& test_case, const std::vector<Size>& leaders, int target) {
+  std::optional<Case> shrunk = Shrinker(test_case, leaders, target).Run();
+  if (shrunk) test_case = *std::move(shrunk);
+  return shrunk.has_value();
 }
 
-}  // namespace
-
-std::vector<Edit> ShrinkShapes(const Case& test_case) {
+// The sets of sizes to try shrinking, the largest first. Those of one set are equal.
+std::vector<std::vector<Size>> LeadersOf(const Case& test_case) {
   std::map<int, std::vector<Size>, std::greater<>> by_value;
   const int tensors = static_cast<int>(test_case.model.graphs.front().tensors.size());
   for (int tensor = 0; tensor < tensors; ++tensor) {
@@ -217,11 +215,61 @@ std::vector<Edit> ShrinkShapes(const Case& test_case) {
       if (!size.is_element || size.value >= kLeastCertainSize) by_value[size.value].push_back(size);
     }
   }
-  std::vector<Edit> edits;
+  std::vector<std::vector<Size>> sets;
   for (const auto& [value, sizes] : by_value) {
-    // Equal sizes are usually equal for a reason.
-    if (sizes.size() > 1) Propose(sizes, edits);
-    for (const Size& size : sizes) Propose({size}, edits);
+    // Equal sizes are usually equal for a reason, and more so on the same axis.
+    if (sizes.size() > 1) sets.push_back(sizes);
+    std::map<int, std::vector<Size>> by_axis;
+    for (const Size& size : sizes) by_axis[size.position].push_back(size);
+    for (const auto& [axis, on_axis] : by_axis) {
+      if (by_axis.size() > 1 && on_axis.size() > kMostFollowers) sets.push_back(on_axis);
+    }
+    for (const Size& size : sizes) sets.push_back({size});
+  }
+  return sets;
+}
+
+// Brings each size down to `cap` that the shape rules let go there. False if none does.
+bool CapOnce(Case& test_case, int cap) {
+  bool changed = false;
+  std::vector<std::vector<Size>> sets = LeadersOf(test_case);
+  for (size_t i = 0; i < sets.size() && sets[i].front().value > cap;) {
+    if (Shrink(test_case, sets[i], cap)) {
+      changed = true;
+      sets = LeadersOf(test_case);
+    } else {
+      ++i;
+    }
+  }
+  return changed;
+}
+
+}  // namespace
+
+// One trial for all sizes at once, which matters where each failure costs a new worker.
+std::vector<Edit> CapSizes(const Case& test_case) {
+  const auto has_result = [](const Node& node) { return !node.outputs.empty(); };
+  std::vector<Edit> edits;
+  if (absl::c_count_if(test_case.model.graphs.front().nodes, has_result) > kMostNodesToCap) {
+    return edits;
+  }
+  for (const int cap : kCaps) {
+    edits.emplace_back([cap](Case& edited) {
+      if (!CapOnce(edited, cap)) return false;
+      CapOnce(edited, cap);  // An image can shrink further once its filter has.
+      return true;
+    });
+  }
+  return edits;
+}
+
+std::vector<Edit> ShrinkShapes(const Case& test_case) {
+  std::vector<Edit> edits;
+  for (const std::vector<Size>& leaders : LeadersOf(test_case)) {
+    for (const int target : SmallerSizes(leaders.front().value)) {
+      edits.emplace_back(
+          [leaders, target](Case& edited) { return Shrink(edited, leaders, target); });
+    }
   }
   return edits;
 }

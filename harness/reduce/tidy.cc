@@ -203,6 +203,7 @@ class ShapeInference {
 
  private:
   bool InferNode(int index, Node& node) {
+    if (node.op == kTfLiteBuiltinCallOnce) return true;  // It has no operands.
     Graph& graph = case_.model.graphs[index];
     const Kernel* kernel = FindKernel(node.op);
     if (kernel == nullptr) return false;

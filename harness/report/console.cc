@@ -7,13 +7,14 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "harness/findings/clues.h"
 #include "harness/findings/text.h"
 #include "harness/report/wording.h"
 
 namespace delcheck {
 namespace {
 
-// Together these keep the summary within 40 lines.
+// Together these keep the summary within about 40 lines.
 constexpr size_t kDetailedFindings = 3;
 constexpr size_t kListedFindings = 8;
 constexpr size_t kListedNotes = 2;
@@ -25,9 +26,14 @@ void AddLine(std::string& text, const std::string& line) {
 
 void AddDetails(std::string& text, const ReportedFinding& reported, const std::string& out_dir) {
   const Finding& finding = reported.finding;
-  AddLine(text, "  " + finding.message);
+  // A message may end in advice.
+  absl::StrAppend(&text, "  ", Printable(finding.message, 2 * kLineWidth), "\n");
+  if (const std::string frame = DelegateFrame(finding); !frame.empty())
+    AddLine(text, "  at " + frame);
   if (!reported.only_with.empty()) AddLine(text, "  only with " + reported.only_with);
-  if (!finding.log.empty()) AddLine(text, "  log: " + LastLines(finding.log, 1));
+  // A step that failed is explained by the first complaint, and a death by the last words.
+  const std::string logged = finding.step ? FirstComplaint(finding) : LastLines(finding.log, 1);
+  if (!logged.empty()) AddLine(text, "  log: " + logged);
   if (!reported.label.id.empty()) AddLine(text, "  case: " + reported.label.id);
   if (!reported.passing_neighbour.empty()) AddLine(text, "  passes: " + reported.passing_neighbour);
   if (reported.holds_user_data) AddLine(text, "  the reproducer " + PrivacyText(reported));
@@ -98,6 +104,10 @@ std::string RenderSummary(const Report& report, const std::string& out_dir) {
   AddNotes(text, "known error grew", report.grown_errors);
   if (!report.baseline_update.empty()) AddLine(text, "updated " + report.baseline_update);
   AddNotes(text, "not run", NotRunNotes(report));
+  if (report.Passed() && report.summary.claimed() == 0 && report.summary.declined > 0) {
+    AddLine(text,
+            "The delegate declined these cases, so the CPU runs them and nothing was checked.");
+  }
   AddLine(text, absl::StrFormat("%s: %s in %.1f s. See %s/report.html", VerdictText(report),
                                 TallyText(report.summary), report.seconds, out_dir));
   return text;

@@ -57,6 +57,7 @@ struct Box {
   std::string subtitle;
   std::string tooltip;
   std::vector<size_t> sources;  // Earlier boxes.
+  bool has_reader = false;
   int row = 0;
   Point corner;
 };
@@ -66,7 +67,7 @@ class GraphLayout {
   explicit GraphLayout(const GraphSketch& graph) : graph_(graph) {
     for (const GraphSketch::Node& node : graph.nodes) AddNode(node);
     for (const int output : graph.outputs) {
-      if (output < graph.tensors.size()) AddBelowItsSources(TensorBox(output), {output});
+      if (output < graph.tensors.size() && !graph.tensors[output].wrong) AddTensor(output);
     }
     Place();
   }
@@ -84,26 +85,42 @@ class GraphLayout {
     return {kind, name, tensor.format, absl::StrCat(name, "\n", tensor.format)};
   }
 
-  void AddNode(const GraphSketch::Node& node) {
-    std::string place = node.partition ? absl::StrCat("partition ", *node.partition) : "CPU";
-    if (node.other_delegate) place = "another delegate";
-    Box box{node.other_delegate ? "neighbour" : PartitionClass(node.partition), node.op, place,
+  Box NodeBox(const GraphSketch::Node& node) const {
+    std::string place = node.partition ? absl::StrCat(", partition ", *node.partition) : ", CPU";
+    if (node.other_delegate) place = ", other delegate";
+    if (graph_.partitions_unknown) place = "";
+    return {absl::StrCat(node.other_delegate ? "neighbour" : PartitionClass(node.partition),
+                         node.blamed ? ".blamed" : ""),
+            node.op, absl::StrCat("node ", node.index, place),
             absl::StrCat(node.op, " ", node.options)};
+  }
+
+  void AddTensor(int index) { AddBelowItsSources(TensorBox(index), {index}); }
+
+  void AddNode(const GraphSketch::Node& node) {
     // The constants of many nodes would crowd out the graph itself.
     constexpr size_t kMostNodesWithConstants = 2;
+    const bool draws_constants =
+        graph_.is_excerpt ? node.blamed : graph_.nodes.size() <= kMostNodesWithConstants;
+    Box box = NodeBox(node);
     std::vector<int> drawn;
     for (const int input : node.inputs) {
       if (input >= graph_.tensors.size()) continue;
       const GraphSketch::Tensor& tensor = graph_.tensors[input];
       absl::StrAppend(&box.tooltip, "\nreads ", tensor.name, ": ", tensor.format);
-      if (!tensor.constant || graph_.nodes.size() <= kMostNodesWithConstants)
-        drawn.push_back(input);
+      if (!tensor.constant || draws_constants) drawn.push_back(input);
     }
     AddBelowItsSources(std::move(box), drawn);
     for (const int output : node.outputs) writers_[output] = boxes_.size() - 1;
+    // The wrong tensor stands between its writer and its readers.
+    for (const int output : node.outputs) {
+      if (output >= graph_.tensors.size() || !graph_.tensors[output].wrong) continue;
+      AddTensor(output);
+      writers_[output] = boxes_.size() - 1;
+    }
   }
 
-  // A tensor that no node writes gets a box just above its first reader.
+  // A tensor that no node writes gets a box. One with no sources goes just above its first reader.
   void AddBelowItsSources(Box box, const std::vector<int>& tensors) {
     box.row = tensors.empty() ? 0 : 1;
     for (const int tensor : tensors) {
@@ -112,7 +129,10 @@ class GraphLayout {
     }
     for (const int tensor : tensors) {
       const auto [writer, is_new] = writers_.emplace(tensor, boxes_.size());
-      if (is_new) boxes_.emplace_back(TensorBox(tensor)).row = box.row - 1;
+      if (is_new) boxes_.push_back(TensorBox(tensor));
+      Box& source = boxes_[writer->second];
+      if (!std::exchange(source.has_reader, true) && source.sources.empty())
+        source.row = box.row - 1;
       box.sources.push_back(writer->second);
     }
     boxes_.push_back(std::move(box));
@@ -168,7 +188,7 @@ void DrawEdge(const Box& from, const Box& to, Element svg) {
 }
 
 void DrawBox(const Box& box, Element svg) {
-  constexpr size_t kTitleWidth = 21;
+  constexpr size_t kTitleWidth = 19;
   constexpr size_t kSubtitleWidth = 26;
   Element group = svg.Add("g");
   group.Add("title", box.tooltip);
@@ -201,6 +221,7 @@ void DrawCells(const std::string& label, const std::vector<int>& percentages, do
 
 constexpr Point kChart = {900, 160};
 constexpr double kChartLabel = 56;
+constexpr double kChartMargin = 16;  // For the last node's number.
 constexpr int kLowestDecade = -3;
 constexpr int kHighestDecade = 2;
 
@@ -225,7 +246,10 @@ void DrawScale(Element svg) {
 
 void DrawGraph(const GraphSketch& graph, Element parent) {
   const GraphLayout layout(graph);
-  const Element svg = AddFigure(parent, "The graph and its partitions", layout.size());
+  const char* caption = graph.is_excerpt           ? "Its place in your model"
+                        : graph.partitions_unknown ? "The graph, whose partitions are not known"
+                                                   : "The graph and its partitions";
+  const Element svg = AddFigure(parent, caption, layout.size());
   for (const Box& box : layout.boxes()) {
     for (const size_t source : box.sources) DrawEdge(layout.boxes()[source], box, svg);
   }
@@ -264,21 +288,29 @@ void DrawErrorMap(const ErrorMap& map, Element parent) {
 void DrawLayers(const ModelResult& model, Element parent) {
   if (model.nodes.empty()) return;
   const double floor = ChartY(0);
-  const Element svg = AddFigure(
-      parent, "The worst error of each node against its bound, and below it, the node's partition",
-      {kChartLabel + kChart.x, floor + 38});
+  const double ceiling = floor - kChart.y;
+  const Element svg = AddFigure(parent,
+                                "Each node's worst error against its bound. The band below is "
+                                "coloured by partition, and grey "
+                                "on the CPU",
+                                {kChartLabel + kChart.x + kChartMargin, floor + 38});
   DrawScale(svg);
-  const double pitch = std::min(kChart.x / static_cast<double>(model.nodes.size()), 40.0);
+  const double pitch = std::min(kChart.x / static_cast<double>(model.nodes.size()), 80.0);
   const auto nodes_per_label = static_cast<size_t>(std::ceil(40 / pitch));
   for (size_t i = 0; i < model.nodes.size(); ++i) {
     const NodeResult& node = model.nodes[i];
     const double x = kChartLabel + pitch * static_cast<double>(i);
     Element group = Element(svg).Add("g");
     std::string tooltip = absl::StrCat("node ", node.index, ", ", node.op);
+    const bool fails = node.outcome == Outcome::kFailed || node.outcome == Outcome::kKnown;
+    // It may be right alone, and its bar may be too thin to see.
+    if (fails) {
+      const double width = std::max(pitch, 7.0);
+      AddRect(group, "spot", {x + (pitch - width) / 2, ceiling}, {width, floor - ceiling});
+    }
     if (node.error_share) {
       const double top = std::min(ChartY(*node.error_share), floor - 1);
-      AddRect(group, node.outcome == Outcome::kFailed ? "bad" : "bar", {x + 0.1 * pitch, top},
-              {0.8 * pitch, floor - top});
+      AddRect(group, fails ? "bad" : "bar", {x + 0.1 * pitch, top}, {0.8 * pitch, floor - top});
       absl::StrAppendFormat(&tooltip, ": %.3g of its bound", *node.error_share);
     }
     AddRect(group, "lane." + PartitionClass(node.partition), {x, floor + 6}, {pitch, 12});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -39,25 +40,6 @@ void AssignPartitions(const Observation& observation, size_t steps, GraphSketch&
     sketch.nodes[node].partition = numbers.emplace(claim, numbers.size()).first->second;
     sketch.nodes[node].other_delegate = claim->slot != kSubjectSlot;
   }
-}
-
-GraphSketch Sketch(const Graph& graph, const Observation& observation, const Finding& finding) {
-  GraphSketch sketch;
-  for (const Tensor& tensor : graph.tensors) {
-    const bool wrong = finding.tensor == static_cast<int>(sketch.tensors.size());
-    sketch.tensors.push_back({tensor.name,
-                              absl::StrCat(TypeName(tensor.type), " ", ShapeText(tensor.shape)),
-                              tensor.is_constant(), wrong});
-  }
-  for (const Node& node : graph.nodes) {
-    std::vector<int> inputs = node.inputs;
-    inputs.erase(std::remove(inputs.begin(), inputs.end(), -1), inputs.end());
-    sketch.nodes.push_back({NodeName(node), OptionsText(node), inputs, node.outputs});
-  }
-  sketch.outputs = graph.outputs;
-  AssignPartitions(observation, finding.step ? *finding.step + 1 : observation.steps.size(),
-                   sketch);
-  return sketch;
 }
 
 struct Bin {
@@ -108,6 +90,51 @@ ErrorMap MapErrors(const Expectation& expected, const std::vector<double>& actua
 
 }  // namespace
 
+GraphSketch SketchNodes(const Graph& graph, const std::vector<int>& nodes,
+                        std::optional<int> wrong_tensor) {
+  GraphSketch sketch;
+  std::map<int, int> positions;  // Of the graph's tensors in the sketch.
+  const auto add_tensors = [&](const std::vector<int>& tensors) {
+    std::vector<int> added;
+    for (const int index : tensors) {
+      if (index < 0) continue;
+      const auto [position, is_new] = positions.emplace(index, positions.size());
+      added.push_back(position->second);
+      if (!is_new) continue;
+      const Tensor& tensor = graph.tensors[index];
+      sketch.tensors.push_back({tensor.name,
+                                absl::StrCat(TypeName(tensor.type), " ", ShapeText(tensor.shape)),
+                                tensor.is_constant(), wrong_tensor == index});
+    }
+    return added;
+  };
+  for (const int index : nodes) {
+    const Node& node = graph.nodes[index];
+    sketch.nodes.push_back(
+        {NodeName(node), OptionsText(node), add_tensors(node.inputs), add_tensors(node.outputs)});
+    sketch.nodes.back().index = index;
+  }
+  sketch.is_excerpt = nodes.size() < graph.nodes.size();
+  for (const int output : graph.outputs) {
+    if (sketch.is_excerpt && positions.count(output) == 0) continue;
+    sketch.outputs.push_back(add_tensors({output}).front());
+  }
+  return sketch;
+}
+
+std::optional<GraphSketch> SketchCase(const Case& test_case, const Observation& observation,
+                                      const Finding& finding) {
+  const Graph& graph = test_case.model.graphs.front();
+  if (graph.nodes.size() > kMostNodes) return std::nullopt;
+  std::vector<int> nodes(graph.nodes.size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  GraphSketch sketch = SketchNodes(graph, nodes, finding.tensor);
+  sketch.partitions_unknown = observation.steps.empty();
+  AssignPartitions(observation, finding.step ? *finding.step + 1 : observation.steps.size(),
+                   sketch);
+  return sketch;
+}
+
 std::optional<ErrorMap> LocateErrors(const Case& test_case, const Observation& observation,
                                      const Arithmetic& arithmetic, const Finding& finding) {
   if (!finding.mismatch || !finding.tensor || !finding.step) return std::nullopt;
@@ -131,14 +158,6 @@ std::optional<ErrorMap> LocateErrors(const Case& test_case, const Observation& o
     return std::nullopt;
   }
   return MapErrors(*expected, ToNumbers(outputs[output]));
-}
-
-void Illustrate(const Case& test_case, const Observation& observation, const Arithmetic& arithmetic,
-                ReportedFinding& reported) {
-  const Graph& graph = test_case.model.graphs.front();
-  if (graph.nodes.size() <= kMostNodes)
-    reported.graph = Sketch(graph, observation, reported.finding);
-  reported.error_map = LocateErrors(test_case, observation, arithmetic, reported.finding);
 }
 
 }  // namespace delcheck

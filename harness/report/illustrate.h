@@ -1,20 +1,27 @@
+// The pictures of a finding, from the case that shows it.
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "harness/cases/case.h"
 #include "harness/cases/observation.h"
-#include "harness/report/report.h"
+#include "harness/report/pictures.h"
 #include "interpreter_shim/kernels/arithmetic.h"
 
 namespace delcheck {
 
-// Fills the finding's `graph` and `error_map`, as far as they apply. `reported.finding` is one that
-// the judge drew from this observation of this case.
-void Illustrate(const Case& test_case, const Observation& observation, const Arithmetic& arithmetic,
-                ReportedFinding& reported);
+// `nodes` of a graph, which ascend, all on the CPU.
+GraphSketch SketchNodes(const Graph& graph, const std::vector<int>& nodes,
+                        std::optional<int> wrong_tensor);
 
-// Only the map, if the finding is about wrong elements that the observation shows.
+// For both, `finding` is one that the judge drew from this observation of this case.
+
+// Absent if the graph is too large to draw.
+std::optional<GraphSketch> SketchCase(const Case& test_case, const Observation& observation,
+                                      const Finding& finding);
+
+// Absent unless the finding is about wrong elements that the observation shows.
 std::optional<ErrorMap> LocateErrors(const Case& test_case, const Observation& observation,
                                      const Arithmetic& arithmetic, const Finding& finding);
 

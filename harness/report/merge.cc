@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "harness/findings/clues.h"
 #include "harness/findings/text.h"
 #include "harness/report/verdict.h"
 #include "harness/report/wording.h"
@@ -63,10 +64,9 @@ absl::Status CheckOneRun(const StoredReport& first, const StoredReport& other) {
                                                  first.path, ": ", differences.front()));
 }
 
-// `shards` are in order.
 absl::Status CheckComplete(const std::vector<StoredReport>& shards) {
   const int count = shards.front().report.settings.shards;
-  int next = 1;
+  std::set<int> given;
   for (const StoredReport& shard : shards) {
     DELCHECK_RETURN_IF_ERROR(CheckOneRun(shards.front(), shard));
     const int index = shard.report.settings.shard;
@@ -74,14 +74,18 @@ absl::Status CheckComplete(const std::vector<StoredReport>& shards) {
       return absl::InvalidArgumentError(
           absl::StrCat(shard.path, ": there is no shard ", index, "/", count));
     }
-    if (index < next) {
+    if (!given.insert(index).second) {
       return absl::InvalidArgumentError(absl::StrCat(
           "shard ", index, "/", count, " is given twice, the second time as ", shard.path));
     }
-    if (index == next) ++next;
   }
-  if (next > count) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat("shard ", next, "/", count, " is missing"));
+  const int missing = count - static_cast<int>(given.size());
+  if (missing == 0) return absl::OkStatus();
+  int first = 1;
+  while (given.count(first) > 0) ++first;
+  return absl::InvalidArgumentError(
+      absl::StrCat("shard ", first, "/", count, " is missing",
+                   missing > 1 ? ", and " + Counted(missing - 1, "other") : ""));
 }
 
 bool StaysInside(const fs::path& relative) {
@@ -125,8 +129,12 @@ absl::Status BringReproducer(const StoredReport& shard, const std::string& out_d
 }
 
 bool SameCause(const ReportedFinding& a, const ReportedFinding& b) {
+  // Each finding in a user's model is about a node of its own.
+  if (a.holds_user_data.has_value() || b.holds_user_data.has_value()) return false;
+  const bool is_known = !a.reason.empty();
   return std::tie(a.finding.rule, a.finding.severity, a.label.op, a.reason) ==
-         std::tie(b.finding.rule, b.finding.severity, b.label.op, b.reason);
+             std::tie(b.finding.rule, b.finding.severity, b.label.op, b.reason) &&
+         (is_known || SameComplaint(a.finding, b.finding));
 }
 
 void Absorb(const ReportedFinding& other, ReportedFinding& reported) {

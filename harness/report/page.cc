@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -92,16 +93,25 @@ void AddComparison(const Comparison& comparison, Element body) {
   AddList("Settings that differ", comparison.settings, body);
 }
 
+// Of the one node that is blamed, or that the graph was reduced to.
+std::string OptionsOfCulprit(const std::optional<GraphSketch>& graph) {
+  if (!graph) return "";
+  std::vector<std::string> options;
+  for (const GraphSketch::Node& node : graph->nodes) {
+    if (node.blamed || !graph->is_excerpt) options.push_back(node.options);
+  }
+  return options.size() == 1 ? options.front() : "";
+}
+
 void AddFacts(const ReportedFinding& reported, Element article) {
   Element list = article.Add("dl");
   for (const Fact& fact : FactsOf(reported)) {
     list.Add("dt", fact.name);
     list.Add("dd", fact.value);
   }
-  if (reported.graph && reported.graph->nodes.size() == 1 &&
-      !reported.graph->nodes[0].options.empty()) {
-    list.Add("dt", "Reduced to");
-    list.Add("dd", reported.graph->nodes[0].options);
+  if (const std::string options = OptionsOfCulprit(reported.graph); !options.empty()) {
+    list.Add("dt", "Options");
+    list.Add("dd", options);
   }
   if (reported.reproducer.empty()) return;
   list.Add("dt", "Folder");
@@ -117,7 +127,7 @@ void AddFinding(const ReportedFinding& reported, Element body) {
   heading.Add(absl::StrCat("span.badge.", SeverityName(finding.severity)),
               SeverityName(finding.severity));
   heading.AddText(Title(reported));
-  if (!reported.cases.empty()) heading.Add("span.note", cases);
+  if (reported.cases.size() > 1) heading.Add("span.note", cases);
   article.Add("p", finding.message);
   AddFacts(reported, article);
 
@@ -170,10 +180,10 @@ void AddNodes(const std::vector<NodeResult>& nodes, Element parent) {
   }
 }
 
-void AddModel(const ModelResult& model, Element body) {
-  body.Add("h2", model.subgraph == 0 ? model.file
-                                     : absl::StrCat(model.file, ", subgraph ", model.subgraph));
-  if (!model.whole.empty()) body.Add("p", "The whole graph: " + model.whole + ".");
+void AddModel(const ModelResult& model, const Report& report, Element body) {
+  body.Add("h2", GraphTitle(model, report.models));
+  Element summary = body.Add("p", DelegationText(model) + ".");
+  if (!model.whole.empty()) summary.AddText(" The whole graph: " + model.whole + ".");
   DrawLayers(model, body);
   std::vector<NodeResult> notable;
   std::copy_if(model.nodes.begin(), model.nodes.end(), std::back_inserter(notable),
@@ -261,7 +271,7 @@ std::string RenderPage(const Report& report) {
   if (!report.findings.empty()) body.Add("h2", "Findings");
   for (const ReportedFinding& reported : report.findings) AddFinding(reported, body);
   AddBaseline(report, body);
-  for (const ModelResult& model : report.models) AddModel(model, body);
+  for (const ModelResult& model : report.models) AddModel(model, report, body);
   if (!report.suites.empty()) AddSuites(report, body);
   if (!report.operators.empty()) AddSupportMatrix(report, body);
   return absl::StrCat(kHead, title.ToHtml(), "\n<style>", kPageStyle, "</style></head>\n",

@@ -57,6 +57,8 @@ text.name { fill: var(--ink); font-size: 12px; font-weight: 600; }
 .partition1 { fill: #cdeee6; stroke: #22897a; }
 .partition2 { fill: #e6daf8; stroke: #7c52c0; }
 .neighbour { fill: #fdf1d3; stroke: var(--amber); }
+.blamed { stroke: var(--red); stroke-width: 2.4; }
+.spot { fill: var(--red); fill-opacity: 0.14; }
 .lane { stroke: none; }
 .good { fill: #e3e9e6; }
 .bad { fill: var(--red); }

@@ -7,7 +7,7 @@
 
 namespace delcheck {
 
-// The primary graph of a case, as it was partitioned.
+// The primary graph of a case, or a part of a user's model, as it was partitioned.
 struct GraphSketch {
   struct Tensor {
     std::string name;
@@ -22,11 +22,15 @@ struct GraphSketch {
     std::vector<int> outputs;
     std::optional<int> partition;  // Absent on the CPU.
     bool other_delegate = false;   // The partition is not of the delegate under test.
+    int index = 0;                 // In its graph.
+    bool blamed = false;
   };
 
   std::vector<Tensor> tensors;
   std::vector<Node> nodes;  // In execution order.
   std::vector<int> outputs;
+  bool is_excerpt = false;          // Of a user's model.
+  bool partitions_unknown = false;  // The delegate did not live to make them.
 };
 
 // Where in a tensor the wrong elements lie. Each number is the percentage of its elements that are

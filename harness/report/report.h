@@ -48,7 +48,6 @@ struct ReportedFinding {
   // For a user's model: whether the reproducer has any of its weights or inputs.
   std::optional<bool> holds_user_data;
 
-  // Filled by Illustrate.
   std::optional<GraphSketch> graph;
   std::optional<ErrorMap> error_map;
 };

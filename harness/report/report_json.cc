@@ -68,6 +68,8 @@ void Fields(GraphSketch::Node& node, Visit& field) {
   field("outputs", node.outputs);
   field("partition", node.partition);
   field("other_delegate", node.other_delegate);
+  field("index", node.index);
+  field("blamed", node.blamed);
 }
 
 template <typename Visit>
@@ -75,6 +77,8 @@ void Fields(GraphSketch& graph, Visit& field) {
   field("tensors", graph.tensors);
   field("nodes", graph.nodes);
   field("outputs", graph.outputs);
+  field("is_excerpt", graph.is_excerpt);
+  field("partitions_unknown", graph.partitions_unknown);
 }
 
 template <typename Visit>

@@ -1,9 +1,11 @@
 #include "harness/report/wording.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "harness/findings/clues.h"
 #include "harness/findings/text.h"
 
 namespace delcheck {
@@ -16,6 +18,8 @@ std::string OperatorsText(const ReportedFinding& reported) {
   if (ops.size() <= kMostNamed) return absl::StrJoin(ops, ", ");
   return Counted(static_cast<int64_t>(ops.size()), "operator");
 }
+
+bool IsOfUserModel(const ReportedFinding& reported) { return reported.holds_user_data.has_value(); }
 
 const char* ConfirmationText(Confirmation confirmation) {
   if (confirmation == Confirmation::kNeedsEarlierCases) return "only after earlier cases";
@@ -50,14 +54,31 @@ std::string SettingsText(const RunSettings& settings) {
   return text;
 }
 
+std::string GraphTitle(const ModelResult& graph, const std::vector<ModelResult>& all) {
+  const auto same_file = [&graph](const ModelResult& other) { return other.file == graph.file; };
+  if (graph.subgraph == 0 && std::count_if(all.begin(), all.end(), same_file) == 1) {
+    return graph.file;
+  }
+  return absl::StrCat(graph.file, ", subgraph ", graph.subgraph,
+                      graph.title.empty() ? "" : absl::StrCat(" (", graph.title, ")"));
+}
+
+std::string DelegationText(const ModelResult& graph) {
+  const auto is_claimed = [](const NodeResult& node) { return node.partition.has_value(); };
+  return absl::StrCat(std::count_if(graph.nodes.begin(), graph.nodes.end(), is_claimed), " of ",
+                      Counted(static_cast<int64_t>(graph.nodes.size()), "node"), " delegated");
+}
+
 std::string Title(const ReportedFinding& reported) {
   const std::string ops = OperatorsText(reported);
-  return absl::StrCat(Describe(reported.finding.rule).id, ops.empty() ? "" : " in ", ops);
+  const std::optional<int> node = IsOfUserModel(reported) ? reported.finding.node : std::nullopt;
+  return absl::StrCat(Describe(reported.finding.rule).id, ops.empty() ? "" : " in ", ops,
+                      node ? absl::StrCat(", node ", *node) : "");
 }
 
 std::string Headline(const ReportedFinding& reported) {
   std::string line = absl::StrCat(SeverityName(reported.finding.severity), ": ", Title(reported));
-  if (!reported.cases.empty()) {
+  if (!reported.cases.empty() && !IsOfUserModel(reported)) {
     absl::StrAppend(&line, ", ", Counted(static_cast<int64_t>(reported.cases.size()), "case"));
   }
   const std::string caveat = ConfirmationText(reported.confirmation);
@@ -65,14 +86,15 @@ std::string Headline(const ReportedFinding& reported) {
 }
 
 std::string PrivacyText(const ReportedFinding& reported) {
-  if (!reported.holds_user_data) return "";
+  if (!reported.holds_user_data.has_value()) return "";
   return *reported.holds_user_data
              ? "holds weights or inputs of your model: the defect was not seen without them"
              : "holds none of your model's weights or inputs";
 }
 
 std::vector<Fact> FactsOf(const ReportedFinding& reported) {
-  std::vector<Fact> facts = {{"Only with", reported.only_with},
+  std::vector<Fact> facts = {{"At", DelegateFrame(reported.finding)},
+                             {"Only with", reported.only_with},
                              {"Operators", absl::StrJoin(reported.operators, ", ")},
                              {"Case", reported.label.id},
                              {"Passes", reported.passing_neighbour},

@@ -17,7 +17,13 @@ std::string TallyText(const Tally& tally);
 // "example on the shim host, level quick, seed 1, fp32".
 std::string SettingsText(const RunSettings& settings);
 
-// "numeric.wrong-value in CONV_2D".
+// "kws.tflite", or where `all` has other graphs of that file, "llm.tflite, subgraph 1 (decode)".
+std::string GraphTitle(const ModelResult& graph, const std::vector<ModelResult>& all);
+
+// "10 of 13 nodes delegated".
+std::string DelegationText(const ModelResult& graph);
+
+// "numeric.wrong-value in CONV_2D", and for a user's model ", node 4".
 std::string Title(const ReportedFinding& reported);
 
 // "error: numeric.wrong-value in CONV_2D, 12 cases".

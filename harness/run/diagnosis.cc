@@ -212,7 +212,7 @@ class Diagnosis {
     }
     if (!failed.delegated && WasTakenAway()) {
       Rename(Rule::kFallbackWrongValue, "on the CPU, after the delegate was removed");
-    } else if (!case_.neighbours.empty()) {
+    } else if (!case_.neighbours.empty() && !FailsWithoutNeighbours()) {
       Rename(wrong ? Rule::kPairWrongValue : Rule::kPairConflict, "only beside another delegate");
     } else if (restart != nullptr && !FailsFrom(*restart)) {
       Rename(Rule::kCacheMismatch, "only in a second instance of the delegate");
@@ -243,6 +243,16 @@ class Diagnosis {
     rest.steps.assign(&restart, case_.steps.data() + case_.steps.size());
     rest.loop_start.reset();
     return run_(rest).outcome == Outcome::kFailed;
+  }
+
+  bool FailsWithoutNeighbours() const {
+    Case alone = case_;
+    const auto applies_neighbour = [](const Step& step) { return step.slot != kSubjectSlot; };
+    alone.steps.erase(std::remove_if(alone.steps.begin(), alone.steps.end(), applies_neighbour),
+                      alone.steps.end());
+    alone.neighbours.clear();
+    alone.loop_start.reset();
+    return run_(alone).outcome == Outcome::kFailed;
   }
 
   bool ComesOfSwaps() {

@@ -91,6 +91,13 @@ CaseResult Runner::Run(const Case& test_case) {
   return result;
 }
 
+CaseResult Runner::RunImpatiently(const Case& test_case) {
+  impatient_ = true;
+  CaseResult result = Run(test_case);
+  impatient_ = false;
+  return result;
+}
+
 void Runner::StopWorkers() {
   for (const auto& worker : workers_) worker->Stop();
 }
@@ -287,8 +294,11 @@ Observation Runner::AskWorker(const Case& test_case, Worker& worker) {
   }
 
   std::unique_lock lock(mutex_);
-  const double timeout = options_.timeout_seconds.value_or(
+  double timeout = options_.timeout_seconds.value_or(
       options_.budget_seconds ? pace_.ThriftyTimeoutSeconds(test_case) : pace_.TimeoutSeconds());
+  if (impatient_.exchange(false)) {
+    timeout = std::min(timeout, std::max(0.25, 10 * pace_.ExpectedSeconds(test_case)));
+  }
   lock.unlock();
   const double allowed = std::min(timeout, SecondsLeft());
   const Stopwatch stopwatch;

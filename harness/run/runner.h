@@ -74,6 +74,8 @@ class Runner {
   // One case, on the first worker.
   Observation Observe(const Case& test_case);
   CaseResult Run(const Case& test_case);
+  // With a timeout of only a few times the usual pace, so a hang in the result is no proof.
+  CaseResult RunImpatiently(const Case& test_case);
 
   // Makes the default timeout allow for cases that take this long. Not during RunAll.
   void ExpectCasesOf(double seconds) { pace_.AllowFor(seconds); }
@@ -129,6 +131,8 @@ class Runner {
   DeviceGuard device_;
   std::unique_ptr<Journal> journal_;  // May be null.
   std::atomic<bool> found_error_ = false;
+  // Holds for one request to a worker, and so not for the check of the device after it.
+  std::atomic<bool> impatient_ = false;
 
   mutable std::mutex mutex_;  // Guards the three below.
   Pace pace_;

@@ -39,7 +39,9 @@ class Transplant {
     delcheck::Tensor& tensor = graph.tensors.emplace_back(from_.tensors[index]);
     tensor.shape_signature.clear();
     if (values_[index].type != kTfLiteNoType) tensor.shape = values_[index].shape;
-    if (is_read && !tensor.is_constant() && !tensor.is_variable) {
+    // A variable starts at zero, unless a node or the application wrote it.
+    const bool is_fresh_variable = tensor.is_variable && values_[index].type == kTfLiteNoType;
+    if (is_read && !tensor.is_constant() && !is_fresh_variable) {
       graph.inputs.push_back(entry->second);
       inputs.push_back(values_[index]);
     }

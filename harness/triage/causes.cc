@@ -9,9 +9,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
+#include "harness/findings/clues.h"
 
 namespace delcheck {
 namespace {
@@ -56,25 +54,12 @@ bool IsOnlySymptom(Rule family) {
   return family == Rule::kWrongValue || family == Rule::kWrongShape || IsStop(family);
 }
 
-// Without numbers, addresses and the names of operators.
-std::string Gist(absl::string_view text) {
-  std::string gist;
-  for (const absl::string_view word : absl::StrSplit(text, ' ')) {
-    if (absl::StrContains(word, "0x")) continue;
-    absl::c_copy_if(word, std::back_inserter(gist), absl::ascii_islower);
-  }
-  return gist;
-}
-
 // The family of the rule, and for a stop, where it came and what the delegate said first.
 using Symptom = std::pair<Rule, std::string>;
 
 Symptom SymptomOf(const Finding& finding) {
   if (!IsStop(finding.rule)) return {FamilyOf(finding.rule), ""};
-  for (const absl::string_view line : absl::StrSplit(finding.log, '\n')) {
-    if (!absl::StartsWith(line, "INFO")) return {finding.rule, Gist(finding.message) + Gist(line)};
-  }
-  return {finding.rule, Gist(finding.message)};
+  return {finding.rule, Gist(finding.message) + Gist(FirstComplaint(finding))};
 }
 
 struct Group {
@@ -90,6 +75,10 @@ struct Group {
   bool has_condition() const {
     return absl::c_any_of(explanation.telling,
                           [](const auto& trait) { return trait.second != TraitKind::kType; });
+  }
+  // As when an operator was never written for that type.
+  bool is_explained_by_type() const {
+    return !has_condition() && !explanation.telling.empty() && precision() >= kGoodPrecision;
   }
   bool Meets(const Group& other) const {
     return other.has_condition() && HasAll(explanation.common, other.explanation.telling);
@@ -212,6 +201,19 @@ class Grouping {
     return both.has_condition() && both.precision() >= kGoodPrecision;
   }
 
+  // Joins the groups that have no condition. A few that each have a type of their own stay apart.
+  void JoinWidespread(std::vector<Group>& groups) {
+    std::vector<Group> plain;
+    absl::c_copy_if(groups, std::back_inserter(plain),
+                    [](const Group& group) { return !group.has_condition(); });
+    if (plain.size() < kLeastWidespread) return;
+    const bool types_differ =
+        plain.size() < kLeastPervasive && Join(plain).explanation.telling.empty();
+    JoinAll(groups, kLeastWidespread, [types_differ](const Group& group) {
+      return !group.has_condition() && !(types_differ && group.is_explained_by_type());
+    });
+  }
+
   std::vector<Group> Merged(std::vector<Group> groups) {
     absl::c_stable_sort(groups, [](auto& a, auto& b) { return a.core.size() > b.core.size(); });
     std::vector<Group> merged;
@@ -223,13 +225,13 @@ class Grouping {
       merged.push_back(std::move(groups.front()));
       groups.erase(groups.begin());
     }
-    JoinAll(merged, kLeastWidespread, [](const Group& group) { return !group.has_condition(); });
+    JoinWidespread(merged);
     if (absl::c_any_of(merged, [](const Group& group) { return group.is_pervasive(); })) {
       return {Join(merged)};
     }
     if (merged.size() > kMostCausesOfOneSymptom) {
       JoinAll(merged, 2, [](const Group& group) {
-        return !group.has_condition() || group.precision() < kGoodPrecision ||
+        return group.explanation.telling.empty() || group.precision() < kGoodPrecision ||
                group.core.size() < kEnoughCases;
       });
     }

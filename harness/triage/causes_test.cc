@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "gmock/gmock.h"
 
 namespace delcheck {
@@ -15,7 +16,8 @@ using ::testing::SizeIs;
 class CausesTest : public ::testing::Test {
  protected:
   void Pass(const std::string& op, const std::string& fields) {
-    results_.push_back({{absl::StrCat("numeric/", op, "/float32/", fields), op}, Outcome::kPassed});
+    results_.push_back(
+        {{absl::StrJoin({std::string("numeric"), op, type_, fields}, "/"), op}, Outcome::kPassed});
   }
 
   // Forty ordinary cases.
@@ -39,6 +41,7 @@ class CausesTest : public ::testing::Test {
     return GroupByCause(failures, results_, evidence);
   }
 
+  std::string type_ = "float32";  // Of the cases that are added.
   std::vector<CaseResult> results_;
 };
 
@@ -82,6 +85,39 @@ TEST_F(CausesTest, RefusalsAreToldApartByWhatTheDelegateSaid) {
   EXPECT_THAT(Group(), SizeIs(2));
 }
 
+TEST_F(CausesTest, OperatorsThatFailInOneTypeShareACauseAndThoseInDifferentTypesDoNot) {
+  const std::vector<std::string> ops = {"SUM", "TRANSPOSE_CONV", "TRANSPOSE"};
+  const auto causes = [&](const std::vector<std::string>& types) {
+    results_.clear();
+    for (size_t i = 0; i < ops.size(); ++i) {
+      type_ = "float32";
+      PassMany(ops[i]);
+      type_ = types[i];
+      for (const char* fields : {"in=1x3", "in=1x4"})
+        Fail(ops[i], fields, {Rule::kFailedAfterClaim});
+    }
+    return Group().size();
+  };
+  EXPECT_EQ(causes({"int8", "int8", "int8"}), 1);
+  EXPECT_EQ(causes({"int8", "dynamic-range", "float16"}), 3);
+}
+
+TEST_F(CausesTest, OneCaseInManyTypesIsNoEvidenceOfACondition) {
+  PassMany("ADD");
+  for (int i = 2; i < 22; ++i) Pass("ADD", absl::StrCat("in=1x", i, ",b=1x", i, ":const"));
+  for (const char* type : {"float32", "float16", "int8", "uint8", "int16", "int32", "int64"}) {
+    type_ = type;
+    Fail("ADD", "in=1x3,b=1x3:const");
+  }
+  Graph reduced;
+  reduced.nodes = {{kTfLiteBuiltinAdd}};
+  reduced.tensors.resize(2);
+  reduced.tensors[0].name = "in_0";
+  reduced.tensors[1].name = "b_1";
+  for (Tensor& tensor : reduced.tensors) tensor.shape = {1, 1};
+  EXPECT_EQ(Evidence(results_).Condition(Group().at(0).examples, &reduced), "");
+}
+
 TEST_F(CausesTest, ARuleThatNamesItsCauseIsOneFindingEverywhere) {
   Fail("ADD", "a=1x3", {Rule::kStaleState});
   Fail("PAD", "in=scalar", {Rule::kStaleState});
@@ -100,7 +136,8 @@ TEST_F(CausesTest, AConditionLeavesOutWhatTheReductionTookAway) {
 
   Evidence evidence(results_);
   const std::vector<CaseTraits> examples = Group().at(0).examples;
-  EXPECT_EQ(evidence.Condition(examples, reduced), "pad=same and stride_w=2");
+  EXPECT_EQ(evidence.Condition(examples, &reduced), "pad=same and stride_w=2");
+  EXPECT_EQ(evidence.Condition(examples, nullptr), "");
   EXPECT_EQ(evidence.Nearest(examples[0]), "numeric/CONV_2D/float32/in=1x9,stride_w=2");
 }
 

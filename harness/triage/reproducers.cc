@@ -12,6 +12,7 @@
 #include "harness/findings/text.h"
 #include "harness/host/executor.h"
 #include "harness/judge/arithmetic_flags.h"
+#include "harness/report/illustrate.h"
 
 namespace delcheck {
 namespace {
@@ -49,6 +50,11 @@ void RemoveCaseFiles(const fs::path& folder) {
   if (fs::is_directory(fs::symlink_status(folder, ignored))) fs::remove(folder, ignored);
 }
 
+// Relative to the output folder. One case may stand for findings of several rules.
+std::string ReproducerPath(const std::string& case_id, Rule rule) {
+  return absl::StrCat(kReproducers, "/", FolderNameFor(case_id + " " + Describe(rule).id));
+}
+
 // Its name is the one that we would give to the case in it.
 bool IsOurs(const fs::path& folder) {
   const absl::StatusOr<Case> saved = LoadCase(folder);
@@ -66,26 +72,7 @@ bool IsWithin(const fs::path& path, const fs::path& folder) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
-}  // namespace
-
-absl::Status SaveReproducer(Case test_case, const std::string& folder) {
-  if (test_case.recorded_outputs.empty()) {
-    test_case.recorded_outputs = ReferenceOutputs(test_case).value_or(test_case.recorded_outputs);
-  }
-  return SaveCase(test_case, folder);
-}
-
-std::string ReproducerPath(const std::string& case_id, Rule rule) {
-  return absl::StrCat(kReproducers, "/", FolderNameFor(case_id + " " + Describe(rule).id));
-}
-
-void RemoveOldReproducers(const std::string& out_dir, const std::vector<std::string>& kept) {
-  for (const fs::path& folder : Entries(fs::path(out_dir) / kReproducers)) {
-    const auto holds_it = [&folder](const std::string& each) { return IsWithin(folder, each); };
-    if (absl::c_none_of(kept, holds_it) && IsOurs(folder)) RemoveCaseFiles(folder);
-  }
-}
-
+// The shell command that runs a reproducer under the same conditions.
 std::string ReplayCommand(const std::string& folder, const RunnerOptions& options) {
   const WorkerOptions& worker = options.worker;
   const Arithmetic& arithmetic = options.standard.arithmetic;
@@ -114,8 +101,41 @@ std::string ReplayCommand(const std::string& folder, const RunnerOptions& option
   if (options.timeout_seconds) add("--timeout", absl::StrCat(*options.timeout_seconds));
   if (worker.memory_limit_mib) add("--memory-limit", absl::StrCat(*worker.memory_limit_mib));
   if (options.standard.exact) words.emplace_back("--exact");
+  add("--out", "delcheck-out/replay");  // Or it would replace the report that it comes from.
   absl::c_transform(words, words.begin(), ShellWord);
   return absl::StrJoin(words, " ");
+}
+
+}  // namespace
+
+absl::Status SaveReproducer(Case test_case, const std::string& folder) {
+  if (test_case.recorded_outputs.empty()) {
+    test_case.recorded_outputs = ReferenceOutputs(test_case).value_or(test_case.recorded_outputs);
+  }
+  return SaveCase(test_case, folder);
+}
+
+absl::Status SaveReproducerOf(ReportedFinding& reported, Case test_case, const std::string& out_dir,
+                              const RunnerOptions& options) {
+  reported.reproducer = ReproducerPath(test_case.label.id, reported.finding.rule);
+  const std::string folder = absl::StrCat(out_dir, "/", reported.reproducer);
+  reported.replay = ReplayCommand(folder, options);
+  return SaveReproducer(std::move(test_case), folder);
+}
+
+std::optional<ErrorMap> MapInFull(const Case& test_case, const Finding& finding, Runner& runner) {
+  if (!finding.mismatch || runner.OutOfTime()) return std::nullopt;
+  std::optional<ErrorMap> map = LocateErrors(test_case, runner.Observe(test_case),
+                                             runner.options().standard.arithmetic, finding);
+  if (map) map->before_reduction = true;
+  return map;
+}
+
+void RemoveOldReproducers(const std::string& out_dir, const std::vector<std::string>& kept) {
+  for (const fs::path& folder : Entries(fs::path(out_dir) / kReproducers)) {
+    const auto holds_it = [&folder](const std::string& each) { return IsWithin(folder, each); };
+    if (absl::c_none_of(kept, holds_it) && IsOurs(folder)) RemoveCaseFiles(folder);
+  }
 }
 
 }  // namespace delcheck

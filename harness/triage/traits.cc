@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "interpreter_shim/model/operator_names.h"
 
 namespace delcheck {
@@ -23,6 +24,8 @@ constexpr size_t kMostTellingTraits = 3;
 constexpr double kLeastRuledOut = 0.25;
 // Low, because each case has some twenty traits that could be common by chance.
 constexpr double kChance = 0.01;
+
+constexpr char kNegative[] = "negative ";
 
 // Ids of the suites are suite/operator/type/fields, or suite/kind/type/fields.
 enum IdPart { kSuite, kSubject, kType, kFields, kPartCount };
@@ -83,7 +86,7 @@ void AddFieldTraits(const std::string& field, std::map<std::string, Shape>& shap
     AddShapeTraits(key, shapes[key] = *shape, traits);
   } else {
     traits.emplace(absl::StrCat(key, " set"), TraitKind::kExactShape);
-    if (absl::StrContains(words[1], '-')) traits.emplace("negative " + key, TraitKind::kProperty);
+    if (absl::StrContains(words[1], '-')) traits.emplace(kNegative + key, TraitKind::kProperty);
   }
   for (size_t i = 2; i < words.size(); ++i) {
     // How the data was drawn decides whether a defect shows, but is not what it depends on.
@@ -173,6 +176,34 @@ CaseTraits TraitsLeft(const CaseTraits& original, const Graph& reduced) {
   return left;
 }
 
+// The options among `common` that the reduction left. One that every passing case has too may
+// merely be needed for validity.
+Traits TellingOptions(const Traits& common, const Graph& reduced,
+                      const std::vector<const Traits*>& passing) {
+  Traits options;
+  for (const Node& node : reduced.nodes) {
+    for (const OptionText& option : DescribeOptions(node.op, node.options)) {
+      auto trait = common.find(absl::StrCat(option.name, "=", option.value));
+      if (trait == common.end()) trait = common.find(option.name + " set");
+      const auto lacks = [&trait](const Traits* each) { return each->count(trait->first) == 0; };
+      if (trait != common.end() && absl::c_any_of(passing, lacks)) options.insert(*trait);
+    }
+  }
+  return options;
+}
+
+// The numeric suite repeats a case's shapes and options for other types and related operators, so
+// only the cases of one operator and type are drawn independently.
+size_t IndependentCases(const std::vector<CaseTraits>& cases) {
+  std::map<std::string, size_t> counts;
+  size_t most = 0;
+  for (const CaseTraits& each : cases) {
+    const std::string family = each.is_one_operator() ? each.scope + PartsOf(each.id)[kType] : "";
+    most = std::max(most, ++counts[family]);
+  }
+  return most;
+}
+
 }  // namespace
 
 CaseTraits TraitsOf(const CaseLabel& label) {
@@ -220,32 +251,30 @@ Explanation Evidence::Explain(const std::vector<const CaseTraits*>& failing) {
   return explanation;
 }
 
-std::string Evidence::Condition(const std::vector<CaseTraits>& failing, const Graph& reduced) {
+std::string Evidence::Condition(const std::vector<CaseTraits>& failing, const Graph* reduced) {
+  const size_t draws = IndependentCases(failing);
+  if (reduced == nullptr && draws == 1) return "";
   std::vector<const CaseTraits*> cases;
   cases.reserve(failing.size() + 1);
   for (const CaseTraits& each : failing) cases.push_back(&each);
   std::vector<const Traits*> passing = PassingBeside(cases);
-  const CaseTraits left = TraitsLeft(failing.front(), reduced);
+  const CaseTraits left =
+      reduced == nullptr ? failing.front() : TraitsLeft(failing.front(), *reduced);
   cases.push_back(&left);
   const Traits common = CommonTraits(cases);
 
-  Traits named;
-  for (const Node& node : reduced.nodes) {
-    for (const OptionText& option : DescribeOptions(node.op, node.options)) {
-      auto trait = common.find(absl::StrCat(option.name, "=", option.value));
-      if (trait == common.end()) trait = common.find(option.name + " set");
-      if (trait != common.end()) named.insert(*trait);
-    }
-  }
-  // Where nothing passes, or all that passes has them too, they may merely be needed for validity.
-  const auto rest = std::remove_if(passing.begin(), passing.end(),
-                                   [&named](const Traits* each) { return !HasAll(*each, named); });
-  if (rest == passing.end()) named.clear();
-  passing.erase(rest, passing.end());
+  Traits named = reduced == nullptr ? Traits() : TellingOptions(common, *reduced, passing);
+  const auto lacks_named = [&named](const Traits* each) { return !HasAll(*each, named); };
+  passing.erase(std::remove_if(passing.begin(), passing.end(), lacks_named), passing.end());
 
   // A trait that a share p of the cases has is common to n of them with probability p^n.
-  const double unlikely = 1 - std::pow(kChance, 1.0 / static_cast<double>(failing.size()));
-  named.merge(TellingTraits(common, passing, std::max(kLeastRuledOut, unlikely)));
+  const double unlikely = 1 - std::pow(kChance, 1.0 / static_cast<double>(draws));
+  for (const auto& trait : TellingTraits(common, passing, std::max(kLeastRuledOut, unlikely))) {
+    named.insert(trait);
+    if (absl::string_view key = trait.first; absl::ConsumePrefix(&key, kNegative)) {
+      named.erase(absl::StrCat(key, " set"));  // That goes without saying.
+    }
+  }
   return absl::StrJoin(named, " and ",
                        [](std::string* out, const auto& trait) { out->append(trait.first); });
 }

@@ -44,10 +44,10 @@ class Evidence {
 
   Explanation Explain(const std::vector<const CaseTraits*>& failing);
 
-  // "stride_w=2 and pad=same", or empty. `reduced` is what the first failing case was reduced to.
-  // A few cases share much by chance, so this names only what the reduction could not take away,
-  // and of that, the options and what too few passing cases have for it to be chance.
-  std::string Condition(const std::vector<CaseTraits>& failing, const Graph& reduced);
+  // "stride_w=2 and pad=same", or empty. `reduced` is what the first failing case was reduced to,
+  // or null. A few cases share much by chance, so this names only what the reduction could not take
+  // away, and of that, the options and what too few passing cases have for it to be chance.
+  std::string Condition(const std::vector<CaseTraits>& failing, const Graph* reduced);
 
   // The id of the passing case that is most like this one, or empty.
   std::string Nearest(const CaseTraits& failing);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "graphs/rewrites.h"
 #include "harness/judge/arithmetic_flags.h"
@@ -26,8 +27,6 @@ constexpr size_t kReplayedPredecessors = 64;
 
 constexpr double kReductionSecondsEach = 5;
 constexpr double kReductionSecondsInAll = 20;
-// Each trial that still fails costs a new worker.
-constexpr double kReductionSecondsForDeath = 3;
 
 // The nodes that do more than unpack a constant for another.
 std::vector<int> WorkingNodes(const Graph& graph) {
@@ -62,73 +61,122 @@ void NameOperator(const Cause& cause, const Graph& graph, ReportedFinding& repor
   }
 }
 
+// A delegate that uses memory which is not its own also fails in ways that depend on what else lies
+// there. Such failures do not show in a case alone, and they go when the defect does.
+bool IsAfterEffect(const ReportedFinding& reported, const ReportedFinding& earlier) {
+  return (reported.confirmation == Confirmation::kNeedsEarlierCases ||
+          reported.confirmation == Confirmation::kIntermittent) &&
+         earlier.confirmation == Confirmation::kConfirmed && IsError(earlier.finding) &&
+         absl::StartsWith(Describe(earlier.finding.rule).id, "memory.");
+}
+
+void AddAfterEffect(const ReportedFinding& effect, ReportedFinding& cause) {
+  for (const std::string& id : effect.cases) {
+    if (!absl::c_linear_search(cause.cases, id)) cause.cases.push_back(id);
+  }
+  absl::StrAppend(&cause.finding.detail,
+                  "\nProbably an after-effect, since it does not show alone: ",
+                  Describe(effect.finding.rule).id, " in ", effect.label.id, ": ",
+                  effect.finding.message, "\n");
+}
+
 // Turns each cause into a finding with a reproducer.
 class Examiner {
  public:
   Examiner(const std::vector<PlannedCase>& plan, const std::vector<CaseResult>& results,
-           Runner& runner, bool as_they_are)
+           Runner& runner, const std::string& out_dir, bool as_they_are)
       : plan_(plan),
         results_(results),
         runner_(runner),
+        out_dir_(out_dir),
+        evidence_(results),
         seconds_left_(as_they_are ? 0 : kReductionSecondsInAll),
         confirmations_left_(as_they_are ? 0 : kConfirmedCauses) {}
 
-  absl::StatusOr<ReportedFinding> Examine(const Cause& cause, Evidence& evidence,
-                                          const std::string& out_dir) {
-    const Failure& first = cause.failures.front();
-    const CaseResult& result = results_[first.result];
-    const Rule rule = first.finding->rule;
-    ReportedFinding reported{*first.finding, result.label, CaseIds(cause.failures, results_)};
-    DELCHECK_ASSIGN_OR_RETURN(Case test_case, plan_[first.result].build());
-    test_case.label = result.label;
-
-    const bool confirms = confirmations_left_-- > 0 && !runner_.OutOfTime();
-    std::optional<Reduction> reduction = Shrink(test_case, rule, result.worker_died);
-    std::optional<ErrorMap> full_map;
-    // The reduced case may owe its failure to the trials before it.
-    if (reduction && (!confirms || FailsAlone(reduction->test_case, rule).value_or(true))) {
-      full_map = MapInFull(test_case, reported.finding);
-      test_case = std::move(reduction->test_case);
-      reported.finding = std::move(reduction->finding);
-      if (confirms && !runner_.OutOfTime()) reported.confirmation = Confirmation::kConfirmed;
-    } else if (confirms) {
-      reported.confirmation = Confirm(test_case, rule, first.result);
+  absl::StatusOr<std::vector<ReportedFinding>> Examine(const std::vector<Failure>& failures) && {
+    const std::vector<Cause> causes = GroupByCause(failures, results_, evidence_);
+    for (size_t i = 0; i < causes.size(); ++i) {
+      // Twice an even share, since most reductions end early, and the first causes matter most.
+      const double share = std::min(1.0, 2 / static_cast<double>(causes.size() - i));
+      DELCHECK_RETURN_IF_ERROR(
+          Examine(causes[i], std::min(kReductionSecondsEach, share * seconds_left_)));
     }
-    const Graph& graph = test_case.model.graphs.front();
-    NameOperator(cause, graph, reported);
-    reported.only_with = evidence.Condition(cause.examples, graph);
-    reported.passing_neighbour = evidence.Nearest(cause.examples.front());
-    const bool can_observe = !result.worker_died && !runner_.OutOfTime();
-    Illustrate(test_case, can_observe ? runner_.Observe(test_case) : Observation(),
-               runner_.options().standard.arithmetic, reported);
-    if (full_map) reported.error_map = std::move(full_map);
-
-    reported.reproducer = ReproducerPath(result.label.id, rule);
-    const std::string folder = absl::StrCat(out_dir, "/", reported.reproducer);
-    reported.replay = ReplayCommand(folder, runner_.options());
-    DELCHECK_RETURN_IF_ERROR(SaveReproducer(std::move(test_case), folder));
-    return reported;
+    return std::move(findings_);
   }
 
  private:
-  // A reduced case has too few elements to show a pattern.
-  std::optional<ErrorMap> MapInFull(const Case& test_case, const Finding& finding) {
-    if (!finding.mismatch || runner_.OutOfTime()) return std::nullopt;
-    std::optional<ErrorMap> map = LocateErrors(test_case, runner_.Observe(test_case),
-                                               runner_.options().standard.arithmetic, finding);
-    if (map) map->before_reduction = true;
-    return map;
+  absl::Status Examine(const Cause& cause, double seconds) {
+    const Failure& first = cause.failures.front();
+    const CaseResult& result = results_[first.result];
+    ReportedFinding reported{*first.finding, result.label, CaseIds(cause.failures, results_)};
+    DELCHECK_ASSIGN_OR_RETURN(Case test_case, plan_[first.result].build());
+    test_case.label = result.label;
+    const bool was_reduced = ReduceAndConfirm(first.result, seconds, test_case, reported);
+    for (ReportedFinding& earlier : findings_) {
+      if (!IsAfterEffect(reported, earlier)) continue;
+      AddAfterEffect(reported, earlier);
+      return absl::OkStatus();
+    }
+
+    const Graph& graph = test_case.model.graphs.front();
+    NameOperator(cause, graph, reported);
+    reported.only_with = evidence_.Condition(cause.examples, was_reduced ? &graph : nullptr);
+    reported.passing_neighbour = evidence_.Nearest(cause.examples.front());
+    Draw(test_case, result.worker_died, reported);
+    return SaveReproducerOf(findings_.emplace_back(std::move(reported)), std::move(test_case),
+                            out_dir_, runner_.options());
   }
 
-  std::optional<Reduction> Shrink(const Case& test_case, Rule rule, bool kills_worker) {
-    // Every step forward on a hang would cost a whole timeout.
-    if (rule == Rule::kHang || seconds_left_ <= 0 || runner_.OutOfTime()) return std::nullopt;
-    const double seconds = kills_worker ? kReductionSecondsForDeath : kReductionSecondsEach;
+  // Returns whether the case, and what is reported of it, were replaced by a reduced one.
+  bool ReduceAndConfirm(size_t position, double seconds, Case& test_case,
+                        ReportedFinding& reported) {
+    const Rule rule = reported.finding.rule;
+    const bool confirms = confirmations_left_-- > 0 && !runner_.OutOfTime();
+    std::optional<Reduction> reduction = Shrink(test_case, rule, seconds);
+    // The reduced case may owe its failure to the trials before it. A hang's last trial was alone.
+    if (reduction && confirms && rule != Rule::kHang &&
+        !FailsAlone(reduction->test_case, rule).value_or(true)) {
+      reduction.reset();
+    }
+    if (!reduction) {
+      if (confirms) reported.confirmation = Confirm(test_case, rule, position);
+      return false;
+    }
+    reported.error_map = MapInFull(test_case, reported.finding, runner_);
+    test_case = std::move(reduction->test_case);
+    reported.finding = std::move(reduction->finding);
+    if (confirms && !runner_.OutOfTime()) reported.confirmation = Confirmation::kConfirmed;
+    return true;
+  }
+
+  std::optional<Reduction> Shrink(const Case& test_case, Rule rule, double seconds) {
+    if (seconds <= 0 || runner_.OutOfTime()) return std::nullopt;
     const Stopwatch stopwatch;
-    std::optional<Reduction> reduction =
-        Reduce(test_case, rule, runner_, {std::min(seconds, seconds_left_)});
+    std::optional<Reduction> reduction = Reduce(test_case, rule, runner_, {seconds});
     seconds_left_ -= stopwatch.Seconds();
     return reduction;
+  }
+
+  void Draw(const Case& test_case, bool kills_worker, ReportedFinding& reported) {
+    const Observation observation =
+        kills_worker ? ObserveClaims(test_case, reported.finding.rule) : runner_.Observe(test_case);
+    reported.graph = SketchCase(test_case, observation, reported.finding);
+    if (reported.error_map) return;
+    reported.error_map = LocateErrors(test_case, observation, runner_.options().standard.arithmetic,
+                                      reported.finding);
+  }
+
+  // A worker that dies takes its claims with it, so the case stops once the delegate is applied.
+  Observation ObserveClaims(Case test_case, Rule rule) {
+    std::vector<Step>& steps = test_case.steps;
+    const auto apply = absl::c_find_if(steps, [](const Step& step) {
+      return step.kind == Step::Kind::kApply && step.slot == kSubjectSlot;
+    });
+    // It may well be this step that hangs.
+    if (apply == steps.end() || rule == Rule::kHang) return {};
+    steps.erase(apply + 1, steps.end());
+    test_case.loop_start.reset();
+    return runner_.Observe(test_case);
   }
 
   // Absent if the case could not run.
@@ -165,8 +213,11 @@ class Examiner {
   const std::vector<PlannedCase>& plan_;
   const std::vector<CaseResult>& results_;
   Runner& runner_;
+  const std::string& out_dir_;
+  Evidence evidence_;
   double seconds_left_;
   int confirmations_left_;
+  std::vector<ReportedFinding> findings_;
 };
 
 RunSettings SettingsOf(const RunnerOptions& options) {
@@ -199,12 +250,9 @@ absl::StatusOr<Report> Triage(const std::vector<PlannedCase>& plan,
   }
 
   RemoveOldReproducers(out_dir, options.kept_folders);
-  Examiner examiner(plan, results, runner, options.as_they_are);
-  Evidence evidence(results);
-  for (const Cause& cause : GroupByCause(by_entry[nullptr], results, evidence)) {
-    DELCHECK_ASSIGN_OR_RETURN(report.findings.emplace_back(),
-                              examiner.Examine(cause, evidence, out_dir));
-  }
+  DELCHECK_ASSIGN_OR_RETURN(
+      report.findings,
+      Examiner(plan, results, runner, out_dir, options.as_they_are).Examine(by_entry[nullptr]));
   return report;
 }
 

@@ -10,6 +10,7 @@ namespace delcheck {
 namespace {
 
 namespace fs = std::filesystem;
+using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -47,12 +48,49 @@ TEST_F(DebuggingTest, AFindingGivesItsConditionANeighbourAndACommandThatFailsAga
   const CommandResult again = RunProgram({"sh", "-c", BuildPath("bin/") + command}, folder_.path());
   EXPECT_EQ(again.status, 1);
   EXPECT_THAT(again.out, HasSubstr(message));
+  EXPECT_GT(Count("/summary/passed"), 0) << "the run's report was replaced";
+}
+
+TEST_F(DebuggingTest, DecliningTheNodeIsAFixButDecliningEverythingIsNot) {
+  CheckSoftmax("ignores-beta");
+  for (std::vector<std::string> command : std::vector<std::vector<std::string>>{
+           {"replay", Reproducer()}, {"run", "--rerun-failed", "delcheck-out/report.json"}}) {
+    command.insert(command.end(), {"fake:simple", "--out", "again", "--option", "ops=ADD"});
+    const CommandResult declined = Delcheck(command);
+    EXPECT_EQ(declined.status, 0) << declined.out;
+    EXPECT_THAT(declined.out, HasSubstr("nothing was checked"));
+    command.back() = "fault=claims-nothing";
+    EXPECT_EQ(Delcheck(command).status, 1);
+    EXPECT_THAT(Rules("again/report.json"), ElementsAre("claim.nothing"));
+  }
+}
+
+TEST_F(DebuggingTest, ACrashNamesTheDelegatesFrameAndIsDrawnWithItsPartition) {
+  const CommandResult result =
+      Delcheck({"run", "fake:simple", "--option", "fault=crashes-on-constant", "--level", "quick",
+                "--suite", "numeric", "--op", "SUB"});
+  EXPECT_THAT(result.out, ContainsRegex("\n  at [^\n]*libdelcheck_fake_simple.so\\+0x"));
+  EXPECT_EQ(Field("/findings/0/graph/nodes/0/partition"), "0");
+}
+
+TEST_F(DebuggingTest, AnotherDelegateIsNotNamedForWhatFailsWithoutIt) {
+  Delcheck({"run", "fake:simple", "--option", "fault=lags-one-run", "--level", "quick", "--filter",
+            "pairwise/after-static/float32/*"});
+  EXPECT_THAT(Rules(), ElementsAre("lifecycle.stale-state"));
+}
+
+TEST_F(DebuggingTest, AHangIsReduced) {
+  Delcheck({"run", "fake:simple", "--option", "fault=hangs-on-second-thread", "--level", "quick",
+            "--timeout", "1", "--filter", "lifecycle/second-thread/float32/*fan-out"});
+  EXPECT_THAT(Field("/findings/0/message"), HasSubstr("no answer within 1 s"));
+  EXPECT_EQ(Field("/findings/0/graph/nodes/0/index"), "0");
+  EXPECT_THAT(Field("/findings/0/graph/nodes"), Not(HasSubstr("\"index\":1")));
 }
 
 TEST_F(DebuggingTest, ReplayTakesAFolderOrAnIdAndCanStayInItsOwnProcess) {
   CheckSoftmax("ignores-beta");
   const std::string id = Field("/findings/0/case");
-  for (const std::string& target : {Reproducer(), id}) {
+  for (const std::string& target : {Reproducer(), Reproducer() + "/model.tflite", id}) {
     EXPECT_EQ(OnFake({"replay", target, "--in-process"}, "ignores-beta").status, 1);
     EXPECT_EQ(Field("/findings/0/case"), id);
     EXPECT_EQ(OnFake({"replay", target}).status, 0);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,13 +36,6 @@ constexpr int64_t kMostElements = 256;
 
 bool IsNumericFault(const FakeFault& fault) { return absl::StartsWith(fault.rule, "numeric."); }
 
-// A bias is a statistic, which a small tensor does not have. A fault that kills its worker gets
-// little time, so how far it shrinks depends on the machine.
-bool MayStayLarge(const FakeFault& fault) {
-  return fault.rule == std::string("numeric.bias") || absl::StartsWith(fault.rule, "process.") ||
-         absl::StartsWith(fault.rule, "memory.");
-}
-
 RunnerOptions FakeWith(const FakeFault& fault, bool is_faulty) {
   RunnerOptions options;
   options.worker.program = BuildPath("bin/delcheck");
@@ -53,13 +47,6 @@ RunnerOptions FakeWith(const FakeFault& fault, bool is_faulty) {
   return options;
 }
 
-const ReportedFinding* FindingOf(const FakeFault& fault, const Report& report) {
-  const auto found = absl::c_find_if(report.findings, [&fault](const ReportedFinding& each) {
-    return Describe(each.finding.rule).id == std::string(fault.rule);
-  });
-  return found == report.findings.end() ? nullptr : &*found;
-}
-
 int64_t LargestTensor(const Graph& graph) {
   int64_t largest = 0;
   for (const Tensor& tensor : graph.tensors)
@@ -67,82 +54,108 @@ int64_t LargestTensor(const Graph& graph) {
   return largest;
 }
 
+bool Reports(const Report& report, Rule rule) {
+  return absl::c_any_of(report.findings,
+                        [rule](const ReportedFinding& each) { return each.finding.rule == rule; });
+}
+
 class FaultTest : public ::testing::TestWithParam<FakeFault> {
  protected:
-  absl::StatusOr<Report> Check(Level level, const std::vector<std::string>& filters) const {
+  static Rule FaultsRule() { return ParseRule(GetParam().rule).value_or(Rule::kNothingClaimed); }
+
+  // The suite of the cases that concern the fault, or in the numeric one, their operator.
+  static Selection AroundFault(Level level) {
+    const std::vector<std::string> parts = absl::StrSplit(GetParam().cases, '/');
     Selection selection;
     selection.request.level = level;
-    selection.filters = filters;
-    // Planning every operator's cases would take longer than running this one's.
-    const std::vector<std::string> parts = absl::StrSplit(GetParam().cases, '/');
-    if (!filters.empty() && parts.front() == "numeric") {
-      DELCHECK_ASSIGN_OR_RETURN(selection.request.ops, ParseOperators({parts[1]}));
+    if (parts.front() == "numeric") {
+      selection.request.ops = ParseOperators({parts[1]}).value();
+    } else {
+      selection.suites = {parts.front()};
     }
-    return CheckDelegate(selection, FakeWith(GetParam(), /*is_faulty=*/true), out_.path());
+    return selection;
   }
 
-  void ExpectReplays(const std::string& folder) const {
-    const FakeFault& fault = GetParam();
-    ASSERT_OK_AND_ASSIGN(const Report with, Replay(folder, {}, FakeWith(fault, true), out_ / "a"));
-    EXPECT_NE(FindingOf(fault, with), nullptr);
-    ASSERT_OK_AND_ASSIGN(const Report without,
-                         Replay(folder, {}, FakeWith(fault, false), out_ / "b"));
-    // Faults of these kinds may show on a node that a correct delegate declines.
-    const bool may_decline =
-        absl::StartsWith(fault.rule, "claim.") || absl::StartsWith(fault.rule, "contract.");
-    if (may_decline && without.summary.declined > 0) return;
-    EXPECT_EQ(without.summary.passed, 1);
+  // Takes the second selection only if the first misses the fault.
+  void ExpectPromisesKept(const Selection& first, const Selection& second) const {
+    const RunnerOptions faulty = FakeWith(GetParam(), /*is_faulty=*/true);
+    ASSERT_OK_AND_ASSIGN(Report report, CheckDelegate(first, faulty, out_.path()));
+    if (!Reports(report, FaultsRule())) {
+      ASSERT_OK_AND_ASSIGN(report, CheckDelegate(second, faulty, out_.path()));
+    }
+    EXPECT_TRUE(Reports(report, FaultsRule()));
+    EXPECT_LE(report.findings.size(), kMostFindings);
+    std::cout << GetParam().name << ": " << report.findings.size() << " found\n";
+    for (const ReportedFinding& reported : report.findings) {
+      SCOPED_TRACE(Describe(reported.finding.rule).id);
+      if (reported.finding.rule == Rule::kNothingClaimed) continue;  // It has no case.
+      ExpectSmall(reported);
+      ExpectReplays(reported);
+    }
+  }
+
+ private:
+  void ExpectSmall(const ReportedFinding& reported) const {
+    ASSERT_OK_AND_ASSIGN(const Case reduced, LoadCase(out_ / reported.reproducer));
+    const Graph& graph = reduced.model.graphs.front();
+    const Rule rule = reported.finding.rule;
+    const auto works = [&graph](const Node& node) { return !UnpacksConstant(graph, node); };
+    const auto nodes = absl::c_count_if(graph.nodes, works);
+    EXPECT_LE(nodes, IsNumericFault(GetParam()) ? 1 : kMostGraphNodes);
+    // A bias is a statistic, which a small tensor does not have.
+    EXPECT_TRUE(LargestTensor(graph) <= kMostElements || rule == Rule::kBias)
+        << LargestTensor(graph);
+    std::cout << absl::StrFormat("  %s: nodes %d, elements %d, steps %d: %s\n", Describe(rule).id,
+                                 nodes, LargestTensor(graph), reduced.steps.size(),
+                                 reported.only_with);
+  }
+
+  void ExpectReplays(const ReportedFinding& reported) const {
+    const auto replay = [&](bool is_faulty) {
+      return Replay(out_ / reported.reproducer, {}, FakeWith(GetParam(), is_faulty),
+                    out_ / "again");
+    };
+    ASSERT_OK_AND_ASSIGN(const Report with, replay(true));
+    // What a corrupted heap brings about besides may take another form in another process.
+    const bool may_vary =
+        reported.finding.rule != FaultsRule() && absl::StartsWith(GetParam().rule, "memory.");
+    EXPECT_TRUE(may_vary ? !with.Passed() : Reports(with, reported.finding.rule));
+    ASSERT_OK_AND_ASSIGN(const Report without, replay(false));
     EXPECT_THAT(without.findings, IsEmpty());
+    // Faults of these kinds may show on a node that a correct delegate declines.
+    const std::string rule = GetParam().rule;
+    const bool may_decline =
+        absl::StartsWith(rule, "claim.") || absl::StartsWith(rule, "contract.");
+    EXPECT_EQ(without.summary.passed + (may_decline ? without.summary.declined : 0), 1);
   }
 
   ScratchDir out_;
 };
 
 TEST_P(FaultTest, ReducesToASmallCaseThatReplays) {
-  const FakeFault& fault = GetParam();
-  ASSERT_OK_AND_ASSIGN(Report report, Check(Level::kQuick, {fault.cases}));
-  if (FindingOf(fault, report) == nullptr) {
-    ASSERT_OK_AND_ASSIGN(report, Check(Level::kStandard, {fault.cases}));
-  }
-  EXPECT_LE(report.findings.size(), kMostFindings);
-  const ReportedFinding* reported = FindingOf(fault, report);
-  ASSERT_NE(reported, nullptr);
-
-  const std::string folder = out_ / reported->reproducer;
-  ASSERT_OK_AND_ASSIGN(const Case reduced, LoadCase(folder));
-  const Graph& graph = reduced.model.graphs.front();
-  const auto works = [&graph](const Node& node) { return !UnpacksConstant(graph, node); };
-  EXPECT_LE(absl::c_count_if(graph.nodes, works), IsNumericFault(fault) ? 1 : kMostGraphNodes);
-  EXPECT_TRUE(LargestTensor(graph) <= kMostElements || MayStayLarge(fault)) << LargestTensor(graph);
-  std::cout << absl::StrFormat("%-30s findings %d, nodes %d, elements %d, steps %d: %s\n",
-                               fault.name, report.findings.size(), graph.nodes.size(),
-                               LargestTensor(graph), reduced.steps.size(), reported->only_with);
-  ExpectReplays(folder);
+  Selection quick = AroundFault(Level::kQuick);
+  Selection standard = AroundFault(Level::kStandard);
+  quick.filters = standard.filters = {GetParam().cases};
+  ExpectPromisesKept(quick, standard);
 }
 
-class WholeRunTest : public FaultTest {};
+class PlainRunTest : public FaultTest {};
 
-TEST_P(WholeRunTest, GivesFewFindings) {
-  ASSERT_OK_AND_ASSIGN(const Report report, Check(Level::kQuick, {}));
-  EXPECT_LE(report.findings.size(), kMostFindings);
-  std::cout << absl::StrFormat("%-30s findings %d\n", GetParam().name, report.findings.size());
-  for (const ReportedFinding& each : report.findings) {
-    std::cout << absl::StrFormat("  %s %s, %d cases: %s\n", Describe(each.finding.rule).id,
-                                 each.label.op, each.cases.size(), each.only_with);
-  }
+TEST_P(PlainRunTest, GivesFewFindingsThatAreSmallAndReplay) {
+  Selection plain;
+  plain.request.level = Level::kQuick;
+  ExpectPromisesKept(plain, AroundFault(Level::kStandard));
 }
 
-// Every numeric fault, and of the others the first of each rule, is cheap enough for every build.
-std::vector<FakeFault> Faults(bool cheap) {
+// Every numeric or graph fault, and of the others the first of each rule.
+std::vector<FakeFault> SomeFaults() {
   std::vector<FakeFault> faults;
-  std::vector<std::string> rules;
+  std::set<std::string> rules = {"claim.nothing"};
   for (const FakeFault& fault : AllFaults()) {
-    const std::string rule = fault.rule;
-    if (rule == "claim.nothing") continue;  // It has no case to reduce.
-    const bool is_cheap =
-        IsNumericFault(fault) || (!absl::c_linear_search(rules, rule) && rule != "process.hang");
-    if (is_cheap == cheap) faults.push_back(fault);
-    rules.push_back(rule);
+    if (rules.insert(fault.rule).second || IsNumericFault(fault) ||
+        absl::StartsWith(fault.rule, "partition.")) {
+      faults.push_back(fault);
+    }
   }
   return faults;
 }
@@ -151,9 +164,8 @@ std::string NameOf(const ::testing::TestParamInfo<FakeFault>& info) {
   return absl::StrReplaceAll(info.param.name, {{"-", "_"}});
 }
 
-INSTANTIATE_TEST_SUITE_P(Cheap, FaultTest, ::testing::ValuesIn(Faults(true)), NameOf);
-INSTANTIATE_TEST_SUITE_P(DISABLED_Rest, FaultTest, ::testing::ValuesIn(Faults(false)), NameOf);
-INSTANTIATE_TEST_SUITE_P(DISABLED_All, WholeRunTest, ::testing::ValuesIn(AllFaults()), NameOf);
+INSTANTIATE_TEST_SUITE_P(Some, FaultTest, ::testing::ValuesIn(SomeFaults()), NameOf);
+INSTANTIATE_TEST_SUITE_P(DISABLED_All, PlainRunTest, ::testing::ValuesIn(AllFaults()), NameOf);
 
 }  // namespace
 }  // namespace delcheck

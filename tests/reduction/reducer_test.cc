@@ -7,6 +7,7 @@
 #include "gmock/gmock.h"
 #include "graphs/control_flow.h"
 #include "graphs/topologies.h"
+#include "harness/reduce/passes.h"
 #include "harness/reduce/tidy.h"
 #include "tests/support/environment.h"
 #include "tests/support/status.h"
@@ -57,6 +58,15 @@ TEST(Reduce, FindsTheLeastShapeThatShowsAChannelTail) {
   EXPECT_EQ(filter.shape.front(), 1);
   EXPECT_THAT(filter.quantization.scales, SizeIs(1));
   EXPECT_LE(ElementCount(reduced.input_sets.at(0).at(0).shape), 5 * 3 * 3);
+}
+
+TEST(CapSizes, ShrinksEveryTensorInOneEdit) {
+  Case test_case = CaseOf(Chain(kTfLiteInt8));
+  ASSERT_TRUE(CapSizes(test_case).at(0)(test_case));
+  ASSERT_TRUE(TidyModel(test_case));
+  for (const Tensor& tensor : test_case.model.graphs.front().tensors) {
+    EXPECT_EQ(ElementCount(tensor.shape), 1) << tensor.name;
+  }
 }
 
 TEST(Reduce, GivesNothingForACaseThatPasses) {

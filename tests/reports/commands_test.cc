@@ -94,10 +94,13 @@ TEST_F(ReportCommandTest, MergingJudgesWhatNoShardCould) {
 
 TEST_F(ReportCommandTest, RefusesShardsThatAreNotOneWholeRun) {
   EXPECT_EQ(RunInShards("", 0).status, 0);
+  EXPECT_EQ(Do("report a b").status, 0);
   EXPECT_TRUE(Refused(Do("report b/report.json"), "shard 1/2 is missing"));
   EXPECT_TRUE(Refused(Do("report a/report.json a/report.json"), "shard 1/2 is given twice"));
   Run("--shard 2/2 --seed 5 --out b");
   EXPECT_TRUE(Refused(Do("report a/report.json b/report.json"), "--seed is '5', not '1'"));
+  Run("--shard 2/4 --out b");
+  EXPECT_TRUE(Refused(Do("report b"), "shard 1/4 is missing, and 2 others"));
   EXPECT_TRUE(Refused(Do("report a/junit.xml"), "a/junit.xml: it is not JSON"));
 }
 
@@ -131,16 +134,21 @@ TEST_F(OpsCommandTest, FindsTheLimitsOfTheExampleDelegate) {
   const std::string ops = "ops example --jobs 1 --op SOFTMAX,PAD,COS";
   const CommandResult table = Do(ops);
   EXPECT_EQ(table.status, 0);
-  EXPECT_THAT(table.out, HasSubstr("rank above 6; any beta but the default\n"));
+  EXPECT_THAT(table.out, HasSubstr("any beta but the default; rank above 6\n"));
   EXPECT_THAT(table.out, HasSubstr("'paddings' not constant"));
   EXPECT_THAT(table.out, EndsWith("Not claimed: COS.\n"));
   EXPECT_THAT(Do(ops + " --format markdown").out, HasSubstr("\n| SOFTMAX | float32 | "));
 
   Write("ops.json", Do(ops + " --format json").out);
   EXPECT_EQ(Field("/format", "ops.json"), "1");
-  EXPECT_EQ(Field("/operators/SOFTMAX/float32/limits/0/property", "ops.json"), "rank above 6");
+  EXPECT_EQ(Field("/operators/SOFTMAX/float32/limits/1/property", "ops.json"), "rank above 6");
   EXPECT_EQ(Field("/operators/COS/float32/claimed", "ops.json"), "0");
   EXPECT_TRUE(Refused(Do(ops + " --format csv"), "table, markdown or json"));
+}
+
+TEST_F(OpsCommandTest, NamesNoLimitThatTooFewCasesShow) {
+  EXPECT_THAT(Do("ops example --jobs 1 --op SOFTMAX --level quick").out,
+              testing::ContainsRegex("float32 +[0-9] of [0-9] +[0-9] cases\n"));
 }
 
 TEST_F(OpsCommandTest, OnlyAppliesTheDelegate) {

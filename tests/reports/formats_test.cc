@@ -75,14 +75,13 @@ TEST(IllustrateTest, ShowsThePartitionsAndWhereTheErrorsLie) {
   observation.steps[0].claims = {{kSubjectSlot, 0, {1}}};
   observation.steps[1].outputs = {MakeArray(kTfLiteFloat32, shape, values)};
 
-  ReportedFinding reported{JudgeCase(test_case, observation, {}).findings.at(0)};
-  Illustrate(test_case, observation, {}, reported);
-  const GraphSketch sketch = reported.graph.value_or(GraphSketch());
+  const Finding finding = JudgeCase(test_case, observation, {}).findings.at(0);
+  const GraphSketch sketch = SketchCase(test_case, observation, finding).value_or(GraphSketch());
   ASSERT_EQ(sketch.nodes.size(), 2);
   EXPECT_EQ(sketch.nodes[0].partition, std::nullopt);
   EXPECT_EQ(sketch.nodes[1].partition, 0);
   EXPECT_TRUE(sketch.tensors[2].wrong);
-  const ErrorMap map = reported.error_map.value_or(ErrorMap());
+  const ErrorMap map = LocateErrors(test_case, observation, {}, finding).value_or(ErrorMap());
   ASSERT_EQ(map.along_axes.size(), 4);
   EXPECT_THAT(map.along_axes[1], testing::ElementsAre(0, 1));
   EXPECT_THAT(map.along_axes[3], testing::ElementsAre(0, 0, 1));

@@ -23,7 +23,7 @@ inline Report SampleReport(const std::string& text) {
   reported.reason = reported.only_with = reported.passing_neighbour = reported.replay = text;
   reported.graph = {
       {{text, text}, {"<b>w</b>", "int8 2", true}, {"sum"}, {text, text, false, true}},
-      {{text, text, {0, 1}, {2}, 0}, {"MUL", "", {2, 0}, {3}, 1, true}},
+      {{text, text, {0, 1}, {2}, 0}, {"MUL", "", {2, 0}, {3}, 1, true, 1, true}},
       {3}};
   reported.error_map = {{2, 2}, {{50, 0}, {0, 50}}, {{0, 100}, {0, 0}}, 0};
 

@@ -155,6 +155,31 @@ TEST_F(OwnModelTest, FindsAWrongFusion) {
   EXPECT_THAT(Rules(), ElementsAre("partition.wrong-value"));
   EXPECT_THAT(NamedNodes(), ElementsAre("2"));
   EXPECT_THAT(Field("/findings/0/message"), HasSubstr("nodes 1, 2, run together"));
+  for (const int node : {0, 1, 2, 3}) {
+    const std::string drawn = "/findings/0/graph/nodes/" + std::to_string(node);
+    EXPECT_EQ(Field(drawn + "/blamed"), node == 1 || node == 2 ? "true" : "false");
+  }
+}
+
+TEST_F(OwnModelTest, DrawsTheFaultyNodeBetweenItsNeighbours) {
+  Save(Chain({kConv, kConv, kTfLiteBuiltinTanh, kConv, kConv, kConv}));
+  Check(kModel, kFake, {"ops=CONV_2D", "fault=fp16-weights", "fault_node=3"});
+  const std::string page = Read("delcheck-out/report.html");
+  for (const char* text : {">node 2, CPU<", ">node 3, partition 1<", ">node 4, partition 1<",
+                           "Wrong elements of the 1x6x6x4 output", "in CONV_2D, node 3<"}) {
+    EXPECT_THAT(page, HasSubstr(text));
+  }
+  EXPECT_THAT(page, Not(HasSubstr(">node 1, partition 0<")));
+}
+
+// The converter marks the tensor so where it computes the first state of an LSTM.
+TEST_F(OwnModelTest, AVariableThatANodeWritesDoesNotStartAtZero) {
+  Sample sample = Chain(Ops(4, kConv));
+  GraphOf(sample).tensors[GraphOf(sample).nodes[1].outputs[0]].is_variable = true;
+  Save(sample);
+  const CommandResult result = Check(kModel, kFake);
+  EXPECT_THAT(Rules(), IsEmpty()) << result.out;
+  EXPECT_EQ(Node(2, "outcome"), "passed");
 }
 
 TEST_F(OwnModelTest, FindsANodeThatIsWrongBesideUnrelatedOnes) {
@@ -295,6 +320,14 @@ TEST_F(OwnModelTest, TakesInputsAndTheirShapes) {
   }
 }
 
+TEST_F(OwnModelTest, DoesNotBlameTheDelegateForWhatFailsOnTheCpuToo) {
+  Sample sample = Chain({kConv});
+  GraphOf(sample).inputs.push_back(GraphOf(sample).nodes[0].inputs[1]);  // A constant.
+  Save(sample);
+  EXPECT_THAT(Check(kModel, kFake).out, HasSubstr("it fails on the CPU too"));
+  EXPECT_THAT(Rules(), IsEmpty());
+}
+
 TEST_F(OwnModelTest, RefusesWhatItCannotRun) {
   Save(Chain({kConv}));
   Write("junk.tflite", "not a model");
@@ -306,6 +339,11 @@ TEST_F(OwnModelTest, RefusesWhatItCannotRun) {
         std::pair("99999x99999x99999", "too large"), std::pair("1x6x6x3", "CONV_2D")}) {
     EXPECT_TRUE(Refused(Check(kModel, kFake, {}, {"--shape", shape}), cause));
   }
+
+  Sample cycle = Chain({kConv, kConv});
+  GraphOf(cycle).nodes[0].inputs[0] = GraphOf(cycle).nodes[1].outputs[0];
+  Save(cycle);
+  EXPECT_TRUE(Refused(Check(kModel, kFake), "before node 1 has written it"));
 }
 
 TEST_F(OwnModelTest, BaselineExcusesOneNodeUntilItIsFixed) {
@@ -337,6 +375,13 @@ TEST_F(OwnModelTest, RunAddsModelsToTheSuites) {
   EXPECT_GT(Count("/suites/numeric/passed"), 0);
   EXPECT_EQ(Field("/findings/0/case"), "model/CONV_2D/float32/net,node=1");
   EXPECT_EQ(Field("/findings/1/case"), "model/CONV_2D/float32/net-2,node=1");
+
+  EXPECT_TRUE(Refused(Delcheck({"run", kFake, "--rerun-failed", "delcheck-out/report.json"}),
+                      "only a model failed"));
+  Delcheck({"run", kFake, "--option", "fault=fp16-weights", "--model", kModel, "--level", "quick",
+            "--filter", "numeric/CONV_2D/float32/*"});
+  EXPECT_EQ(Delcheck({"run", kFake, "--rerun-failed", "delcheck-out/report.json"}).status, 0);
+  EXPECT_GT(Count("/suites/model/passed"), 0);
 
   EXPECT_EQ(Delcheck({"run", kFake, "--model", kModel, "--only-models"}).status, 0);
   EXPECT_THAT(Field("/suites"), Not(HasSubstr("numeric")));
