@@ -1,7 +1,10 @@
 delcheck_library(interpreter_shim
   EXCLUDE "/abi/exports/"
-  PUBLIC absl::status absl::statusor absl::strings absl::str_format
-  PRIVATE Eigen3::Eigen)
+  PUBLIC absl::status absl::statusor absl::strings absl::str_format)
+# For model/vectorize.h. None of these changes a result. Clang would warn of each loop that stays
+# scalar, as those that call std::exp do.
+target_compile_options(delcheck_interpreter_shim PRIVATE
+  -fopenmp-simd -fno-trapping-math -fno-math-errno $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set(schema ${CMAKE_CURRENT_SOURCE_DIR}/model/tflite_schema.fbs)

@@ -1,9 +1,13 @@
-// Times the reference kernels on each model folder on the command line. `values` is one run of the
-// interpreter, and `bounds` is each node of the primary graph with its intervals, on the tensors of
-// that run. scripts/benchmark.py sets both beside LiteRT's reference kernels.
+// Times the reference kernels on each model folder on the command line, once warm. `values` is one
+// run of the interpreter. `bounds` is what `delcheck model` works out for each node of the primary
+// graph, on the tensors of that run: it decodes the operands, weights included, and finds the legal
+// interval of each output element. scripts/benchmark.py sets both beside LiteRT's reference
+// kernels.
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -12,6 +16,7 @@
 #include "interpreter_shim/kernels/c_tensor.h"
 #include "interpreter_shim/kernels/expectation.h"
 #include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/memory/heap.h"
 #include "interpreter_shim/model/npy.h"
 #include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/tflite_file.h"
@@ -47,19 +52,25 @@ absl::Status BoundNode(Interpreter& interpreter, const Node& node) {
   }
   for (const int output : node.outputs)
     call.outputs.push_back(FormatOf(*interpreter.tensor(output)));
-  return ComputeBounded(call).status();
+  return ComputeBounded(call, Wanted::kExpectation).status();
+}
+
+bool BoundEachNode(Interpreter& interpreter) {
+  const std::vector<Node>& nodes = interpreter.model().graphs.front().nodes;
+  return std::all_of(nodes.begin(), nodes.end(), [&](const Node& node) {
+    return FindKernel(node.op) == nullptr || BoundNode(interpreter, node).ok();
+  });
 }
 
 void TimeModel(benchmark::State& state, const std::string& folder, bool bounds) {
   const auto interpreter = RunOnce(folder, /*keep_tensors=*/bounds);
   if (!interpreter.ok()) return state.SkipWithError(interpreter.status().ToString().c_str());
-  while (state.KeepRunning()) {
-    bool ok = bounds || (*interpreter)->Invoke() == kTfLiteOk;
-    for (const Node& node : (*interpreter)->model().graphs.front().nodes) {
-      if (bounds && FindKernel(node.op) != nullptr) ok &= BoundNode(**interpreter, node).ok();
-    }
-    if (!ok) state.SkipWithError("a kernel failed");
-  }
+  const auto run = [&] {
+    return bounds ? BoundEachNode(**interpreter) : (*interpreter)->Invoke() == kTfLiteOk;
+  };
+  bool ok = run();
+  while (ok && state.KeepRunning()) ok = run();
+  if (!ok) state.SkipWithError("a kernel failed");
 }
 
 }  // namespace
@@ -67,6 +78,7 @@ void TimeModel(benchmark::State& state, const std::string& folder, bool bounds) 
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
+  delcheck::KeepFreedMemory();  // As `delcheck model` does; LiteRT keeps its arena too.
   for (const std::string& folder : std::vector<std::string>(argv + 1, argv + argc)) {
     for (const bool bounds : {false, true}) {
       const std::string name = absl::StrCat(bounds ? "bounds/" : "values/", folder);

@@ -56,7 +56,7 @@ enable_testing()
 delcheck_add_tests(example LEVEL quick SUITES numeric ARGS --op ADD)
 END
   check_example bare bare/build -DCMAKE_PREFIX_PATH="$work/prefix" \
-    -DCMAKE_DISABLE_FIND_PACKAGE_{absl,Eigen3,GTest,nlohmann_json,pugixml}=ON
+    -DCMAKE_DISABLE_FIND_PACKAGE_{absl,GTest,nlohmann_json,pugixml}=ON
 }
 
 # A repository of the files as they are now, committed or not.

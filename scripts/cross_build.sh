@@ -12,7 +12,7 @@ source "$(dirname "$0")/common.sh"
 sysroot=$cache/sysroot-arm64
 tree=$root/build/aarch64
 bundle=$tree/delcheck
-libraries=(libabsl-dev libcli11-dev libeigen3-dev libflatbuffers-dev libgmock-dev libgtest-dev
+libraries=(libabsl-dev libcli11-dev libflatbuffers-dev libgmock-dev libgtest-dev
   libpthreadpool-dev libpugixml-dev libxnnpack-dev nlohmann-json3-dev)
 
 # unpack_packages FOLDER PACKAGE...: with all that they depend on, through an apt state of its own.

@@ -1,5 +1,6 @@
 #include "harness/judge/oracle.h"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -24,7 +25,7 @@ using ResourceName = std::vector<std::string>;
 
 // What a tensor holds: numbers, or the name of a resource variable.
 struct Contents {
-  Operand operand;
+  Operand operand;                         // Has no elements if nothing can read them.
   std::optional<Expectation> expectation;  // For inputs and constants, made on demand.
   std::optional<ResourceName> resource;
 };
@@ -68,10 +69,9 @@ absl::StatusOr<Value> InputValue(const Tensor& tensor, const Array& array) {
   return MakeValue(LoadOperand(format, array.bytes.data(), /*is_constant=*/false));
 }
 
-// By tensor. Being an output of the graph counts as one more.
+// How many nodes read each tensor.
 std::vector<int> CountReaders(const Graph& graph) {
   std::vector<int> readers(graph.tensors.size());
-  for (const int output : graph.outputs) ++readers[output];
   for (const Node& node : graph.nodes) {
     for (const int input : node.inputs) {
       if (input >= 0) ++readers[input];
@@ -108,6 +108,7 @@ class Oracle::State {
     const Graph& graph = model_.graphs.front();
     DELCHECK_RETURN_IF_ERROR(CheckCount("inputs", inputs.size(), graph.inputs.size()));
     budget_.StartRun();
+    readers_ = CountReaders(graph);
     Values arguments;
     for (size_t i = 0; i < inputs.size(); ++i) {
       DELCHECK_ASSIGN_OR_RETURN(arguments.emplace_back(),
@@ -180,23 +181,23 @@ class Oracle::State {
     const Graph& graph = model_.graphs[index];
     DELCHECK_RETURN_IF_ERROR(budget_.Spend(kStepsPerNode * (graph.nodes.size() + 1)));
     DELCHECK_RETURN_IF_ERROR(Write(index, graph.inputs, arguments));
-    const bool watched = index == 0 && hooks_ != nullptr;
-    std::vector<int> readers = watched ? CountReaders(graph) : std::vector<int>();
     for (const Node& node : graph.nodes) {
       DELCHECK_ASSIGN_OR_RETURN(const Values inputs, Read(index, node.inputs));
       DELCHECK_ASSIGN_OR_RETURN(const Values outputs, RunNode(index, node, inputs));
       DELCHECK_RETURN_IF_ERROR(Write(index, node.outputs, outputs));
-      if (watched) WatchAndForget(node, readers);
+      if (index == 0 && hooks_ != nullptr) WatchAndForget(node);
     }
     return Read(index, graph.outputs);
   }
 
-  void WatchAndForget(const Node& node, std::vector<int>& readers) {
+  void WatchAndForget(const Node& node) {
+    const std::vector<int>& kept = model_.graphs[0].outputs;
     for (const int output : node.outputs) {
       if (output >= 0) hooks_->watch(output, tensors_[0][output]->operand);
     }
     for (const int input : node.inputs) {
-      if (input < 0 || --readers[input] != 0) continue;
+      if (input < 0 || --readers_[input] != 0) continue;
+      if (std::find(kept.begin(), kept.end(), input) != kept.end()) continue;
       tensors_[0][input] = nullptr;
       budget_.Hold(&model_.graphs[0].tensors[input], 0).IgnoreError();  // Less always fits.
     }
@@ -243,7 +244,8 @@ class Oracle::State {
           budget_.Hold(&model_.graphs[graph].tensors[node.outputs[i]],
                        ElementCount(call.outputs[i].shape) * kBytesPerBoundedElement));
     }
-    DELCHECK_ASSIGN_OR_RETURN(std::vector<Bounded> results, ComputeBounded(call));
+    DELCHECK_ASSIGN_OR_RETURN(std::vector<Bounded> results,
+                              ComputeBounded(call, WantedOf(graph, node)));
     Values outputs;
     auto result = results.begin();
     while (outputs.size() < node.outputs.size()) outputs.push_back(Keep(std::move(*result++)));
@@ -253,6 +255,14 @@ class Oracle::State {
       tensors_[graph][node.inputs[position]] = std::move(state);
     }
     return outputs;
+  }
+
+  Wanted WantedOf(int graph, const Node& node) const {
+    if (hooks_ != nullptr) return Wanted::kOperand;
+    const auto is_read = [this](int tensor) { return readers_[tensor] > 0; };
+    const bool handed_on = graph != 0 || !FindKernel(node.op)->state_inputs.empty() ||
+                           std::any_of(node.outputs.begin(), node.outputs.end(), is_read);
+    return handed_on ? Wanted::kBoth : Wanted::kExpectation;
   }
 
   Value Keep(Bounded result) const {
@@ -324,7 +334,8 @@ class Oracle::State {
   const Arithmetic& arithmetic_;
   const Hooks* const hooks_;
   Budget budget_;
-  std::vector<Values> tensors_;              // By graph, then by tensor.
+  std::vector<Values> tensors_;  // By graph, then by tensor.
+  std::vector<int> readers_;     // Of the primary graph. A run with hooks counts them down.
   std::set<std::pair<int, int>> variables_;  // The graph and tensor of those in use.
   std::map<ResourceName, Value> resources_;
   std::set<int> initialized_;  // The graphs that CALL_ONCE has run.

@@ -1,7 +1,5 @@
 #include "harness/model/model_check.h"
 
-#include <malloc.h>
-
 #include <map>
 #include <numeric>
 #include <optional>
@@ -16,6 +14,7 @@
 #include "harness/model/whole_graph.h"
 #include "harness/model/windows.h"
 #include "harness/report/illustrate.h"
+#include "interpreter_shim/memory/heap.h"
 #include "interpreter_shim/model/invalid_input.h"
 #include "interpreter_shim/model/status_macros.h"
 
@@ -23,15 +22,6 @@ namespace delcheck {
 namespace {
 
 using NodeAddress = std::pair<int, int>;  // A subgraph, and a node in it.
-
-// Bounding a node takes several arrays of doubles. Handing them back to the system after each node
-// would spend a third of the time on page faults.
-void KeepFreedMemory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // The most that it takes.
-  mallopt(M_TRIM_THRESHOLD, 512 << 20);
-#endif
-}
 
 // What the delegate claims of the graph as the user wrote it.
 struct Claims {

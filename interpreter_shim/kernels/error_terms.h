@@ -4,9 +4,20 @@
 #include <cmath>
 #include <cstdint>
 
+#include "interpreter_shim/kernels/float_grid.h"
 #include "interpreter_shim/kernels/kernel.h"
 
 namespace delcheck {
+
+// The format of the intermediate results of a float computation.
+inline const FloatGrid& AccumulatorGrid(const Arithmetic& arithmetic) {
+  return arithmetic.precision == Precision::kFp16 ? kFloat16Grid : kFloat32Grid;
+}
+
+// What an exponential may lose to flushing, in smallest normal numbers. It is formed as 2^n + t p,
+// where t = r 2^n is flushed if it is subnormal. The polynomial p stands for (e^r - 1) / r, which
+// is at most 1 / ln 2 for a remainder r up to ln 2.
+inline constexpr double kExpFlushes = 1.4427;
 
 // The relative error after `operations` roundings in a row, in any order: (1 + u)^n - 1.
 inline double Gamma(const Arithmetic& arithmetic, double operations) {

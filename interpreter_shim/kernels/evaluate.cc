@@ -14,6 +14,7 @@
 #include "interpreter_shim/model/sparsity.h"
 #include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/validate.h"
+#include "interpreter_shim/model/vectorize.h"
 
 namespace delcheck {
 namespace {
@@ -132,9 +133,9 @@ Operand LoadOperand(const TensorFormat& format, const void* data, bool is_consta
   values = ToNumbers(format.type, data, ElementCount(format.shape));
   if (!IsQuantized(format)) return operand;
   ForEachChannelRun(format, static_cast<int64_t>(values.size()), [&](const ChannelRun& run) {
-    for (int64_t i = run.begin; i < run.end; ++i) {
-      values[i] = run.scale * (values[i] - run.zero_point);
-    }
+    ForEachIndex(run.begin, run.end, [run, x = values.data()](int64_t i) {
+      x[i] = run.scale * (x[i] - run.zero_point);
+    });
   });
   return operand;
 }
@@ -176,16 +177,18 @@ void StoreResult(const Result& result, const TensorFormat& format, void* data) {
   const bool clamped = result.lowest > -kInfinity || result.highest < kInfinity;
   const bool quantized = IsQuantized(format);
   if (!clamped && !quantized) return FromNumbers(format.type, result.values, data);
-  std::vector<double> numbers = result.values;
-  for (double& number : numbers) number = std::clamp(number, result.lowest, result.highest);
-  if (quantized) {
-    ForEachChannelRun(format, static_cast<int64_t>(numbers.size()), [&](const ChannelRun& run) {
-      for (int64_t i = run.begin; i < run.end; ++i) {
-        numbers[i] = std::round(numbers[i] / run.scale) + run.zero_point;
-      }
+  const auto count = static_cast<int64_t>(result.values.size());
+  const auto clamp = [x = result.values.data(), lowest = result.lowest,
+                      highest = result.highest](int64_t i) { return Clamp(x[i], lowest, highest); };
+  if (!quantized) return FromNumbers(format.type, Tabulate(count, clamp), data);
+  std::vector<double> codes;
+  codes.reserve(count);
+  ForEachChannelRun(format, count, [&](const ChannelRun& run) {
+    GrowTo(codes, run.end, [clamp, run](int64_t i) {
+      return RoundHalfAway(clamp(i) / run.scale) + run.zero_point;
     });
-  }
-  FromNumbers(format.type, numbers, data);
+  });
+  FromNumbers(format.type, codes, data);
 }
 
 Bytes StoredBytes(const Result& result, const TensorFormat& format) {

@@ -38,11 +38,15 @@ struct Bounded {
   Operand operand;
 };
 
+// The parts of a Bounded to fill in. One that is not wanted has a format and no elements.
+enum class Wanted { kBoth, kExpectation, kOperand };
+
 // Runs the kernel under `call.arithmetic`, and adds what is the same for every operator: inputs
 // rounded to fp16 where that is declared, subnormals flushed to zero, overflow, allowances, the
 // fused clamp and the last rounding. A plain integer or bool input that has radii makes the
 // outputs unjudgeable. One entry per output, then one per state input.
-absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call);
+absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call,
+                                                    Wanted wanted = Wanted::kBoth);
 
 // What a tensor may hold that no kernel computed: an input or a constant that is handed on.
 Expectation ExpectCopy(const Operand& operand, const Arithmetic& arithmetic);

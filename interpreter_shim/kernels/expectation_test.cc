@@ -112,6 +112,18 @@ TEST(ComputeBounded, GivesUpOnAnUncertainIndex) {
   EXPECT_THAT(Legal({kTfLiteBuiltinGather, {Floats({5, 6, 7}), index}}), kAnything);
 }
 
+TEST(ComputeBounded, GivesEitherPartAlone) {
+  const Trial sum = {kTfLiteBuiltinAdd, {Floats({1}), Floats({0x1p-25})}};
+  ASSERT_OK_AND_ASSIGN(const Call call, sum.MakeCall());
+  const Bounded judged = ComputeBounded(call, Wanted::kExpectation).value()[0];
+  EXPECT_THAT(judged.expectation.highest, ElementsAre(1));
+  EXPECT_TRUE(judged.operand.values.empty());
+  const Bounded handed_on = ComputeBounded(call, Wanted::kOperand).value()[0];
+  EXPECT_THAT(handed_on.operand.values, ElementsAre(1));
+  EXPECT_NEAR(handed_on.operand.radius(0), 0x1p-25, 0x1p-40);
+  EXPECT_TRUE(handed_on.expectation.exact.empty());
+}
+
 TEST(RequantizationError, FollowsTheShiftOfTheMultiplier) {
   const TensorFormat output = Quantized(kTfLiteInt8, 1, 0);
   EXPECT_EQ(RequantizationError({}, 0.7, output)(0), 0);
@@ -139,6 +151,8 @@ TEST(Operands, BroadcastAndSlide) {
   EXPECT_THAT(BroadcastShapes({2, 1, 0}, {3, 1}).value(), ElementsAre(2, 3, 0));
   EXPECT_THAT(ErrorOf(BroadcastShapes({2}, {3})), HasSubstr("do not broadcast"));
   EXPECT_THAT(BroadcastPositions({2, 1}, {2, 2, 2}), ElementsAre(0, 0, 1, 1, 0, 0, 1, 1));
+  EXPECT_THAT(Broadcast({1, 2}, {2, 1}, {2, 2, 2}), ElementsAre(1, 1, 2, 2, 1, 1, 2, 2));
+  EXPECT_THAT(Broadcast({1, 2, 3, 4}, {2, 1, 2}, {2, 2, 2}), ElementsAre(1, 2, 1, 2, 3, 4, 3, 4));
   ASSERT_OK_AND_ASSIGN(const Window window, SlideWindow(kTfLitePaddingSame, 7, 3, 2, 2));
   EXPECT_EQ(window.output_size, 4);
   EXPECT_EQ(window.padding_before, 2);

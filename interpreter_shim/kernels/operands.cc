@@ -9,8 +9,51 @@
 #include "absl/strings/str_join.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "interpreter_shim/model/vectorize.h"
 
 namespace delcheck {
+namespace {
+
+// The trailing dimensions of a tensor, and how many elements they hold.
+struct Block {
+  const int* dimensions;
+  int64_t count;
+
+  Block Inner() const { return {dimensions + 1, count / *dimensions}; }
+};
+
+// Both blocks have one rank, and neither is empty.
+void BroadcastBlock(const double* source, Block from, Block to, double* target) {
+  if (from.count == to.count) {
+    std::copy_n(source, to.count, target);
+  } else if (from.count == 1) {
+    std::fill_n(target, to.count, *source);
+  } else {
+    const Block inner_from = from.Inner();
+    const Block inner_to = to.Inner();
+    const int64_t step = *from.dimensions == 1 ? 0 : inner_from.count;
+    for (int i = 0; i < *to.dimensions; ++i) {
+      BroadcastBlock(source + i * step, inner_from, inner_to, target + i * inner_to.count);
+    }
+  }
+}
+
+}  // namespace
+
+bool IsPlain(const TensorFormat& format) { return !IsFloat(format.type) && !IsQuantized(format); }
+
+double StepOf(const TensorFormat& format) {
+  return IsQuantized(format) ? format.quantization.scales[0] : 0;
+}
+
+bool AllZero(const std::vector<double>& numbers) {
+  return !AnyNumber(numbers, [](double x) { return x != 0; });
+}
+
+bool IsWhole(const Operand& operand) {
+  return AllZero(operand.radii) &&
+         !AnyNumber(operand.values, [](double x) { return x != std::floor(x); });
+}
 
 absl::Status CheckRank(const Operand& operand, const char* what, int least, int most) {
   if (operand.rank() >= least && operand.rank() <= most) return absl::OkStatus();
@@ -90,6 +133,17 @@ std::vector<int64_t> BroadcastPositions(const Shape& from, const Shape& to) {
     stride *= from_size;
   }
   return positions;
+}
+
+std::vector<double> Broadcast(const std::vector<double>& numbers, const Shape& from,
+                              const Shape& to) {
+  std::vector<double> repeated(ElementCount(to));
+  if (repeated.empty()) return repeated;
+  Shape padded = from;
+  padded.insert(padded.begin(), to.size() - from.size(), 1);
+  BroadcastBlock(numbers.data(), {padded.data(), ElementCount(from)}, {to.data(), ElementCount(to)},
+                 repeated.data());
+  return repeated;
 }
 
 AxisSplit SplitAtAxis(const Shape& shape, int axis) {

@@ -10,6 +10,20 @@
 
 namespace delcheck {
 
+// From here on, a double stands for several integers.
+inline constexpr double kFirstInexactInteger = 0x1p53;
+
+// An integer that is not quantized, or a bool.
+bool IsPlain(const TensorFormat& format);
+
+// The real size of one step, or 0 if the tensor is not quantized.
+double StepOf(const TensorFormat& format);
+
+bool AllZero(const std::vector<double>& numbers);
+
+// Whether every element is a whole number with no radius.
+bool IsWhole(const Operand& operand);
+
 // `what` names the operand in the error, as in "the filter".
 absl::Status CheckRank(const Operand& operand, const char* what, int least, int most);
 absl::Status CheckType(const TensorFormat& format, const char* what,
@@ -32,6 +46,10 @@ absl::StatusOr<Shape> BroadcastShapes(const Shape& a, const Shape& b);
 
 // For each element of `to`, the position in `from` that is broadcast to it.
 std::vector<int64_t> BroadcastPositions(const Shape& from, const Shape& to);
+
+// The elements of a tensor of shape `from`, repeated to fill the shape `to`.
+std::vector<double> Broadcast(const std::vector<double>& numbers, const Shape& from,
+                              const Shape& to);
 
 // A tensor seen as [outer, size, inner] around one axis.
 struct AxisSplit {

@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "interpreter_shim/model/vectorize.h"
 
 namespace delcheck {
 namespace {
@@ -97,12 +98,10 @@ struct Integer {
   static double Decode(T stored) { return static_cast<double>(stored); }
 
   static T Encode(double value) {
-    if (std::isnan(value)) return 0;
-    if (value <= kRange.lowest) return kLowest;
-    if (value >= kRange.highest) return kHighest;
-    const T whole = static_cast<T>(value);
-    const double rest = value - static_cast<double>(whole);
-    return static_cast<T>(whole + (rest >= 0.5) - (rest <= -0.5));
+    const double whole =
+        RoundHalfAway(Clamp(std::isnan(value) ? 0 : value, kRange.lowest, kRange.highest));
+    // As a double, the highest 64-bit integer is rounded up and out of range.
+    return kBits == 64 && whole == kRange.highest ? kHighest : static_cast<T>(whole);
   }
 };
 
@@ -115,34 +114,38 @@ struct Boolean {
   static uint8_t Encode(double value) { return value != 0 ? 1 : 0; }
 };
 
+// A stored element at any address, in memory of any type.
+template <typename T>
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  T value;
+};
+
 // Elements narrower than a byte fill it from the low bits up.
 template <typename Codec>
-void DecodeAll(const uint8_t* data, size_t count, double* numbers) {
-  for (size_t i = 0; i < count; ++i) {
-    typename Codec::Stored stored;
+std::vector<double> DecodeAll(const uint8_t* data, int64_t count) {
+  using Stored = typename Codec::Stored;
+  return Tabulate(count, [data](int64_t i) {
     if constexpr (Codec::kBits < 8) {
       // Up to the top of the byte and down again, which extends the sign.
       constexpr int kSpare = 8 - Codec::kBits;
-      const size_t bit = i * Codec::kBits;
-      stored = static_cast<typename Codec::Stored>(data[bit / 8] << (kSpare - bit % 8)) >> kSpare;
+      const int64_t bit = i * Codec::kBits;
+      return Codec::Decode(static_cast<Stored>(data[bit / 8] << (kSpare - bit % 8)) >> kSpare);
     } else {
-      std::memcpy(&stored, data + i * sizeof(stored), sizeof(stored));
+      return Codec::Decode(reinterpret_cast<const Unaligned<Stored>*>(data)[i].value);
     }
-    numbers[i] = Codec::Decode(stored);
-  }
+  });
 }
 
 template <typename Codec>
 void EncodeAll(const double* numbers, size_t count, uint8_t* data) {
-  for (size_t i = 0; i < count; ++i) {
-    const typename Codec::Stored stored = Codec::Encode(numbers[i]);
-    if constexpr (Codec::kBits < 8) {
-      const size_t bit = i * Codec::kBits;
+  if constexpr (Codec::kBits < 8) {
+    for (size_t i = 0, bit = 0; i < count; ++i, bit += Codec::kBits) {
       if (bit % 8 == 0) data[bit / 8] = 0;
-      data[bit / 8] |= (stored & ((1 << Codec::kBits) - 1)) << (bit % 8);
-    } else {
-      std::memcpy(data + i * sizeof(stored), &stored, sizeof(stored));
+      data[bit / 8] |= (Codec::Encode(numbers[i]) & ((1 << Codec::kBits) - 1)) << (bit % 8);
     }
+  } else {
+    auto* stored = reinterpret_cast<Unaligned<typename Codec::Stored>*>(data);
+    ForEachIndex(0, count, [=](int64_t i) { stored[i].value = Codec::Encode(numbers[i]); });
   }
 }
 
@@ -159,7 +162,7 @@ struct TypeFacts {
   Family family = Family::kOther;
   Range range = {};
   double (*round)(double) = nullptr;
-  void (*decode)(const uint8_t*, size_t, double*) = nullptr;
+  std::vector<double> (*decode)(const uint8_t*, int64_t) = nullptr;
   void (*encode)(const double*, size_t, uint8_t*) = nullptr;
 };
 
@@ -233,11 +236,8 @@ double RoundToType(TfLiteType type, double value) {
 }
 
 std::vector<double> ToNumbers(TfLiteType type, const void* data, int64_t count) {
-  std::vector<double> numbers(count);
-  if (IsNumeric(type)) {
-    FactsOf(type).decode(static_cast<const uint8_t*>(data), numbers.size(), numbers.data());
-  }
-  return numbers;
+  if (!IsNumeric(type)) return std::vector<double>(count);
+  return FactsOf(type).decode(static_cast<const uint8_t*>(data), count);
 }
 
 void FromNumbers(TfLiteType type, const std::vector<double>& numbers, void* data) {

@@ -193,6 +193,7 @@ TEST(TfliteFile, ReadsOrRefusesWhatWeNeverWrite) {
   EXPECT_THAT(ErrorOf(ReadModel(dir / "blockwise")), HasSubstr("tensor 0: blockwise"));
   EXPECT_THAT(ErrorOf(ReadModel(dir / "external")),
               HasSubstr("tensor 0: data in an external file"));
+  EXPECT_THAT(ErrorOf(ReadModel(dir / "quant_spec")), HasSubstr("the option quant_spec"));
   EXPECT_THAT(ErrorOf(ReadModel(dir / "repetitive")), HasSubstr("many times the file's size"));
 }
 

@@ -72,7 +72,7 @@ def check_options(folder: Path) -> None:
         for slot, (field, value) in enumerate(vars(node.builtinOptions).items(), first_slot):
             if isinstance(value, bytes):
                 assert field.lower().endswith(value.decode()), (name, field, value)
-            elif field != "quantSpec":  # Newer than the C structs that we fill.
+            elif field != "quantSpec":  # We never write it, and refuse to read it.
                 # Flags and choices hold 1, and numbers and lists tell their slot.
                 assert np.ravel(value)[0] in (1, slot + 2), (name, field, value)
 
@@ -80,14 +80,20 @@ def check_options(folder: Path) -> None:
 def write_oddities(folder: Path) -> None:
     data_offset = 4096
 
-    def write(name: str, data: bytes, copies: int = 1, **tensor_fields: Any) -> None:
+    def write(
+        name: str, data: bytes, copies: int = 1, dense: Any = None, **tensor_fields: Any
+    ) -> None:
+        """The one node is a SUB, or a FULLY_CONNECTED with the options `dense`."""
         tensor = schema.TensorT(shape=[4], type=schema.TensorType.UINT8, buffer=1, **tensor_fields)
+        op = schema.BuiltinOperator.FULLY_CONNECTED if dense else schema.BuiltinOperator.SUB
+        tables = schema.BuiltinOptions
         node = schema.OperatorT(
-            builtinOptionsType=schema.BuiltinOptions.SubOptions, builtinOptions=schema.SubOptionsT()
+            builtinOptionsType=tables.FullyConnectedOptions if dense else tables.SubOptions,
+            builtinOptions=dense or schema.SubOptionsT(),
         )
         model = schema.ModelT(
             version=3,
-            operatorCodes=[schema.OperatorCodeT(deprecatedBuiltinCode=schema.BuiltinOperator.SUB)],
+            operatorCodes=[schema.OperatorCodeT(deprecatedBuiltinCode=op)],
             subgraphs=[schema.SubGraphT(tensors=[tensor], operators=[node])],
             buffers=[
                 schema.BufferT(),
@@ -106,6 +112,7 @@ def write_oddities(folder: Path) -> None:
     write("cut", bytes(3))
     write("blockwise", bytes(4), quantization=blockwise)
     write("external", bytes(4), externalBuffer=1)
+    write("quant_spec", bytes(4), dense=schema.FullyConnectedOptionsT(quantSpec=[1]))
     write("repetitive", bytes(100_000), copies=100)
 
 

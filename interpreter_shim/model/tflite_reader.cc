@@ -244,6 +244,15 @@ class Reader {
     return absl::InternalError("unknown kind of option");
   }
 
+  // It selects other arithmetic, such as inputs quantized to 4 bits in blocks of 32.
+  absl::Status RefuseQuantSpec(const flatbuffers::Table& fully_connected) {
+    constexpr int kSlot = 5;
+    DELCHECK_ASSIGN_OR_RETURN(const std::vector<uint8_t> spec,
+                              ReadVector<uint8_t>(fully_connected, kSlot));
+    if (spec.empty()) return absl::OkStatus();
+    return InvalidInput("FULLY_CONNECTED with the option quant_spec is not supported");
+  }
+
   absl::StatusOr<Options> ReadOptions(TfLiteBuiltinOperator op, const wire::Node& stored) {
     if (HasUnmodelledOptions(op)) return InvalidInput(OperatorName(op), " is not supported");
     const OptionLayout& layout = LayoutOf(op);
@@ -252,6 +261,7 @@ class Reader {
       return Options::FromBuiltinData(op, nullptr);
     }
     const auto& table = *reinterpret_cast<const flatbuffers::Table*>(stored.options());
+    if (op == kTfLiteBuiltinFullyConnected) DELCHECK_RETURN_IF_ERROR(RefuseQuantSpec(table));
     std::vector<OptionValue> values;
     for (const OptionField& field : layout.fields) {
       DELCHECK_ASSIGN_OR_RETURN(values.emplace_back(), ReadOption(table, field));

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "interpreter_shim/kernels/c_tensor.h"
 #include "interpreter_shim/kernels/evaluate.h"
+#include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
@@ -16,9 +17,6 @@
 
 namespace delcheck {
 namespace {
-
-// From here on a double no longer holds every integer.
-constexpr double kFirstInexactInteger = 0x1p53;
 
 bool IsConstant(const TfLiteTensor& tensor) {
   return tensor.allocation_type == kTfLiteMmapRo || tensor.allocation_type == kTfLitePersistentRo;

@@ -12,7 +12,7 @@ jobs:
     steps:
       - run: >
           apt-get update && apt-get install -y g++ cmake ninja-build git dpkg-dev file
-          flatbuffers-compiler libflatbuffers-dev libabsl-dev libcli11-dev libeigen3-dev
+          flatbuffers-compiler libflatbuffers-dev libabsl-dev libcli11-dev
           libgmock-dev libgtest-dev libpugixml-dev nlohmann-json3-dev libxnnpack-dev
           libpthreadpool-dev libtomlplusplus-dev
       - uses: actions/checkout@v4

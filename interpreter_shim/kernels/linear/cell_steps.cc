@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "interpreter_shim/kernels/error_terms.h"
@@ -50,10 +49,9 @@ double Spread(Function f, double x, double radius) {
 CellSteps::CellSteps(const Arithmetic* arithmetic) : arithmetic_(arithmetic) {
   if (arithmetic == nullptr) return;
   // A delegate may split a cell into operators, with a tensor after each step.
-  const bool half = arithmetic->precision != Precision::kFp32;
-  storage_roundoff_ =
-      (half ? kFloat16Roundoff : kFloat32Roundoff) * (arithmetic->truncation ? 2 : 1);
-  smallest_normal_ = half ? 0x1p-14 : std::numeric_limits<float>::min();
+  const FloatGrid& grid = arithmetic->precision == Precision::kFp32 ? kFloat32Grid : kFloat16Grid;
+  storage_roundoff_ = grid.roundoff * (arithmetic->truncation ? 2 : 1);
+  smallest_normal_ = grid.smallest_normal;
 }
 
 double CellSteps::Relative(double roundings) const {

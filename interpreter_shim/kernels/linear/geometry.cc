@@ -4,18 +4,51 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/types/span.h"
+#include "interpreter_shim/kernels/linear/lanes.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
 
-// Windows are copied into a matrix a block at a time. A block of 256 KiB stays in the cache, but
-// with fewer than 64 rows the matrix product would spend its time on packing the weights.
-constexpr int64_t kBlockElements = 32768;
-constexpr int64_t kFewestBlockRows = 64;
-// Even so, a block of huge windows keeps to 128 MiB, or to one row.
+// Windows are copied into a matrix, a block of rows at a time. With fewer rows, the matrix product
+// would spend its time on packing the weights.
+constexpr int64_t kBlockRows = 128;
+// A block of huge windows keeps to 128 MiB, or to one row.
 constexpr int64_t kMostBlockElements = 1 << 24;
+
+// A position in the filter, and the offset of the input pixel that it reads.
+struct Tap {
+  int64_t index = 0;
+  int64_t source = 0;
+};
+
+// Each input channel feeds `multiplier` neighbouring output channels.
+template <int kLanes>
+void AddDepthwisePixel(absl::Span<const Tap> taps, int64_t channels, int64_t multiplier,
+                       const double* input, const double* weights, double* sums) {
+  using Vector = Lanes<kLanes>;
+  int64_t channel = 0;
+  for (; multiplier == 1 && channel + 2 * kLanes <= channels; channel += 2 * kLanes) {
+    Vector left = {};
+    Vector right = {};
+    for (const Tap& tap : taps) {
+      const double* const x = input + tap.source + channel;
+      const double* const w = weights + tap.index * channels + channel;
+      left.AddProduct(Vector::At(x), Vector::At(w));
+      right.AddProduct(Vector::At(x + kLanes), Vector::At(w + kLanes));
+    }
+    Vector::At(sums + channel).Add(left);
+    Vector::At(sums + channel + kLanes).Add(right);
+  }
+  for (; channel < channels; ++channel) {
+    const double* const x = input + channel / multiplier;
+    double sum = 0;
+    for (const Tap& tap : taps) sum += x[tap.source] * weights[tap.index * channels + channel];
+    sums[channel] += sum;
+  }
+}
 
 }  // namespace
 
@@ -102,27 +135,36 @@ int64_t Geometry::Source(const Axis& axis, int64_t at, int tap) const {
   return source >= 0 && source < axis.input_size ? source : -1;
 }
 
-void Geometry::FindSources(int64_t pixel, std::vector<int64_t>& sources) const {
+int64_t Geometry::SourceLine(int64_t output_line, int64_t tap_line) const {
   const auto& [depth, height, width] = axes_;
-  const int64_t x = pixel % width.output_size;
-  const int64_t line = pixel / width.output_size;
-  const int64_t y = line % height.output_size;
-  const int64_t plane = line / height.output_size;
-  const int64_t z = plane % depth.output_size;
+  const int64_t plane = output_line / height.output_size;
   const int64_t batch = plane / depth.output_size;
-  const auto descend = [this](int64_t outer, const Axis& axis, int64_t at, int tap) -> int64_t {
-    const int64_t source = outer < 0 ? -1 : Source(axis, at, tap);
-    return source < 0 ? -1 : outer * axis.input_size + source;
-  };
-  auto next = sources.begin();
-  for (int i = 0; i < depth.size; ++i) {
-    const int64_t source_plane = descend(batch, depth, z, i);
-    for (int j = 0; j < height.size; ++j) {
-      const int64_t source_line = descend(source_plane, height, y, j);
-      for (int k = 0; k < width.size; ++k) {
-        const int64_t source = descend(source_line, width, x, k);
-        *next++ = source < 0 ? -1 : source * input_.back();
+  const int64_t z = Source(depth, plane % depth.output_size, tap_line / height.size);
+  const int64_t y = Source(height, output_line % height.output_size, tap_line % height.size);
+  return z < 0 || y < 0 ? -1 : (batch * depth.input_size + z) * height.input_size + y;
+}
+
+template <typename Visit>
+void Geometry::ForEachPixel(int64_t first, int64_t end, Visit visit) const {
+  const Axis width = axes_[2];
+  const int64_t channels = input_.back();
+  std::vector<int64_t> source_lines(TapCount() / width.size);
+  std::vector<Tap> taps(TapCount());
+  for (int64_t line = first / width.output_size; line * width.output_size < end; ++line) {
+    for (size_t i = 0; i < source_lines.size(); ++i) source_lines[i] = SourceLine(line, i);
+    const int64_t line_start = line * width.output_size;
+    const int64_t line_end = std::min(end, line_start + width.output_size);
+    for (int64_t pixel = std::max(first, line_start); pixel < line_end; ++pixel) {
+      size_t count = 0;
+      for (int column = 0; column < width.size; ++column) {
+        const int64_t x = Source(width, pixel - line_start, column);
+        for (int64_t i = 0; x >= 0 && i < source_lines.size(); ++i) {
+          if (source_lines[i] < 0) continue;
+          taps[count++] = {i * width.size + column,
+                           (source_lines[i] * width.input_size + x) * channels};
+        }
       }
+      visit(pixel, absl::MakeConstSpan(taps.data(), count));
     }
   }
 }
@@ -132,24 +174,28 @@ void Geometry::AddDense(WeightLayout layout, int groups, const double* input, co
   const int64_t group_inputs = input_.back() / groups;
   const int64_t channels = output_.back();
   const int64_t pixels = OutputPixelCount();
-  MatrixProduct product{0, TapCount() * group_inputs, channels / groups, layout, channels};
+  MatrixProduct product{pixels, TapCount() * group_inputs, channels / groups, layout, channels};
+  const auto is_identity = [](const Axis& axis) {
+    return axis.size == 1 && axis.stride == 1 && axis.input_size == axis.output_size;
+  };
+  if (groups == 1 && std::all_of(axes_.begin(), axes_.end(), is_identity)) {
+    return AddMatrixProduct(product, input, weights, sums);  // Each pixel is its own window.
+  }
   const int64_t block_rows =
-      std::min({pixels, std::max(kFewestBlockRows, kBlockElements / product.depth),
-                kMostBlockElements / product.depth + 1});
-  std::vector<double> windows(block_rows * product.depth);
-  std::vector<int64_t> sources(TapCount());
+      std::max(std::min(kBlockRows, kMostBlockElements / product.depth), int64_t{1});
+  std::vector<double> windows;
   for (int64_t group = 0; group < groups; ++group) {
     for (int64_t first = 0; first < pixels; first += block_rows) {
       product.rows = std::min(block_rows, pixels - first);
-      double* next = windows.data();
-      for (int64_t pixel = first; pixel < first + product.rows; ++pixel) {
-        FindSources(pixel, sources);
-        for (const int64_t source : sources) {
-          next = source < 0
-                     ? std::fill_n(next, group_inputs, 0.0)
-                     : std::copy_n(input + source + group * group_inputs, group_inputs, next);
+      windows.clear();
+      windows.resize(product.rows * product.depth);
+      ForEachPixel(first, first + product.rows, [&](int64_t pixel, absl::Span<const Tap> taps) {
+        double* const window = &windows[(pixel - first) * product.depth];
+        for (const Tap& tap : taps) {
+          std::copy_n(input + tap.source + group * group_inputs, group_inputs,
+                      window + tap.index * group_inputs);
         }
-      }
+      });
       const int64_t channel = group * product.channels;
       AddMatrixProduct(product, windows.data(), weights + channel * product.depth,
                        sums + first * channels + channel);
@@ -160,21 +206,12 @@ void Geometry::AddDense(WeightLayout layout, int groups, const double* input, co
 void Geometry::AddDepthwise(const double* input, const double* weights, double* sums) const {
   const int64_t channels = output_.back();
   const int64_t multiplier = channels / input_.back();
-  const int64_t pixels = OutputPixelCount();
-  std::vector<int64_t> sources(TapCount());
-  std::vector<double> repeated(channels);
-  for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-    FindSources(pixel, sources);
-    for (size_t tap = 0; tap < sources.size(); ++tap) {
-      if (sources[tap] < 0) continue;
-      const double* factors = input + sources[tap];
-      if (multiplier > 1) {
-        for (int64_t i = 0; i < channels; ++i) repeated[i] = factors[i / multiplier];
-        factors = repeated.data();
-      }
-      AddElementwiseProducts(channels, factors, weights + tap * channels, sums + pixel * channels);
-    }
-  }
+  WithLaneCount([&](auto lanes) {
+    ForEachPixel(0, OutputPixelCount(), [=](int64_t pixel, absl::Span<const Tap> taps) {
+      AddDepthwisePixel<decltype(lanes)::value>(taps, channels, multiplier, input, weights,
+                                                sums + pixel * channels);
+    });
+  });
 }
 
 }  // namespace delcheck

@@ -54,8 +54,11 @@ class Geometry {
 
   // The input position that `tap` reads for output position `at`, or -1 if there is none.
   int64_t Source(const Axis& axis, int64_t at, int tap) const;
-  // For each tap of an output pixel, the offset of the input pixel that it reads, or -1.
-  void FindSources(int64_t pixel, std::vector<int64_t>& sources) const;
+  // The line of input pixels that a line of taps reads for a line of outputs, or -1.
+  int64_t SourceLine(int64_t output_line, int64_t tap_line) const;
+  // Calls `visit(pixel, taps)` for each output pixel in [first, end). Padding has no taps.
+  template <typename Visit>
+  void ForEachPixel(int64_t first, int64_t end, Visit visit) const;
 
   void AddDense(WeightLayout layout, int groups, const double* input, const double* weights,
                 double* sums) const;

@@ -1,5 +1,5 @@
-// The inner loops of every sum of products. Only matrix.cc includes Eigen, which is slow to
-// compile.
+// The matrix product behind every dense sum of products. It adds in the same order on every
+// machine.
 #pragma once
 
 #include <cstdint>
@@ -23,8 +23,5 @@ struct MatrixProduct {
 
 void AddMatrixProduct(const MatrixProduct& product, const double* input, const double* weights,
                       double* sums);
-
-// sums[i] += a[i] * b[i].
-void AddElementwiseProducts(int64_t count, const double* a, const double* b, double* sums);
 
 }  // namespace delcheck

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <optional>
 #include <utility>
 
@@ -12,6 +11,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "interpreter_shim/model/vectorize.h"
 
 namespace delcheck {
 namespace {
@@ -88,30 +88,27 @@ Bias BiasOf(const WeightedOperands& operands, int channel) {
   return {added, bias.radius(channel) + std::abs(added - declared)};
 }
 
-Values Magnitudes(Values values) {
-  for (double& value : values) value = std::abs(value);
-  return values;
+template <typename Function>
+Values Map(const Values& values, Function f) {
+  return Tabulate(values.size(), [f, x = values.data()](int64_t i) { return f(x[i]); });
 }
 
-Values Squares(Values values) {
-  for (double& value : values) value *= value;
-  return values;
+Values Magnitudes(const Values& values) {
+  return Map(values, [](double x) { return std::abs(x); });
+}
+
+bool HasNegatives(const Operand& operand) {
+  return AnyNumber(operand.values, [](double x) { return x < 0; });
+}
+
+Values Squares(const Values& values) {
+  return Map(values, [](double x) { return x * x; });
 }
 
 // `radii` may be empty.
 Values Widened(Values magnitudes, const Values& radii) {
   for (size_t i = 0; i < radii.size(); ++i) magnitudes[i] += radii[i];
   return magnitudes;
-}
-
-bool AllZero(const Values& values) {
-  return std::all_of(values.begin(), values.end(), [](double value) { return value == 0; });
-}
-
-bool HoldsExactIntegers(const Operand& operand) {
-  const auto is_whole = [](double value) { return value == std::trunc(value); };
-  return std::all_of(operand.values.begin(), operand.values.end(), is_whole) &&
-         AllZero(operand.radii);
 }
 
 // The input's radii once each row has been quantized to 8 bits. Symmetric quantization has a step
@@ -153,9 +150,10 @@ Values TransformMagnitudes(const WeightedOperands& operands) {
 std::optional<double> SlightShare(const Values& radii, const Values& magnitudes) {
   constexpr double kShare = 2 * kFloat32Roundoff;
   if (AllZero(radii)) return 0;
-  for (size_t i = 0; i < radii.size(); ++i) {
-    if (!(radii[i] <= kShare * magnitudes[i])) return std::nullopt;
-  }
+  const auto exceeds = [r = radii.data(), m = magnitudes.data()](int64_t i) {
+    return !(r[i] <= kShare * m[i]);
+  };
+  if (AnyIndex(radii.size(), exceeds)) return std::nullopt;
   return kShare;
 }
 
@@ -163,7 +161,40 @@ std::optional<double> SlightShare(const Values& radii, const Values& magnitudes)
 struct InheritedError {
   double relative = 0;  // Times the sum of the products' magnitudes, and added to `worst`.
   Values worst;
-  Values variance;  // If the operands' errors are independent and as large as their radii.
+  Values deviation;  // If the operands' errors are independent and as large as their radii.
+};
+
+// The rounding of a float sum whose terms' magnitudes add up to a given amount.
+struct FloatSum {
+  double relative = 0;
+  double noise = 0;
+  double underflow = 0;
+  double exact_up_to = 0;
+  double overflows_from = 0;
+
+  double Error(double magnitude) const {
+    if (magnitude <= exact_up_to) return 0;
+    const double error = relative * magnitude + underflow;
+    return magnitude + error < overflows_from ? error : kInfinity;
+  }
+};
+
+// The parts of one output's error.
+struct SumError {
+  double shared = 0;     // Inherited, and alike in many outputs.
+  double carried = 0;    // All that is inherited.
+  double magnitude = 0;  // Of the terms, as the delegate may hold them.
+
+  // `products` is the sum of the exact products' magnitudes; the last two are from InheritedError.
+  SumError(double products, Bias bias, double relative, double worst)
+      : shared(bias.radius + relative * products),
+        carried(shared + worst),
+        magnitude(products + std::abs(bias.value) + carried) {}
+
+  // An infinite radius times a zero weight is NaN.
+  double Total(double rounding) const {
+    return std::isnan(carried) ? kInfinity : carried + rounding;
+  }
 };
 
 class BoundedSums {
@@ -174,73 +205,84 @@ class BoundedSums {
         products_(products),
         arithmetic_(arithmetic),
         count_(count),
-        input_magnitudes_(Magnitudes(operands.input.values)),
-        weight_magnitudes_(Magnitudes(operands.weights.values)) {}
+        input_copy_(HasNegatives(operands.input) ? Magnitudes(operands.input.values) : Values()),
+        input_magnitudes_(input_copy_.empty() ? operands.input.values : input_copy_),
+        weight_magnitudes_(Magnitudes(operands.weights.values)),
+        zeros_(operands.channels()) {}
 
-  void Bound(const std::vector<Bias>& biases, const TensorFormat& output, Result& result) const {
-    const bool quantized = IsQuantized(output);
-    const bool transformed = arithmetic_.winograd && products_.transformable;
-    const Values magnitudes =
-        transformed ? TransformMagnitudes(operands_) : Sum(input_magnitudes_, weight_magnitudes_);
-    const InheritedError inherited = Inherit(/*with_variance=*/!quantized);
-    const FloatSum float_sum = DescribeFloatSum(transformed);
-    const std::vector<RequantizationError> requantizations = Requantizations(output);
-
-    result.errors.resize(count_);
-    if (!quantized) result.noise.resize(count_);
+  void BoundFloats(const std::vector<Bias>& biases, Result& result) const {
+    result.errors = SummedMagnitudes();
+    result.noise.resize(count_);
+    const InheritedError inherited = Inherit(/*with_deviation=*/true);
+    const FloatSum sum = DescribeFloatSum();
     for (size_t row = 0; row < count_; row += biases.size()) {
-      for (size_t channel = 0; channel < biases.size(); ++channel) {
-        const size_t i = row + channel;
-        const Bias& bias = biases[channel];
-        const double products = magnitudes[transformed ? channel : i];
-        const double shared = bias.radius + inherited.relative * products;
-        const double carried = shared + (inherited.worst.empty() ? 0 : inherited.worst[i]);
-        const double magnitude = products + std::abs(bias.value) + carried;
-        double rounding = float_sum.Error(magnitude);
-        if (quantized) {
-          // A delegate computes a quantized operator either in integers or in float.
-          const double reach = std::abs(result.values[i]) + carried;
-          rounding = std::max(rounding, requantizations[channel](reach));
-        } else {
-          const double spread = inherited.variance.empty() ? 0 : std::sqrt(inherited.variance[i]);
-          result.noise[i] = std::min(rounding, float_sum.noise * magnitude) + spread + shared;
-        }
-        // An infinite radius times a zero weight is NaN.
-        result.errors[i] = std::isnan(carried) ? kInfinity : carried + rounding;
-      }
+      ForEachIndex(
+          0, biases.size(),
+          [sum, bias = biases.data(), relative = inherited.relative,
+           worst = RowOf(inherited.worst, row), deviation = RowOf(inherited.deviation, row),
+           errors = &result.errors[row], noise = &result.noise[row]](int64_t i) {
+            const SumError error(errors[i], bias[i], relative, worst[i]);
+            const double rounding = sum.Error(error.magnitude);
+            noise[i] =
+                std::min(rounding, sum.noise * error.magnitude) + deviation[i] + error.shared;
+            errors[i] = error.Total(rounding);
+          });
+    }
+  }
+
+  // A delegate computes a quantized operator either in integers or in float.
+  void BoundQuantized(const std::vector<Bias>& biases, const TensorFormat& output,
+                      Result& result) const {
+    result.errors = SummedMagnitudes();
+    const InheritedError inherited = Inherit(/*with_deviation=*/false);
+    const FloatSum sum = DescribeFloatSum();
+    const std::vector<RequantizationError> requantizations = Requantizations(output);
+    for (size_t row = 0; row < count_; row += biases.size()) {
+      ForEachIndex(0, biases.size(),
+                   [sum, bias = biases.data(), requantization = requantizations.data(),
+                    relative = inherited.relative, worst = RowOf(inherited.worst, row),
+                    values = &result.values[row], errors = &result.errors[row]](int64_t i) {
+                     const SumError error(errors[i], bias[i], relative, worst[i]);
+                     const double in_integers =
+                         requantization[i](std::abs(values[i]) + error.carried);
+                     errors[i] = error.Total(std::max(sum.Error(error.magnitude), in_integers));
+                   });
     }
   }
 
  private:
-  // The rounding of a float sum whose terms' magnitudes add up to a given amount.
-  struct FloatSum {
-    double relative = 0;
-    double noise = 0;
-    double underflow = 0;
-    double exact_up_to = 0;
-    double overflows_from = 0;
+  bool IsTransformed() const { return arithmetic_.winograd && products_.transformable; }
 
-    double Error(double magnitude) const {
-      if (magnitude <= exact_up_to) return 0;
-      const double error = relative * magnitude + underflow;
-      return magnitude + error < overflows_from ? error : kInfinity;
+  const double* RowOf(const Values& values, size_t row) const {
+    return values.empty() ? zeros_.data() : &values[row];
+  }
+
+  // For each output, what its rounding errors are in proportion to.
+  Values SummedMagnitudes() const {
+    if (IsTransformed()) {
+      const int channels = operands_.channels();
+      return Broadcast(TransformMagnitudes(operands_), {channels},
+                       {static_cast<int>(count_ / channels), channels});
     }
-  };
+    Values sums;
+    AddTo(sums, input_magnitudes_, weight_magnitudes_);
+    return sums;
+  }
 
-  FloatSum DescribeFloatSum(bool transformed) const {
-    const bool half = arithmetic_.precision == Precision::kFp16;
+  FloatSum DescribeFloatSum() const {
+    const bool transformed = IsTransformed();
+    const FloatGrid& grid = AccumulatorGrid(arithmetic_);
     // A term is rounded as a product, then by at most one addition for each other term and the
     // bias.
     const double roundings = static_cast<double>(products_.terms) + 1;
     const double transform = transformed ? kWinogradRoundings * arithmetic_.Roundoff() : 0;
-    const double smallest_normal = half ? 0x1p-14 : std::numeric_limits<float>::min();
     FloatSum sum;
     sum.relative = Gamma(arithmetic_, roundings) + transform;
     sum.noise = SumNoise(arithmetic_, roundings, 1) + transform;
     // Each product and each partial sum may be flushed to zero.
-    sum.underflow = 2 * roundings * smallest_normal;
+    sum.underflow = 2 * roundings * grid.smallest_normal;
     sum.exact_up_to = !transformed && IsExact() ? ExactIntegerLimit(arithmetic_) : 0;
-    sum.overflows_from = RangeOf(half ? kTfLiteFloat16 : kTfLiteFloat32).highest;
+    sum.overflows_from = grid.largest;
     return sum;
   }
 
@@ -249,14 +291,12 @@ class BoundedSums {
   }
 
   bool IsExact() const {
-    return !products_.partial && !IsDynamicRange() && HoldsExactIntegers(operands_.input) &&
-           HoldsExactIntegers(operands_.weights) &&
-           (operands_.bias == nullptr || HoldsExactIntegers(*operands_.bias));
+    return !products_.partial && !IsDynamicRange() && IsWhole(operands_.input) &&
+           IsWhole(operands_.weights) && (operands_.bias == nullptr || IsWhole(*operands_.bias));
   }
 
   std::vector<RequantizationError> Requantizations(const TensorFormat& output) const {
     std::vector<RequantizationError> errors;
-    if (!IsQuantized(output)) return errors;
     errors.reserve(operands_.channels());
     for (int channel = 0; channel < operands_.channels(); ++channel) {
       errors.emplace_back(arithmetic_, AccumulatorScale(operands_, channel), output);
@@ -265,21 +305,24 @@ class BoundedSums {
   }
 
   // |(x + dx)(w + dw) - xw| <= |dx| (|w| + |dw|) + (|x| + |dx|) |dw|.
-  InheritedError Inherit(bool with_variance) const {
+  InheritedError Inherit(bool with_deviation) const {
     Values quantized_radii;
-    if (IsDynamicRange())
+    if (IsDynamicRange()) {
       quantized_radii = RadiiAfterQuantizing(operands_.input, products_.row_size);
+    }
     const Values& input_radii = IsDynamicRange() ? quantized_radii : operands_.input.radii;
     const Values& weight_radii = operands_.weights.radii;
     InheritedError error;
+    Values variance;
     const auto carry = [&](const Values& input, const Values& weights) {
       AddTo(error.worst, input, weights);
-      if (with_variance) AddTo(error.variance, Squares(input), Squares(weights));
+      if (with_deviation) AddTo(variance, Squares(input), Squares(weights));
     };
     const std::optional<double> input_share = SlightShare(input_radii, input_magnitudes_);
     const std::optional<double> weight_share = SlightShare(weight_radii, weight_magnitudes_);
     if (!input_share) carry(input_radii, Widened(weight_magnitudes_, weight_radii));
     if (!weight_share) carry(Widened(input_magnitudes_, input_radii), weight_radii);
+    error.deviation = Map(variance, [](double x) { return std::sqrt(x); });
     error.relative = (1 + input_share.value_or(0)) * (1 + weight_share.value_or(0)) - 1;
     return error;
   }
@@ -289,18 +332,14 @@ class BoundedSums {
     products_.add(input.data(), weights.data(), sums.data());
   }
 
-  Values Sum(const Values& input, const Values& weights) const {
-    Values sums;
-    AddTo(sums, input, weights);
-    return sums;
-  }
-
   const WeightedOperands& operands_;
   const Products& products_;
   const Arithmetic& arithmetic_;
   size_t count_;
-  Values input_magnitudes_;
+  Values input_copy_;  // Empty if the input is its own magnitudes, as after a RELU.
+  const Values& input_magnitudes_;
   Values weight_magnitudes_;
+  Values zeros_;  // One for each channel.
 };
 
 Values TransposedMatrices(const Values& values, int64_t rows, int64_t columns) {
@@ -349,13 +388,15 @@ void SumProducts(const WeightedOperands& operands, const Products& products,
     biases[channel] = BiasOf(operands, channel);
   }
   for (size_t row = 0; row < values.size(); row += biases.size()) {
-    for (size_t channel = 0; channel < biases.size(); ++channel) {
-      values[row + channel] = biases[channel].value;
-    }
+    ForEachIndex(0, biases.size(), [bias = biases.data(), sums = &values[row]](int64_t i) {
+      sums[i] = bias[i].value;
+    });
   }
   products.add(operands.input.values.data(), operands.weights.values.data(), values.data());
   if (arithmetic == nullptr) return;
-  BoundedSums(operands, products, *arithmetic, values.size()).Bound(biases, output, result);
+  const BoundedSums sums(operands, products, *arithmetic, values.size());
+  if (IsQuantized(output)) return sums.BoundQuantized(biases, output, result);
+  sums.BoundFloats(biases, result);
 }
 
 Operand Adjoint(const Operand& operand) {

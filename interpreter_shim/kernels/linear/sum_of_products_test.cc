@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "interpreter_shim/kernels/linear/matrix.h"
 #include "interpreter_shim/kernels/linear/node_test_util.h"
 #include "interpreter_shim/model/element_type.h"
 
@@ -309,6 +310,33 @@ TEST(Winograd, PassesOnlyWhereItIsAllowedAndHidesNoDroppedTap) {
     EXPECT_LT(Accepted(node.Expect(allowed), Winograd(image.values, filter.values)), 1);
   }
   EXPECT_GT(strictly_rejected, 50);
+}
+
+// Every size leaves a remainder after whole blocks, panels and tiles.
+TEST(AddMatrixProduct, AgreesWithPlainLoopsInBothLayouts) {
+  constexpr int kRows = 134;
+  constexpr int kDepth = 259;
+  constexpr int kChannels = 11;
+  constexpr int kStride = kChannels + 2;
+  Values input(kRows * kDepth);
+  Values weights(kDepth * kChannels);
+  for (int i = 0; i < input.size(); ++i) input[i] = i % 23 - 11;
+  for (int i = 0; i < weights.size(); ++i) weights[i] = i % 17 - 8;
+  for (const WeightLayout layout : {WeightLayout::kChannelsFirst, WeightLayout::kChannelsLast}) {
+    Values sums(kRows * kStride, 1);
+    Values expected = sums;
+    for (int i = 0; i < kRows * kDepth; ++i) {
+      for (int channel = 0; channel < kChannels; ++channel) {
+        const int term = i % kDepth;
+        const int at = layout == WeightLayout::kChannelsFirst ? channel * kDepth + term
+                                                              : term * kChannels + channel;
+        expected[i / kDepth * kStride + channel] += input[i] * weights[at];
+      }
+    }
+    AddMatrixProduct({kRows, kDepth, kChannels, layout, kStride}, input.data(), weights.data(),
+                     sums.data());
+    EXPECT_EQ(sums, expected);
+  }
 }
 
 }  // namespace

@@ -3,14 +3,16 @@
 namespace delcheck {
 namespace {
 
+constexpr auto kSamePosition = [](int64_t i) { return i; };
+
 // Adds an innermost axis: each position becomes `size` positions, at these offsets from it.
 Positions Expand(const Positions& outer, int size, absl::FunctionRef<int64_t(int)> offset) {
   Positions offsets(size);
   for (int i = 0; i < size; ++i) offsets[i] = offset(i);
-  Positions expanded;
-  expanded.reserve(outer.size() * offsets.size());
+  Positions expanded(outer.size() * offsets.size());
+  auto next = expanded.begin();
   for (const int64_t base : outer) {
-    for (const int64_t step : offsets) expanded.push_back(base + step);
+    for (const int64_t step : offsets) *next++ = base + step;
   }
   return expanded;
 }
@@ -56,27 +58,45 @@ Copier::Copier(const Operand& input, const TensorFormat& format, Result& output)
   shift_ = scale * (static_cast<double>(from.zero_points[0]) - to.zero_points[0]);
 }
 
-void Copier::Copy(int64_t from, int64_t to) {
-  if (from == kNowhere || to == kNowhere) return;
-  const double value = gain_ * input_.values[from];
-  output_.values[to] = shift_ == 0 ? value : value + shift_;  // Adding 0 would lose the sign of -0.
-  if (!output_.errors.empty()) output_.errors[to] = gain_ * input_.radius(from);
+template <typename From, typename To>
+void Copier::Copy(int64_t count, From from, To to) {
+  const auto copy = [&](const std::vector<double>& source, std::vector<double>& target,
+                        auto convert) {
+    for (int64_t i = 0; i < count; ++i) {
+      if (from(i) != kNowhere && to(i) != kNowhere) target[to(i)] = convert(source[from(i)]);
+    }
+  };
+  const auto scale = [gain = gain_](double x) { return gain * x; };
+  if (shift_ == 0) {
+    copy(input_.values, output_.values, scale);  // Adding 0 would lose the sign of -0.
+  } else {
+    copy(input_.values, output_.values, [&](double x) { return scale(x) + shift_; });
+  }
+  if (!input_.radii.empty()) {
+    copy(input_.radii, output_.errors, scale);
+  } else if (!output_.errors.empty()) {
+    copy(input_.values, output_.errors, [](double) { return 0; });  // Over an earlier copy's.
+  }
 }
 
 void Copier::Gather(const Positions& positions) {
-  for (int64_t i = 0; i < positions.size(); ++i) Copy(positions[i], i);
+  Copy(
+      positions.size(), [&](int64_t i) { return positions[i]; }, kSamePosition);
 }
 
 void Copier::Scatter(const Positions& positions) {
-  for (int64_t i = 0; i < positions.size(); ++i) Copy(i, positions[i]);
+  Copy(positions.size(), kSamePosition, [&](int64_t i) { return positions[i]; });
 }
 
 void Copier::CopyAll() {
-  for (int64_t i = 0; i < output_.values.size(); ++i) Copy(i, i);
+  if (gain_ != 1 || shift_ != 0) return Copy(output_.values.size(), kSamePosition, kSamePosition);
+  output_.values = input_.values;
+  output_.errors = input_.radii;
 }
 
 void Copier::Fill() {
-  for (int64_t i = 0; i < output_.values.size(); ++i) Copy(0, i);
+  Copy(
+      output_.values.size(), [](int64_t) { return 0; }, kSamePosition);
 }
 
 absl::Status GatherFromInput(const Call& call, const Positions& positions,

@@ -44,7 +44,9 @@ class Copier {
   void Fill();
 
  private:
-  void Copy(int64_t from, int64_t to);
+  // output[to(i)] = input[from(i)], for i below `count`.
+  template <typename From, typename To>
+  void Copy(int64_t count, From from, To to);
 
   const Operand& input_;
   Result& output_;

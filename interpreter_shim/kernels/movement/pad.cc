@@ -8,6 +8,7 @@
 #include "interpreter_shim/kernels/movement/rules.h"
 #include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
@@ -84,10 +85,6 @@ absl::Status MirrorPad(const Call& call, std::vector<Result>& results) {
   return GatherFromInput(call, MapAxes(call.outputs[0].shape, shape, mirrored), results);
 }
 
-int MirrorPadVersion(const Call& call) {
-  return VersionOfType(call.input(0).type, {{kTfLiteInt8, 2}, {kTfLiteInt16, 3}});
-}
-
 ShapesOr TileShapes(const Call& call) {
   const Operand& input = call.input(0);
   DELCHECK_RETURN_IF_ERROR(CheckMoved(call, input));
@@ -142,7 +139,7 @@ std::vector<Kernel> PadKernels() {
           .Inputs(2, 3)
           .ShapeInputs({1})
           .MovesData(),
-      Kernel(kTfLiteBuiltinMirrorPad, MirrorPadShapes, MirrorPad, MirrorPadVersion)
+      Kernel(kTfLiteBuiltinMirrorPad, MirrorPadShapes, MirrorPad, QuantizedVersion<3>)
           .Inputs(2)
           .ShapeInputs({1})
           .MovesData(),

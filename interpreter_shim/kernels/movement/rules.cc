@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -90,14 +91,5 @@ absl::StatusOr<Margins> ReadMargins(const Operand& operand, const char* what, in
   }
   return margins;
 }
-
-int VersionOfType(TfLiteType type, std::initializer_list<std::pair<TfLiteType, int>> versions) {
-  for (const auto& [listed, version] : versions) {
-    if (listed == type) return version;
-  }
-  return 1;
-}
-
-int Int8IsVersion2(const Call& call) { return call.input(0).type == kTfLiteInt8 ? 2 : 1; }
 
 }  // namespace delcheck

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -37,11 +35,5 @@ struct Margins {
   std::vector<int> after;
 };
 absl::StatusOr<Margins> ReadMargins(const Operand& operand, const char* what, int axes);
-
-// The version that introduced `type`: 1 unless it is listed.
-int VersionOfType(TfLiteType type, std::initializer_list<std::pair<TfLiteType, int>> versions);
-
-// The version rule of an operator that has gained nothing but int8.
-int Int8IsVersion2(const Call& call);
 
 }  // namespace delcheck

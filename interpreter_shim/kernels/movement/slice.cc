@@ -9,6 +9,7 @@
 #include "interpreter_shim/kernels/movement/rules.h"
 #include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {

@@ -10,6 +10,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::pointwise {
@@ -49,19 +50,19 @@ void BoundSum(const Call& call, Result& result) {
 
 absl::Status Add(const Call& call, std::vector<Result>& results) {
   MapValues(call, results[0], [](double a, double b) { return a + b; });
-  if (call.arithmetic != nullptr) BoundSum(call, results[0]);
+  if (OneOperationHasErrors(call)) BoundSum(call, results[0]);
   return FuseActivation(call.options.As<TfLiteAddParams>().activation, results[0]);
 }
 
 absl::Status Sub(const Call& call, std::vector<Result>& results) {
   MapValues(call, results[0], [](double a, double b) { return a - b; });
-  if (call.arithmetic != nullptr) BoundSum(call, results[0]);
+  if (OneOperationHasErrors(call)) BoundSum(call, results[0]);
   return FuseActivation(call.options.As<TfLiteSubParams>().activation, results[0]);
 }
 
 absl::Status Mul(const Call& call, std::vector<Result>& results) {
   MapValues(call, results[0], [](double a, double b) { return a * b; });
-  if (call.arithmetic != nullptr) {
+  if (OneOperationHasErrors(call)) {
     const RescalingError rescaling(call, StepOf(call.input(0)) * StepOf(call.input(1)));
     BoundErrors(call, results[0], [&](Inexact a, Inexact b, double y) {
       const double spread = Spread(std::multiplies<>(), a, b);
@@ -144,14 +145,15 @@ int AddVersion(const Call& call) {
     if (!IsQuantized(call.input(0))) return 5;
     return call.options.As<TfLiteAddParams>().pot_scale_int16 ? 1 : 3;
   }
-  return VersionByType(call, {{kTfLiteInt8, 2}, {kTfLiteInt64, 4}, {kTfLiteFloat16, 6}});
+  return VersionOfType(call.input(0).type,
+                       {{kTfLiteInt8, 2}, {kTfLiteInt64, 4}, {kTfLiteFloat16, 6}});
 }
 
 int SubVersion(const Call& call) {
   const TfLiteType type = call.input(0).type;
   if (type == kTfLiteInt16 && !call.options.As<TfLiteSubParams>().pot_scale_int16) return 5;
   if (type != kTfLiteInt64 && BroadcastsAboveRank4(call)) return 3;
-  return VersionByType(call, {{kTfLiteInt8, 2}, {kTfLiteInt64, 4}});
+  return VersionOfType(call.input(0).type, {{kTfLiteInt8, 2}, {kTfLiteInt64, 4}});
 }
 
 int MulVersion(const Call& call) {
@@ -159,8 +161,9 @@ int MulVersion(const Call& call) {
   if (a.type == kTfLiteInt16) return IsQuantized(a) ? 4 : 7;
   const double output_step = StepOf(call.outputs[0]);
   if (output_step > 0 && StepOf(a) * StepOf(call.input(1)) >= output_step) return 3;
-  return VersionByType(
-      call, {{kTfLiteInt8, 2}, {kTfLiteInt64, 5}, {kTfLiteUInt32, 7}, {kTfLiteFloat16, 8}});
+  return VersionOfType(
+      call.input(0).type,
+      {{kTfLiteInt8, 2}, {kTfLiteInt64, 5}, {kTfLiteUInt32, 7}, {kTfLiteFloat16, 8}});
 }
 
 int ExtremumVersion(const Call& call) {
@@ -176,8 +179,7 @@ std::vector<Kernel> AlgebraKernels() {
       Kernel(kTfLiteBuiltinAdd, shape, Add, AddVersion).Inputs(2),
       Kernel(kTfLiteBuiltinSub, shape, Sub, SubVersion).Inputs(2),
       Kernel(kTfLiteBuiltinMul, shape, Mul, MulVersion).Inputs(2),
-      Kernel(kTfLiteBuiltinSquaredDifference, shape, SquaredDifference, QuantizedVersion<1>)
-          .Inputs(2),
+      Kernel(kTfLiteBuiltinSquaredDifference, shape, SquaredDifference, Int8IsVersion2).Inputs(2),
       Kernel(kTfLiteBuiltinMaximum, shape, Extremum, ExtremumVersion).Inputs(2),
       Kernel(kTfLiteBuiltinMinimum, shape, Extremum, ExtremumVersion).Inputs(2),
       Kernel(kTfLiteBuiltinAddN, AddNShape, AddN).Inputs(2, kAnyCount),

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 
 namespace delcheck::pointwise {
@@ -14,20 +15,28 @@ struct Accuracy {
   double relative = 0;   // Times |y|.
   double per_input = 0;  // Times |x|: for x * gate(x), where the gate has an absolute error.
   double floor = 0;      // Absolute: for a y that is the difference of numbers near 1.
+  double flushes = 0;    // In smallest normal numbers: what subnormal intermediates may lose.
 
-  constexpr Accuracy Argument(double count) const { return {count, relative, per_input, floor}; }
-  constexpr Accuracy Relative(double count) const { return {argument, count, per_input, floor}; }
-  constexpr Accuracy PerInput(double count) const { return {argument, relative, count, floor}; }
-  constexpr Accuracy Floor(double count) const { return {argument, relative, per_input, count}; }
+  constexpr Accuracy Argument(double count) const { return With(&Accuracy::argument, count); }
+  constexpr Accuracy Relative(double count) const { return With(&Accuracy::relative, count); }
+  constexpr Accuracy PerInput(double count) const { return With(&Accuracy::per_input, count); }
+  constexpr Accuracy Floor(double count) const { return With(&Accuracy::floor, count); }
+  constexpr Accuracy Flushes(double count) const { return With(&Accuracy::flushes, count); }
 
-  // All but the error of the argument.
+  constexpr Accuracy With(double Accuracy::*field, double count) const {
+    Accuracy changed = *this;
+    changed.*field = count;
+    return changed;
+  }
+
+  // All but the error of the argument, and flushing.
   double Roundoffs(double x, double y) const {
     return relative * std::abs(y) + (per_input == 0 ? 0 : per_input * std::abs(x)) + floor;
   }
 };
 
 // TOSA and Vulkan allow exp 3 + 2|x| ULP.
-inline constexpr Accuracy kExpAccuracy = Accuracy().Relative(6).Argument(4);
+inline constexpr Accuracy kExpAccuracy = Accuracy().Relative(6).Argument(4).Flushes(kExpFlushes);
 
 // TOSA allows log 5 ULP, and Vulkan an absolute 2^-21 near x = 1.
 inline constexpr Accuracy kLogAccuracy = Accuracy().Relative(10).Floor(8);

@@ -134,6 +134,37 @@ TEST(PointwiseBounds, AcceptFp16ArithmeticOnlyWhereItIsDeclared) {
   EXPECT_EQ(Rejections(trial, in_fp16), 0);
 }
 
+float Flushed(float x) { return std::abs(x) < 0x1p-126F ? 0 : x; }
+
+// A power of two plus a correction, on a processor that flushes subnormals.
+float FlushingExp(double x) {
+  const double octaves = x / std::log(2.0);
+  const double power = std::exp2(std::round(octaves));
+  return static_cast<float>(power) + Flushed(static_cast<float>(std::exp2(octaves) - power));
+}
+
+TEST(PointwiseBounds, AcceptFlushedIntermediatesButNoMore) {
+  const Operand low = RandomFloats(-86, -82);
+  const std::vector<FloatAlgorithm> flushing = {
+      {{kTfLiteBuiltinExp, {low}}, [](float a, float) { return FlushingExp(a); }},
+      {{kTfLiteBuiltinPow, {RandomFloats(0.36, 0.38), RandomFloats(83, 84, 2)}},
+       [](float a, float b) { return FlushingExp(b * std::log(static_cast<double>(a))); }},
+      {{kTfLiteBuiltinHardSwish, {RandomFloats(0x1p-124, 0x1p-123)}},
+       [](float a, float) { return Flushed(a / 6) * (a + 3); }},
+  };
+  for (const FloatAlgorithm& real : flushing) {
+    SCOPED_TRACE(OperatorName(real.trial.op));
+    EXPECT_EQ(Rejections(real.trial, real.algorithm), 0);
+    const auto worse = [&](float a, float b) { return real.algorithm(a, b) + 0x1p-123; };
+    EXPECT_EQ(Rejections(real.trial, worse), kCount);
+  }
+  // The absolute errors that these have anyway are far larger.
+  const auto logistic = [](float a, float) { return FlushingExp(a) / (1 + FlushingExp(a)); };
+  EXPECT_EQ(Rejections({kTfLiteBuiltinLogistic, {low}}, logistic), 0);
+  EXPECT_EQ(
+      Rejections({kTfLiteBuiltinElu, {low}}, [](float a, float) { return FlushingExp(a) - 1; }), 0);
+}
+
 TEST(PointwiseBounds, TellTheTwoFormsOfGeluApart) {
   const Trial approximate = {kTfLiteBuiltinGelu, {RandomFloats(-3, 3)}, {}, TfLiteGeluParams{true}};
   EXPECT_GT(

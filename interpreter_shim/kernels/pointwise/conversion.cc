@@ -6,6 +6,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
 
@@ -15,7 +16,7 @@ namespace {
 // The real numbers stay the same: loading and storing do all the work.
 absl::Status Convert(const Call& call, std::vector<Result>& results) {
   results[0].values = call.input(0).values;
-  if (call.arithmetic == nullptr) return absl::OkStatus();
+  if (!OneOperationHasErrors(call)) return absl::OkStatus();
   const RescalingError rescaling(call, StepOf(call.input(0)));
   BoundErrors(call, results[0], [&](Inexact x, double) {
     return x.radius + rescaling.OrCoarser(x.magnitude(), x.magnitude());
@@ -113,8 +114,8 @@ absl::Status Cast(const Call& call, std::vector<Result>& results) {
 
 int DequantizeVersion(const Call& call) {
   const int int8_version = call.input(0).quantization.per_channel() ? 5 : 2;
-  return VersionByType(
-      call,
+  return VersionOfType(
+      call.input(0).type,
       {{kTfLiteInt8, int8_version}, {kTfLiteInt16, 3}, {kTfLiteFloat16, 3}, {kTfLiteInt4, 6}});
 }
 

@@ -7,6 +7,7 @@
 #include "interpreter_shim/kernels/pointwise/approximation.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
+#include "interpreter_shim/kernels/versions.h"
 
 namespace delcheck::pointwise {
 namespace {
@@ -28,6 +29,7 @@ absl::Status Trace(const Curve& curve, const Call& call, Result& result) {
   MapValues(call, result, curve.f);
   if (call.arithmetic == nullptr) return absl::OkStatus();
   const double roundoff = WorkingRoundoff(call);
+  const double flushed = curve.accuracy.flushes * WorkingGrid(call).smallest_normal;
   const TableError table_error(call, curve.f);
 
   BoundErrors(call, result, [&](Inexact x, double y) {
@@ -35,7 +37,7 @@ absl::Status Trace(const Curve& curve, const Call& call, Result& result) {
       x.radius += roundoff * curve.accuracy.argument * x.magnitude();
     const double spread = curve.spread(curve.f, x);
     const double in_float =
-        roundoff * curve.accuracy.Roundoffs(x.magnitude(), std::abs(y) + spread);
+        roundoff * curve.accuracy.Roundoffs(x.magnitude(), std::abs(y) + spread) + flushed;
     const double otherwise = curve.other_error == nullptr ? 0 : curve.other_error(call, x);
     return spread + in_float + std::max(table_error(x), otherwise);
   });
@@ -48,6 +50,14 @@ absl::Status Trace(const Call& call, std::vector<Result>& results) {
 }
 
 double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
+
+// The slope is y(1 - y), and grows by at most a factor of exp(r) over a distance r. For a small
+// radius that is as tight as trying both ends, and saves two exponentials.
+double LogisticSpread(Function f, Inexact x) {
+  if (!(x.radius < 0x1p-12)) return Spread(f, x);
+  const double lesser = Logistic(-std::abs(x.value));
+  return lesser * (1 - lesser) * x.radius * (1 + x.radius);
+}
 
 // LiteRT takes a step within a factor of 2^0.001 of a power of two for that power. Returns the
 // relative error that this gives the argument, or nothing if the step is not that near.
@@ -117,7 +127,7 @@ double RootSpread(Function f, Inexact x) {
 }
 
 // Twice TOSA's 2 ULP, as LiteRT's kernels reach 5.9. The floor admits (1 + tanh(x/2)) / 2.
-constexpr Curve kLogistic = {Logistic, Accuracy().Relative(8).Argument(4).Floor(4), MonotonicSpread,
+constexpr Curve kLogistic = {Logistic, Accuracy().Relative(8).Argument(4).Floor(4), LogisticSpread,
                              Int16LogisticError};
 
 // TOSA allows 12 ULP. The floor admits 2 * logistic(2x) - 1, and a quotient of exponentials.
@@ -125,7 +135,8 @@ constexpr Curve kTanh = {[](double x) { return std::tanh(x); }, Accuracy().Relat
                          MonotonicSpread, Int16TanhError};
 
 // The gate x/6 + 1/2 has three roundings of numbers below 1, and there are up to three products.
-constexpr Curve kHardSwish = {HardSwish, Accuracy().Relative(3).PerInput(2),
+// In x/6 * relu6(x + 3), a flushed x/6 is multiplied by 3.
+constexpr Curve kHardSwish = {HardSwish, Accuracy().Relative(3).PerInput(2).Flushes(3),
                               [](Function f, Inexact x) { return Spread(f, x, {-1.5}); },
                               HardSwishError};
 
@@ -161,10 +172,13 @@ absl::Status EitherGelu(const Call& call, std::vector<Result>& results) {
 }
 
 int GeluVersion(const Call& call) {
-  return VersionByType(call, {{kTfLiteInt8, 2}, {kTfLiteUInt8, 2}, {kTfLiteFloat16, 3}});
+  return VersionOfType(call.input(0).type,
+                       {{kTfLiteInt8, 2}, {kTfLiteUInt8, 2}, {kTfLiteFloat16, 3}});
 }
 
-int WaveVersion(const Call& call) { return VersionByType(call, {{kTfLiteFloat16, 2}}); }
+int WaveVersion(const Call& call) {
+  return VersionOfType(call.input(0).type, {{kTfLiteFloat16, 2}});
+}
 
 }  // namespace
 

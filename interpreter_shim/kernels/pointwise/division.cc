@@ -9,6 +9,7 @@
 #include "interpreter_shim/kernels/pointwise/approximation.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::pointwise {
@@ -112,7 +113,8 @@ absl::Status Pow(const Call& call, std::vector<Result>& results) {
     // A negative base has a power only if the exponent is whole.
     if (a.lowest() < 0 && b.radius > 0) return kInfinity;
     const double spread = Spread(power, a, b);
-    return spread + (std::abs(y) + spread) * RelativePowError(*call.arithmetic, a, b);
+    return spread + (std::abs(y) + spread) * RelativePowError(*call.arithmetic, a, b) +
+           kExpFlushes * WorkingGrid(call).smallest_normal;
   });
   return absl::OkStatus();
 }
@@ -133,7 +135,8 @@ absl::Status Atan2(const Call& call, std::vector<Result>& results) {
 int DivVersion(const Call& call) { return BroadcastsAboveRank4(call) ? 2 : 1; }
 
 int FloorDivVersion(const Call& call) {
-  return VersionByType(call, {{kTfLiteFloat32, 2}, {kTfLiteInt8, 3}, {kTfLiteInt16, 3}});
+  return VersionOfType(call.input(0).type,
+                       {{kTfLiteFloat32, 2}, {kTfLiteInt8, 3}, {kTfLiteInt16, 3}});
 }
 
 }  // namespace

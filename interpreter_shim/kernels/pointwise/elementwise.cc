@@ -77,7 +77,8 @@ class FloatInput {
   ConversionError error_;
 };
 
-void FillErrors(const Call& call, Result& result, absl::FunctionRef<double(int64_t)> error_at) {
+template <typename ErrorAt>
+void FillErrors(const Call& call, Result& result, ErrorAt error_at) {
   // ComputeBounded allows for a float32 quantizer. One in fp16 rounds 1 / scale, the product, and
   // the sum with the zero point.
   const bool in_fp16 = call.arithmetic->precision == Precision::kFp16;
@@ -133,27 +134,14 @@ absl::StatusOr<std::vector<Shape>> BroadcastOutput(const Call& call, TfLiteType 
   return std::vector<Shape>{shape};
 }
 
-int VersionByType(const Call& call, std::initializer_list<TypeVersion> versions) {
-  for (const TypeVersion& entry : versions) {
-    if (entry.type == call.input(0).type) return entry.version;
-  }
-  return 1;
-}
-
 bool BroadcastsAboveRank4(const Call& call) {
   const Operand& a = call.input(0);
   const Operand& b = call.input(1);
   return a.shape != b.shape && std::max(a.rank(), b.rank()) > 4;
 }
 
-double StepOf(const TensorFormat& format) {
-  return IsQuantized(format) ? format.quantization.scales[0] : 0;
-}
-
 const FloatGrid& WorkingGrid(const Call& call) {
-  const bool in_fp16 =
-      call.arithmetic->precision == Precision::kFp16 || call.input(0).type == kTfLiteFloat16;
-  return in_fp16 ? kFloat16Grid : kFloat32Grid;
+  return call.input(0).type == kTfLiteFloat16 ? kFloat16Grid : AccumulatorGrid(*call.arithmetic);
 }
 
 double WorkingRoundoff(const Call& call) {
@@ -183,21 +171,22 @@ double Spread(BinaryFunction f, Inexact a, Inexact b) {
   return spread;
 }
 
-BroadcastInput::BroadcastInput(const Call& call, int input) : operand_(call.input(input)) {
-  const Shape& shape = call.outputs[0].shape;
-  if (operand_.shape != shape) positions_ = BroadcastPositions(operand_.shape, shape);
+BroadcastInput::BroadcastInput(const Call& call, int input) : operand_(call.inputs[input]) {
+  const Shape& from = operand_->shape;
+  const Shape& to = call.outputs[0].shape;
+  if (ElementCount(from) == ElementCount(to)) return;
+  repeated_.values = Broadcast(operand_->values, from, to);
+  if (!operand_->radii.empty()) repeated_.radii = Broadcast(operand_->radii, from, to);
+  operand_ = &repeated_;
 }
 
-void MapValues(const Call& call, Result& result, UnaryFunction f) {
-  const std::vector<double>& x = call.input(0).values;
-  std::transform(x.begin(), x.end(), result.values.begin(), f);
-}
-
-void MapValues(const Call& call, Result& result, BinaryFunction f) {
-  const BroadcastInput a(call, 0);
-  const BroadcastInput b(call, 1);
-  const auto count = static_cast<int64_t>(result.values.size());
-  for (int64_t i = 0; i < count; ++i) result.values[i] = f(a.value(i), b.value(i));
+bool OneOperationHasErrors(const Call& call) {
+  const auto exact = [](const Operand* input) {
+    return IsFloat(input->type) && input->radii.empty();
+  };
+  return call.arithmetic != nullptr &&
+         !(IsFloat(call.outputs[0].type) &&
+           std::all_of(call.inputs.begin(), call.inputs.end(), exact));
 }
 
 void BoundErrors(const Call& call, Result& result,

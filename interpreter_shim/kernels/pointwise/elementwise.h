@@ -5,12 +5,15 @@
 #include <cmath>
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "interpreter_shim/kernels/float_grid.h"
 #include "interpreter_shim/kernels/kernel.h"
+#include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/model/vectorize.h"
 
 namespace delcheck::pointwise {
 
@@ -37,26 +40,8 @@ absl::StatusOr<std::vector<Shape>> ElementwiseShape(const Call& call) {
   return BroadcastOutput(call, call.input(0).type);
 }
 
-// The version that brought a type to an operator.
-struct TypeVersion {
-  TfLiteType type;
-  int version;
-};
-
-// By the type of the first input; 1 if that is not listed.
-int VersionByType(const Call& call, std::initializer_list<TypeVersion> versions);
-
-// The commonest version rule: int8 came with version 2, and int16 with `Int16Version`.
-template <int Int16Version>
-int QuantizedVersion(const Call& call) {
-  return VersionByType(call, {{kTfLiteInt8, 2}, {kTfLiteInt16, Int16Version}});
-}
-
 // Several operators needed a new version for this.
 bool BroadcastsAboveRank4(const Call& call);
-
-// The real size of one step, or 0 if the tensor is not quantized.
-double StepOf(const TensorFormat& format);
 
 // The format of intermediate results: that of the declared arithmetic, or fp16 for float16 tensors,
 // on which LiteRT computes in their own type.
@@ -86,23 +71,40 @@ double Spread(UnaryFunction f, Inexact x, std::initializer_list<double> turning_
 // The same, for an f that is monotonic in each argument within each quadrant.
 double Spread(BinaryFunction f, Inexact a, Inexact b);
 
-// Reads an input at the positions of the output.
+// An input, broadcast to the output's shape.
 class BroadcastInput {
  public:
   BroadcastInput(const Call& call, int input);
+  BroadcastInput(const BroadcastInput&) = delete;
 
-  double value(int64_t i) const { return operand_.values[Position(i)]; }
-  Inexact operator[](int64_t i) const { return {value(i), operand_.radius(Position(i))}; }
+  const double* values() const { return operand_->values.data(); }
+  Inexact operator[](int64_t i) const { return {operand_->values[i], operand_->radius(i)}; }
 
  private:
-  int64_t Position(int64_t i) const { return positions_.empty() ? i : positions_[i]; }
-
-  const Operand& operand_;
-  std::vector<int64_t> positions_;  // Empty if the input has the output's shape.
+  Operand repeated_;  // Unused if the input has as many elements as the output.
+  const Operand* operand_;
 };
 
-void MapValues(const Call& call, Result& result, UnaryFunction f);
-void MapValues(const Call& call, Result& result, BinaryFunction f);
+// Sets `result.values` to f(x), or to f(a, b).
+template <typename Function>
+void MapValues(const Call& call, Result& result, Function f) {
+  const auto count = static_cast<int64_t>(result.values.size());
+  double* const y = result.values.data();
+  if constexpr (std::is_invocable_v<Function, double>) {
+    const double* const x = call.input(0).values.data();
+    ForEachIndex(0, count, [f, x, y](int64_t i) { y[i] = f(x[i]); });
+  } else {
+    const BroadcastInput first(call, 0);
+    const BroadcastInput second(call, 1);
+    ForEachIndex(0, count, [f, a = first.values(), b = second.values(), y](int64_t i) {
+      y[i] = f(a[i], b[i]);
+    });
+  }
+}
+
+// False where no bounds are wanted, and where floats with no radii give floats. There a single
+// operation has no error but its rounding to the output's type.
+bool OneOperationHasErrors(const Call& call);
 
 // Set `result.errors`, once the values are there. They need `call.arithmetic`. `error` gets the
 // inputs and the exact result of one element. A delegate may compute a quantized operator in float;

@@ -8,6 +8,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::pointwise {
@@ -40,7 +41,7 @@ absl::Status Compare(const Call& call, std::vector<Result>& results) {
   const auto holds = [](double difference) { return Relation()(difference, 0.0) ? 1.0 : 0.0; };
   const auto count = static_cast<int64_t>(result.values.size());
   for (int64_t i = 0; i < count; ++i) {
-    const Inexact difference{a.value(i) - b.value(i), a[i].radius + b[i].radius + resolution};
+    const Inexact difference{a[i].value - b[i].value, a[i].radius + b[i].radius + resolution};
     result.errors.push_back(std::isinf(difference.radius) ? 1 : Spread(holds, difference, {0}));
   }
   return absl::OkStatus();
@@ -123,9 +124,8 @@ std::vector<Kernel> LogicKernels() {
       Kernel(kTfLiteBuiltinNotEqual, equality, Compare<std::not_equal_to<>>, QuantizedVersion<4>)
           .Inputs(2),
       Kernel(kTfLiteBuiltinLess, order, Compare<std::less<>>, QuantizedVersion<3>).Inputs(2),
-      Kernel(kTfLiteBuiltinLessEqual, order, Compare<std::less_equal<>>, QuantizedVersion<1>)
-          .Inputs(2),
-      Kernel(kTfLiteBuiltinGreater, order, Compare<std::greater<>>, QuantizedVersion<1>).Inputs(2),
+      Kernel(kTfLiteBuiltinLessEqual, order, Compare<std::less_equal<>>, Int8IsVersion2).Inputs(2),
+      Kernel(kTfLiteBuiltinGreater, order, Compare<std::greater<>>, Int8IsVersion2).Inputs(2),
       Kernel(kTfLiteBuiltinGreaterEqual, order, Compare<std::greater_equal<>>, QuantizedVersion<3>)
           .Inputs(2),
       Kernel(kTfLiteBuiltinLogicalAnd, logical, Connect<std::logical_and<>>).Inputs(2),

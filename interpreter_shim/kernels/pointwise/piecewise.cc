@@ -6,15 +6,17 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::pointwise {
 namespace {
 
 // For an f whose slope is 1 or -1, so that a quantized kernel only rescales.
-absl::Status MapAndRescale(const Call& call, Result& result, UnaryFunction f) {
+template <typename Function>
+absl::Status MapAndRescale(const Call& call, Result& result, Function f) {
   MapValues(call, result, f);
-  if (call.arithmetic == nullptr) return absl::OkStatus();
+  if (!OneOperationHasErrors(call)) return absl::OkStatus();
   const RescalingError rescaling(call, StepOf(call.input(0)));
   BoundErrors(call, result, [&](Inexact x, double) { return x.radius + rescaling(x.magnitude()); });
   return absl::OkStatus();
@@ -27,7 +29,7 @@ absl::Status ClampBelow(const Call& call, std::vector<Result>& results) {
 }
 
 template <int Lowest, int Highest>
-absl::Status Clamp(const Call& call, std::vector<Result>& results) {
+absl::Status ClampBetween(const Call& call, std::vector<Result>& results) {
   results[0].highest = Highest;
   return ClampBelow<Lowest>(call, results);
 }
@@ -80,8 +82,8 @@ absl::StatusOr<std::vector<Shape>> PreluShape(const Call& call) {
 }
 
 absl::Status Prelu(const Call& call, std::vector<Result>& results) {
-  MapValues(call, results[0], Leak);
-  if (call.arithmetic == nullptr) return absl::OkStatus();
+  MapValues(call, results[0], [](double x, double alpha) { return Leak(x, alpha); });
+  if (!OneOperationHasErrors(call)) return absl::OkStatus();
   const RescalingError negative(call, StepOf(call.input(0)) * StepOf(call.input(1)));
   const RescalingError positive(call, StepOf(call.input(0)));
   BoundErrors(call, results[0], [&](Inexact x, Inexact alpha, double) {
@@ -109,19 +111,22 @@ absl::Status Staircase(const Call& call, std::vector<Result>& results) {
 }
 
 int ReluVersion(const Call& call) {
-  return VersionByType(call, {{kTfLiteInt8, 2}, {kTfLiteUInt8, 2}, {kTfLiteInt16, 3}});
+  return VersionOfType(call.input(0).type,
+                       {{kTfLiteInt8, 2}, {kTfLiteUInt8, 2}, {kTfLiteInt16, 3}});
 }
 
-int LeakyReluVersion(const Call& call) { return VersionByType(call, {{kTfLiteInt16, 2}}); }
+int LeakyReluVersion(const Call& call) {
+  return VersionOfType(call.input(0).type, {{kTfLiteInt16, 2}});
+}
 
 int AbsVersion(const Call& call) {
-  return VersionByType(call, {{kTfLiteInt8, 2},
-                              {kTfLiteUInt8, 2},
-                              {kTfLiteInt16, IsQuantized(call.input(0)) ? 3 : 4},
-                              {kTfLiteInt32, 5}});
+  return VersionOfType(call.input(0).type, {{kTfLiteInt8, 2},
+                                            {kTfLiteUInt8, 2},
+                                            {kTfLiteInt16, IsQuantized(call.input(0)) ? 3 : 4},
+                                            {kTfLiteInt32, 5}});
 }
 
-int SignVersion(const Call& call) { return VersionByType(call, {{kTfLiteInt32, 2}}); }
+int SignVersion(const Call& call) { return VersionOfType(call.input(0).type, {{kTfLiteInt32, 2}}); }
 
 }  // namespace
 
@@ -131,9 +136,9 @@ std::vector<Kernel> PiecewiseKernels() {
   const Kernel::ShapeRule floats = ElementwiseShape<kFloats>;
   return {
       Kernel(kTfLiteBuiltinRelu, reals, ClampBelow<0>, ReluVersion),
-      Kernel(kTfLiteBuiltinRelu6, reals, Clamp<0, 6>, QuantizedVersion<3>),
-      Kernel(kTfLiteBuiltinReluN1To1, reals, Clamp<-1, 1>),
-      Kernel(kTfLiteBuiltinRelu0To1, reals, Clamp<0, 1>),
+      Kernel(kTfLiteBuiltinRelu6, reals, ClampBetween<0, 6>, QuantizedVersion<3>),
+      Kernel(kTfLiteBuiltinReluN1To1, reals, ClampBetween<-1, 1>),
+      Kernel(kTfLiteBuiltinRelu0To1, reals, ClampBetween<0, 1>),
       Kernel(kTfLiteBuiltinLeakyRelu, reals, LeakyRelu, LeakyReluVersion),
       Kernel(kTfLiteBuiltinPrelu, PreluShape, Prelu).Inputs(2),
       Kernel(kTfLiteBuiltinAbs, numbers, Abs, AbsVersion),

@@ -2,7 +2,6 @@
 
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/operands.h"
-#include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::reduction {
@@ -15,24 +14,11 @@ absl::Status CheckDataType(const Call& call, std::initializer_list<TfLiteType> t
                  "the input has a scale per channel");
 }
 
-int Int8IsVersion2(const Call& call) { return call.input(0).type == kTfLiteInt8 ? 2 : 1; }
-
-int Int16IsVersion3(const Call& call) {
-  return call.input(0).type == kTfLiteInt16 ? 3 : Int8IsVersion2(call);
-}
-
-bool IsWhole(const Operand& operand) {
-  return operand.radii.empty() && std::all_of(operand.values.begin(), operand.values.end(),
-                                              [](double x) { return x == std::floor(x); });
-}
-
 SumBounds::SumBounds(const Arithmetic& arithmetic, const Operand& terms)
-    : arithmetic_(arithmetic),
-      integers_(!IsFloat(terms.type) && !IsQuantized(terms)),
-      whole_(integers_ || IsWhole(terms)) {}
+    : arithmetic_(arithmetic), integers_(IsPlain(terms)), whole_(integers_ || IsWhole(terms)) {}
 
 double SumBounds::OfSum(const Sum& sum) {
-  if (integers_) return sum.magnitude < 0x1p53 ? 0 : kInfinity;
+  if (integers_) return sum.magnitude < kFirstInexactInteger ? 0 : kInfinity;
   return IsExact(sum) ? 0 : After(std::max<int64_t>(sum.count - 1, 0), sum);
 }
 

@@ -7,29 +7,12 @@
 #include <initializer_list>
 
 #include "absl/status/status.h"
-#include "interpreter_shim/kernels/float_grid.h"
 #include "interpreter_shim/kernels/kernel.h"
 
 namespace delcheck::reduction {
 
 // The first input has one of `types` and at most one scale, and the output has its type.
 absl::Status CheckDataType(const Call& call, std::initializer_list<TfLiteType> types);
-
-int Int8IsVersion2(const Call& call);
-int Int16IsVersion3(const Call& call);  // And int8 is 2.
-
-// The size of a quantized tensor's step; 0 for any other.
-inline double StepOf(const TensorFormat& format) {
-  return IsQuantized(format) ? format.quantization.scales[0] : 0;
-}
-
-// The format of the intermediate results of a float computation.
-inline const FloatGrid& AccumulatorGrid(const Arithmetic& arithmetic) {
-  return arithmetic.precision == Precision::kFp16 ? kFloat16Grid : kFloat32Grid;
-}
-
-// Whether every element is a whole number with no radius.
-bool IsWhole(const Operand& operand);
 
 struct Sum {
   double total = 0;

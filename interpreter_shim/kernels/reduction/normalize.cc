@@ -8,6 +8,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/reduction/accumulators.h"
 #include "interpreter_shim/kernels/reduction/table.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::reduction {
@@ -87,7 +88,8 @@ Factor Power(double base, double base_error, double beta, const Arithmetic& arit
   const double roundoffs = 6 + 15 * std::abs(beta) * std::max(std::abs(std::log(base)), 0.5);
   const double spread =
       std::exp(roundoffs * arithmetic.Roundoff() - std::abs(beta) * std::log1p(-base_error / base));
-  return {value, value / spread, value * spread};
+  const double flushed = kExpFlushes * AccumulatorGrid(arithmetic).smallest_normal;
+  return {value, std::max(value / spread - flushed, 0.0), value * spread + flushed};
 }
 
 absl::Status LocalResponseNormalization(const Call& call, std::vector<Result>& results) {

@@ -7,6 +7,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/reduction/accumulators.h"
 #include "interpreter_shim/kernels/reduction/table.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::reduction {
@@ -143,8 +144,8 @@ absl::Status L2Pool(const Call& call, std::vector<Result>& results) {
 
 std::vector<Kernel> PoolKernels() {
   return {
-      Kernel(kTfLiteBuiltinAveragePool2d, PoolShape, AveragePool, Int16IsVersion3),
-      Kernel(kTfLiteBuiltinMaxPool2d, PoolShape, MaxPool, Int16IsVersion3),
+      Kernel(kTfLiteBuiltinAveragePool2d, PoolShape, AveragePool, QuantizedVersion<3>),
+      Kernel(kTfLiteBuiltinMaxPool2d, PoolShape, MaxPool, QuantizedVersion<3>),
       Kernel(kTfLiteBuiltinL2Pool2d, PoolShape, L2Pool),
   };
 }

@@ -7,6 +7,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/reduction/accumulators.h"
 #include "interpreter_shim/kernels/reduction/table.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
 
@@ -83,7 +84,7 @@ absl::Status SumOrMean(const Call& call, std::vector<Result>& results) {
   const Operand& input = call.input(0);
   Result& result = results[0];
   const bool is_mean = call.op == kTfLiteBuiltinMean;
-  const bool integers = !IsFloat(input.type) && !IsQuantized(input);
+  const bool integers = IsPlain(input);
   const double divisor = is_mean ? TermCount(call) : 1;
   const std::vector<Sum> sums = Accumulate(call, Sum());
   for (size_t i = 0; i < sums.size(); ++i) {
@@ -165,7 +166,7 @@ absl::Status ReduceProd(const Call& call, std::vector<Result>& results) {
   const std::vector<Product> products =
       Accumulate(call, Product{StepOf(input), std::pow(StepOf(call.outputs[0]), 1 / factors)});
   for (size_t i = 0; i < products.size(); ++i) result.values[i] = products[i].value;
-  const bool integers = !IsFloat(input.type) && !IsQuantized(input);
+  const bool integers = IsPlain(input);
   if (call.arithmetic == nullptr || integers) return absl::OkStatus();
 
   const bool whole = IsWhole(input);
@@ -181,10 +182,6 @@ absl::Status ReduceProd(const Call& call, std::vector<Result>& results) {
   return absl::OkStatus();
 }
 
-int ProdVersion(const Call& call) {
-  return call.input(0).type == kTfLiteInt16 ? 2 : Int8IsVersion2(call);
-}
-
 Kernel Reducer(TfLiteBuiltinOperator op, Kernel::Compute compute, Kernel::VersionRule version) {
   return Kernel(op, ReduceShape, compute, version).Inputs(2).ShapeInputs({1});
 }
@@ -193,11 +190,11 @@ Kernel Reducer(TfLiteBuiltinOperator op, Kernel::Compute compute, Kernel::Versio
 
 std::vector<Kernel> ReduceKernels() {
   return {
-      Reducer(kTfLiteBuiltinMean, SumOrMean, Int16IsVersion3),
+      Reducer(kTfLiteBuiltinMean, SumOrMean, QuantizedVersion<3>),
       Reducer(kTfLiteBuiltinSum, SumOrMean, Int8IsVersion2),
-      Reducer(kTfLiteBuiltinReduceProd, ReduceProd, ProdVersion),
-      Reducer(kTfLiteBuiltinReduceMax, Extreme<1>, Int16IsVersion3),
-      Reducer(kTfLiteBuiltinReduceMin, Extreme<-1>, Int16IsVersion3),
+      Reducer(kTfLiteBuiltinReduceProd, ReduceProd, QuantizedVersion<2>),
+      Reducer(kTfLiteBuiltinReduceMax, Extreme<1>, QuantizedVersion<3>),
+      Reducer(kTfLiteBuiltinReduceMin, Extreme<-1>, QuantizedVersion<3>),
       Reducer(kTfLiteBuiltinReduceAny, Extreme<1>, nullptr),
       Reducer(kTfLiteBuiltinReduceAll, Extreme<-1>, nullptr),
   };

@@ -8,6 +8,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/reduction/accumulators.h"
 #include "interpreter_shim/kernels/reduction/table.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::reduction {
@@ -184,6 +185,7 @@ void Resize(const Call& call, SamplingRule rule, Result& result, Rounding roundi
   const std::vector<Sampling> rows = SamplingsAlong(call, 1, rule);
   const std::vector<Sampling> columns = SamplingsAlong(call, 2, rule);
   auto value = result.values.begin();
+  if (call.arithmetic != nullptr) result.errors.reserve(result.values.size());
   const auto add_pixel = [&](int batch, const Sampling& row, const Sampling& column) {
     for (int channel = 0; channel < input.shape[3]; ++channel) {
       const Plane plane = {input, batch * strides[0] + channel, strides[1], strides[2]};

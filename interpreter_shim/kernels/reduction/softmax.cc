@@ -2,14 +2,17 @@
 // intervals go through the sum and the quotient.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/reduction/accumulators.h"
 #include "interpreter_shim/kernels/reduction/table.h"
+#include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "interpreter_shim/model/vectorize.h"
 
 namespace delcheck::reduction {
 namespace {
@@ -45,6 +48,9 @@ TableErrors TableErrorsOf(const Operand& input) {
   return {10.0 / 65535 + kKnotSpacing * kKnotSpacing / 8, -10, 1.5 * 0x1p-15, 4 * 0x1p-15};
 }
 
+// std::exp is slow to find that a masked element's exponential is 0.
+double Exp(double x) { return x < -746 ? 0 : std::exp(x); }
+
 struct Interval {
   double lowest = 0;
   double highest = 0;
@@ -65,17 +71,9 @@ class Row {
   void Load(int64_t start) {
     for (size_t i = 0; i < size(); ++i) exponents_[i] = beta_ * input_.values[start + i];
     shift_ = *std::max_element(exponents_.begin(), exponents_.end());
-    sum_ = 0;
-    for (size_t i = 0; i < size(); ++i) {
-      exponents_[i] -= shift_;
-      sum_ += exponentials_[i] = std::exp(exponents_[i]);
-    }
-    sum_bounds_ = {};
-    for (size_t i = 0; i < bounds_.size(); ++i) {
-      bounds_[i] = BoundExponential(exponents_[i], std::abs(beta_) * input_.radius(start + i));
-      sum_bounds_.lowest += bounds_[i].lowest;
-      sum_bounds_.highest += bounds_[i].highest;
-    }
+    for (size_t i = 0; i < size(); ++i) exponentials_[i] = Exp(exponents_[i] -= shift_);
+    sum_ = std::accumulate(exponentials_.begin(), exponentials_.end(), 0.0);
+    if (arithmetic_ != nullptr) Bound(start);
   }
 
   size_t size() const { return exponents_.size(); }
@@ -84,30 +82,61 @@ class Row {
   double sum() const { return sum_; }
   const Interval& sum_bounds() const { return sum_bounds_; }
   const TableErrors& table() const { return table_; }
-  double Share(size_t i) const { return exponentials_[i] / sum_; }
+
+  void WriteShares(double* shares) const {
+    ForEachIndex(0, size(), [shares, own = exponentials_.data(), sum = sum_](int64_t i) {
+      shares[i] = own[i] / sum;
+    });
+  }
 
   // A share is largest where its own exponential is largest and all others are smallest.
-  Interval ShareBounds(size_t i) const {
-    const Interval& own = bounds_[i];
-    const double least_rest = std::max(sum_bounds_.lowest - own.lowest, 0.0);
-    const double most_rest = std::max(sum_bounds_.highest - own.highest, 0.0);
-    return {own.lowest / (own.lowest + most_rest), own.highest / (own.highest + least_rest)};
+  // `normalizing` is the relative error of the division by the sum.
+  void WriteShareErrors(const double* shares, double normalizing, double* errors) const {
+    ForEachIndex(0, size(),
+                 [shares, normalizing, errors, own = bounds_.data(), sum = sum_bounds_](int64_t i) {
+                   const double least_rest = std::max(sum.lowest - own[i].lowest, 0.0);
+                   const double most_rest = std::max(sum.highest - own[i].highest, 0.0);
+                   const double lowest = own[i].lowest / (own[i].lowest + most_rest);
+                   const double highest = own[i].highest / (own[i].highest + least_rest);
+                   errors[i] =
+                       std::max(highest - shares[i], shares[i] - lowest) + normalizing * highest;
+                 });
   }
 
  private:
+  void Bound(int64_t start) {
+    const double roundoff = arithmetic_->Roundoff();
+    const double flushed = AccumulatorGrid(*arithmetic_).smallest_normal;
+    Interval sum;
+    for (size_t i = 0; i < size(); ++i) {
+      const Interval own =
+          BoundExponential(i, std::abs(beta_) * input_.radius(start + i), roundoff, flushed);
+      bounds_[i] = own;
+      sum.lowest += own.lowest;
+      sum.highest += own.highest;
+    }
+    sum_bounds_ = sum;
+  }
+
   // TOSA allows exp(z) a relative error of (6 + 4|z|) roundoffs. Forming z rounds it once more,
   // and rounds the element itself if beta or log2(e) is applied before the subtraction.
-  Interval BoundExponential(double exponent, double radius) const {
+  Interval BoundExponential(size_t i, double radius, double roundoff, double flushed) const {
+    const double exponent = exponents_[i];
     if (exponent == -kInfinity && radius == 0 && table_.exponential == 0) return {};
     const double roundoffs = 6 + 5 * std::abs(exponent) + 2 * std::abs(exponent + shift_);
-    const double error = radius + roundoffs * arithmetic_->Roundoff() + table_.exponent;
-    // It is formed as 2^n + t p, where t = r 2^n is flushed if it is subnormal. The polynomial p
-    // stands for (e^r - 1) / r, which is at most 1 / ln 2 for a remainder r up to ln 2.
-    const double flushed = AccumulatorGrid(*arithmetic_).smallest_normal;
-    const double absolute = table_.exponential + flushed / std::log(2.0);
-    const double lowest = std::exp(exponent - error) - absolute;
-    return {lowest < flushed ? 0 : lowest,
-            std::exp(std::max(exponent, table_.lowest_exponent) + error) + absolute};
+    const Interval exact = ExponentialsWithin(i, radius + roundoffs * roundoff + table_.exponent);
+    const double absolute = table_.exponential + kExpFlushes * flushed;
+    const double lowest = exact.lowest - absolute;
+    return {lowest < flushed ? 0 : lowest, exact.highest + absolute};
+  }
+
+  // For e below 2^-12, 1 - e <= exp(-e) and exp(e) <= 1 + e + e^2 are as good as equalities.
+  Interval ExponentialsWithin(size_t i, double error) const {
+    const double exponent = exponents_[i];
+    if (error < 0x1p-12 && exponent >= table_.lowest_exponent) {
+      return {exponentials_[i] * (1 - error), exponentials_[i] * (1 + error + error * error)};
+    }
+    return {Exp(exponent - error), Exp(std::max(exponent, table_.lowest_exponent) + error)};
   }
 
   const Operand& input_;
@@ -133,15 +162,13 @@ absl::Status Softmax(const Call& call, std::vector<Result>& results) {
   if (result.values.empty()) return absl::OkStatus();
   Row row(call, call.options.As<TfLiteSoftmaxParams>().beta);
   const double normalizing = NormalizingError(call, row);
+  if (call.arithmetic != nullptr) result.errors.reserve(result.values.size());
   for (size_t start = 0; start < result.values.size(); start += row.size()) {
     row.Load(static_cast<int64_t>(start));
-    for (size_t i = 0; i < row.size(); ++i) {
-      const double share = result.values[start + i] = row.Share(i);
-      if (call.arithmetic == nullptr) continue;
-      const Interval bounds = row.ShareBounds(i);
-      result.errors.push_back(std::max(bounds.highest - share, share - bounds.lowest) +
-                              normalizing * bounds.highest);
-    }
+    row.WriteShares(&result.values[start]);
+    if (call.arithmetic == nullptr) continue;
+    result.errors.resize(start + row.size());
+    row.WriteShareErrors(&result.values[start], normalizing, &result.errors[start]);
   }
   return absl::OkStatus();
 }
@@ -177,7 +204,7 @@ absl::Status LogSoftmax(const Call& call, std::vector<Result>& results) {
 }
 
 int SoftmaxVersion(const Call& call) {
-  return call.input(0).type == kTfLiteFloat16 ? 4 : Int16IsVersion3(call);
+  return call.input(0).type == kTfLiteFloat16 ? 4 : QuantizedVersion<3>(call);
 }
 
 }  // namespace

@@ -101,6 +101,17 @@ TEST(Normalizations, DivideAlongTheLastAxis) {
               Near({0.25, 2 / std::sqrt(34), 3 / std::sqrt(32)}));
 }
 
+TEST(Normalizations, AcceptAPowerThatLostASubnormalCorrection) {
+  // The power is 1.25 * 2^-125, and its quarter is subnormal.
+  const float bias = std::sqrt(0x1p125 / 1.25);
+  ASSERT_OK_AND_ASSIGN(const Expectation expectation,
+                       Alike(kTfLiteBuiltinLocalResponseNormalization, {Image(1, 1, {1024})},
+                             TfLiteLocalResponseNormParams{0, bias, 0, 2})
+                           .Expect());
+  EXPECT_TRUE(expectation.Accepts(0, 1024 * 0x1p-125));
+  EXPECT_FALSE(expectation.Accepts(0, 1024 * 0x1p-126));
+}
+
 TEST(Resize, FollowsEachAlignment) {
   const auto resize = [](TfLiteBuiltinOperator op, int width, bool corners, bool half_pixel) {
     return ValuesOf(op, {Image(1, 2, {0, 12}), Int32s({1, static_cast<double>(width)})},

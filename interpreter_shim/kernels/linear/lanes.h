@@ -1,0 +1,35 @@
+// Explicit vectors, for sums that must stay in registers.
+#pragma once
+
+#include <type_traits>
+
+#include "interpreter_shim/model/vectorize.h"
+
+namespace delcheck {
+
+// Neighbouring doubles, at any address.
+template <int kLanes>
+struct [[gnu::packed, gnu::may_alias]] Lanes {
+  double all __attribute__((vector_size(kLanes * sizeof(double))));
+
+  static Lanes& At(double* first) { return *reinterpret_cast<Lanes*>(first); }
+  static const Lanes& At(const double* first) { return *reinterpret_cast<const Lanes*>(first); }
+
+  void Add(const Lanes& other) { all += other.all; }
+  void AddProduct(const Lanes& a, const Lanes& b) { all += a.all * b.all; }
+  void AddProduct(double a, const Lanes& b) { all += a * b.all; }
+};
+
+// As WithWidestVectors, but tells `work` how many doubles a register holds. A wider Lanes would be
+// kept in memory.
+template <typename Work>
+void WithLaneCount(Work work) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) {
+    return WithAvx2([work] { work(std::integral_constant<int, 4>()); });
+  }
+#endif
+  work(std::integral_constant<int, 2>());
+}
+
+}  // namespace delcheck
