@@ -183,8 +183,10 @@ void ChangeOneSize(OperatorCase& varied, Random& random) {
   if (growth <= kMostGrowth) varied.inputs = std::move(inputs);
 }
 
-// Some options name the type of an operand or of an output.
-bool SameTypes(const OperatorCase& a, const OperatorCase& b) {
+// Some options name the type of an operand or of an output, and a mask has a bit for each
+// subscript.
+bool CanShareOptions(const OperatorCase& a, const OperatorCase& b) {
+  if (a.op == kTfLiteBuiltinStridedSlice && a.inputs[1].shape != b.inputs[1].shape) return false;
   const auto same_type = [](const auto& x, const auto& y) { return x.type == y.type; };
   return absl::c_equal(a.inputs, b.inputs, same_type) &&
          absl::c_equal(a.outputs, b.outputs, same_type);
@@ -206,7 +208,7 @@ bool IsResizable(const Model& model) {
 OperatorCase Vary(const OperatorCase& original, const OperatorCase& sibling, Random& random) {
   OperatorCase varied = original;
   if (random.Chance(0.8)) ChangeOneSize(varied, random);
-  if (random.Chance(0.5) && SameTypes(original, sibling)) varied.options = sibling.options;
+  if (random.Chance(0.5) && CanShareOptions(original, sibling)) varied.options = sibling.options;
   return varied;
 }
 

@@ -2,7 +2,9 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
+#include "graphs/random_graph.h"
 #include "gtest/gtest.h"
 #include "harness/reduce/tidy.h"
 #include "interpreter_shim/model/tflite_file.h"
@@ -33,6 +35,18 @@ TEST(FuzzCases, AreValidAndVariedAndDependOnlyOnTheirId) {
   }
   EXPECT_GT(models.size(), kCases * 9 / 10);
   EXPECT_EQ(kinds.size(), 9);  // All but kInvokeWithFallback and kClose.
+}
+
+// The real runtime adds an axis for such a bit, and then fails or gives another shape.
+TEST(FuzzCases, NeverBorrowAMaskWithMoreBitsThanSubscripts) {
+  const std::vector<NamedCase> slices = CasesOf(kTfLiteBuiltinStridedSlice, Level::kStandard);
+  Random random(1);
+  for (const NamedCase& original : slices) {
+    const OperatorCase& sibling = slices[random.Next() % slices.size()].definition;
+    const OperatorCase varied = Vary(original.definition, sibling, random);
+    const int mask = varied.options.As<TfLiteStridedSliceParams>().new_axis_mask;
+    EXPECT_EQ(mask >> varied.inputs[1].shape.front(), 0) << original.name;
+  }
 }
 
 TEST(FuzzId, ReadsOnlyWhatItWrites) {
