@@ -242,6 +242,12 @@ CaseResult Runner::Run(const Case& test_case, Worker& worker) {
     if (gap.empty()) gap = seen.not_run;
     return Judge(variant, seen);
   };
+  // Where LiteRT's default delegate took no node, a wrong result is that of the runtime's kernels.
+  const bool ran = !result.worker_died && !observation.steps.empty() &&
+                   observation.steps.back().status == kTfLiteOk;
+  if (IsBuiltIntoLiteRt(options_.worker.delegate) && ran && !ClaimedFocus(test_case, observation)) {
+    return {test_case.label, Outcome::kDeclined};
+  }
   // The real runtime has defects of its own, such as a crash in a hybrid kernel after an undo.
   if (options_.worker.host == HostKind::kLiteRt && !IsBuiltIntoLiteRt(options_.worker.delegate) &&
       !compiler_ && run(WithStandIn(test_case, observation)).outcome == Outcome::kFailed) {

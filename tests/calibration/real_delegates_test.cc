@@ -1,5 +1,6 @@
 // No false alarm: correct delegates pass a plain run, and Google's fail only where tests/baselines
 // says why.
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -65,6 +66,18 @@ TEST_F(RealDelegatesTest, LiteRtsOptimizedKernelsPass) {
 TEST_F(RealDelegatesTest, LiteRtsDefaultDelegatePasses) {
   SKIP_WITHOUT_LITERT();
   ExpectClean({"litert:xnnpack"}, "litert-xnnpack.txt");
+}
+
+// LiteRT's int8 SQRT truncates, and XNNPACK declines it. Without case.json, no node is in focus.
+TEST_F(RealDelegatesTest, LiteRtsDefaultDelegateIsNotBlamedForANodeThatItDeclined) {
+  SKIP_WITHOUT_LITERT();
+  Delcheck({"export", "--level", "quick", "--filter", "numeric/SQRT/int8/*", "--out", "saved"});
+  const std::filesystem::path saved = *std::filesystem::directory_iterator(folder_ / "saved");
+  std::filesystem::remove(saved / "case.json");
+  Delcheck({"replay", saved.string(), "litert:optimized"});
+  EXPECT_EQ(Count("/summary/failed"), 1);
+  Delcheck({"replay", saved.string(), "litert:xnnpack"});
+  EXPECT_EQ(Count("/summary/declined"), 1);
 }
 
 }  // namespace
