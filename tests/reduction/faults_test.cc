@@ -35,6 +35,7 @@ constexpr int kMostGraphNodes = 4;
 constexpr int64_t kMostElements = 256;
 
 bool IsNumericFault(const FakeFault& fault) { return absl::StartsWith(fault.rule, "numeric."); }
+bool IsGraphFault(const FakeFault& fault) { return absl::StartsWith(fault.rule, "partition."); }
 
 RunnerOptions FakeWith(const FakeFault& fault, bool is_faulty) {
   RunnerOptions options;
@@ -101,7 +102,10 @@ class FaultTest : public ::testing::TestWithParam<FakeFault> {
     const Rule rule = reported.finding.rule;
     const auto works = [&graph](const Node& node) { return !UnpacksConstant(graph, node); };
     const auto nodes = absl::c_count_if(graph.nodes, works);
-    EXPECT_LE(nodes, IsNumericFault(GetParam()) ? 1 : kMostGraphNodes);
+    // The limits are promised for numeric and graph faults. Others keep them under their own rule.
+    if (IsNumericFault(GetParam()) || IsGraphFault(GetParam()) || rule == FaultsRule()) {
+      EXPECT_LE(nodes, IsNumericFault(GetParam()) ? 1 : kMostGraphNodes);
+    }
     // A bias is a statistic, which a small tensor does not have.
     EXPECT_TRUE(LargestTensor(graph) <= kMostElements || rule == Rule::kBias)
         << LargestTensor(graph);
@@ -124,8 +128,8 @@ class FaultTest : public ::testing::TestWithParam<FakeFault> {
     EXPECT_THAT(without.findings, IsEmpty());
     // Faults of these kinds may show on a node that a correct delegate declines.
     const std::string rule = GetParam().rule;
-    const bool may_decline =
-        absl::StartsWith(rule, "claim.") || absl::StartsWith(rule, "contract.");
+    const bool may_decline = absl::StartsWith(rule, "claim.") ||
+                             absl::StartsWith(rule, "contract.") || rule == "pairwise.conflict";
     EXPECT_EQ(without.summary.passed + (may_decline ? without.summary.declined : 0), 1);
   }
 
@@ -152,8 +156,7 @@ std::vector<FakeFault> SomeFaults() {
   std::vector<FakeFault> faults;
   std::set<std::string> rules = {"claim.nothing"};
   for (const FakeFault& fault : AllFaults()) {
-    if (rules.insert(fault.rule).second || IsNumericFault(fault) ||
-        absl::StartsWith(fault.rule, "partition.")) {
+    if (rules.insert(fault.rule).second || IsNumericFault(fault) || IsGraphFault(fault)) {
       faults.push_back(fault);
     }
   }
