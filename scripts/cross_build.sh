@@ -13,7 +13,7 @@ sysroot=$cache/sysroot-arm64
 tree=$root/build/aarch64
 bundle=$tree/delcheck
 libraries=(libabsl-dev libcli11-dev libflatbuffers-dev libgmock-dev libgtest-dev
-  libpthreadpool-dev libpugixml-dev libxnnpack-dev nlohmann-json3-dev)
+  libpthreadpool-dev libpugixml-dev libtomlplusplus-dev libxnnpack-dev nlohmann-json3-dev)
 
 # unpack_packages FOLDER PACKAGE...: with all that they depend on, through an apt state of its own.
 unpack_packages() {
@@ -82,7 +82,7 @@ fi
 command -v apt-get >/dev/null || die "the cross build needs apt"
 install_packages g++-aarch64-linux-gnu cmake ninja-build flatbuffers-compiler
 install_once "$sysroot" unpack_packages "$sysroot" "${libraries[@]}"
-quietly cmake -S "$root" -B "$tree" -G Ninja --toolchain "$root/cmake/Aarch64.cmake" \
+quietly cmake -S "$root" --preset default -B "$tree" --toolchain "$root/cmake/Aarch64.cmake" \
   -DDELCHECK_SYSROOT="$sysroot" -DDELCHECK_BUILD_TESTS=OFF "$@"
 cmake --build "$tree" --target delcheck --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2 ||
   die "the build failed"
