@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "harness/findings/text.h"
 #include "harness/judge/numeric_judge.h"
@@ -21,6 +23,22 @@ bool ClaimedAnything(const Observation& observation) {
     return std::any_of(step.claims.begin(), step.claims.end(),
                        [](const Claim& claim) { return claim.slot == kSubjectSlot; });
   });
+}
+
+// A delegate may pass such a tensor from one of its partitions to the next without the host.
+bool OnlySubjectReads(int tensor, const Graph& graph, const Observation& observation) {
+  std::set<int> claimed;
+  for (const StepResult& step : observation.steps) {
+    for (const Claim& claim : step.claims) {
+      if (claim.slot != kSubjectSlot || claim.subgraph != 0) continue;
+      claimed.insert(claim.nodes.begin(), claim.nodes.end());
+    }
+  }
+  for (int node = 0; node < static_cast<int>(graph.nodes.size()); ++node) {
+    if (claimed.count(node) == 0 && absl::c_linear_search(graph.nodes[node].inputs, tensor))
+      return false;
+  }
+  return !absl::c_linear_search(graph.outputs, tensor);
 }
 
 bool ConcernsValues(Rule rule) {
@@ -83,6 +101,8 @@ class StepJudge {
   void BlameUnwrittenOutput(int step) {
     const std::optional<Finding>& unwritten = observation_.unwritten_output;
     if (!unwritten || unwritten->step > step) return;
+    const Graph& graph = case_.model.graphs.front();
+    if (unwritten->tensor && OnlySubjectReads(*unwritten->tensor, graph, observation_)) return;
     if (!findings_.empty() && ConcernsValues(findings_.front().rule)) findings_ = {*unwritten};
   }
 

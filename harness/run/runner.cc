@@ -63,7 +63,11 @@ Runner::Runner(RunnerOptions options)
   }
 }
 
-absl::Status Runner::Start() { return Start(*workers_.front()); }
+absl::Status Runner::Start() {
+  absl::Status started = Start(*workers_.front());
+  if (started.ok() || SecondsLeft() > 0) return started;
+  return absl::DeadlineExceededError(absl::StrCat(kBudgetSpent, " before the delegate had loaded"));
+}
 
 std::vector<CaseResult> Runner::RunAll(const std::vector<PlannedCase>& plan) {
   return RunPlan(plan, /*share=*/1, /*probing=*/false);

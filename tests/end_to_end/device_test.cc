@@ -71,6 +71,10 @@ TEST_F(DeviceTest, ABudgetEndsAHangAndBlamesNobody) {
   EXPECT_THAT(Rules(), IsEmpty());
 }
 
+TEST_F(DeviceTest, ABudgetThatIsTooSmallToLoadInIsNamedAsTheCause) {
+  EXPECT_TRUE(Refused(Check("", {"--budget", "0.00001"}), "budget was spent before the delegate"));
+}
+
 TEST_F(DeviceTest, WhatABudgetLeavesUntouchedIsNamed) {
   const CommandResult result =
       Delcheck({"run", "fake:simple", "--option", "compile_seconds=1", "--op", "ADD,WHERE",
