@@ -31,6 +31,7 @@ std::vector<Published> PublishedModels() {
       {"automl_labeler_uint8", "ignores-weight-zero-point", 24},
       {"blazeface_full_sparse_fp16", "ignores-activation", 145},
       {"blazeface_short_fp16", "hidden-fp16", 82},
+      {"conformer_f32", "fp16-weights", 61},
       {"deeplabv3_257_f32", "ignores-activation", 24},
       {"dtln_stage1_dynrange", "hidden-fp16", 20},
       {"dtln_stage2_f32", "drops-last-term", 31},
@@ -90,12 +91,7 @@ TEST_P(PublishedModelTest, RaisesNoAlarmOnXnnpack) {
   EXPECT_EQ(Count("/summary/not_run"), has_custom_operator ? 1 : 0) << result.out;
 }
 
-INSTANTIATE_TEST_SUITE_P(Usual, PublishedModelTest, ::testing::ValuesIn(PublishedModels()),
-                         ::testing::PrintToStringParamName());
-
-// It takes nearly as long as all the others together.
-INSTANTIATE_TEST_SUITE_P(DISABLED_Largest, PublishedModelTest,
-                         ::testing::Values(Published{"conformer_f32", "fp16-weights", 61}),
+INSTANTIATE_TEST_SUITE_P(All, PublishedModelTest, ::testing::ValuesIn(PublishedModels()),
                          ::testing::PrintToStringParamName());
 
 }  // namespace
