@@ -72,16 +72,16 @@ TEST_F(DeviceTest, ABudgetEndsAHangAndBlamesNobody) {
 }
 
 TEST_F(DeviceTest, ABudgetThatIsTooSmallToLoadInIsNamedAsTheCause) {
-  EXPECT_TRUE(Refused(Check("", {"--budget", "0.00001"}), "budget was spent before the delegate"));
+  EXPECT_TRUE(Refused(Check("", {"--budget", "0.00001"}), "the time budget was spent before"));
 }
 
 TEST_F(DeviceTest, WhatABudgetLeavesUntouchedIsNamed) {
   const CommandResult result =
-      Delcheck({"run", "fake:simple", "--option", "compile_seconds=1", "--op", "ADD,WHERE",
+      Delcheck({"run", "fake:simple", "--option", "compile_seconds=1", "--level", "quick",
                 "--suite", "numeric", "--budget", "4", "--jobs", "1"});
   EXPECT_EQ(result.status, 0);
   EXPECT_THAT(result.out, HasSubstr("the time budget was spent before any case of"));
-  EXPECT_THAT(Field("/not_run_causes"), HasSubstr("WHERE/"));
+  EXPECT_THAT(Field("/not_run_causes"), HasSubstr("SELECT_V2/"));
 }
 
 // The budget pays for fewer than this many models.
