@@ -39,7 +39,10 @@ target_link_libraries(delcheck_example_code
 
 add_library(delcheck_example MODULE)
 target_link_libraries(delcheck_example PRIVATE delcheck_example_code)
-target_link_options(delcheck_example PRIVATE LINKER:--no-undefined)
+# Clang leaves a sanitizer's functions for the program to define.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  target_link_options(delcheck_example PRIVATE LINKER:--no-undefined)
+endif()
 
 if(NOT EXAMPLE_BUILD_TESTS)
   return()

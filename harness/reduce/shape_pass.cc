@@ -202,8 +202,9 @@ std::set<int> SmallerSizes(int size) {
 
 bool Shrink(Case& test_case, const std::vector<Size>& leaders, int target) {
   std::optional<Case> shrunk = Shrinker(test_case, leaders, target).Run();
-  if (shrunk) test_case = *std::move(shrunk);
-  return shrunk.has_value();
+  if (!shrunk) return false;
+  test_case = *std::move(shrunk);
+  return true;
 }
 
 // The sets of sizes to try shrinking, the largest first. Those of one set are equal.
