@@ -82,3 +82,9 @@ function(delcheck_tests_here)
     target_link_libraries(${program} PRIVATE delcheck::graphs benchmark::benchmark)
   endforeach()
 endfunction()
+
+# For a source that calls C functions whose structs it knows only by size, as the C ABI allows.
+function(delcheck_calls_across_types source)
+  set_property(SOURCE ${source} APPEND PROPERTY
+               COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
+endfunction()

@@ -20,3 +20,5 @@ file(CONFIGURE OUTPUT generated/stable_settings_schema.inc CONTENT "R\"(@schema_
 target_include_directories(delcheck_harness SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
                                                            ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
 target_link_libraries(delcheck_harness PRIVATE ${DELCHECK_FLATBUFFERS_LIBRARY})
+
+delcheck_calls_across_types(host/delegate_library.cc)

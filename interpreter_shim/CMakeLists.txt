@@ -31,3 +31,5 @@ target_link_options(delcheck_c_exports INTERFACE
 if(DELCHECK_BUILD_TESTS)
   target_link_libraries(interpreter_shim_abi_exports_test PRIVATE delcheck::c_exports ${CMAKE_DL_LIBS})
 endif()
+
+delcheck_calls_across_types(abi/exports/c_exports_test.cc)

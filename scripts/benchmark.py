@@ -6,6 +6,7 @@ everything. docs/performance.md says what each figure means.
 
 import argparse
 import json
+import math
 import os
 import subprocess
 import tempfile
@@ -20,6 +21,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 ROOT = Path(__file__).resolve().parent.parent
 BASELINES = ROOT / "tests" / "baselines"
+TRIES = 3  # Each side's best time counts.
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -107,29 +109,36 @@ def benchmark_suite(build: Path, xnnpack: str) -> None:
 def litert_seconds(folder: Path) -> float:
     interpreter = load(folder, OpResolverType.BUILTIN_REF)
     run(interpreter, read_inputs(folder))
-    return min(seconds(interpreter.invoke) for _ in range(3))
+    return min(seconds(interpreter.invoke) for _ in range(TRIES))
+
+
+def our_seconds(build: Path, models: Path) -> dict[Path, dict[str, float]]:
+    """For each model, the best time of each kind of run that did not fail."""
+    command: list[str | Path] = [build / "benchmarks" / "models_benchmark"]
+    command += ["--benchmark_format=json", "--benchmark_min_time=0.001"]
+    command += [f"--benchmark_repetitions={TRIES}"]
+    command += [path.parent for path in models.glob("*/model.tflite")]
+    output = subprocess.run(command, check=True, capture_output=True).stdout
+    best: dict[Path, dict[str, float]] = {}
+    for result in json.loads(output)["benchmarks"]:
+        if result["run_type"] == "iteration" and not result.get("error_occurred"):
+            kind, folder = result["name"].split("/", 1)
+            times = best.setdefault(Path(folder), {})
+            times[kind] = min(times.get(kind, math.inf), result["real_time"] / 1000)
+    return best
 
 
 def benchmark_kernels(build: Path, models: Path) -> None:
-    command: list[str | Path] = [
-        build / "benchmarks" / "models_benchmark",
-        "--benchmark_format=json",
-    ]
-    command += [
-        "--benchmark_min_time=0.2",
-        *(path.parent for path in models.glob("*/model.tflite")),
-    ]
-    output = subprocess.run(command, check=True, capture_output=True).stdout
-    totals = {"values": 0.0, "bounds": 0.0}
-    folders = set()
-    for result in json.loads(output)["benchmarks"]:
-        if not result.get("error_occurred"):
-            kind, folder = result["name"].split("/", 1)
-            totals[kind] += result["real_time"] / 1000
-            folders.add(Path(folder))
-    peer = sum(map(litert_seconds, folders))
-    print(f"LiteRT's reference kernels: {peer:.2f} s for {len(folders)} models")
-    for kind, total in totals.items():
+    kinds = ("values", "bounds")
+    ours = {
+        folder: times
+        for folder, times in our_seconds(build, models).items()
+        if len(times) == len(kinds)
+    }
+    peer = sum(map(litert_seconds, ours))
+    print(f"LiteRT's reference kernels: {peer:.2f} s for {len(ours)} models")
+    for kind in kinds:
+        total = sum(times[kind] for times in ours.values())
         print(f"ours, {kind}:               {total:.2f} s, {total / peer:.2f} times as long")
 
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <string>
 #include <utility>
@@ -22,20 +23,22 @@ namespace {
 
 using Config = TracerConfig;
 
+struct KernelState {
+  int tracer;
+  int number;
+};
+
 struct Tracer : TfLiteDelegate {
   Config config;
   int turns = 0;
   int kernels = 0;
   int handles = 0;
+  // Kept here because the runtime does not free every kernel, as the traces show.
+  std::deque<KernelState> states;
 
   bool FailsAt(Config::Stage stage) {
     return stage == config.failing_stage && turns++ == config.failing_turn;
   }
-};
-
-struct KernelState {
-  int tracer;
-  int number;
 };
 
 std::string& Trace() {
@@ -129,13 +132,12 @@ void* InitKernel(TfLiteContext* context, const char* buffer, size_t length) {
   ReadPlan(context);
   if (tracer.FailsAt(Config::kInit)) return KernelInitFailed();
   if (tracer.config.has(Config::kKeepsNoState)) return nullptr;
-  return new KernelState{tracer.config.id, tracer.kernels++};
+  return &tracer.states.emplace_back(KernelState{tracer.config.id, tracer.kernels++});
 }
 
 void FreeKernel(TfLiteContext* /*context*/, void* buffer) {
   const auto* state = static_cast<KernelState*>(buffer);
   Log("free delegate=", state->tracer, " kernel=", state->number);
-  delete state;
 }
 
 bool IsMatrix(const TfLiteTensor& tensor) {
