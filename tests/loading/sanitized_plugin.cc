@@ -20,9 +20,10 @@ TfLiteStatus Negate(TfLiteContext* context, TfLiteNode* node) {
   const size_t count = input.bytes / sizeof(float);
   // Large enough for the sanitizer to map it by itself, which must not look like a leak.
   std::vector<float> scratch(count + (1 << 16));
-  const size_t last = scratch.size() - (static_cast<Sanitized*>(node->delegate)->overreads ? 0 : 1);
+  const bool overreads = static_cast<Sanitized*>(node->delegate)->overreads;
+  const float* zero = scratch.data() + scratch.size() - (overreads ? 0 : 1);
   for (size_t i = 0; i < count; ++i) {
-    context->tensors[node->outputs->data[0]].data.f[i] = -input.data.f[i] - scratch[last];
+    context->tensors[node->outputs->data[0]].data.f[i] = -input.data.f[i] - *zero;
   }
   return kTfLiteOk;
 }
