@@ -93,6 +93,8 @@ void AdoptSanitizerReport(const std::string& log, Finding& death) {
   const std::string line = log.substr(start, log.find('\n', start) - start);
   const bool could_be_its_doing = death.rule == Rule::kExit || death.rule == Rule::kCrash;
   if (!could_be_its_doing || !absl::StrContains(line, "Sanitizer: ")) return;
+  // That one follows a call of exit, which is the cause.
+  if (absl::StrContains(line, " leaked in ")) return;
   const size_t error = log.rfind("ERROR: ", summary);
   death = {Rule::kCrash, absl::StrCat("the process was stopped by ", line)};
   death.detail = error == std::string::npos ? line : log.substr(error, summary - error);
