@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <iterator>
 #include <optional>
 #include <string>
@@ -128,7 +129,15 @@ class Growth {
 
   void CloseWindow(int rounds) {
     const Usage now = Measure();
-    for (size_t i = 0; i < kResourceCount; ++i) growing_[i] = growing_[i] && now[i] > latest_[i];
+    const bool shrank =
+        !std::equal(now.begin(), now.end(), latest_.begin(), std::greater_equal<>());
+    if (shrank && rounds_ == kWarmUpRounds) {
+      // A fresh process is still settling, which can hide a small leak. So this was warm-up too.
+      warm_ = now;
+      warm_rounds_ = rounds;
+    } else {
+      for (size_t i = 0; i < kResourceCount; ++i) growing_[i] = growing_[i] && now[i] > latest_[i];
+    }
     latest_ = now;
     rounds_ = rounds;
   }
@@ -152,7 +161,7 @@ class Growth {
       if (!earlier) known_.Add(resource.rule, Rate(i), shown);
       findings.push_back({resource.rule,
                           absl::StrFormat("each of %d rounds left %.0f %s behind, on average",
-                                          rounds_ - kWarmUpRounds, Rate(i), resource.unit),
+                                          rounds_ - warm_rounds_, Rate(i), resource.unit),
                           std::max(shown, earlier.value_or(shown))});
     }
     return findings;
@@ -160,12 +169,13 @@ class Growth {
 
  private:
   double Rate(size_t i) const {
-    return static_cast<double>(latest_[i] - warm_[i]) / (rounds_ - kWarmUpRounds);
+    return static_cast<double>(latest_[i] - warm_[i]) / (rounds_ - warm_rounds_);
   }
 
   KnownLeaks& known_ = KnownLeaks::OfThisProcess();
   Usage warm_{};
   Usage latest_{};
+  int warm_rounds_ = kWarmUpRounds;
   int rounds_ = kWarmUpRounds;
   std::bitset<kResourceCount> growing_ = std::bitset<kResourceCount>().set();
 };

@@ -151,12 +151,13 @@ TEST_P(PlainRunTest, GivesFewFindingsThatAreSmallAndReplay) {
   ExpectPromisesKept(plain, AroundFault(Level::kStandard));
 }
 
-// Every numeric or graph fault, and of the others the first of each rule.
+// Every numeric fault, graph fault and leak, and of the others the first of each rule.
 std::vector<FakeFault> SomeFaults() {
   std::vector<FakeFault> faults;
   std::set<std::string> rules = {"claim.nothing"};
   for (const FakeFault& fault : AllFaults()) {
-    if (rules.insert(fault.rule).second || IsNumericFault(fault) || IsGraphFault(fault)) {
+    if (rules.insert(fault.rule).second || IsNumericFault(fault) || IsGraphFault(fault) ||
+        absl::StartsWith(fault.rule, "leak.")) {
       faults.push_back(fault);
     }
   }
