@@ -39,9 +39,8 @@ class Reproducers {
   void Shrink(Case& evidence, ReportedFinding& reported) {
     const Stopwatch stopwatch;
     // Judged as a case, the evidence may break another rule than the model's check named.
-    const CaseResult result = reported.finding.rule == Rule::kHang
-                                  ? runner_.RunImpatiently(evidence)
-                                  : runner_.Run(evidence);
+    const bool hangs = reported.finding.rule == Rule::kHang;
+    const CaseResult result = runner_.Run(evidence, hangs ? Patience::kShort : Patience::kFull);
     if (result.findings.empty()) return;
     const Finding* error = FirstError(result.findings);
     const Finding& shown = error != nullptr ? *error : result.findings.front();

@@ -83,7 +83,7 @@ class Search {
   bool KeepIfItFails(Case candidate) {
     if (!tried_.insert(Fingerprint(candidate)).second) return false;
     const CaseResult result =
-        rule_ == Rule::kHang ? runner_.RunImpatiently(candidate) : runner_.Run(candidate);
+        runner_.Run(candidate, rule_ == Rule::kHang ? Patience::kShort : Patience::kFull);
     return Keep(std::move(candidate), result);
   }
 

@@ -1,7 +1,6 @@
 #include "harness/run/runner.h"
 
 #include <algorithm>
-#include <limits>
 #include <thread>
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "harness/run/diagnosis.h"
 #include "harness/run/variants.h"
 #include "harness/worker/interruption.h"
+#include "harness/worker/stopwatch.h"
 
 namespace delcheck {
 namespace {
@@ -18,16 +18,9 @@ namespace {
 // Starting a worker costs more than this many cases do.
 constexpr size_t kCasesPerWorker = 16;
 
-// Shares of a budget. The last is for writing the report, and the one before it for confirming and
-// reducing, once there is an error.
+// Once there is an error, the rest of a budget is for confirming and reducing it.
 constexpr double kShareBeforeTriage = 0.9;
-constexpr double kShareBeforeReport = 0.98;
-// What a case that compiles many times may take.
-constexpr double kShareForOneCase = 0.1;
 
-// A case of this length is worth sharing a model, and beside it two syncs of a slow memory card are
-// little.
-constexpr double kSlowCaseSeconds = 0.1;
 constexpr double kForecastSeconds = 0.1;
 
 // A compiler that takes longer over one of our small models is stuck.
@@ -56,7 +49,9 @@ bool InvolvesOthers(const Case& test_case) {
 }  // namespace
 
 Runner::Runner(RunnerOptions options)
-    : options_(std::move(options)), device_(options_.reset_command) {
+    : options_(std::move(options)),
+      clock_(options_.timeout_seconds, options_.budget_seconds),
+      device_(options_.reset_command) {
   if (options_.compiler) compiler_.emplace(*options_.compiler);
   for (int i = 0; i < std::max(options_.jobs, 1); ++i) {
     workers_.push_back(std::make_unique<Worker>(options_.worker));
@@ -65,7 +60,7 @@ Runner::Runner(RunnerOptions options)
 
 absl::Status Runner::Start() {
   absl::Status started = Start(*workers_.front());
-  if (started.ok() || SecondsLeft() > 0) return started;
+  if (started.ok() || clock_.SecondsLeft() > 0) return started;
   return absl::DeadlineExceededError(absl::StrCat(kBudgetSpent, " before the delegate had loaded"));
 }
 
@@ -86,28 +81,17 @@ Observation Runner::Observe(const Case& test_case) {
   return observation;
 }
 
-CaseResult Runner::Run(const Case& test_case) {
+CaseResult Runner::Run(const Case& test_case, Patience patience) {
   const std::string& id = test_case.label.id;
   if (journal_ != nullptr && journal_->Blames(id)) return NotRun(test_case.label, kFatalCase);
   NoteStart(test_case.label);
-  CaseResult result = Run(test_case, *workers_.front());
+  CaseResult result = Run(test_case, *workers_.front(), patience);
   if (journal_ != nullptr) journal_->End(id);
-  return result;
-}
-
-CaseResult Runner::RunImpatiently(const Case& test_case) {
-  impatient_ = true;
-  CaseResult result = Run(test_case);
-  impatient_ = false;
   return result;
 }
 
 void Runner::StopWorkers() {
   for (const auto& worker : workers_) worker->Stop();
-}
-
-double Runner::ShareOfBudgetSpent() const {
-  return options_.budget_seconds ? seconds() / *options_.budget_seconds : 0;
 }
 
 std::vector<CaseResult> Runner::RunPlan(const std::vector<PlannedCase>& plan, double share,
@@ -120,7 +104,7 @@ std::vector<CaseResult> Runner::RunPlan(const std::vector<PlannedCase>& plan, do
   progress.probing = probing;
   double forecast_at = -kForecastSeconds;
   breaker_.StartPlan();
-  for (const PlannedCase& planned : plan) forecast_.Expect(planned.label);
+  for (const PlannedCase& planned : plan) clock_.Expect(planned.label);
 
   const auto count = [&](const CaseResult& result) {
     const std::lock_guard lock(mutex_);
@@ -132,8 +116,8 @@ std::vector<CaseResult> Runner::RunPlan(const std::vector<PlannedCase>& plan, do
     if (!options_.on_progress) return;
     if (progress.seconds - forecast_at >= kForecastSeconds) {
       forecast_at = progress.seconds;
-      progress.seconds_left = forecast_.SecondsLeft() / static_cast<double>(jobs);
-      progress.seconds_per_case = pace_.SecondsPerDelegation() / static_cast<double>(jobs);
+      progress.seconds_left = clock_.SecondsForAllExpected() / static_cast<double>(jobs);
+      progress.seconds_per_case = clock_.SecondsPerDelegation() / static_cast<double>(jobs);
     }
     options_.on_progress(progress);
   };
@@ -162,18 +146,12 @@ std::vector<CaseResult> Runner::RunPlan(const std::vector<PlannedCase>& plan, do
 bool Runner::CanBatch() const {
   // A compiler's cache is filled beforehand with single cases. After a batch that ended a run,
   // cases run alone, so that the next time there is one to blame.
-  if (!options_.budget_seconds || compiler_ || options_.judge || journal_ == nullptr ||
-      journal_->Blames(Batch::kId)) {
-    return false;
-  }
-  const std::lock_guard lock(mutex_);
-  return pace_.SecondsPerDelegation() >= kSlowCaseSeconds;
+  return options_.budget_seconds && !compiler_ && !options_.judge && journal_ != nullptr &&
+         !journal_->Blames(Batch::kId) && clock_.DelegateIsSlow();
 }
 
 bool Runner::ShouldBatch(double share, bool probing) const {
-  if (!CanBatch() || Halt(share)) return false;
-  const std::lock_guard lock(mutex_);
-  return probing || forecast_.SecondsLeft() > SecondsLeft(share);
+  return CanBatch() && !Halt(share) && (probing || !clock_.HasRoomForAllExpected(share));
 }
 
 void Runner::RunBatch(const std::vector<PlannedCase>& plan, size_t first, double share,
@@ -182,7 +160,7 @@ void Runner::RunBatch(const std::vector<PlannedCase>& plan, size_t first, double
   for (size_t i = first; i < plan.size() && batch.size() < Batch::kCapacity; ++i) {
     const CaseLabel& label = plan[i].label;
     // A case that is about no one operator is about its graph. One that is quick is declined.
-    if (!label.op.empty() && MayBeSlow(label) && !offered[i].exchange(true) &&
+    if (!label.op.empty() && clock_.MayBeSlow(label) && !offered[i].exchange(true) &&
         !journal_->Find(label) && !Objection(label, share)) {
       if (absl::StatusOr<Case> member = plan[i].build(); member.ok()) {
         member->label = label;
@@ -211,8 +189,7 @@ CaseResult Runner::RunPlanned(const PlannedCase& planned, double share, Worker& 
     result = BuildAndRun(planned, share, worker);
     if (result->outcome != Outcome::kNotRun) seconds_taken = stopwatch.Seconds();
   }
-  const std::lock_guard lock(mutex_);
-  forecast_.Settle(planned.label, seconds_taken);
+  clock_.Settle(planned.label, seconds_taken);
   return *std::move(result);
 }
 
@@ -222,7 +199,7 @@ CaseResult Runner::BuildAndRun(const PlannedCase& planned, double share, Worker&
   absl::StatusOr<Case> test_case = planned.build();
   if (!test_case.ok()) return NotRun(label, std::string(test_case.status().message()));
   test_case->label = label;
-  if (auto objection = Objection(*test_case, share)) return NotRun(label, *std::move(objection));
+  if (!clock_.HasRoomFor(*test_case, share)) return NotRun(label, kBudgetSpent);
 
   NoteStart(label);
   CaseResult result = Run(*test_case, worker);
@@ -235,8 +212,8 @@ CaseResult Runner::BuildAndRun(const PlannedCase& planned, double share, Worker&
   return result;
 }
 
-CaseResult Runner::Run(const Case& test_case, Worker& worker) {
-  const Observation observation = Observe(test_case, worker);
+CaseResult Runner::Run(const Case& test_case, Worker& worker, Patience patience) {
+  const Observation observation = Observe(test_case, worker, patience);
   CaseResult result = Judge(test_case, observation);
   if (options_.judge || result.outcome != Outcome::kFailed) return result;
 
@@ -268,99 +245,80 @@ CaseResult Runner::Judge(const Case& test_case, const Observation& observation) 
   return JudgeCase(test_case, observation, options_.standard);
 }
 
-Observation Runner::Observe(const Case& test_case, Worker& worker) {
+Observation Runner::Observe(const Case& test_case, Worker& worker, Patience patience) {
   const int outages = device_.outages();
   if (std::optional<std::string> halt = Halt(/*share=*/1)) return NotObserved(*std::move(halt));
-  Observation observation = Ask(test_case, worker);
+  Observation observation = Ask(test_case, worker, patience);
   if (device_.outages() != outages) {
     return NotObserved("the device was down, because of a case in another worker");
   }
   if (observation.worker_died && !observation.findings.empty()) {
     const auto works = [&](const Case* known_good) { return DeviceWorks(known_good, worker); };
-    device_.Check(test_case.label.id, works, SecondsLeft());
+    device_.Check(test_case.label.id, works, clock_.SecondsLeft());
   }
   return observation;
 }
 
-Observation Runner::Ask(const Case& test_case, Worker& worker) {
-  if (!compiler_) return AskWorker(test_case, worker);
+Observation Runner::Ask(const Case& test_case, Worker& worker, Patience patience) {
+  if (!compiler_) return AskWorker(test_case, worker, patience);
   const absl::StatusOr<CompiledCase> compiled =
-      CompiledCase::Make(test_case, *compiler_, std::min(SecondsLeft(), kCompileSeconds));
+      CompiledCase::Make(test_case, *compiler_, std::min(clock_.SecondsLeft(), kCompileSeconds));
   if (!compiled.ok()) {
-    return NotObserved(SecondsLeft() <= 0 ? kBudgetSpent
-                                          : std::string(compiled.status().message()));
+    return NotObserved(clock_.SecondsLeft() <= 0 ? kBudgetSpent
+                                                 : std::string(compiled.status().message()));
   }
-  return compiled->Translate(options_.only_compiles ? compiled->AssumedClaims()
-                                                    : AskWorker(compiled->test_case(), worker));
+  return compiled->Translate(options_.only_compiles
+                                 ? compiled->AssumedClaims()
+                                 : AskWorker(compiled->test_case(), worker, patience));
 }
 
-Observation Runner::AskWorker(const Case& test_case, Worker& worker) {
+Observation Runner::AskWorker(const Case& test_case, Worker& worker, Patience patience) {
   const absl::Status started = Start(worker);
   if (!started.ok()) {
-    if (SecondsLeft() <= 0) return NotObserved(kBudgetSpent);
+    if (clock_.SecondsLeft() <= 0) return NotObserved(kBudgetSpent);
     Observation observation = NotObserved(std::string(started.message()));
     observation.worker_died = true;
     return observation;
   }
 
-  std::unique_lock lock(mutex_);
-  double timeout = options_.timeout_seconds.value_or(
-      options_.budget_seconds ? pace_.ThriftyTimeoutSeconds(test_case) : pace_.TimeoutSeconds());
-  if (impatient_.exchange(false)) {
-    timeout = std::min(timeout, std::max(0.25, 10 * pace_.ExpectedSeconds(test_case)));
-  }
-  lock.unlock();
-  const double allowed = std::min(timeout, SecondsLeft());
+  const double timeout = clock_.TimeoutSeconds(test_case, patience);
+  const double allowed = std::min(timeout, clock_.SecondsLeft());
   const Stopwatch stopwatch;
   Observation observation = worker.Run(test_case, allowed);
-  lock.lock();
   if (!observation.worker_died) {
-    pace_.RecordAnswer(test_case, ClaimedFocus(test_case, observation), stopwatch.Seconds());
+    clock_.RecordAnswer(test_case, ClaimedFocus(test_case, observation), stopwatch.Seconds());
   } else if (Hung(observation) && allowed < timeout) {
     return NotObserved(absl::StrCat(kBudgetSpent, " while this still ran: ", test_case.label.id));
   } else if (Hung(observation)) {
-    pace_.RecordHang();
+    clock_.RecordHang();
   }
   return observation;
 }
 
 absl::Status Runner::Start(Worker& worker) const {
   if (options_.only_compiles) return absl::OkStatus();
-  return worker.Start(std::min(SecondsLeft(), Worker::kStartSeconds));
+  return worker.Start(std::min(clock_.SecondsLeft(), Worker::kStartSeconds));
 }
 
 bool Runner::DeviceWorks(const Case* known_good, Worker& worker) {
   const bool works = known_good == nullptr
                          ? Start(worker).ok()
-                         : Judge(*known_good, Ask(*known_good, worker)).outcome == Outcome::kPassed;
+                         : Judge(*known_good, Ask(*known_good, worker, Patience::kFull)).outcome ==
+                               Outcome::kPassed;
   // It lets go of the device, for the reset.
   if (!works || known_good == nullptr) worker.Stop();
   // A trial that was cut short proves nothing.
-  return works || interrupted || SecondsLeft() <= 0;
+  return works || interrupted || clock_.SecondsLeft() <= 0;
 }
 
 void Runner::NoteStart(const CaseLabel& label) {
-  if (journal_ != nullptr) journal_->Start(label.id, /*sync=*/MayBeSlow(label));
-}
-
-bool Runner::MayBeSlow(const CaseLabel& label) const {
-  const std::lock_guard lock(mutex_);
-  const double claimed = pace_.SecondsPerDelegation();
-  return (claimed == 0 || claimed >= kSlowCaseSeconds) &&
-         forecast_.SecondsFor(label).value_or(kSlowCaseSeconds) >= kSlowCaseSeconds;
-}
-
-double Runner::SecondsLeft(double share) const {
-  if (!options_.budget_seconds) return std::numeric_limits<double>::infinity();
-  return std::min(share, kShareBeforeReport) * *options_.budget_seconds - seconds();
+  if (journal_ != nullptr) journal_->Start(label.id, /*sync=*/clock_.MayBeSlow(label));
 }
 
 std::optional<std::string> Runner::Halt(double share) const {
   if (interrupted) return "the run was interrupted";
   if (std::optional<std::string> death = device_.death()) return death;
-  const std::lock_guard lock(mutex_);
-  // No case starts that would have to be killed, since that is what wedges hardware.
-  if (SecondsLeft(share) <= pace_.SecondsPerDelegation()) return kBudgetSpent;
+  if (!clock_.HasRoomForAnyCase(share)) return kBudgetSpent;
   return std::nullopt;
 }
 
@@ -368,16 +326,6 @@ std::optional<std::string> Runner::Objection(const CaseLabel& label, double shar
   if (std::optional<std::string> halt = Halt(share)) return halt;
   const std::lock_guard lock(mutex_);
   return breaker_.Objection(label);
-}
-
-std::optional<std::string> Runner::Objection(const Case& test_case, double share) {
-  if (!options_.budget_seconds) return std::nullopt;
-  const std::lock_guard lock(mutex_);
-  const double expected = pace_.ExpectedSeconds(test_case);
-  const double most =
-      std::max(kShareForOneCase * *options_.budget_seconds, 2 * pace_.SecondsPerDelegation());
-  if (expected > std::min(most, SecondsLeft(share))) return kBudgetSpent;
-  return std::nullopt;
 }
 
 absl::Status RequireOneRun(const std::vector<CaseResult>& results) {

@@ -19,7 +19,7 @@
 #include "harness/run/device_guard.h"
 #include "harness/run/journal.h"
 #include "harness/run/pace.h"
-#include "harness/worker/stopwatch.h"
+#include "harness/run/timekeeper.h"
 #include "harness/worker/worker.h"
 
 namespace delcheck {
@@ -73,12 +73,10 @@ class Runner {
 
   // One case, on the first worker.
   Observation Observe(const Case& test_case);
-  CaseResult Run(const Case& test_case);
-  // With a timeout of only a few times the usual pace, so a hang in the result is no proof.
-  CaseResult RunImpatiently(const Case& test_case);
+  CaseResult Run(const Case& test_case, Patience patience = Patience::kFull);
 
-  // Makes the default timeout allow for cases that take this long. Not during RunAll.
-  void ExpectCasesOf(double seconds) { pace_.AllowFor(seconds); }
+  // Makes the default timeout allow for cases that take this long.
+  void ExpectCasesOf(double seconds) { clock_.AllowFor(seconds); }
 
   // Whether single operators will share models if the budget cannot hold them one by one.
   bool CanBatch() const;
@@ -91,9 +89,9 @@ class Runner {
   std::string WhyOutOfTime() const { return Halt(/*share=*/1).value_or(""); }
   bool DeviceIsDead() const { return device_.death().has_value(); }
   // Zero where there is no budget.
-  double ShareOfBudgetSpent() const;
+  double ShareOfBudgetSpent() const { return clock_.ShareSpent(); }
 
-  double seconds() const { return stopwatch_.Seconds(); }
+  double seconds() const { return clock_.seconds(); }
   const RunnerOptions& options() const { return options_; }
   void set_baseline(Baseline baseline) { options_.baseline = std::move(baseline); }
 
@@ -105,38 +103,29 @@ class Runner {
                 std::vector<std::atomic<bool>>& offered, Worker& worker);
   CaseResult RunPlanned(const PlannedCase& planned, double share, Worker& worker);
   CaseResult BuildAndRun(const PlannedCase& planned, double share, Worker& worker);
-  CaseResult Run(const Case& test_case, Worker& worker);
+  CaseResult Run(const Case& test_case, Worker& worker, Patience patience = Patience::kFull);
   CaseResult Judge(const Case& test_case, const Observation& observation) const;
   // Checks the device if the worker dies.
-  Observation Observe(const Case& test_case, Worker& worker);
-  Observation Ask(const Case& test_case, Worker& worker);
-  Observation AskWorker(const Case& test_case, Worker& worker);
+  Observation Observe(const Case& test_case, Worker& worker, Patience patience = Patience::kFull);
+  Observation Ask(const Case& test_case, Worker& worker, Patience patience);
+  Observation AskWorker(const Case& test_case, Worker& worker, Patience patience);
   absl::Status Start(Worker& worker) const;
   bool DeviceWorks(const Case* known_good, Worker& worker);
   void NoteStart(const CaseLabel& label);
-  // True until the pace of the delegate, or of such cases, shows otherwise.
-  bool MayBeSlow(const CaseLabel& label) const;
 
-  // Until `share` of the budget is spent. Infinite where there is none.
-  double SecondsLeft(double share = 1) const;
   // Why no case can start, if so.
   std::optional<std::string> Halt(double share) const;
   std::optional<std::string> Objection(const CaseLabel& label, double share);
-  std::optional<std::string> Objection(const Case& test_case, double share);
 
   RunnerOptions options_;
-  const Stopwatch stopwatch_;
+  Timekeeper clock_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::optional<ModelCompiler> compiler_;
   DeviceGuard device_;
   std::unique_ptr<Journal> journal_;  // May be null.
   std::atomic<bool> found_error_ = false;
-  // Holds for one request to a worker, and so not for the check of the device after it.
-  std::atomic<bool> impatient_ = false;
 
-  mutable std::mutex mutex_;  // Guards the three below.
-  Pace pace_;
-  Forecast forecast_;
+  std::mutex mutex_;  // Guards the breaker, and the progress of a plan.
   CircuitBreaker breaker_;
 };
 
