@@ -4,18 +4,22 @@
 
 namespace delcheck {
 
+std::set<int> ClaimedNodes(const Observation& observation, std::optional<int> subgraph) {
+  std::set<int> nodes;
+  for (const StepResult& step : observation.steps) {
+    for (const Claim& claim : step.claims) {
+      if (claim.slot != kSubjectSlot || (subgraph && claim.subgraph != *subgraph)) continue;
+      nodes.insert(claim.nodes.begin(), claim.nodes.end());
+    }
+  }
+  return nodes;
+}
+
 bool ClaimedFocus(const Case& test_case, const Observation& observation) {
-  const std::vector<int>& focus = test_case.focus;
-  const auto in_focus = [&focus](const Claim& claim) {
-    if (claim.slot != kSubjectSlot) return false;
-    if (focus.empty()) return true;
-    return claim.subgraph == 0 &&
-           std::find_first_of(claim.nodes.begin(), claim.nodes.end(), focus.begin(), focus.end()) !=
-               claim.nodes.end();
-  };
-  return std::any_of(observation.steps.begin(), observation.steps.end(), [&](const auto& step) {
-    return std::any_of(step.claims.begin(), step.claims.end(), in_focus);
-  });
+  if (test_case.focus.empty()) return !ClaimedNodes(observation).empty();
+  const std::set<int> claimed = ClaimedNodes(observation, /*subgraph=*/0);
+  return std::any_of(test_case.focus.begin(), test_case.focus.end(),
+                     [&claimed](int node) { return claimed.count(node) > 0; });
 }
 
 }  // namespace delcheck

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,9 @@ struct Observation {
   std::string not_run;  // Why this host could not run the case. Never the delegate's fault.
   std::string log;      // The end of what was reported or printed.
 };
+
+// What the delegate under test claimed at any step, in the given subgraph or else in any.
+std::set<int> ClaimedNodes(const Observation& observation, std::optional<int> subgraph = {});
 
 // Whether the delegate under test claimed a node of the case's focus.
 bool ClaimedFocus(const Case& test_case, const Observation& observation);

@@ -18,22 +18,9 @@ namespace {
 
 constexpr int kShownLogLines = 6;
 
-bool ClaimedAnything(const Observation& observation) {
-  return std::any_of(observation.steps.begin(), observation.steps.end(), [](const auto& step) {
-    return std::any_of(step.claims.begin(), step.claims.end(),
-                       [](const Claim& claim) { return claim.slot == kSubjectSlot; });
-  });
-}
-
 // A delegate may pass such a tensor from one of its partitions to the next without the host.
 bool OnlySubjectReads(int tensor, const Graph& graph, const Observation& observation) {
-  std::set<int> claimed;
-  for (const StepResult& step : observation.steps) {
-    for (const Claim& claim : step.claims) {
-      if (claim.slot != kSubjectSlot || claim.subgraph != 0) continue;
-      claimed.insert(claim.nodes.begin(), claim.nodes.end());
-    }
-  }
+  const std::set<int> claimed = ClaimedNodes(observation, /*subgraph=*/0);
   for (int node = 0; node < static_cast<int>(graph.nodes.size()); ++node) {
     if (claimed.count(node) == 0 && absl::c_linear_search(graph.nodes[node].inputs, tensor))
       return false;
@@ -112,7 +99,7 @@ class StepJudge {
       return absl::OkStatus();
     }
     const std::string& culprit = result.failed_callback;
-    if (ClaimedAnything(observation_) || (culprit.empty() && !case_.neighbours.empty())) {
+    if (!ClaimedNodes(observation_).empty() || (culprit.empty() && !case_.neighbours.empty())) {
       findings_.push_back({Rule::kFailedAfterClaim,
                            absl::StrCat("after the nodes were claimed, ",
                                         culprit.empty() ? "the runtime" : culprit, " failed")});

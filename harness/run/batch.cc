@@ -78,8 +78,7 @@ bool RanToItsEnd(const Case& joined, const Observation& observation) {
   const auto went_well = [outputs](const Step& step, const StepResult& result) {
     return result.status == kTfLiteOk && (!step.invokes() || result.outputs.size() == outputs);
   };
-  return observation.not_run.empty() &&
-         std::none_of(observation.findings.begin(), observation.findings.end(), IsError) &&
+  return observation.not_run.empty() && FirstError(observation.findings) == nullptr &&
          std::equal(joined.steps.begin(), joined.steps.end(), observation.steps.begin(),
                     observation.steps.end(), went_well);
 }
@@ -116,14 +115,16 @@ std::vector<CaseResult> Batch::Passes(const Observation& observation,
 Observation Batch::PartOf(const Observation& whole, const Member& member) {
   const int outputs = static_cast<int>(member.test_case.model.graphs.front().outputs.size());
   Observation part;
-  part.steps = whole.steps;
-  part.steps.resize(member.test_case.steps.size());
-  for (StepResult& step : part.steps) {
+  for (size_t i = 0; i < member.test_case.steps.size(); ++i) {
+    const StepResult& joined = whole.steps[i];
+    StepResult& step =
+        part.steps.emplace_back(StepResult{joined.status, joined.failed_callback, joined.claims,
+                                           joined.delegated, joined.left_on_device});
     // The nodes of other members fall outside of this one's range, and so outside of its focus.
     for (Claim& claim : step.claims) claim.nodes = Shifted(claim.nodes, -member.first_node);
-    if (step.outputs.empty()) continue;
-    const auto first = step.outputs.begin() + member.first_output;
-    step.outputs = std::vector<Array>(first, first + outputs);
+    if (joined.outputs.empty()) continue;
+    const auto first = joined.outputs.begin() + member.first_output;
+    step.outputs.assign(first, first + outputs);
   }
   return part;
 }

@@ -87,12 +87,8 @@ absl::StatusOr<Case> PlainVariant(const Case& test_case, int input_set) {
 }
 
 Case WithStandIn(Case test_case, const Observation& observation) {
-  std::set<int> nodes;
-  for (const StepResult& step : observation.steps) {
-    for (const Claim& claim : step.claims) {
-      if (claim.slot == kSubjectSlot) nodes.insert(claim.nodes.begin(), claim.nodes.end());
-    }
-  }
+  // The fake has one list for all subgraphs, so it may claim more than was seen, but never less.
+  const std::set<int> nodes = ClaimedNodes(observation);
   DelegateSpec& stand_in = test_case.neighbours.emplace_back(DelegateSpec{"fake:simple"});
   if (!nodes.empty()) stand_in.options.emplace_back("nodes", absl::StrJoin(nodes, ","));
   for (Step& step : test_case.steps) {
