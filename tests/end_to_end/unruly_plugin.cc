@@ -69,6 +69,14 @@ void LeaveGrandchild(bool as_daemon) {
   Sleep();
 }
 
+// Only a sanitizer can see this. The buffer is large enough for it to map by itself, which must not
+// look like a leak.
+void ReadScratch(bool past_its_end) {
+  const std::vector<float> scratch(1 << 16);
+  const volatile float* end = scratch.data() + scratch.size();
+  if (end[past_its_end ? 0 : -1] == 1) std::abort();
+}
+
 // Twice, as `timeout` sends it.
 [[noreturn]] void SignalParent(int signal) {
   NotePid();
@@ -100,6 +108,7 @@ void Misbehave(const Unruly& delegate) {
   if (does == "throw") throw std::runtime_error("<lost> & \x1b[2Jgone \xff");
   if (does == "exit") std::exit(0);
   if (does == "eat-memory") EatMemory();
+  if (does == "use-scratch" || does == "overread") ReadScratch(does == "overread");
   if (does == "signal-parent") SignalParent(delegate.signal);
   Fork(does);
   if (does == "leave-thread") std::thread(Sleep).detach();

@@ -21,13 +21,16 @@ class SanitizedDelegateTest : public CommandTest {
 };
 
 TEST_F(SanitizedDelegateTest, PassesWithNoFurtherFlag) {
-  EXPECT_EQ(Delcheck({"run", plugin_, "--op", "NEG", "--level", "quick"}).status, 0);
+  EXPECT_EQ(
+      Delcheck({"run", plugin_, "--option", "does=use-scratch", "--op", "NEG", "--level", "quick"})
+          .status,
+      0);
   EXPECT_GT(Count("/summary/passed"), 0);
   EXPECT_THAT(Rules(), IsEmpty());
 }
 
 TEST_F(SanitizedDelegateTest, TheSanitizersReportBecomesTheFinding) {
-  const CommandResult result = Delcheck({"run", plugin_, "--option", "overreads=yes", "--op", "NEG",
+  const CommandResult result = Delcheck({"run", plugin_, "--option", "does=overread", "--op", "NEG",
                                          "--filter", "numeric/NEG/float32/in=scalar"});
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(Rules(), ElementsAre("process.crash"));
