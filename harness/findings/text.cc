@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "nlohmann/json.hpp"
 
 namespace delcheck {
 
@@ -20,8 +21,14 @@ std::string LastLines(const std::string& text, int count) {
   return absl::StrJoin(lines, "\n");
 }
 
+std::string ValidUtf8(const std::string& text) {
+  using nlohmann::json;
+  return json::parse(
+      json(text).dump(-1, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace));
+}
+
 std::string Printable(const std::string& text, size_t width) {
-  std::string line = text;
+  std::string line = ValidUtf8(text);
   if (line.size() > width) {
     const auto continues_character = [](char c) { return (c & 0xc0) == 0x80; };
     size_t end = width - std::min<size_t>(width, 3);
@@ -30,6 +37,10 @@ std::string Printable(const std::string& text, size_t width) {
   }
   std::replace_if(
       line.begin(), line.end(), [](char c) { return absl::ascii_iscntrl(c); }, ' ');
+  // U+0080 to U+009F are controls too, and one of them starts an escape sequence.
+  for (size_t at = line.find('\xC2'); at != std::string::npos; at = line.find('\xC2', at + 1)) {
+    if (static_cast<unsigned char>(line[at + 1]) < 0xA0) line.replace(at, 2, "  ");
+  }
   return line;
 }
 

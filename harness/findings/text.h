@@ -10,7 +10,11 @@ namespace delcheck {
 // The last `count` lines that are not blank, each cut to a readable length.
 std::string LastLines(const std::string& text, int count);
 
-// One line of at most `width` bytes, with no control character that a terminal would act on.
+// Bytes that are not UTF-8 become U+FFFD, exactly as they do in report.json.
+std::string ValidUtf8(const std::string& text);
+
+// One line of UTF-8, of at most `width` bytes, with no control character that a terminal would act
+// on.
 std::string Printable(const std::string& text, size_t width = std::string::npos);
 
 // Quoted, if need be, so that a POSIX shell takes it as one word.

@@ -5,18 +5,15 @@
 
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "harness/cases/case_json.h"
-#include "nlohmann/json.hpp"
+#include "harness/findings/text.h"
 
 namespace delcheck {
 namespace {
 
 std::string WithLegalCharacters(const std::string& text) {
   constexpr char kReplacement[] = "\xEF\xBF\xBD";
-  // The JSON writer repairs UTF-8, and exactly as it does for report.json.
-  const auto repaired = nlohmann::json::parse(JsonText(text)).get<std::string>();
   std::string legal;
-  for (const char c : repaired) {
+  for (const char c : ValidUtf8(text)) {
     if (static_cast<unsigned char>(c) >= ' ' || c == '\t' || c == '\n') {
       legal += c;
     } else if (c != '\r') {
