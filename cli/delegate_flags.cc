@@ -112,6 +112,13 @@ void DelegateFlags::Declare(Flags& flags, const char* name) {
   flags.AllowConfigFile();
 }
 
+bool DelegateFlags::asks_for_delegate() const {
+  const std::string given = absl::StrCat(delegate_, external_path_, external_options_,
+                                         settings_file_, create_, destroy_, default_options_);
+  return !given.empty() || !options_.empty() || !absl::EqualsIgnoreCase(host_, "shim") ||
+         compile_.given();
+}
+
 absl::StatusOr<DelegateSpec> DelegateFlags::ToSpec() const {
   DelegateSpec spec{delegate_ + external_path_};
   DELCHECK_ASSIGN_OR_RETURN(

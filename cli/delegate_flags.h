@@ -23,6 +23,8 @@ class CompileFlags {
  public:
   void Declare(Flags& flags);
 
+  bool given() const { return !command_.empty() || !cache_dir_.empty(); }
+
   // Absent without --compile. The cache is under `out_dir` unless the user names one.
   absl::StatusOr<std::optional<CompilerOptions>> ToOptions(const std::string& out_dir) const;
 
@@ -36,7 +38,8 @@ class DelegateFlags {
   // `name` is how the delegate is given: "DELEGATE" for a positional argument, or "--delegate".
   void Declare(Flags& flags, const char* name = "DELEGATE");
 
-  bool has_delegate() const { return !(delegate_ + external_path_ + settings_file_).empty(); }
+  // Also if only a flag implies one, so that ToOptions refuses what would otherwise be ignored.
+  bool asks_for_delegate() const;
   const std::string& out_dir() const { return out_dir_; }
 
   absl::StatusOr<RunnerOptions> ToOptions() const;

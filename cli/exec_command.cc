@@ -41,16 +41,16 @@ class ExecCommand : public Command {
     if (!recording.errors.empty()) return Verdict::kErrorFound;
 
     DELCHECK_RETURN_IF_ERROR(WriteOutputs(recording.outputs.front()));
-    if (!delegate_.has_delegate() || recording.claimed) return Verdict::kNoError;
+    if (!delegate_.asks_for_delegate() || recording.claimed) return Verdict::kNoError;
     std::cout << RenderFinding({Rule::kNothingClaimed, "every node ran on the CPU"});
     return Verdict::kErrorFound;
   }
 
-  bool WindsDown() const override { return delegate_.has_delegate(); }
+  bool WindsDown() const override { return delegate_.asks_for_delegate(); }
 
  private:
   absl::StatusOr<Recording> RecordRun(const Case& test_case) const {
-    if (!delegate_.has_delegate()) {
+    if (!delegate_.asks_for_delegate()) {
       DELCHECK_ASSIGN_OR_RETURN(auto outputs, ReferenceOutputs(test_case));
       return Recording{std::move(outputs)};
     }

@@ -73,7 +73,7 @@ class ExportCommand : public Command {
   absl::StatusOr<Verdict> Run() override {
     DELCHECK_ASSIGN_OR_RETURN(const Selection selection, selection_.ToSelection());
     std::unique_ptr<Runner> runner;
-    if (delegate_.has_delegate()) {
+    if (delegate_.asks_for_delegate()) {
       DELCHECK_ASSIGN_OR_RETURN(RunnerOptions options, delegate_.ToOptions());
       runner = std::make_unique<Runner>(std::move(options));
       DELCHECK_RETURN_IF_ERROR(runner->Start());

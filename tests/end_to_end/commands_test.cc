@@ -85,6 +85,15 @@ TEST_F(CommandsTest, ExecGivesAnExportedCasesOutputs) {
   EXPECT_EQ(Delcheck(delegated).status, 1);
 }
 
+TEST_F(CommandsTest, AFlagForADelegateIsRefusedWithoutOne) {
+  const std::string model = ExportOne() + "/model.tflite";
+  for (const char* flag :
+       {"--option=threads=2", "--host=litert", "--create=Make", "--compile=cp"}) {
+    EXPECT_TRUE(Refused(Delcheck({"exec", model, flag}), "name one delegate")) << flag;
+    EXPECT_TRUE(Refused(Delcheck({"export", "--op", "NEG", flag}), "name one delegate")) << flag;
+  }
+}
+
 TEST_F(CommandsTest, ExactDemandsTheRecordedBits) {
   const std::string unruly = PluginPath("delcheck_unruly");
   ASSERT_EQ(Delcheck({"export", unruly, "--option", "does=miscompute", "--filter", "numeric/NEG/*",
