@@ -139,12 +139,13 @@ class Diagnosis {
     if (observation_.died_between_calls) return false;
     Case spared = case_;
     spared.poisons_dims = false;
-    const auto fails_alike = [this](const CaseResult& other) {
+    // The failure must follow the poison, in an order that one which varies by itself will not.
+    constexpr bool kPoisons[] = {false, false, true, true, false, true, false, true};
+    return std::all_of(std::begin(kPoisons), std::end(kPoisons), [&](bool poisons) {
+      const CaseResult other = run_(poisons ? case_ : spared);
       const Finding* error = FirstError(other.findings);
-      return error != nullptr && error->message == finding().message;
-    };
-    // The later runs tell poison from a failure that varies by itself.
-    return !fails_alike(run_(spared)) && !fails_alike(run_(spared)) && fails_alike(run_(case_));
+      return poisons == (error != nullptr && error->message == finding().message);
+    });
   }
 
   CaseResult AfterInjectedFailure() {

@@ -1,5 +1,6 @@
 #include "harness/run/diagnosis.h"
 
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -37,6 +38,27 @@ TEST(Diagnosis, AWrongValueIsNotBlamedOnANodeThatIsOnlyRefusedAlone) {
   const CaseResult result = Diagnose(NegThenAbs(), {}, FailedInInvoke(Rule::kWrongValue), run);
   EXPECT_EQ(result.label.op, "ABS");
   EXPECT_EQ(result.findings.front().rule, Rule::kWrongValue);
+}
+
+Rule RuleOfACrashThatRecursWhen(const std::function<bool(const Case&)>& recurs) {
+  const auto run = [&recurs](const Case& variant) {
+    return recurs(variant) ? FailedInInvoke(Rule::kCrash) : CaseResult{{}, Outcome::kPassed};
+  };
+  return Diagnose(NegThenAbs(), {}, FailedInInvoke(Rule::kCrash), run).findings.front().rule;
+}
+
+TEST(Diagnosis, AFailureThatFollowsThePoisonComesOfStaleDims) {
+  EXPECT_EQ(RuleOfACrashThatRecursWhen([](const Case& variant) { return variant.poisons_dims; }),
+            Rule::kStaleDimsPointer);
+}
+
+TEST(Diagnosis, AFailureThatComesAndGoesByItselfDoesNot) {
+  for (int period = 2; period <= 8; ++period) {
+    int runs = 0;
+    EXPECT_EQ(RuleOfACrashThatRecursWhen([&](const Case&) { return ++runs % period == 0; }),
+              Rule::kCrash)
+        << period;
+  }
 }
 
 }  // namespace
