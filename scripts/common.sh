@@ -70,6 +70,7 @@ install_python_packages() {
 build() {
   local preset=$1
   shift
+  [[ $preset != @(sanitize|fuzz) ]] || install_packages clang llvm libclang-rt-dev
   quietly cmake -S "$root" --preset "$preset"
   local command=(cmake --build --preset "$preset" --parallel "$(nproc)" ${1:+--target "$@"})
   if [[ -t 2 ]]; then

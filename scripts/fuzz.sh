@@ -53,7 +53,6 @@ make_seeds() {
 }
 
 install_build_packages
-install_packages clang llvm libclang-rt-14-dev
 say "building the fuzzers"
 build fuzz "${@/%/_fuzzer}"
 if [[ ! -d $work/seeds/report ]]; then
