@@ -52,7 +52,14 @@ absl::StatusOr<StableSettings> ParseStableSettings(const std::string& json) {
   settings.library = LibraryOf(parser, *flatbuffers::GetRoot<flatbuffers::Table>(begin));
   parser.opts.strict_json = true;
   parser.opts.indent_step = -1;
+  // Release 23.5.26 renamed it.
+#if FLATBUFFERS_VERSION_MAJOR * 10000 + FLATBUFFERS_VERSION_MINOR * 100 + \
+        FLATBUFFERS_VERSION_REVISION >=                                   \
+    230526
+  flatbuffers::GenText(parser, begin, &settings.json);
+#else
   flatbuffers::GenerateText(parser, begin, &settings.json);
+#endif
   return settings;
 }
 
