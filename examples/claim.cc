@@ -64,8 +64,8 @@ bool CanRun(const TfLiteContext& context, const Node& node) {
     return false;
   }
 
-  // XNNPACK has many more limits, on ratios of scales for one. A second list of them here would
-  // drift from the truth, so compile the node alone and see.
+  // XNNPACK has many more limits. A second list of them here would drift from the truth, so
+  // compile the node alone and see.
   return Program::Compile(context, {node}, /*threads=*/nullptr) != nullptr;
 }
 

@@ -114,8 +114,10 @@ xnn_status LowerFullyConnected(const Lowering& l) {
   if (!clamp || params.weights_format != kTfLiteFullyConnectedWeightsFormatDefault ||
       !ScalesRunAlong(0, l.input(1)))
     return kDeclined;
+  // Later releases of XNNPACK work shapes out anew, and must not flatten what the next node reads.
+  const uint32_t flags = params.keep_num_dims ? kNoFlags : XNN_FLAG_TENSORFLOW_RESHAPE_2D;
   return xnn_define_fully_connected(l.subgraph, clamp->min, clamp->max, l.in[0], l.in[1], l.in[2],
-                                    l.out, XNN_FLAG_TENSORFLOW_RESHAPE_2D);
+                                    l.out, flags);
 }
 
 xnn_status LowerPool(const Lowering& l) {
@@ -137,11 +139,22 @@ xnn_status LowerPool(const Lowering& l) {
                                        clamp->max, l.in[0], l.out, kNoFlags);
 }
 
+// XNNPACK's integer arithmetic holds only such ratios of scales. Later releases abort on others.
+bool ScalesFit(const Lowering& l) {
+  if (l.output().type == kTfLiteFloat32) return true;
+  const float a = l.input(0).params.scale;
+  const float b = l.input(1).params.scale;
+  const float out = l.output().params.scale;
+  const auto fits = [](float ratio, float least) { return ratio >= least && ratio < 0x1p8F; };
+  if (l.node.op == kTfLiteBuiltinMul) return fits(a * b / out, 0x1p-16F);
+  return fits(a / out, 0x1p-10F) && fits(b / out, 0x1p-10F);
+}
+
 // XNNPACK broadcasts the two inputs by the same rules as the runtime.
 template <typename Params, auto kDefine>
 xnn_status LowerArithmetic(const Lowering& l) {
   const std::optional<Clamp> clamp = AsClamp(l.node.params<Params>().activation);
-  if (!clamp) return kDeclined;
+  if (!clamp || !ScalesFit(l)) return kDeclined;
   return kDefine(l.subgraph, clamp->min, clamp->max, l.in[0], l.in[1], l.out, kNoFlags);
 }
 
