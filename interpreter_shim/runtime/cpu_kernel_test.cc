@@ -173,6 +173,19 @@ TEST(ControlFlowTest, ABodyIsNotLentLessMemoryThanItWasPreparedFor) {
   EXPECT_THAT(interpreter->last_error(), HasSubstr("subgraph 2 was prepared for a larger value"));
 }
 
+TEST(ControlFlowTest, ALoopWhoseStateIsOmittedIsAnError) {
+  for (const TfLiteAllocationType type : {kTfLiteArenaRw, kTfLiteDynamic}) {
+    Model model = WhileModel(Padding());
+    model.graphs[0].nodes[0].inputs[1] = kTfLiteOptionalTensor;
+    const auto interpreter = Load(model);
+    interpreter->context(2)->tensors[0].allocation_type = type;
+    ASSERT_EQ(interpreter->AllocateTensors(), kTfLiteOk);
+    Write(*interpreter, 0, {1});
+    EXPECT_EQ(interpreter->Invoke(), kTfLiteError);
+    EXPECT_THAT(interpreter->last_error(), HasSubstr("tensor 3 of subgraph 0 lacks data"));
+  }
+}
+
 TEST(ControlFlowTest, AnErrorInABranchNamesBothNodes) {
   Graph broken = Negation();
   broken.nodes[0].op = kTfLiteBuiltinCustom;

@@ -29,6 +29,13 @@ TfLiteStatus PayForCopying(const Ports& ports) {
   return host.Report(host.budget.Spend(bytes + kStepsPerElement * ports.size()));
 }
 
+// A loop's state has none if the node omits the operand that it starts from.
+TfLiteStatus CheckHasData(const Ports& ports, int position) {
+  if (ports[position]->data.raw != nullptr || ports[position]->bytes == 0) return kTfLiteOk;
+  return ports.graph.host().Fail(absl::StrCat("tensor ", ports.indices[position], " of subgraph ",
+                                              ports.graph.index(), " lacks data"));
+}
+
 TfLiteStatus Store(const Array& value, TfLiteTensor& target, Subgraph& owner) {
   if (target.allocation_type == kTfLiteDynamic) {
     DELCHECK_RETURN_IF_FAILED(owner.tensors().Resize(target, MakeIntArray(value.shape)));
@@ -107,7 +114,8 @@ TfLiteStatus PassArguments(const Ports& from, Subgraph& callee) {
     return kTfLiteOk;
   });
   DELCHECK_RETURN_IF_FAILED(callee.Allocate());
-  return ForEachPair(from, inputs, [&](const TfLiteTensor& source, TfLiteTensor& target, int) {
+  return ForEachPair(from, inputs, [&](const TfLiteTensor& source, TfLiteTensor& target, int i) {
+    DELCHECK_RETURN_IF_FAILED(CheckHasData(from, i));
     if (!IsBorrowed(target)) return Store(ContentsOf(source), target, callee);
     target.data = source.data;
     target.bytes = source.bytes;
@@ -120,10 +128,7 @@ TfLiteStatus CopyValues(const Ports& from, const Ports& to) {
   std::vector<std::optional<Array>> values(to.size());
   DELCHECK_RETURN_IF_FAILED(
       ForEachPair(from, to, [&](const TfLiteTensor& source, const TfLiteTensor& target, int i) {
-        if (source.data.raw == nullptr && source.bytes > 0) {
-          return to.graph.host().Fail(absl::StrCat("tensor ", from.indices[i], " of subgraph ",
-                                                   from.graph.index(), " lacks data"));
-        }
+        DELCHECK_RETURN_IF_FAILED(CheckHasData(from, i));
         const bool in_place = source.data.raw != nullptr && source.data.raw == target.data.raw;
         if (!in_place) values[i] = ContentsOf(source);
         return kTfLiteOk;
