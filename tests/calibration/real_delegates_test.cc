@@ -29,7 +29,7 @@ class RealDelegatesTest : public CommandTest {
 };
 
 TEST_F(RealDelegatesTest, TheExamplePassesEverySuite) {
-  ExpectClean({"example"});
+  ExpectClean({"example"}, "example.txt");
   EXPECT_GE(Count("/suites/numeric/passed") + Count("/suites/numeric/declined"), 20'000);
   EXPECT_GT(Count("/suites/pairwise/passed"), 0);
 }
