@@ -106,7 +106,7 @@ absl::StatusOr<Verdict> DispatchAndCatch(const std::vector<std::string>& argumen
 
 // A reader that has seen enough, as `head` has, is no error. A full disk is.
 bool OutputWasLost() {
-  struct stat output {};
+  struct stat output{};
   return !std::cout.flush() && fstat(STDOUT_FILENO, &output) == 0 && !S_ISFIFO(output.st_mode) &&
          !S_ISSOCK(output.st_mode);
 }

@@ -7,7 +7,7 @@ source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 
 # Versions are pinned, because each release formats and complains a little differently. Older
 # clang-tidy also spends most of its time in system headers.
-clang_format=clang-format-14
+clang_format=clang-format-22
 clang_tidy=clang-tidy-22
 install_build_packages
 install_packages git shellcheck "$clang_format" "$clang_tidy"

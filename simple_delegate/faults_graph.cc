@@ -13,7 +13,7 @@ namespace delcheck::fake {
 namespace {
 
 // The members of `boundary`, in the order in which the steps name them in `list`.
-std::vector<int> InOrderOfUse(const Partition& partition, std::vector<int> Step::*list,
+std::vector<int> InOrderOfUse(const Partition& partition, std::vector<int> Step::* list,
                               const std::vector<int>& boundary) {
   std::vector<int> ordered;
   for (const Step& step : partition.steps) {

@@ -132,7 +132,7 @@ BatchGeometry DrawBatchGeometry(Draw& draw) {
   return geometry;
 }
 
-Drawn DrawBatchCase(Draw& draw, Shape BatchGeometry::*input, const char* margins_name) {
+Drawn DrawBatchCase(Draw& draw, Shape BatchGeometry::* input, const char* margins_name) {
   const BatchGeometry geometry = DrawBatchGeometry(draw);
   const int axes = static_cast<int>(geometry.block.size());
   return {Options(),

@@ -28,8 +28,8 @@ constexpr double kMostFloat16Ulps = 4;
 constexpr double kMostWrongShareForWholeSteps = 1.0 / 3;
 
 // The loosest first: where two explain the same results, the earlier one is dropped.
-constexpr bool Arithmetic::*kNamedAllowances[] = {&Arithmetic::winograd, &Arithmetic::truncation,
-                                                  &Arithmetic::short_multiplier};
+constexpr bool Arithmetic::* kNamedAllowances[] = {&Arithmetic::winograd, &Arithmetic::truncation,
+                                                   &Arithmetic::short_multiplier};
 
 // A case that fails under the strictest arithmetic, kept to be judged again.
 struct Suspect {

@@ -171,8 +171,7 @@ absl::StatusOr<std::vector<PlannedCase>> PlanFolderCases(const std::string& fold
 std::string FolderNameFor(const std::string& case_id) {
   constexpr size_t kReadableLength = 48;
   std::string name = case_id.substr(0, kReadableLength);
-  std::replace_if(
-      name.begin(), name.end(), [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  std::replace_if(name.begin(), name.end(), [](char c) { return !absl::ascii_isalnum(c); }, '_');
   const auto digest = static_cast<uint32_t>(Random(0, case_id).Next());
   return absl::StrCat(name, "-", absl::Hex(digest, absl::kZeroPad8));
 }

@@ -35,8 +35,7 @@ std::string Printable(const std::string& text, size_t width) {
     while (end > 0 && continues_character(line[end])) --end;
     line.replace(end, std::string::npos, "...");
   }
-  std::replace_if(
-      line.begin(), line.end(), [](char c) { return absl::ascii_iscntrl(c); }, ' ');
+  std::replace_if(line.begin(), line.end(), [](char c) { return absl::ascii_iscntrl(c); }, ' ');
   // U+0080 to U+009F are controls too, and one of them starts an escape sequence.
   for (size_t at = line.find('\xC2'); at != std::string::npos; at = line.find('\xC2', at + 1)) {
     if (static_cast<unsigned char>(line[at + 1]) < 0xA0) line.replace(at, 2, "  ");

@@ -17,7 +17,7 @@ namespace {
 
 struct NamedAllowance {
   const char* name;
-  bool Arithmetic::*flag;
+  bool Arithmetic::* flag;
 };
 
 constexpr NamedAllowance kNamedAllowances[] = {

@@ -33,7 +33,7 @@ void DeviceGuard::Check(const std::string& culprit, const Trial& works, double s
   if (works(known_good)) return;
   death_ = absl::StrCat("the device stopped working, and ",
                         reset_command_.empty() ? "there is no --reset command"
-                        : reset.ok()           ? "the reset did not help"
+                        : reset.ok() ? "the reset did not help"
                                      : absl::StrCat("the reset failed (", reset.message(), ")"),
                         ", after ", culprit);
 }

@@ -75,7 +75,7 @@ void SyncFolderOf(const std::string& path) {
 }  // namespace
 
 std::string FileStamp(const std::string& path) {
-  struct stat file {};
+  struct stat file{};
   if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return "";
   return absl::StrCat(" (", file.st_size, " bytes, written at ", file.st_mtim.tv_sec, ")");
 }

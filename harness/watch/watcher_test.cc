@@ -57,7 +57,7 @@ std::vector<std::string> Findings(const Case& test_case, const KernelScript& mis
 }
 
 void ExpectFault(const Case& test_case, const KernelScript& misdeed, const char* pattern) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_flags = SA_SIGINFO;
   action.sa_sigaction = [](int, siginfo_t* info, void*) {
     const MemoryFault fault = ExplainFault(info->si_addr).value_or(MemoryFault());
@@ -174,8 +174,7 @@ TEST(MemoryFaultDeathTest, NamesAnIndexOutsideTheTensorTable) {
 
 TEST(MemoryFaultDeathTest, ExcusesEveryOtherUseOfTheRuntimesInternals) {
   constexpr char kExcuse[] = "excused: .*needs the real runtime; use --host litert";
-  ExpectFault(
-      TwelveFloats(), [](auto& context, auto&) { Load<int>(context.impl_, 296); }, kExcuse);
+  ExpectFault(TwelveFloats(), [](auto& context, auto&) { Load<int>(context.impl_, 296); }, kExcuse);
   ExpectFault(
       TwelveFloats(), [](auto& context, auto&) { static_cast<int*>(context.impl_)[200] = 1; },
       kExcuse);

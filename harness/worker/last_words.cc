@@ -84,7 +84,7 @@ void HandleFatalSignals() {
   const stack_t alternate{handler_stack.data(), 0, handler_stack.size()};
   sigaltstack(&alternate, nullptr);
 
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = OnFatalSignal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, kStackTraceSignal}) {

@@ -23,7 +23,7 @@ const Choices& Activations() {
 }
 
 template <typename Params, typename Member>
-size_t OffsetOf(Member Params::*member) {
+size_t OffsetOf(Member Params::* member) {
   static const Params params = {};
   return reinterpret_cast<const char*>(&(params.*member)) - reinterpret_cast<const char*>(&params);
 }
@@ -31,27 +31,27 @@ size_t OffsetOf(Member Params::*member) {
 // One maker for each kind of field. The member's type is checked by the signature.
 
 template <typename Params>
-OptionField Flag(const char* name, int slot, bool Params::*member) {
+OptionField Flag(const char* name, int slot, bool Params::* member) {
   return {name, slot, OptionKind::kFlag, OffsetOf(member)};
 }
 
 template <typename Params>
-OptionField Int(const char* name, int slot, int Params::*member) {
+OptionField Int(const char* name, int slot, int Params::* member) {
   return {name, slot, OptionKind::kInt, OffsetOf(member)};
 }
 
 template <typename Params>
-OptionField Seed(const char* name, int slot, int Params::*member) {
+OptionField Seed(const char* name, int slot, int Params::* member) {
   return {name, slot, OptionKind::kSeed, OffsetOf(member)};
 }
 
 template <typename Params>
-OptionField Float(const char* name, int slot, float Params::*member) {
+OptionField Float(const char* name, int slot, float Params::* member) {
   return {name, slot, OptionKind::kFloat, OffsetOf(member)};
 }
 
 template <typename Params, typename Enum>
-OptionField Choice(const char* name, int slot, Enum Params::*member, const Choices& choices) {
+OptionField Choice(const char* name, int slot, Enum Params::* member, const Choices& choices) {
   static_assert(sizeof(Enum) == sizeof(int));
   OptionField field = {name, slot, OptionKind::kChoice, OffsetOf(member)};
   field.choices = choices;
@@ -60,61 +60,61 @@ OptionField Choice(const char* name, int slot, Enum Params::*member, const Choic
 
 template <typename Params>
 OptionField IntList(const char* name, int slot, int32_t (Params::*items)[kMaxOptionListLength],
-                    int Params::*length) {
+                    int Params::* length) {
   return {name, slot, OptionKind::kIntList, OffsetOf(items), OffsetOf(length)};
 }
 
 template <typename Params>
-OptionField FloatList(const char* name, int slot, const float* Params::*items,
-                      int Params::*length) {
+OptionField FloatList(const char* name, int slot, const float* Params::* items,
+                      int Params::* length) {
   return {name, slot, OptionKind::kFloatList, OffsetOf(items), OffsetOf(length)};
 }
 
 template <typename Params>
-OptionField String(const char* name, int slot, const char* Params::*member) {
+OptionField String(const char* name, int slot, const char* Params::* member) {
   return {name, slot, OptionKind::kString, OffsetOf(member)};
 }
 
 // Fields that many operators share.
 
 template <typename Params>
-OptionField Act(int slot, TfLiteFusedActivation Params::*member) {
+OptionField Act(int slot, TfLiteFusedActivation Params::* member) {
   return Choice("act", slot, member, Activations());
 }
 
 template <typename Params>
-OptionField Pad(int slot, TfLitePadding Params::*member) {
+OptionField Pad(int slot, TfLitePadding Params::* member) {
   return Choice("pad", slot, member, Paddings()).Plain(kTfLitePaddingValid);
 }
 
 template <typename Params>
-OptionField Stride(const char* name, int slot, int Params::*member) {
+OptionField Stride(const char* name, int slot, int Params::* member) {
   return Int(name, slot, member).Plain(1);
 }
 
 template <typename Params>
-OptionField Dilation(const char* name, int slot, int Params::*member) {
+OptionField Dilation(const char* name, int slot, int Params::* member) {
   return Int(name, slot, member).Plain(1).FileDefault(1);
 }
 
 template <typename Params>
-OptionField Asymmetric(int slot, bool Params::*member) {
+OptionField Asymmetric(int slot, bool Params::* member) {
   return Flag("asymmetric", slot, member);
 }
 
 template <typename Params>
-OptionField Type(const char* name, int slot, TfLiteType Params::*member) {
+OptionField Type(const char* name, int slot, TfLiteType Params::* member) {
   return Choice(name, slot, member, FileTypes());
 }
 
 template <typename Params>
-OptionField IndexType(int slot, TfLiteType Params::*member) {
+OptionField IndexType(int slot, TfLiteType Params::* member) {
   return Type("index", slot, member).Plain(kTfLiteInt32);
 }
 
 // A file that does not say gives float32 here, whatever the bias really is.
 template <typename Params>
-OptionField BiasType(int slot, TfLiteType Params::*member) {
+OptionField BiasType(int slot, TfLiteType Params::* member) {
   return Type("bias_type", slot, member).Plain(kTfLiteFloat32);
 }
 

@@ -131,8 +131,7 @@ std::string ListText(const std::vector<double>& list, std::string (*item_text)(d
 }
 
 std::string WordText(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(), [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  std::replace_if(text.begin(), text.end(), [](char c) { return !absl::ascii_isalnum(c); }, '_');
   return text;
 }
 

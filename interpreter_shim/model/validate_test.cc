@@ -64,15 +64,11 @@ TEST(ValidateModel, ChecksTensors) {
   EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[0].shape = {0, 1 << 30}; }), HasSubstr("limit"));
   EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[1].sparsity = Sparsity(); }),
               HasSubstr("sparsity"));
-  EXPECT_THAT(ErrorAfter([](Graph& g) {
-                g.tensors[0].quantization = {{1, 1}, {0, 0}, 1};
-              }),
+  EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[0].quantization = {{1, 1}, {0, 0}, 1}; }),
               HasSubstr("2 scales do not fit dimension 1 of shape 2x3"));
   EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[0].quantization = {{1}}; }),
               HasSubstr("0 zero points"));
-  EXPECT_THAT(ErrorAfter([](Graph& g) {
-                g.tensors[0].quantization = {{NAN}, {0}};
-              }),
+  EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[0].quantization = {{NAN}, {0}}; }),
               HasSubstr("scale nan"));
 }
 

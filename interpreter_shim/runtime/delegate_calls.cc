@@ -71,7 +71,7 @@ class KernelCallback {
 
   KernelCallback(const TfLiteRegistration& kernel,
                  Result (*TfLiteOperator::*with_data)(void*, TfLiteContext*, Arguments...),
-                 Plain TfLiteOperator::*plain, Plain classic)
+                 Plain TfLiteOperator::* plain, Plain classic)
       : plain_(classic) {
     const TfLiteOperator* opaque = kernel.registration_external;
     if (opaque == nullptr) return;

@@ -80,8 +80,7 @@ void Copier::Copy(int64_t count, From from, To to) {
 }
 
 void Copier::Gather(const Positions& positions) {
-  Copy(
-      positions.size(), [&](int64_t i) { return positions[i]; }, kSamePosition);
+  Copy(positions.size(), [&](int64_t i) { return positions[i]; }, kSamePosition);
 }
 
 void Copier::Scatter(const Positions& positions) {
@@ -95,8 +94,7 @@ void Copier::CopyAll() {
 }
 
 void Copier::Fill() {
-  Copy(
-      output_.values.size(), [](int64_t) { return 0; }, kSamePosition);
+  Copy(output_.values.size(), [](int64_t) { return 0; }, kSamePosition);
 }
 
 absl::Status GatherFromInput(const Call& call, const Positions& positions,

@@ -23,7 +23,7 @@ struct Accuracy {
   constexpr Accuracy Floor(double count) const { return With(&Accuracy::floor, count); }
   constexpr Accuracy Flushes(double count) const { return With(&Accuracy::flushes, count); }
 
-  constexpr Accuracy With(double Accuracy::*field, double count) const {
+  constexpr Accuracy With(double Accuracy::* field, double count) const {
     Accuracy changed = *this;
     changed.*field = count;
     return changed;
