@@ -15,6 +15,7 @@
 #include "gtest/gtest.h"
 #include "harness/findings/rules.h"
 #include "tests/support/command.h"
+#include "tests/support/sanitizer.h"
 
 namespace delcheck {
 
@@ -50,6 +51,7 @@ class Fault : public CommandTest, public ::testing::WithParamInterface<FakeFault
 };
 
 TEST_P(Fault, IsReportedUnderItsRule) {
+  SKIP_IF_SANITIZER_HIDES(GetParam().rule);
   std::vector<std::string> rules = RulesAt("quick");
   if (!absl::c_linear_search(rules, GetParam().rule)) rules = RulesAt("standard");
   EXPECT_THAT(rules, ::testing::Contains(GetParam().rule));

@@ -20,6 +20,7 @@
 #include "suites/check.h"
 #include "suites/replay.h"
 #include "tests/support/environment.h"
+#include "tests/support/sanitizer.h"
 #include "tests/support/status.h"
 
 namespace delcheck {
@@ -62,6 +63,8 @@ bool Reports(const Report& report, Rule rule) {
 
 class FaultTest : public ::testing::TestWithParam<FakeFault> {
  protected:
+  void SetUp() override { SKIP_IF_SANITIZER_HIDES(GetParam().rule); }
+
   static Rule FaultsRule() { return ParseRule(GetParam().rule).value_or(Rule::kNothingClaimed); }
 
   // The suite of the cases that concern the fault, or in the numeric one, their operator.
