@@ -90,12 +90,12 @@ class Ledger {
 
 void RunUntilTimeIsUp(const FuzzRequest& request, Runner& runner, Ledger& ledger) {
   FuzzCases cases(&runner);
-  const Stopwatch stopwatch;
+  Stopwatch stopwatch;
   const auto time_is_up = [&] {
     return stopwatch.Seconds() >= request.seconds || runner.OutOfTime();
   };
   FuzzId next{request.seed};
-  while (!time_is_up()) {
+  for (bool is_first = true; is_first || !time_is_up(); is_first = false) {
     std::vector<FuzzCase> batch;
     std::vector<PlannedCase> plan;
     for (int i = 0; i < kBatchPerJob * runner.options().jobs; ++i, ++next.number) {
@@ -105,6 +105,8 @@ void RunUntilTimeIsUp(const FuzzRequest& request, Runner& runner, Ledger& ledger
                         return time_is_up() ? absl::CancelledError() : build();
                       }});
     }
+    // The first batch lists most operators' cases, which on a slow machine may take all the time.
+    if (is_first) stopwatch = {};
     std::vector<CaseResult> results = runner.RunAll(plan);
     const bool was_cut_short = time_is_up();
     for (size_t i = 0; i < results.size(); ++i) {
