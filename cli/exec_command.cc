@@ -11,6 +11,7 @@
 #include "harness/report/console.h"
 #include "harness/run/model_inputs.h"
 #include "harness/run/record.h"
+#include "interpreter_shim/memory/heap.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/files.h"
 #include "interpreter_shim/model/npy.h"
@@ -51,6 +52,7 @@ class ExecCommand : public Command {
  private:
   absl::StatusOr<Recording> RecordRun(const Case& test_case) const {
     if (!delegate_.asks_for_delegate()) {
+      KeepFreedMemory();
       DELCHECK_ASSIGN_OR_RETURN(auto outputs, ReferenceOutputs(test_case));
       return Recording{std::move(outputs)};
     }
