@@ -23,7 +23,8 @@ target_compile_features(delcheck_abi INTERFACE cxx_std_17)
 target_include_directories(delcheck_abi INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 
 # The C functions that delegates import. A program that links this exports them, and nothing else.
-add_library(delcheck_c_exports OBJECT abi/exports/c_exports.cc abi/exports/opaque_exports.cc)
+add_library(delcheck_c_exports OBJECT abi/exports/c_exports.cc abi/exports/opaque_exports.cc
+            abi/exports/promise_exports.cc)
 add_library(delcheck::c_exports ALIAS delcheck_c_exports)
 target_include_directories(delcheck_c_exports PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_options(delcheck_c_exports INTERFACE

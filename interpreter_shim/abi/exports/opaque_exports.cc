@@ -24,40 +24,6 @@ namespace {
 
 using delcheck::OwnerOf;
 
-// The interface's TfLiteAllocationStrategy, TfLiteRunStability and TfLiteRunStep.
-enum Strategy : int { kUnknownStrategy, kNone, kMmap, kArena, kMalloc, kNew };
-enum Stability : int { kUnknownStability, kUnstable, kOneRun, kAllRuns };
-enum Step : int { kUnknownStep, kAtInit, kAtPrepare, kAtInvoke };
-
-struct Promises {
-  Strategy strategy;
-  Stability address;
-  Stability data;
-  Step data_known;
-  Step shape_known;
-};
-
-Promises PromisesOf(const TfLiteTensor* tensor) {
-  switch (tensor->allocation_type) {
-    case kTfLiteMemNone:
-      return {kNone, kAllRuns, kAllRuns, kAtInit, kAtInit};
-    case kTfLiteMmapRo:
-      return {kMmap, kAllRuns, kAllRuns, kAtInit, kAtInit};
-    case kTfLiteArenaRw:
-      return {kArena, kUnstable, kOneRun, kAtInvoke, kAtPrepare};
-    case kTfLiteArenaRwPersistent:
-      return {kArena, kUnstable, kAllRuns, kAtInvoke, kAtPrepare};
-    case kTfLiteDynamic:
-      return {kMalloc, kOneRun, kOneRun, kAtInvoke, kAtInvoke};
-    case kTfLitePersistentRo:
-      return {kMalloc, kOneRun, kOneRun, kAtPrepare, kAtPrepare};
-    case kTfLiteVariantObject:
-      return {kNew, kAllRuns, kOneRun, kAtInvoke, kAtInvoke};
-    default:
-      return {};
-  }
-}
-
 // Stores a result, for the many functions that cannot fail and return a status all the same.
 template <typename Slot, typename Value>
 TfLiteStatus Put(Slot& slot, Value value) {
@@ -153,26 +119,6 @@ TfLiteQuantizationParams TfLiteOpaqueTensorGetQuantizationParams(const TfLiteTen
 
 TfLiteAllocationType TfLiteOpaqueTensorGetAllocationType(const TfLiteTensor* tensor) {
   return tensor->allocation_type;
-}
-
-int TfLiteOpaqueTensorGetAllocationStrategy(const TfLiteTensor* tensor) {
-  return PromisesOf(tensor).strategy;
-}
-
-int TfLiteOpaqueTensorGetBufferAddressStability(const TfLiteTensor* tensor) {
-  return PromisesOf(tensor).address;
-}
-
-int TfLiteOpaqueTensorGetDataStability(const TfLiteTensor* tensor) {
-  return PromisesOf(tensor).data;
-}
-
-int TfLiteOpaqueTensorGetDataKnownStep(const TfLiteTensor* tensor) {
-  return PromisesOf(tensor).data_known;
-}
-
-int TfLiteOpaqueTensorGetShapeKnownStep(const TfLiteTensor* tensor) {
-  return PromisesOf(tensor).shape_known;
 }
 
 void TfLiteOpaqueTensorSetAllocationTypeToDynamic(TfLiteTensor* tensor) {
