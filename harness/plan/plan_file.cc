@@ -45,8 +45,8 @@ bool IsModel(const std::string& path, const Bytes& file) {
 absl::StatusOr<Input> ModelInput(const Bytes& file, size_t alignment) {
   DELCHECK_ASSIGN_OR_RETURN(Model model, ParseModel(file));
   DELCHECK_ASSIGN_OR_RETURN(const auto buffers, FindLifetimes(model));
-  return Input{TableOfLifetimes(buffers, alignment), alignment, std::move(model),
-               CheckOfflinePlan(buffers)};
+  return Input{TableOfLifetimes(MergeIntoWorkspace(buffers), alignment), alignment,
+               std::move(model), CheckOfflinePlan(buffers)};
 }
 
 absl::StatusOr<Input> TableInput(const Bytes& file, size_t alignment) {

@@ -30,13 +30,7 @@ std::string TextOf(const std::string& path) {
   return {bytes.begin(), bytes.end()};
 }
 
-// Two ADD nodes in a row, on tensors of 16 bytes.
-std::string ModelFile(const std::vector<int32_t>& offline_plan = {}) {
-  Tensor tensor;
-  tensor.shape = {4};
-  const std::vector<Node> nodes = {{kTfLiteBuiltinAdd, {0, 0}, {1}},
-                                   {kTfLiteBuiltinAdd, {1, 1}, {2}}};
-  Model model{{{"", {tensor, tensor, tensor}, nodes, {0}, {2}}}};
+std::string FileOf(Model model, const std::vector<int32_t>& offline_plan) {
   if (!offline_plan.empty()) {
     Bytes& entry = model.metadata[kOfflinePlanKey];
     entry.resize(offline_plan.size() * sizeof(int32_t));
@@ -44,6 +38,26 @@ std::string ModelFile(const std::vector<int32_t>& offline_plan = {}) {
   }
   const Bytes file = SerializeModel(model);
   return {file.begin(), file.end()};
+}
+
+// Two ADD nodes in a row, on tensors of 16 bytes.
+std::string ModelFile(const std::vector<int32_t>& offline_plan = {}) {
+  Tensor tensor;
+  tensor.shape = {4};
+  const std::vector<Node> nodes = {{kTfLiteBuiltinAdd, {0, 0}, {1}},
+                                   {kTfLiteBuiltinAdd, {1, 1}, {2}}};
+  return FileOf({{{"", {tensor, tensor, tensor}, nodes, {0}, {2}}}}, offline_plan);
+}
+
+// As Vela leaves a model: a compiled node with a scratch tensor of 256 bytes, at offset 0, makes
+// tensor 2 from the inputs 0 and 1. An ADD of 1 and 2 on the CPU makes tensor 3.
+std::string CompiledModelFile(const std::vector<int32_t>& offsets) {
+  std::vector<Tensor> tensors(4, {{kTfLiteFloat32, {4}}});
+  tensors.push_back({{kTfLiteUInt8, {256}}});
+  const std::vector<Node> nodes = {{kTfLiteBuiltinCustom, {4, 4, 0, 1}, {2}, {}, 1, {}, "ethos-u"},
+                                   {kTfLiteBuiltinAdd, {1, 2}, {3}}};
+  return FileOf({{{"", tensors, nodes, {0, 1}, {3}}}},
+                {0, 1, 5, offsets[0], offsets[1], offsets[2], offsets[3], 0});
 }
 
 class PlanFileTest : public testing::Test {
@@ -147,6 +161,24 @@ TEST_F(PlanFileTest, ChecksAModelsOfflinePlan) {
   EXPECT_TRUE(bad.file_has_faulty_plan);
   EXPECT_THAT(bad.summary, ContainsRegex("s0_t2 .* overlaps s0_t1"));
   EXPECT_THAT(Csv(ModelFile({1, 0, 2, 0, 16})), HasSubstr("counts 2 tensors"));
+}
+
+TEST_F(PlanFileTest, ACompiledNodesTensorsLieInsideItsScratchAndCountOnce) {
+  ASSERT_OK_AND_ASSIGN(const auto outcome, Plan(CompiledModelFile({0, 16, 0, 32})));
+  EXPECT_FALSE(outcome.file_has_faulty_plan);
+  EXPECT_THAT(outcome.summary, ContainsRegex("lower bound +256\n"));
+  EXPECT_THAT(outcome.summary, HasSubstr("valid: 256 bytes, 0.0% above the lower bound of 256"));
+  EXPECT_EQ(Csv(CompiledModelFile({0, 16, 0, -1})),
+            "id,lower,upper,size,offset\ns0_t4,0,3,256,0\ns0_t3,2,3,64,256\n");
+}
+
+TEST_F(PlanFileTest, TensorsInsideAScratchTensorMustStillBeApart) {
+  EXPECT_THAT(Plan(CompiledModelFile({0, 0, 16, 32}))->summary,
+              ContainsRegex("s0_t1 .* overlaps s0_t0"));
+  EXPECT_THAT(Plan(CompiledModelFile({0, 16, 16, 32}))->summary,
+              ContainsRegex("s0_t2 .* overlaps s0_t1"));
+  EXPECT_THAT(Plan(CompiledModelFile({0, 16, 0, 0}))->summary,
+              ContainsRegex("s0_t3 .* overlaps s0_t2"));
 }
 
 TEST(MiniMallocTest, BestFitsEveryInstanceIntoItsCapacity) {

@@ -173,20 +173,50 @@ absl::StatusOr<std::vector<int32_t>> ReadOfflineOffsets(const Model& model) {
   return words;
 }
 
+// By tensor. `offsets` are those of the graph's tensors.
+std::vector<bool> FindWorkspaces(const Graph& graph, const int32_t* offsets) {
+  std::vector<bool> workspaces(graph.tensors.size());
+  for (const Node& node : graph.nodes) {
+    if (node.op != kTfLiteBuiltinCustom) continue;
+    for (const int input : node.inputs) {
+      if (input < 0 || offsets[input] < 0) continue;
+      workspaces[input] = !graph.tensors[input].is_constant() && !graph.tensors[input].is_variable;
+    }
+  }
+  const auto rule_out = [&](const std::vector<int>& written) {
+    for (const int tensor : written) {
+      if (tensor >= 0) workspaces[tensor] = false;
+    }
+  };
+  rule_out(graph.inputs);
+  for (const Node& node : graph.nodes) rule_out(node.outputs);
+  return workspaces;
+}
+
 absl::StatusOr<std::vector<Period>> TensorPeriods(const Graph& graph, int subgraph,
-                                                  const Clock& clock) {
+                                                  const Clock& clock, const int32_t* offsets,
+                                                  const std::vector<bool>& workspaces) {
   std::vector<Period> periods(graph.tensors.size());
   const auto use = [&](const std::vector<int>& tensors, Period period) {
     for (const int tensor : tensors) {
       if (tensor >= 0) periods[tensor].Include(period);
     }
   };
+  const auto is_workspace = [&](int tensor) { return tensor >= 0 && workspaces[tensor]; };
   use(graph.inputs, clock.Start(subgraph));
   use(graph.outputs, clock.End(subgraph));
   for (int index = 0; index < graph.nodes.size(); ++index) {
     const Node& node = graph.nodes[index];
-    use(node.inputs, clock.Running(subgraph, index));
-    use(node.outputs, clock.Running(subgraph, index));
+    const Period running = clock.Running(subgraph, index);
+    // A compiled node is many layers, and its last may write where its first has read. So an input
+    // that the compiler has placed need only last until the node starts.
+    const bool compiled = std::any_of(node.inputs.begin(), node.inputs.end(), is_workspace);
+    for (const int input : node.inputs) {
+      if (input < 0) continue;
+      const bool yields = compiled && offsets[input] >= 0 && !workspaces[input];
+      periods[input].Include(yields ? Period{running.first - 1, running.last - 1} : running);
+    }
+    use(node.outputs, running);
     for (const int tensor : node.intermediates) {
       if (tensor < 0 || TensorBytes(graph.tensors[tensor]) == 0) continue;
       return InvalidInput("node ", index, " (", NodeName(node), ") of subgraph ", subgraph,
@@ -200,10 +230,12 @@ absl::StatusOr<std::vector<Period>> TensorPeriods(const Graph& graph, int subgra
 absl::Status AddTensors(const Model& model, const Clock& clock,
                         std::vector<BufferLifetime>& buffers) {
   DELCHECK_ASSIGN_OR_RETURN(const std::vector<int32_t> offline, ReadOfflineOffsets(model));
-  auto next_offset = offline.begin();
+  const int32_t* next_offset = offline.data();
   for (int subgraph = 0; subgraph < model.graphs.size(); ++subgraph) {
     const Graph& graph = model.graphs[subgraph];
-    DELCHECK_ASSIGN_OR_RETURN(const auto periods, TensorPeriods(graph, subgraph, clock));
+    const std::vector<bool> workspaces = FindWorkspaces(graph, next_offset);
+    DELCHECK_ASSIGN_OR_RETURN(const auto periods,
+                              TensorPeriods(graph, subgraph, clock, next_offset, workspaces));
     for (int index = 0; index < graph.tensors.size(); ++index) {
       const Tensor& tensor = graph.tensors[index];
       const int32_t offset = *next_offset++;
@@ -213,7 +245,8 @@ absl::Status AddTensors(const Model& model, const Clock& clock,
       if (tensor.is_constant() || usage.size == 0 || period.empty()) continue;
       if (tensor.is_variable && offset < 0) continue;
       buffers.push_back({BufferLifetime::Kind::kTensor, subgraph, index, usage,
-                         offset < 0 ? std::nullopt : std::optional<size_t>(offset)});
+                         offset < 0 ? std::nullopt : std::optional<size_t>(offset),
+                         workspaces[index]});
     }
   }
   return absl::OkStatus();
@@ -256,13 +289,35 @@ std::vector<UsageRecord> UsageRecords(const std::vector<BufferLifetime>& buffers
   return records;
 }
 
+std::vector<BufferLifetime> MergeIntoWorkspace(std::vector<BufferLifetime> buffers) {
+  const auto first = std::find_if(buffers.begin(), buffers.end(),
+                                  [](const BufferLifetime& buffer) { return buffer.is_workspace; });
+  if (first == buffers.end()) return buffers;
+  BufferLifetime whole = *first;
+  whole.offline_offset = 0;
+  std::vector<BufferLifetime> merged = {whole};
+  for (const BufferLifetime& buffer : buffers) {
+    if (!buffer.offline_offset) {
+      merged.push_back(buffer);
+      continue;
+    }
+    UsageRecord& usage = merged.front().usage;
+    usage = {std::max(usage.size, *buffer.offline_offset + buffer.usage.size),
+             std::min(usage.first, buffer.usage.first), std::max(usage.last, buffer.usage.last)};
+  }
+  return merged;
+}
+
 std::optional<PlanCheck> CheckOfflinePlan(const std::vector<BufferLifetime>& buffers) {
   std::vector<UsageRecord> records;
   std::vector<std::string> names;
   OffsetAssignment plan;
+  // Each workspace gets a time of its own. There it overlaps nothing, and still bounds the size.
+  int time_apart = -1;
   for (const BufferLifetime& buffer : buffers) {
     if (!buffer.offline_offset) continue;
     records.push_back(buffer.usage);
+    if (buffer.is_workspace) records.back().first = records.back().last = time_apart--;
     names.push_back(BufferName(buffer));
     plan.offsets.push_back(*buffer.offline_offset);
     const size_t end = AlignUp(*buffer.offline_offset + buffer.usage.size, kOfflineAlignment);

@@ -40,6 +40,9 @@ struct BufferLifetime {
   int index = 0;  // Of the tensor in its subgraph, or of the scratch request.
   UsageRecord usage;
   std::optional<size_t> offline_offset;
+  // The scratch tensor of a network that a compiler such as Vela has turned into one custom node:
+  // it has an offline offset, and nothing writes it. The compiler lays other tensors inside it.
+  bool is_workspace = false;
 
   bool is_tensor() const { return kind == Kind::kTensor; }
 };
@@ -57,7 +60,12 @@ absl::StatusOr<std::vector<BufferLifetime>> FindLifetimes(
 
 std::vector<UsageRecord> UsageRecords(const std::vector<BufferLifetime>& buffers);
 
-// Checks the buffers that have offline offsets against each other. Nothing if there are none.
+// A compiled node has the offline offsets built in, so they can only move together. If there is a
+// workspace, it takes the place of all buffers that have one, and spans their bytes and times.
+std::vector<BufferLifetime> MergeIntoWorkspace(std::vector<BufferLifetime> buffers);
+
+// Checks the buffers that have offline offsets against each other. Any of them may overlap a
+// workspace. Nothing if there are none.
 std::optional<PlanCheck> CheckOfflinePlan(const std::vector<BufferLifetime>& buffers);
 
 // Where there are offline offsets they are kept, and the other buffers go round them greedily by
