@@ -28,7 +28,7 @@ namespace {
 constexpr absl::string_view kMagic = "\x93NUMPY";
 constexpr size_t kDataAlignment = 64;
 
-constexpr std::array<std::pair<TfLiteType, const char*>, 14> kTypeCodes = {{
+constexpr std::array<std::pair<TfLiteType, const char*>, 15> kTypeCodes = {{
     {kTfLiteBool, "b1"},
     {kTfLiteInt8, "i1"},
     {kTfLiteInt16, "i2"},
@@ -39,6 +39,7 @@ constexpr std::array<std::pair<TfLiteType, const char*>, 14> kTypeCodes = {{
     {kTfLiteUInt32, "u4"},
     {kTfLiteUInt64, "u8"},
     {kTfLiteFloat16, "f2"},
+    {kTfLiteBFloat16, "V2"},  // As NumPy saves an array of ml_dtypes.bfloat16.
     {kTfLiteFloat32, "f4"},
     {kTfLiteFloat64, "f8"},
     {kTfLiteComplex64, "c8"},

@@ -33,6 +33,14 @@ TEST(Npy, ReadsWhatItWrites) {
   EXPECT_EQ(ErrorOf(SerializeNpy(MakeArray(kTfLiteInt4, {1}, {1}))), "NumPy has no type int4");
 }
 
+TEST(Npy, KeepsBfloat16AsTwoRawBytes) {
+  const Array array = MakeArray(kTfLiteBFloat16, {2}, {1, -2});
+  const Bytes file = SerializeNpy(array).value();
+  EXPECT_THAT(std::string(file.begin(), file.end()), testing::HasSubstr("'descr': '<V2'"));
+  EXPECT_EQ(Bytes(file.end() - 4, file.end()), (Bytes{0x80, 0x3F, 0x00, 0xC0}));
+  EXPECT_EQ(ParseNpy(file).value(), array);
+}
+
 TEST(Npy, ReadsOtherWritersHeaders) {
   const Bytes file =
       NpyFile(R"({"shape":(2L,2L),"fortran_order":True,"descr":">i2"})", {0, 1, 0, 3, 0, 2, 1, 0});
