@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "interpreter_shim/kernels/channels.h"
+#include "interpreter_shim/kernels/ignored_activation.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
@@ -168,7 +169,10 @@ absl::StatusOr<std::vector<Result>> Compute(const Call& call) {
     const Operand* state = call.optional_input(position);
     results.emplace_back().values.resize(state == nullptr ? 0 : ElementCount(state->shape));
   }
-  DELCHECK_RETURN_IF_ERROR(WithOperatorName(call, kernel->compute(call, results)));
+  const absl::Status status = IgnoredActivation(call) == kTfLiteActNone
+                                  ? kernel->compute(call, results)
+                                  : ComputeIgnoringActivation(*kernel, call, results);
+  DELCHECK_RETURN_IF_ERROR(WithOperatorName(call, status));
   return results;
 }
 

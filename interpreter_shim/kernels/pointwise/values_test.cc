@@ -1,4 +1,5 @@
 // What the pointwise kernels compute, what they refuse, and which versions they ask for.
+#include <utility>
 #include <vector>
 
 #include "gmock/gmock.h"
@@ -19,6 +20,22 @@ void ExpectValues(const Trial& trial, const std::vector<double>& expected) {
   SCOPED_TRACE(OperatorName(trial.op));
   ASSERT_OK_AND_ASSIGN(const Expectation expectation, trial.Expect());
   EXPECT_THAT(expectation.exact, Pointwise(DoubleNear(1e-6), expected));
+}
+
+TEST(PointwiseValues, AFusedCurveIsIgnoredButADelegateMayApplyIt) {
+  const std::vector<Operand> inputs = {Floats({1.5, -2.25}), Floats({0.5, 2})};
+  const std::pair<TfLiteFusedActivation, std::vector<float>> activations[] = {
+      {kTfLiteActTanh, {0.9640276f, -0.24491866f}}, {kTfLiteActSignBit, {0, 1}}};
+  for (const auto& [activation, applied] : activations) {
+    const Trial trial = {kTfLiteBuiltinAdd, inputs, {}, TfLiteAddParams{activation}};
+    ExpectValues(trial, {2, -0.25});
+    const Expectation expectation = trial.Expect().value();
+    for (size_t i = 0; i < applied.size(); ++i) {
+      EXPECT_TRUE(expectation.Accepts(i, expectation.exact[i]));
+      EXPECT_TRUE(expectation.Accepts(i, applied[i]));
+      EXPECT_FALSE(expectation.Accepts(i, 5));
+    }
+  }
 }
 
 TEST(PointwiseValues, Algebra) {
@@ -145,7 +162,7 @@ TEST(PointwiseRefusals, MalformedNodes) {
   ExpectRefusal({kTfLiteBuiltinAdd, {two, three}}, "broadcast");
   ExpectRefusal({kTfLiteBuiltinAdd, {two, Int32s({1, 2})}}, "differ in type: float32 and int32");
   ExpectRefusal({kTfLiteBuiltinAdd, {two, two}, {kTfLiteInt32}}, "the output");
-  ExpectRefusal({kTfLiteBuiltinAdd, {two, two}, {}, TfLiteAddParams{kTfLiteActTanh}}, "clamp");
+  ExpectRefusal({kTfLiteBuiltinAdd, {two, two}, {}, TfLiteAddParams{kTfLiteActSigmoid}}, "clamp");
   ExpectRefusal({kTfLiteBuiltinAddN, {two, Floats({1})}}, "differ in shape");
   ExpectRefusal({kTfLiteBuiltinTanh, {Int32s({1})}, {kTfLiteInt32}}, "plain int32");
   ExpectRefusal({kTfLiteBuiltinPrelu, {Floats({1}), two}}, "alpha is larger");
