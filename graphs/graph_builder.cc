@@ -19,8 +19,9 @@
 namespace delcheck {
 namespace {
 
-// A version rule sees dense operands only. This is the converter's for sparse weights.
-constexpr int kSparseFullyConnectedVersion = 8;
+// A version rule sees dense operands only. Sparse weights make a FULLY_CONNECTED version 8, unless
+// it has one of the forms from version 11 on.
+int WithSparseWeights(int version) { return version >= 11 ? version : 8; }
 
 }  // namespace
 
@@ -81,7 +82,8 @@ class GraphBuilder::State {
     }
     const bool sparse_weights = node.op == kTfLiteBuiltinFullyConnected &&
                                 graph_.tensors[node.inputs[1]].sparsity.has_value();
-    node.version = sparse_weights ? kSparseFullyConnectedVersion : OperatorVersion(calls.front());
+    node.version = OperatorVersion(calls.front());
+    if (sparse_weights) node.version = WithSparseWeights(node.version);
     return graph_.nodes.emplace_back(std::move(node)).outputs;
   }
 

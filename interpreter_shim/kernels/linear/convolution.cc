@@ -192,11 +192,6 @@ absl::Status ConvolveTransposed3d(const Call& call, std::vector<Result>& results
   return FuseActivation(convolution.activation, results[0]);
 }
 
-// To the converter, the single scale of a filter with one channel is per channel too.
-bool HasChannelScales(const WeightedOperands& operands) {
-  return operands.weights.quantization.scales.size() == static_cast<size_t>(operands.channels());
-}
-
 int Conv2dVersion(const Call& call) {
   const WeightedOperands operands = ForwardOperands(call, 0);
   if (HasTypes(operands, kTfLiteInt16, kTfLiteInt8)) return 8;
@@ -216,9 +211,9 @@ int DepthwiseVersion(const Call& call) {
   return params.dilation_height_factor != 1 || params.dilation_width_factor != 1 ? 2 : 1;
 }
 
+// The converter never writes 5: it looks for int16 in the operand that holds the output's shape.
 int TransposeConvVersion(const Call& call) {
   const WeightedOperands operands = TransposedOperands(call, 0);
-  if (HasTypes(operands, kTfLiteInt16, kTfLiteInt8)) return 5;
   if (call.options.As<TfLiteTransposeConvParams>().activation != kTfLiteActNone) return 4;
   if (operands.bias != nullptr) return 3;
   return operands.weights.type == kTfLiteInt8 ? 2 : 1;

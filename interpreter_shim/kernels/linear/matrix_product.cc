@@ -58,7 +58,7 @@ int FullyConnectedVersion(const Call& call) {
   const WeightedOperands operands = FullyConnectedOperands(call);
   const bool dynamic_range = HasTypes(operands, kTfLiteFloat32, kTfLiteInt8);
   if (HasTypes(operands, kTfLiteInt16, kTfLiteInt4)) return 13;
-  if (dynamic_range && operands.weights.quantization.per_channel()) return 12;
+  if (dynamic_range && HasChannelScales(operands)) return 12;
   if (HasTypes(operands, kTfLiteInt16, kTfLiteInt8)) return 11;
   if (HasTypes(operands, kTfLiteInt16, kTfLiteInt16)) return 7;
   if (call.inputs.size() == 2) return 6;

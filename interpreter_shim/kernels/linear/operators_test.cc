@@ -183,6 +183,17 @@ TEST(LinearOperators, CarryTheConvertersVersions) {
   EXPECT_EQ(version(dense), 5);
   dense.inputs.pop_back();
   EXPECT_EQ(version(dense), 6);
+  EXPECT_EQ(version(Dense(Filled({2}, 1), Quantized(kTfLiteInt8, {1, 2}, 1, {1, 1}), false)), 12);
+  EXPECT_EQ(version(Dense(Filled({1}, 1), Quantized(kTfLiteInt8, {2, 1}, 1, {1, 1}), false)), 3);
+
+  TestNode wide = {kTfLiteBuiltinTransposeConv,
+                   {},
+                   {Int32s({1, 1, 1, 2}), int8, Quantized(kTfLiteInt16, {1, 1, 1, 1}, 1, {1})}};
+  EXPECT_EQ(version(wide), 2);
+  wide.inputs.emplace_back(Quantized(kTfLiteInt64, {2}, 1, {0, 0}));
+  EXPECT_EQ(version(wide), 3);
+  wide.options = TfLiteTransposeConvParams{kTfLitePaddingSame, 1, 1, kTfLiteActRelu};
+  EXPECT_EQ(version(wide), 4);
 }
 
 }  // namespace

@@ -56,4 +56,9 @@ inline bool HasTypes(const WeightedOperands& operands, TfLiteType input, TfLiteT
   return operands.input.type == input && operands.weights.type == weights;
 }
 
+// To the converter, the single scale of weights with one channel is per channel too.
+inline bool HasChannelScales(const WeightedOperands& operands) {
+  return operands.weights.quantization.scales.size() == static_cast<size_t>(operands.channels());
+}
+
 }  // namespace delcheck
