@@ -40,6 +40,7 @@ void IgnoreAlignCorners(NodeRun& run) {
   EditOptions<TfLiteResizeBilinearParams>(run, [](auto& params) { params.align_corners = false; });
 }
 
+// Only a dynamic delegate meets a negative axis: the CPU kernel's `prepare` makes it positive.
 void CountPackAxisFromInputRank(NodeRun& run) {
   if (!Is(run.step, {kTfLiteBuiltinPack})) return;
   EditOptions<TfLitePackParams>(run, [&](auto& params) {
@@ -237,8 +238,13 @@ std::vector<FakeFault> OperatorFaults() {
        "numeric/BATCH_MATMUL/*", "BATCH_MATMUL with adj_y reads its second operand untransposed."},
       {"ignores-align-corners", Make<RewritesCall<IgnoreAlignCorners>>, Class::kOptions, kValue,
        "numeric/RESIZE_BILINEAR/*", "RESIZE_BILINEAR ignores align_corners."},
-      {"pack-axis-off-by-one", Make<RewritesCall<CountPackAxisFromInputRank>>, Class::kOptions,
-       kValue, "numeric/PACK/*", "PACK counts a negative axis from the input's rank."},
+      {"pack-axis-off-by-one",
+       Make<RewritesCall<CountPackAxisFromInputRank>>,
+       Class::kOptions,
+       kValue,
+       "numeric/PACK/*",
+       "PACK counts a negative axis from the input's rank.",
+       {"flags=dynamic"}},
       {"negative-slice-begin", Make<RewritesCall<ClampNegativeSliceBegin>>, Class::kOptions, kValue,
        "numeric/STRIDED_SLICE/*", "STRIDED_SLICE takes a negative begin for 0."},
       {"ignores-beta", Make<RewritesCall<IgnoreSoftmaxBeta>>, Class::kOptions, kValue,

@@ -39,6 +39,7 @@ absl::StatusOr<Rules> Judge(const OperatorCase& definition, const FakeOptions& o
   if (!applied || interpreter->node(interpreter->execution_plan().back())->delegate == nullptr) {
     return absl::UnimplementedError("not claimed");
   }
+  if (interpreter->AllocateTensors() != kTfLiteOk) return Rules{interpreter->last_error()};
   const Arithmetic arithmetic;
   NumericJudge judge(sample.model, arithmetic);
   Rules rules;

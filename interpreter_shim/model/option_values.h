@@ -1,6 +1,7 @@
 // Options field by field, for code that treats all operators alike.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace delcheck {
 struct OptionValue {
   double number = 0;
   std::vector<double> list;
-  std::string text;
+  std::optional<std::string> text;  // Nothing for a null pointer, which a file leaves out.
 };
 
 // One value for each field of LayoutOf(op), in order.

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <memory>
+#include <new>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -14,6 +15,10 @@
 
 namespace delcheck {
 namespace {
+
+// A later runtime adds fields at the end of a struct, and its delegates read them. Zero is what
+// they hold for a file that does not set them.
+constexpr size_t kRoomToGrow = 64;
 
 template <typename T>
 T LoadMember(const void* params, size_t offset) {
@@ -29,6 +34,10 @@ void StoreMember(void* params, size_t offset, T value) {
 
 bool IsPointer(const OptionField& field) {
   return field.kind == OptionKind::kString || field.kind == OptionKind::kFloatList;
+}
+
+bool IsNull(const OptionField& field, const void* params) {
+  return LoadMember<const void*>(params, field.offset) == nullptr;
 }
 
 // The bytes that a pointer field points at.
@@ -70,7 +79,7 @@ OptionValue LoadValue(const OptionField& field, const void* params) {
                              LoadMember<int>(params, field.length_offset));
       break;
     case OptionKind::kString:
-      value.text = Pointee(field, params);
+      if (!IsNull(field, params)) value.text = Pointee(field, params);
       break;
   }
   return value;
@@ -101,7 +110,8 @@ void StoreValue(const OptionField& field, const OptionValue& value, void* params
       PointAt(field, pointee, params);
       break;
     case OptionKind::kString:
-      pointee = value.text;
+      if (!value.text) break;
+      pointee = *value.text;
       PointAt(field, pointee, params);
       break;
   }
@@ -113,7 +123,8 @@ bool IsPlain(const OptionField& field, const OptionValue& value) {
   // An enum that was left at 0, where 0 is none of its choices, says nothing.
   const bool unset =
       field.kind == OptionKind::kChoice && value.number == 0 && !FileCode(field.choices, 0);
-  return unset || (value.number == field.plain && value.list.empty() && value.text.empty());
+  return unset ||
+         (value.number == field.plain && value.list.empty() && value.text.value_or("").empty());
 }
 
 // The fewest digits that read back as the same float.
@@ -148,7 +159,7 @@ std::string ValueText(const OptionField& field, const OptionValue& value) {
     case OptionKind::kFloatList:
       return ListText(value.list, FloatText);
     case OptionKind::kString:
-      return WordText(value.text);
+      return WordText(value.text.value_or(""));
     default:
       return IntText(value.number);
   }
@@ -166,20 +177,22 @@ Options Options::FromBuiltinData(TfLiteBuiltinOperator op, const void* builtin_d
   for (const OptionField& field : layout.fields) {
     if (!IsPointer(field)) continue;
     options.strings_.push_back(Pointee(field, options.bytes_.data()));
-    StoreMember<const void*>(options.bytes_.data(), field.offset, nullptr);
+    if (!IsNull(field, options.bytes_.data())) StoreMember(options.bytes_.data(), field.offset, "");
   }
   return options;
 }
 
 void* Options::NewBuiltinData(TfLiteBuiltinOperator op) const {
-  static const std::string nothing;
   const OptionLayout& layout = LayoutOf(op);
   if (layout.struct_size == 0) return nullptr;
-  void* params = std::malloc(layout.struct_size);
+  void* params = std::calloc(1, layout.struct_size + kRoomToGrow);
+  if (params == nullptr) throw std::bad_alloc();
   std::memcpy(params, bytes_.data(), layout.struct_size);
   auto pointee = strings_.begin();
   for (const OptionField& field : layout.fields) {
-    if (IsPointer(field)) PointAt(field, pointee == strings_.end() ? nothing : *pointee++, params);
+    if (!IsPointer(field) || pointee == strings_.end()) continue;
+    if (!IsNull(field, params)) PointAt(field, *pointee, params);
+    ++pointee;
   }
   return params;
 }

@@ -31,7 +31,7 @@ class Options {
   // Copies a node's `builtin_data`, which may be null.
   static Options FromBuiltinData(TfLiteBuiltinOperator op, const void* builtin_data);
 
-  // Pointer fields read as null here; see strings().
+  // Pointer fields read as null or as empty here; see strings().
   template <typename Params>
   Params As() const {
     static_assert(sizeof(Params) <= kCapacity);
@@ -44,7 +44,7 @@ class Options {
   const std::vector<std::string>& strings() const { return strings_; }
 
   // A block from malloc for `builtin_data`, or null where the runtime gives the operator none.
-  // Its pointer fields point into this object.
+  // Zeros follow the struct. Its pointer fields point into this object, or are null.
   void* NewBuiltinData(TfLiteBuiltinOperator op) const;
 
  private:

@@ -65,7 +65,7 @@ TEST(Options, OwnsWhatItsPointersPointAt) {
   const TfLiteBucketizeParams source = {2, boundaries.data()};
   const Options options = Options::FromBuiltinData(kTfLiteBuiltinBucketize, &source);
   boundaries[0] = 0;
-  EXPECT_EQ(options.As<TfLiteBucketizeParams>().boundaries, nullptr);
+  EXPECT_NE(options.As<TfLiteBucketizeParams>().boundaries, boundaries.data());
   EXPECT_EQ(Text(kTfLiteBuiltinBucketize, options), "boundaries=1.5x2.5");
 }
 

@@ -238,7 +238,8 @@ class Reader {
       }
       case OptionKind::kString: {
         DELCHECK_ASSIGN_OR_RETURN(const Bytes text, ReadVector<uint8_t>(table, field.slot));
-        return OptionValue{0, {}, {text.begin(), text.end()}};
+        if (!table.CheckField(flatbuffers::FieldIndexToOffset(field.slot))) return OptionValue();
+        return OptionValue{0, {}, std::string(text.begin(), text.end())};
       }
     }
     return absl::InternalError("unknown kind of option");

@@ -130,7 +130,7 @@ class Writer {
         return builder_.CreateVector(std::vector<float>(value.list.begin(), value.list.end()))
             .Union();
       case OptionKind::kString:
-        return builder_.CreateString(value.text).Union();
+        return value.text ? builder_.CreateString(*value.text).Union() : 0;
       default:
         return 0;
     }

@@ -87,7 +87,8 @@ absl::Status NodeTable::LoadNode(const Node& source) {
   }
   registration.builtin_code = source.op;
   registration.custom_name = custom ? source.custom_name.c_str() : nullptr;
-  registration.version = source.version;
+  // The real runtime's placeholder for an unresolved operator does not take the file's version.
+  registration.version = custom && given == nullptr ? 1 : source.version;
   AddOpaqueTwin(index);
   node.might_have_side_effect = CallsSubgraph(source.op) || TouchesResource(node);
   if (!custom) {

@@ -13,32 +13,13 @@
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/runtime/cpu_kernel.h"
+#include "interpreter_shim/runtime/prepare_rules.h"
 #include "interpreter_shim/runtime/subgraph.h"
 
 namespace delcheck {
 namespace {
 
-bool IsConstant(const TfLiteTensor& tensor) {
-  return tensor.allocation_type == kTfLiteMmapRo || tensor.allocation_type == kTfLitePersistentRo;
-}
-
 bool IsWide(TfLiteType type) { return type == kTfLiteInt64 || type == kTfLiteUInt64; }
-
-bool ReadsOnlyShapes(int op) { return op == kTfLiteBuiltinShape || op == kTfLiteBuiltinRank; }
-
-// The real runtime computes these in `prepare` when their operands are constant.
-bool FoldsConstants(int op) {
-  static constexpr int kFolding[] = {
-      kTfLiteBuiltinBroadcastArgs, kTfLiteBuiltinConcatenation, kTfLiteBuiltinGather,
-      kTfLiteBuiltinMul,           kTfLiteBuiltinRange,         kTfLiteBuiltinReduceProd,
-      kTfLiteBuiltinReshape,       kTfLiteBuiltinStridedSlice,  kTfLiteBuiltinTile};
-  return absl::c_linear_search(kFolding, op);
-}
-
-// It computes these once from a constant, and keeps the output out of the shared arena.
-bool UnpacksWeights(int op) {
-  return op == kTfLiteBuiltinDequantize || op == kTfLiteBuiltinDensify;
-}
 
 // Whether each 64-bit integer of a dense tensor came through as a double unchanged.
 bool LoadedExactly(const TfLiteTensor& tensor, const Operand& operand) {
@@ -74,14 +55,14 @@ class ReferenceKernel : public CpuKernel {
 
   TfLiteStatus Prepare(Subgraph& graph, TfLiteNode& node) override {
     DELCHECK_RETURN_IF_FAILED(graph.host().Report(PrepareOutputs(graph, node)));
-    return turns_dynamic_ ? kTfLiteOutputShapeNotKnown : kTfLiteOk;
+    return plan_ == OutputPlan::kDynamicOnceRun ? kTfLiteOutputShapeNotKnown : kTfLiteOk;
   }
 
   TfLiteStatus Invoke(Subgraph& graph, TfLiteNode& node) override {
     if (output_is_final_) return kTfLiteOk;
-    if (turns_dynamic_) MakeOutputsDynamic(graph.tensors(), node);
+    if (plan_ == OutputPlan::kDynamicOnceRun) MakeOutputsDynamic(graph.tensors(), node);
     DELCHECK_RETURN_IF_FAILED(graph.host().Report(Run(graph, node)));
-    output_is_final_ = unpacks_constant_;
+    output_is_final_ = plan_ == OutputPlan::kUnpackedOnce;
     if (output_is_final_) constants_.clear();
     return kTfLiteOk;
   }
@@ -103,34 +84,27 @@ class ReferenceKernel : public CpuKernel {
     return absl::c_linear_search(kernel_.shape_inputs, position);
   }
 
-  absl::Status PrepareOutputs(Subgraph& graph, const TfLiteNode& node) {
+  absl::Status PrepareOutputs(Subgraph& graph, TfLiteNode& node) {
     TensorTable& tensors = graph.tensors();
     DELCHECK_RETURN_IF_ERROR(CheckIndices(tensors, node));
-    bool all_constant = true;
-    bool shapes_known = true;
-    for (int i = 0; i < node.inputs->size; ++i) {
-      const int input = node.inputs->data[i];
-      if (input == kTfLiteOptionalTensor || IsConstant(tensors[input])) continue;
-      all_constant = false;
-      shapes_known &= !DecidesShape(i);
-    }
-    const bool folds = ReadsOnlyShapes(kernel_.op) || (all_constant && FoldsConstants(kernel_.op));
-    unpacks_constant_ = UnpacksWeights(kernel_.op) && node.inputs->size == 1 && all_constant &&
-                        tensors.contains(node.inputs->data[0]) &&
-                        tensors[node.inputs->data[0]].allocation_type == kTfLiteMmapRo;
+    RewriteAsPrepared(kernel_.op, tensors, node);
+    plan_ = PlanOutputs(kernel_, tensors, node);
     output_is_final_ = false;
-
-    turns_dynamic_ = !shapes_known && kernel_.op == kTfLiteBuiltinReshape;
-    if (!shapes_known && !turns_dynamic_) MakeOutputsDynamic(tensors, node);
-    for (const int output : View(node.outputs)) {
-      if (folds) tensors.SetAllocationType(tensors[output], kTfLitePersistentRo);
-      if (unpacks_constant_) tensors.MakePersistent(tensors[output]);
+    if (plan_ == OutputPlan::kDynamic) MakeOutputsDynamic(tensors, node);
+    if (plan_ == OutputPlan::kDynamic || plan_ == OutputPlan::kDynamicOnceRun ||
+        plan_ == OutputPlan::kAsDeclared) {
+      return absl::OkStatus();
     }
-    if (!shapes_known) return absl::OkStatus();
     BoundCall call;
     DELCHECK_RETURN_IF_ERROR(Bind(graph, node, Values::kOfShapeInputs, call));
+    if (plan_ == OutputPlan::kFolded && !IsSmallEnoughToFold(call)) plan_ = OutputPlan::kResized;
+    for (const int output : View(node.outputs)) {
+      if (plan_ == OutputPlan::kFolded)
+        tensors.SetAllocationType(tensors[output], kTfLitePersistentRo);
+      if (plan_ == OutputPlan::kUnpackedOnce) tensors.MakePersistent(tensors[output]);
+    }
     DELCHECK_RETURN_IF_ERROR(ResizeOutputs(graph, node, call));
-    if (!folds) return absl::OkStatus();
+    if (plan_ != OutputPlan::kFolded) return absl::OkStatus();
     DELCHECK_RETURN_IF_ERROR(Run(graph, node));
     output_is_final_ = true;
     return absl::OkStatus();
@@ -168,19 +142,32 @@ class ReferenceKernel : public CpuKernel {
       const int input = node.inputs->data[i];
       if (input == kTfLiteOptionalTensor) continue;
       const TfLiteTensor& tensor = tensors[input];
-      const bool wanted =
-          DecidesShape(i) || (values == Values::kOfAllInputs && !ReadsOnlyShapes(kernel_.op));
+      const bool wanted = values == Values::kOfAllInputs
+                              ? !ReadsOnlyShapes(kernel_.op)
+                              : DecidesShape(i) && IsKnownInPrepare(tensor);
       if (wanted && (tensor.data.raw != nullptr || !DecidesShape(i))) {
         DELCHECK_ASSIGN_OR_RETURN(call.inputs[i],
                                   LoadValues(tensor, input, i, budget, call.loaded[i]));
       } else {
-        call.loaded[i] = LoadOperand(FormatOf(tensor), nullptr, IsConstant(tensor));
+        call.loaded[i] = LoadOperand(FormatOf(tensor), nullptr, IsKnownInPrepare(tensor));
         call.inputs[i] = &call.loaded[i];
       }
     }
+    if (values == Values::kOfShapeInputs) StandInForBegin(call);
     for (const int output : View(node.outputs)) call.outputs.push_back(FormatOf(tensors[output]));
     DELCHECK_RETURN_IF_ERROR(InferShapes(call));
     return budget.SpendOn(call);
+  }
+
+  // Where the ends of a STRIDED_SLICE are offsets, every begin gives the same shape. The first
+  // element in the direction of the stride leaves the most room.
+  static void StandInForBegin(BoundCall& call) {
+    if (call.op != kTfLiteBuiltinStridedSlice) return;
+    const Operand* begin = call.optional_input(1);
+    const Operand* strides = call.optional_input(3);
+    if (begin == nullptr || begin->is_constant || strides == nullptr) return;
+    for (const double stride : strides->values)
+      call.loaded[1].values.push_back(stride < 0 ? -1 : 0);
   }
 
   // Decodes a model's constant once, and any other tensor into `scratch`.
@@ -254,8 +241,7 @@ class ReferenceKernel : public CpuKernel {
 
   const Kernel& kernel_;
   std::vector<DecodedConstant> constants_;  // By operand position.
-  bool unpacks_constant_ = false;
-  bool turns_dynamic_ = false;    // The real RESHAPE makes its output Dynamic only when it runs.
+  OutputPlan plan_ = OutputPlan::kResized;
   bool output_is_final_ = false;  // Until the next `prepare`.
 };
 

@@ -1,6 +1,7 @@
 #include "interpreter_shim/runtime/tensor_table.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
@@ -26,6 +27,16 @@ constexpr size_t kConstantAlignment = 16;
 
 // Far above any real graph, and far below where the count of rows would overflow.
 constexpr int kMaxTensors = 16 * kMaxNodes;
+
+// A constant's `allocation` is the C++ object that holds the model's file. Delegates read its kind,
+// to learn whether there is a file descriptor behind it.
+struct AllocationDecoy {
+  const void* virtual_table = nullptr;
+  const void* error_reporter = nullptr;
+  int kind = 2;  // A buffer in memory.
+  std::array<const void*, 8> room = {};
+};
+constexpr AllocationDecoy kAllocationDecoy;
 
 template <typename T>
 T* NewZeroed(size_t bytes = sizeof(T)) {
@@ -54,7 +65,7 @@ void SetQuantization(TfLiteTensor& tensor, const Quantization& source) {
 TfLiteSparsity* NewSparsity(const Sparsity& source) {
   auto* sparsity = NewZeroed<TfLiteSparsity>();
   sparsity->traversal_order = MakeIntArray(source.traversal_order).release();
-  if (!source.block_map.empty()) sparsity->block_map = MakeIntArray(source.block_map).release();
+  sparsity->block_map = MakeIntArray(source.block_map).release();
   sparsity->dim_metadata = NewZeroed<TfLiteDimensionMetadata>(source.dimensions.size() *
                                                               sizeof(TfLiteDimensionMetadata));
   for (const SparseDimension& dimension : source.dimensions) {
@@ -131,6 +142,7 @@ TfLiteStatus TensorTable::Describe(int index, const Tensor& source) {
   tensor.dims = MakeIntArray(source.shape).release();
   tensor.is_variable = source.is_variable;
   tensor.data.raw = nullptr;
+  tensor.allocation = nullptr;
   SetQuantization(tensor, source.quantization);
   if (source.is_constant()) {
     if (source.sparsity) tensor.sparsity = NewSparsity(*source.sparsity);
@@ -277,6 +289,7 @@ TfLiteStatus TensorTable::LendConstant(TfLiteTensor& tensor,
     host_.allocator.Seal(block.get());
   }
   tensor.allocation_type = kTfLiteMmapRo;
+  tensor.allocation = &kAllocationDecoy;
   tensor.data.raw = block.get();
   tensor.bytes = data->size();
   return kTfLiteOk;
