@@ -13,7 +13,9 @@ add_test(NAME scripts_check_type_names_test
          COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/scripts/check_type_names_test.py)
 
 delcheck_plugin(delcheck_tracing SOURCES fidelity/tracing_plugin.cc PRIVATE absl::strings)
-add_dependencies(tests_fidelity_test delcheck_tracing)
+delcheck_plugin(delcheck_survey SOURCES fidelity/survey_plugin.cc
+                PRIVATE delcheck::interpreter_shim)
+add_dependencies(tests_fidelity_test delcheck_survey delcheck_tracing)
 target_link_libraries(tests_fidelity_test PRIVATE ${CMAKE_DL_LIBS})
 
 delcheck_plugin(delcheck_unruly SOURCES end_to_end/unruly_plugin.cc PRIVATE Threads::Threads)

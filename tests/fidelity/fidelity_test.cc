@@ -1,7 +1,5 @@
 // Can a delegate tell the shim from the real runtime? Both play the same seeded scenarios with the
 // tracing plugin, and the traces must agree line for line.
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <functional>
 #include <iostream>
@@ -16,12 +14,12 @@
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
 #include "interpreter_shim/abi/int_array.h"
-#include "interpreter_shim/abi/plugin.h"
 #include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/model/files.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "nlohmann/json.hpp"
 #include "tests/fidelity/scenario_test_util.h"
+#include "tests/fidelity/trace_test_util.h"
 #include "tests/support/command.h"
 #include "tests/support/environment.h"
 #include "tests/support/status.h"
@@ -43,31 +41,16 @@ bool IsSetAside(int seed) {
   return kSetAside.count(seed) > 0;
 }
 
-std::string TracerPath() { return PluginPath("delcheck_tracing"); }
-
-template <typename Function>
-Function& FromPlugin(const char* name) {
-  static void* const plugin = dlopen(TracerPath().c_str(), RTLD_NOW | RTLD_LOCAL);
-  return *reinterpret_cast<Function*>(dlsym(plugin, name));
-}
-
-std::string TakeTrace() {
-  return FromPlugin<decltype(delcheck_take_trace)>("delcheck_take_trace")();
+const TracingPlugin& Tracer() {
+  static const TracingPlugin plugin("delcheck_tracing");
+  return plugin;
 }
 
 DelegatePtr NewTracer(const TracerConfig& config) {
-  std::vector<std::string> texts;
-  std::vector<const char*> keys;
-  std::vector<const char*> values;
-  texts.reserve(kTracerOptions.size());
-  for (const auto& [name, field] : kTracerOptions) {
-    keys.push_back(name);
-    values.push_back(texts.emplace_back(std::to_string(config.*field)).c_str());
-  }
-  auto& create =
-      FromPlugin<decltype(tflite_plugin_create_delegate)>("tflite_plugin_create_delegate");
-  return {create(keys.data(), values.data(), keys.size(), nullptr),
-          &FromPlugin<decltype(tflite_plugin_destroy_delegate)>("tflite_plugin_destroy_delegate")};
+  std::vector<std::pair<const char*, int>> options;
+  options.reserve(kTracerOptions.size());
+  for (const auto& [name, field] : kTracerOptions) options.emplace_back(name, config.*field);
+  return Tracer().NewDelegate(options);
 }
 
 // The functions from here to TraceOnShim mirror those of trace_litert.py.
@@ -135,10 +118,10 @@ std::string TraceOnShim(const Scenario& scenario, const Tweak& tweak = nullptr) 
   std::string trace;
   for (const ScenarioStep& step : scenario.steps) {
     const std::string result = TakeStep(**interpreter, delegates, step);
-    absl::StrAppend(&trace, "> ", step.action, "\n", TakeTrace(), result, "\n");
+    absl::StrAppend(&trace, "> ", step.action, "\n", Tracer().TakeTrace(), result, "\n");
   }
   interpreter->reset();
-  return absl::StrCat(trace, "> destroy\n", TakeTrace());
+  return absl::StrCat(trace, "> destroy\n", Tracer().TakeTrace());
 }
 
 nlohmann::json Describe(const Scenario& scenario, const std::string& stem) {
@@ -175,7 +158,7 @@ absl::StatusOr<Traces> TraceInLiteRt() {
   }
   DELCHECK_RETURN_IF_ERROR(WriteFile(dir / "scenarios.json", scenarios.dump()));
   const std::string log = RunProgram({LiteRtPython(), SourcePath("tests/fidelity/trace_litert.py"),
-                                      TracerPath(), dir / "scenarios.json"})
+                                      Tracer().path(), dir / "scenarios.json"})
                               .err;
   for (auto& [seed, trace] : traces) {
     trace = ReadText(dir / absl::StrCat(seed, ".txt"));
@@ -185,23 +168,6 @@ absl::StatusOr<Traces> TraceInLiteRt() {
         absl::StrCat("the real runtime stopped at seed ", seed, ":\n", tail));
   }
   return traces;
-}
-
-// The first line that differs, under the step and the call that it belongs to.
-std::string FirstDifference(const std::string& real, const std::string& shim) {
-  std::vector<std::string> real_lines = absl::StrSplit(real + "(end)", '\n');
-  std::vector<std::string> shim_lines = absl::StrSplit(shim + "(end)", '\n');
-  std::string step;
-  std::string call;
-  size_t line = 0;
-  for (; line + 1 < std::min(real_lines.size(), shim_lines.size()) &&
-         real_lines[line] == shim_lines[line];
-       ++line) {
-    if (!absl::StartsWith(real_lines[line], " ")) call = real_lines[line];
-    if (absl::StartsWith(real_lines[line], ">")) step = real_lines[line];
-  }
-  return absl::StrCat("line ", line + 1, ", ", step, ", ", call, "\n  real: ", real_lines[line],
-                      "\n  shim: ", shim_lines[line]);
 }
 
 class FidelityTest : public testing::Test {

@@ -34,6 +34,9 @@ struct TracerConfig {
 
 inline constexpr int kClaimBits = 30;
 
+// Starts a line that gives the size of a block. The shim's may be larger than the real one.
+inline constexpr char kRoomLine[] = "  room ";
+
 inline constexpr std::array<std::pair<const char*, int TracerConfig::*>, 6> kTracerOptions = {{
     {"id", &TracerConfig::id},
     {"flags", &TracerConfig::flags},
