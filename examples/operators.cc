@@ -180,6 +180,22 @@ xnn_status LowerLeakyRelu(const Lowering& l) {
                                l.out, kNoFlags);
 }
 
+// With AVX-512, XNNPACK's sigmoid gives NaN for a huge input. Beyond this limit the nearest float
+// is 0 or 1 anyway.
+xnn_status LowerLogistic(const Lowering& l) {
+  if (l.output().type != kTfLiteFloat32) return LowerUnary<xnn_define_sigmoid>(l);
+  constexpr float kLimit = 104;
+  const std::vector<size_t> shape = XnnShape(l.output());
+  uint32_t clamped = XNN_INVALID_VALUE_ID;
+  xnn_status status =
+      xnn_define_tensor_value(l.subgraph, xnn_datatype_fp32, shape.size(), shape.data(),
+                              /*data=*/nullptr, XNN_INVALID_VALUE_ID, kNoFlags, &clamped);
+  if (status != xnn_status_success) return status;
+  status = xnn_define_clamp(l.subgraph, -kLimit, kLimit, l.in[0], clamped, kNoFlags);
+  if (status != xnn_status_success) return status;
+  return xnn_define_sigmoid(l.subgraph, clamped, l.out, kNoFlags);
+}
+
 xnn_status LowerSoftmax(const Lowering& l) {
   if (l.node.params<TfLiteSoftmaxParams>().beta != 1) return kDeclined;
   return xnn_define_softmax(l.subgraph, l.in[0], l.out, kNoFlags);
@@ -234,7 +250,7 @@ constexpr Operator kOperators[] = {
     {kTfLiteBuiltinRelu6, 3, kBoth, Inputs::kOne, LowerRelu<kTfLiteActRelu6>},
     {kTfLiteBuiltinReluN1To1, 1, kBoth, Inputs::kOne, LowerRelu<kTfLiteActReluN1To1>},
     {kTfLiteBuiltinLeakyRelu, 2, kFloat, Inputs::kOne, LowerLeakyRelu},
-    {kTfLiteBuiltinLogistic, 3, kBoth, Inputs::kOne, LowerUnary<xnn_define_sigmoid>},
+    {kTfLiteBuiltinLogistic, 3, kBoth, Inputs::kOne, LowerLogistic},
     {kTfLiteBuiltinHardSwish, 1, kFloat, Inputs::kOne, LowerUnary<xnn_define_hardswish>},
     {kTfLiteBuiltinAbs, 5, kFloat, Inputs::kOne, LowerUnary<xnn_define_abs>},
     {kTfLiteBuiltinNeg, 1, kFloat, Inputs::kOne, LowerUnary<xnn_define_negate>},
@@ -246,6 +262,11 @@ constexpr Operator kOperators[] = {
 };
 
 }  // namespace
+
+std::vector<size_t> XnnShape(const TfLiteTensor& tensor) {
+  if (tensor.dims->size == 0) return {1};  // Some XNNPACK operators read a last dimension unasked.
+  return {tensor.dims->data, tensor.dims->data + tensor.dims->size};
+}
 
 const Operator* FindOperator(int op) {
   for (const Operator& candidate : kOperators) {

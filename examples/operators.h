@@ -4,7 +4,9 @@
 #include <xnnpack.h>
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "host.h"
 
@@ -34,6 +36,8 @@ struct Operator {
   Inputs inputs;
   xnn_status (*lower)(const Lowering&);  // Fails for options that we cannot honour.
 };
+
+std::vector<size_t> XnnShape(const TfLiteTensor& tensor);
 
 // Null for an operator that we do not support.
 const Operator* FindOperator(int op);

@@ -12,8 +12,7 @@ constexpr size_t kMaxValuesPerNode = 4;  // Three inputs and an output.
 // Tells XNNPACK a tensor's type, shape and quantization. `constant` is null for other tensors.
 xnn_status DefineValue(xnn_subgraph_t subgraph, const TfLiteTensor& tensor, const void* constant,
                        uint32_t id, uint32_t flags) {
-  std::vector<size_t> shape(tensor.dims->data, tensor.dims->data + tensor.dims->size);
-  if (shape.empty()) shape = {1};  // Some XNNPACK operators read a last dimension unasked.
+  const std::vector<size_t> shape = XnnShape(tensor);
   if (tensor.type == kTfLiteFloat32) {
     return xnn_define_tensor_value(subgraph, xnn_datatype_fp32, shape.size(), shape.data(),
                                    constant, id, flags, &id);
