@@ -1,9 +1,11 @@
-// The regression suite for a new kernel: all of its operator's cases, under the numeric judge.
+// The regression suite for a new kernel: all of its operator's cases, under the numeric judge and
+// the watcher.
 //
 //   DELCHECK_TEST_KERNEL(MyConv, kTfLiteBuiltinConv2d, *Register_MY_CONV(), {"float32", "int8"});
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <vector>
 
@@ -18,20 +20,36 @@ struct KernelReport {
   int passed = 0;
   // Each line starts with the name of a case.
   std::vector<std::string> declined;  // `init` or `prepare` refused it.
-  std::vector<std::string> warnings;  // It failed, on extreme values.
+  std::vector<std::string> warnings;  // Its result was wrong, on extreme values.
   std::vector<std::string> failures;
+  // What was asked for and not checked, such as a type whose cases were mostly declined.
+  std::vector<std::string> gaps;
+  // With no types named, those of which the kernel took no case.
+  std::vector<std::string> types_left_out;
 };
 
-// `types` holds the type labels of the cases to run, and is empty for all.
+// The cases that a kernel is known to refuse, as globs on their names. Each must match one.
+struct MayRefuse {
+  explicit MayRefuse(std::initializer_list<std::string> patterns) : globs(patterns) {}
+
+  std::vector<std::string> globs;
+};
+
+// `types` holds the type labels that the kernel must handle. If it is empty, they are those of
+// which it takes any case.
 KernelReport RunKernelCases(TfLiteBuiltinOperator op, const TfLiteRegistration& kernel,
                             const std::vector<std::string>& types = {},
                             Level level = Level::kStandard, const Arithmetic& arithmetic = {},
                             uint64_t seed = 1);
+KernelReport RunKernelCases(TfLiteBuiltinOperator op, const TfLiteRegistration& kernel,
+                            const std::vector<std::string>& types, const MayRefuse& may_refuse,
+                            Level level = Level::kStandard, const Arithmetic& arithmetic = {},
+                            uint64_t seed = 1);
 
-// Fails if any case failed, or if none passed.
+// Fails if any case failed, if there is a gap, or if no case passed.
 ::testing::AssertionResult KernelPasses(const KernelReport& report);
 
-// The same as an expectation of the running test, which also prints the counts and the warnings.
+// The same as an expectation of the running test, which also prints what was declined or warned of.
 void ExpectKernelPasses(const KernelReport& report);
 
 }  // namespace delcheck

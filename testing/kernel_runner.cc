@@ -1,5 +1,6 @@
 #include "testing/kernel_runner.h"
 
+#include <mutex>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -7,14 +8,47 @@
 #include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/status_macros.h"
+#include "testing/kernel_watch.h"
 
 namespace delcheck {
 namespace {
 
 constexpr char kCustomName[] = "kernel_under_test";
 
-// The context has no field that could lead a callback to its runner.
-thread_local KernelRunner* running = nullptr;
+// Leads a callback to its runner, for which a context has no field.
+class Owners {
+ public:
+  struct Owner {
+    KernelRunner* runner = nullptr;
+    int subgraph = 0;
+  };
+
+  static Owners& All() {
+    static auto* const owners = new Owners;
+    return *owners;
+  }
+
+  void Add(const TfLiteContext* context, Owner owner) {
+    const std::lock_guard lock(mutex_);
+    owners_[context] = owner;
+  }
+
+  void Remove(const TfLiteContext* context) {
+    const std::lock_guard lock(mutex_);
+    owners_.erase(context);
+  }
+
+  Owner Of(const TfLiteContext* context) {
+    const std::lock_guard lock(mutex_);
+    return owners_.at(context);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<const TfLiteContext*, Owner> owners_;
+};
+
+KernelRunner& RunnerOf(const TfLiteContext* context) { return *Owners::All().Of(context).runner; }
 
 bool HasTensor(const TfLiteContext& context, int index) {
   return index >= 0 && static_cast<size_t>(index) < context.tensors_size;
@@ -22,21 +56,13 @@ bool HasTensor(const TfLiteContext& context, int index) {
 
 }  // namespace
 
-// Lasts as long as a call into the kernel.
-class KernelRunner::Scope {
- public:
-  explicit Scope(KernelRunner* runner) : outer_(std::exchange(running, runner)) {}
-  Scope(const Scope&) = delete;
-  Scope& operator=(const Scope&) = delete;
-  ~Scope() { running = outer_; }
-
- private:
-  KernelRunner* outer_;
-};
-
 KernelRunner::KernelRunner(TfLiteBuiltinOperator op, const TfLiteRegistration& registration,
-                           Model model)
-    : op_(op), registration_(registration), model_(std::move(model)) {}
+                           Model model, bool strict)
+    : op_(op),
+      registration_(registration),
+      model_(std::move(model)),
+      strict_(strict),
+      watch_(std::make_unique<KernelWatch>(strict)) {}
 
 KernelRunner::KernelRunner(TfLiteBuiltinOperator op, const TfLiteRegistration& registration,
                            const std::vector<KernelTensor>& tensors, const std::vector<int>& inputs,
@@ -62,25 +88,41 @@ KernelRunner::KernelRunner(TfLiteBuiltinOperator op, const TfLiteRegistration& r
 }
 
 KernelRunner::~KernelRunner() {
-  const Scope scope(this);
+  if (interpreter_ == nullptr) return;
   for (void* user_data : user_data_) {
     if (registration_.free != nullptr) registration_.free(interpreter_->context(), user_data);
   }
+  for (int i = 0; i < interpreter_->subgraphs_size(); ++i) {
+    Owners::All().Remove(interpreter_->context(i));
+  }
+}
+
+template <DelegateCall::Kind kKind>
+TfLiteStatus KernelRunner::CallWatched(TfLiteContext* context, TfLiteNode* node) {
+  const auto [runner, subgraph] = Owners::All().Of(context);
+  const TfLiteRegistration& kernel = runner->registration_;
+  return runner->watch_->Call(
+      kKind == DelegateCall::Kind::kPrepare ? kernel.prepare : kernel.invoke, kKind, context,
+      subgraph, node);
 }
 
 void KernelRunner::OfferMicroCallbacks(TfLiteContext& context) {
-  context.AllocatePersistentBuffer = [](TfLiteContext*, size_t bytes) {
-    return running->allocator_.AllocatePersistentBuffer(bytes);
+  context.AllocatePersistentBuffer = [](TfLiteContext* self, size_t bytes) -> void* {
+    KernelRunner& runner = RunnerOf(self);
+    if (runner.allocator_.AllocatePersistentBuffer(bytes) == nullptr) return nullptr;
+    return runner.watch_->AllocateBuffer(bytes, RecordingAllocator::kBufferAlignment);
   };
-  context.RequestScratchBufferInArena = [](TfLiteContext*, size_t bytes, int* index) {
-    void* buffer = running->allocator_.AllocateScratchBuffer(bytes);
+  context.RequestScratchBufferInArena = [](TfLiteContext* self, size_t bytes, int* index) {
+    KernelRunner& runner = RunnerOf(self);
+    if (runner.allocator_.AllocateScratchBuffer(bytes) == nullptr) return kTfLiteError;
+    void* buffer = runner.watch_->AllocateBuffer(bytes, RecordingAllocator::kBufferAlignment);
     if (buffer == nullptr) return kTfLiteError;
-    *index = static_cast<int>(running->scratch_buffers_.size());
-    running->scratch_buffers_.push_back(buffer);
+    *index = static_cast<int>(runner.scratch_buffers_.size());
+    runner.scratch_buffers_.push_back(buffer);
     return kTfLiteOk;
   };
-  context.GetScratchBuffer = [](TfLiteContext*, int index) -> void* {
-    const std::vector<void*>& buffers = running->scratch_buffers_;
+  context.GetScratchBuffer = [](TfLiteContext* self, int index) -> void* {
+    const std::vector<void*>& buffers = RunnerOf(self).scratch_buffers_;
     return index >= 0 && static_cast<size_t>(index) < buffers.size() ? buffers[index] : nullptr;
   };
   context.GetTensor = [](const TfLiteContext* self, int index) -> TfLiteTensor* {
@@ -89,7 +131,7 @@ void KernelRunner::OfferMicroCallbacks(TfLiteContext& context) {
   context.GetEvalTensor = [](const TfLiteContext* self, int index) -> TfLiteEvalTensor* {
     if (!HasTensor(*self, index)) return nullptr;
     const TfLiteTensor& tensor = self->tensors[index];
-    return &(running->eval_tensors_[index] = {tensor.data, tensor.dims, tensor.type});
+    return &(RunnerOf(self).eval_tensors_[index] = {tensor.data, tensor.dims, tensor.type});
   };
 }
 
@@ -100,7 +142,11 @@ absl::Status KernelRunner::CreateInterpreter(const std::string& custom_options) 
   TfLiteRegistration kernel = registration_;
   kernel.init = nullptr;
   kernel.free = nullptr;
+  if (kernel.prepare != nullptr) kernel.prepare = CallWatched<DelegateCall::Kind::kPrepare>;
+  if (kernel.invoke != nullptr) kernel.invoke = CallWatched<DelegateCall::Kind::kInvoke>;
   RuntimeOptions options;
+  options.strict = strict_;
+  options.allocator = &watch_->allocator();
   options.layout = TensorLayout::kApart;
   if (op_ != kTfLiteBuiltinCustom) options.builtin_kernels[op_] = kernel;
   for (Graph& graph : model_.graphs) {
@@ -112,6 +158,9 @@ absl::Status KernelRunner::CreateInterpreter(const std::string& custom_options) 
     }
   }
   DELCHECK_ASSIGN_OR_RETURN(interpreter_, Interpreter::Create(model_, options));
+  for (int i = 0; i < interpreter_->subgraphs_size(); ++i) {
+    Owners::All().Add(interpreter_->context(i), {this, i});
+  }
   OfferMicroCallbacks(*interpreter_->context());
   return absl::OkStatus();
 }
@@ -136,7 +185,6 @@ absl::Status KernelRunner::InitKernels() {
 }
 
 TfLiteStatus KernelRunner::InitAndPrepare(const std::string& custom_options) {
-  const Scope scope(this);
   status_ = CreateInterpreter(custom_options);
   if (status_.ok()) status_ = InitKernels();
   if (!status_.ok()) return kTfLiteError;
@@ -151,7 +199,6 @@ TfLiteStatus KernelRunner::InitAndPrepare(const std::string& custom_options) {
 }
 
 TfLiteStatus KernelRunner::Invoke() {
-  const Scope scope(this);
   if (interpreter_ == nullptr) {
     status_.Update(absl::FailedPreconditionError("Invoke needs InitAndPrepare first"));
   }
@@ -166,7 +213,14 @@ std::vector<double> KernelRunner::Values(int tensor) {
 
 std::string KernelRunner::error() const {
   if (!status_.ok() || interpreter_ == nullptr) return std::string(status_.message());
-  return interpreter_->last_error();
+  const std::optional<Finding>& finding = watch_->finding();
+  if (!finding) return interpreter_->last_error();
+  return absl::StrCat(Describe(finding->rule).id, ": ", finding->message);
+}
+
+std::optional<Rule> KernelRunner::broken_rule() const {
+  if (!watch_->finding()) return std::nullopt;
+  return watch_->finding()->rule;
 }
 
 }  // namespace delcheck

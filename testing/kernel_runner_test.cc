@@ -183,7 +183,7 @@ TEST(KernelCases, CatchAWrongValueAndAnUnwrittenOne) {
   EXPECT_THAT(KernelPasses(wrong).message(), HasSubstr("CONV_2D/float32/"));
   const KernelReport unwritten = RunKernelCases(kTfLiteBuiltinRelu, MicroRelu<1>());
   EXPECT_EQ(unwritten.passed, 0);
-  EXPECT_THAT(KernelPasses(unwritten).message(), HasSubstr("numeric.wrong-value"));
+  EXPECT_THAT(KernelPasses(unwritten).message(), HasSubstr("memory.output-unwritten"));
 }
 
 TEST(KernelCases, DecliningEveryCaseIsNoPass) {
