@@ -3,13 +3,14 @@ cmake_policy(VERSION 3.22)
 
 # delcheck_add_tests(<target, path or bundled name> [NAME name]
 #                    [OPTIONS key=value...] [PRECISION name] [ALLOW spec...] [BASELINE file]
-#                    [LEVEL name] [SUITES name...] [SHARDS count] [MODELS file...] [ARGS flag...]
+#                    [LEVEL name] [SUITES name...] [EXCLUDE glob...] [SHARDS count]
+#                    [MODELS file...] [ARGS flag...]
 #                    [RESOURCE_LOCK name...] [LABELS label...] [PROPERTIES name value...])
 #
 # Adds the tests <name>.<suite> and <name>.model.<file's stem>.
 function(delcheck_add_tests delegate)
   set(values NAME PRECISION BASELINE LEVEL SHARDS)
-  set(lists OPTIONS ALLOW SUITES MODELS ARGS RESOURCE_LOCK LABELS PROPERTIES)
+  set(lists OPTIONS ALLOW SUITES EXCLUDE MODELS ARGS RESOURCE_LOCK LABELS PROPERTIES)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "${values}" "${lists}")
   if(DEFINED ARG_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "delcheck_add_tests: unknown argument: ${ARG_UNPARSED_ARGUMENTS}")
@@ -19,7 +20,7 @@ function(delcheck_add_tests delegate)
   if(DEFINED ARG_NAME)
     set(name "${ARG_NAME}")
   endif()
-  foreach(key DELEGATE OPTIONS PRECISION ALLOW BASELINE RESOURCE_LOCK)
+  foreach(key DELEGATE OPTIONS PRECISION ALLOW BASELINE EXCLUDE RESOURCE_LOCK)
     set_property(GLOBAL PROPERTY "DELCHECK_${name}_${key}" "${ARG_${key}}")
   endforeach()
 
@@ -29,21 +30,29 @@ function(delcheck_add_tests delegate)
   endif()
   foreach(suite IN LISTS ARG_SUITES)
     _delcheck_require_one_of(SUITES "${suite}" ${all_suites})
-    _delcheck_add_shards("${name}.${suite}" --suite ${suite})
+    # A run passes although one suite has nothing to check, but not if all have nothing. So a suite
+    # is skipped only beside the numeric one, which then fails.
+    set(may_skip OFF)
+    if("numeric" IN_LIST ARG_SUITES AND NOT suite STREQUAL "numeric")
+      set(may_skip ON)
+    endif()
+    _delcheck_add_shards("${name}.${suite}" ${may_skip} --suite ${suite})
   endforeach()
   _delcheck_add_models("${name}")
 endfunction()
 
 # delcheck_add_pair_tests(<delegate> <delegate>...
-#                         [BASELINE file] [LEVEL name] [SHARDS count] [ARGS flag...]
+#                         [BASELINE file] [LEVEL name] [EXCLUDE glob...] [SHARDS count]
+#                         [ARGS flag...]
 #                         [RESOURCE_LOCK name...] [LABELS label...] [PROPERTIES name value...])
 #
 # Adds the test <a>.with.<b> for every ordered pair. A name from delcheck_add_tests brings along
-# that delegate's options, arithmetic, baseline and locks.
+# that delegate's options, arithmetic, baseline, exclusions and locks.
 function(delcheck_add_pair_tests)
   cmake_parse_arguments(PARSE_ARGV 0 ARG "" "BASELINE;LEVEL;SHARDS"
-                        "ARGS;RESOURCE_LOCK;LABELS;PROPERTIES")
+                        "EXCLUDE;ARGS;RESOURCE_LOCK;LABELS;PROPERTIES")
   _delcheck_tidy_arguments()
+  list(REMOVE_DUPLICATES ARG_UNPARSED_ARGUMENTS)
   list(LENGTH ARG_UNPARSED_ARGUMENTS count)
   if(count LESS 2)
     message(FATAL_ERROR "delcheck_add_pair_tests: name at least two delegates")
@@ -71,7 +80,7 @@ function(_delcheck_add_models name)
       cmake_path(GET folder FILENAME folder)
       string(PREPEND title "${folder}.")
     endif()
-    _delcheck_add_test("${name}.model.${title}" --model "${model}" --only-models)
+    _delcheck_add_run("${name}.model.${title}" --model "${model}" --only-models)
   endforeach()
 endfunction()
 
@@ -83,6 +92,7 @@ function(_delcheck_add_pair subject partner)
   if(NOT DEFINED ARG_BASELINE)
     set(ARG_BASELINE "${subject_BASELINE}")
   endif()
+  list(APPEND ARG_EXCLUDE ${subject_EXCLUDE})
   list(APPEND ARG_RESOURCE_LOCK ${subject_RESOURCE_LOCK} ${partner_RESOURCE_LOCK})
 
   # Both delegates compute the result, so it is held to the looser arithmetic.
@@ -95,14 +105,14 @@ function(_delcheck_add_pair subject partner)
 
   list(TRANSFORM partner_OPTIONS PREPEND --with-option=)
   # "none" is the suite's only case if it can make no graph from what the subject claims.
-  _delcheck_add_shards("${subject_NAME}.with.${partner_NAME}"
+  _delcheck_add_shards("${subject_NAME}.with.${partner_NAME}" OFF
                        --with "${partner_DELEGATE}" ${partner_OPTIONS}
                        --filter pairwise/*-partner/* --filter pairwise/none)
 endfunction()
 
 # Sets <prefix>_NAME, <prefix>_DELEGATE and the rest to what delcheck_add_tests was told, if it was.
 function(_delcheck_recall name prefix)
-  foreach(key DELEGATE OPTIONS PRECISION ALLOW BASELINE RESOURCE_LOCK)
+  foreach(key DELEGATE OPTIONS PRECISION ALLOW BASELINE EXCLUDE RESOURCE_LOCK)
     get_property(known_${key} GLOBAL PROPERTY "DELCHECK_${name}_${key}")
     set(${prefix}_${key} "${known_${key}}" PARENT_SCOPE)
   endforeach()
@@ -113,19 +123,36 @@ function(_delcheck_recall name prefix)
   set(${prefix}_NAME "${name}" PARENT_SCOPE)
 endfunction()
 
-function(_delcheck_add_shards test)
+function(_delcheck_add_shards test may_skip)
   if(NOT ARG_SHARDS GREATER 1)
-    _delcheck_add_test("${test}" ${ARGN})
+    set(flags ${ARGN})
+    if(may_skip)
+      list(APPEND flags --may-skip)
+    endif()
+    _delcheck_add_run("${test}" ${flags})
     return()
   endif()
+
+  set(reports "")
   foreach(shard RANGE 1 ${ARG_SHARDS})
-    _delcheck_add_test("${test}.${shard}-of-${ARG_SHARDS}" ${ARGN} --shard ${shard}/${ARG_SHARDS})
+    set(part "${test}.${shard}-of-${ARG_SHARDS}")
+    _delcheck_add_run("${part}" ${ARGN} --shard ${shard}/${ARG_SHARDS} --may-skip)
+    set_property(TEST "${part}" APPEND PROPERTY FIXTURES_SETUP "${test}")
+    list(APPEND reports "${CMAKE_CURRENT_BINARY_DIR}/delcheck-out/${part}/report.json")
   endforeach()
+
+  # No shard can tell whether the others claimed anything, or still fail a baseline's line.
+  _delcheck_add_test("${test}.merged" report ${reports})
+  set_property(TEST "${test}.merged" APPEND PROPERTY FIXTURES_REQUIRED "${test}")
+  if(may_skip)
+    set_property(TEST "${test}.merged" APPEND PROPERTY SKIP_REGULAR_EXPRESSION
+                 "claim[.]nothing" "no case could be run")
+  endif()
 endfunction()
 
-function(_delcheck_add_test test)
+function(_delcheck_add_run test)
   set(flags ${ARGN})
-  foreach(key PRECISION ALLOW BASELINE LEVEL OPTIONS)
+  foreach(key PRECISION ALLOW BASELINE LEVEL EXCLUDE OPTIONS)
     string(TOLOWER --${key} flag)
     string(REPLACE --options --option flag ${flag})
     foreach(value IN LISTS ARG_${key})
@@ -133,6 +160,13 @@ function(_delcheck_add_test test)
     endforeach()
   endforeach()
 
+  # One worker each: ctest decides how many run at once, and a lock then means one process.
+  _delcheck_add_test("${test}" run "${ARG_DELEGATE}" ${flags} --jobs 1 ${ARG_ARGS})
+  set_property(TEST "${test}" APPEND PROPERTY RESOURCE_LOCK ${ARG_RESOURCE_LOCK})
+endfunction()
+
+# Every status but 0 fails the test, except the one that only --may-skip gives.
+function(_delcheck_add_test test)
   get_property(emulator TARGET delcheck::delcheck PROPERTY CROSSCOMPILING_EMULATOR)
   if(NOT CMAKE_CROSSCOMPILING)
     set(emulator "")
@@ -140,14 +174,11 @@ function(_delcheck_add_test test)
     set(emulator ${CMAKE_CROSSCOMPILING_EMULATOR})
   endif()
 
-  # One worker each: ctest decides how many run at once, and a lock then means one process.
   add_test(NAME "${test}"
-           COMMAND ${emulator} $<TARGET_FILE:delcheck::delcheck> run "${ARG_DELEGATE}" ${flags}
-                   --jobs 1 --may-skip --out "${CMAKE_CURRENT_BINARY_DIR}/delcheck-out/${test}"
-                   ${ARG_ARGS})
+           COMMAND ${emulator} $<TARGET_FILE:delcheck::delcheck> ${ARGN}
+                   --out "${CMAKE_CURRENT_BINARY_DIR}/delcheck-out/${test}")
   set_tests_properties("${test}" PROPERTIES SKIP_RETURN_CODE 77 ${ARG_PROPERTIES})
   set_property(TEST "${test}" APPEND PROPERTY LABELS delcheck ${ARG_LABELS})
-  set_property(TEST "${test}" APPEND PROPERTY RESOURCE_LOCK ${ARG_RESOURCE_LOCK})
   if(emulator)
     list(TRANSFORM emulator REPLACE "'" "'\\\\''")
     list(JOIN emulator "' '" words)
@@ -187,6 +218,12 @@ function(_delcheck_locate delegate location_variable name_variable)
 endfunction()
 
 macro(_delcheck_tidy_arguments)
+  # An unset variable, or a glob that found no file, must not quietly take a check away.
+  foreach(key IN LISTS ARG_KEYWORDS_MISSING_VALUES)
+    if(key MATCHES "^(MODELS|BASELINE)$")
+      message(FATAL_ERROR "delcheck: ${key} names no file.")
+    endif()
+  endforeach()
   if(DEFINED ARG_SHARDS AND NOT ARG_SHARDS MATCHES "^[1-9][0-9]*$")
     message(FATAL_ERROR "delcheck: SHARDS takes a number from 1, not '${ARG_SHARDS}'.")
   endif()

@@ -73,6 +73,7 @@ class AddTestsTest(unittest.TestCase):
             delcheck_add_tests(neg NAME stale BASELINE known.txt ${neg})
             delcheck_add_tests(neg NAME crashes OPTIONS does=crash ${neg})
             delcheck_add_tests(neg NAME declines ${add})
+            delcheck_add_tests(neg NAME split SHARDS 2 ${add})
             delcheck_add_tests(neg NAME idle OPTIONS does=claim-nothing SHARDS 2 ${add})
             delcheck_add_tests(neg NAME demanded LEVEL quick SUITES numeric ARGS --op ADD)
             delcheck_add_tests(./libmissing.so ${neg})
@@ -85,9 +86,13 @@ class AddTestsTest(unittest.TestCase):
                 "known.numeric": "passed",
                 "stale.numeric": "failed",
                 "crashes.numeric": "failed",
-                "declines.numeric": "skipped",
+                "declines.numeric": "failed",
+                "split.numeric.1-of-2": "skipped",
+                "split.numeric.2-of-2": "skipped",
+                "split.numeric.merged": "failed",
                 "idle.numeric.1-of-2": "failed",
                 "idle.numeric.2-of-2": "failed",
+                "idle.numeric.merged": "skipped",
                 "demanded.numeric": "failed",
                 "missing.numeric": "failed",
             },
@@ -106,15 +111,38 @@ class AddTestsTest(unittest.TestCase):
             delcheck_add_tests(neg NAME wrong OPTIONS does=miscompute ${models})
         """)
         self.assertEqual(outcomes["right.model.NEG.model"], "passed")
-        self.assertEqual(outcomes["right.model.ADD.model"], "skipped")
+        self.assertEqual(outcomes["right.model.ADD.model"], "failed")
+        self.assertEqual(self.report("right.model.ADD.model")["verdict"], "fail")
         self.assertEqual(outcomes["wrong.model.NEG.model"], "failed")
         self.assertEqual(list(self.report("right.model.NEG.model")["suites"]), ["model"])
 
-    def test_a_suite_with_nothing_to_build_from_is_skipped(self) -> None:
-        outcomes = self.run_tests(
-            "delcheck_add_tests(fake:simple OPTIONS ops=GATHER LEVEL quick SUITES pairwise)"
-        )
-        self.assertEqual(outcomes, {"fake_simple.pairwise": "skipped"})
+    def test_an_empty_suite_is_skipped_only_beside_one_that_checks_something(self) -> None:
+        outcomes = self.run_tests("""
+            set(gather fake:simple OPTIONS ops=GATHER LEVEL quick ARGS --op GATHER)
+            delcheck_add_tests(${gather} NAME alone SUITES pairwise)
+            delcheck_add_tests(${gather} NAME both SUITES numeric pairwise)
+            delcheck_add_tests(${gather} NAME split SUITES numeric pairwise SHARDS 2)
+            delcheck_add_pair_tests(alone neg LEVEL quick)
+        """)
+        expected = {
+            "alone.pairwise": "failed",
+            "alone.with.neg": "failed",
+            "both.numeric": "passed",
+            "both.pairwise": "skipped",
+            "split.numeric.merged": "passed",
+            "split.pairwise.merged": "skipped",
+        }
+        self.assertEqual({name: outcomes[name] for name in expected}, expected)
+
+    def test_a_stale_line_that_spans_shards_fails_their_merge(self) -> None:
+        (self.folder / "known.txt").write_text("format 1\nnumeric.wrong-value numeric/NEG/* Big.\n")
+        outcomes = self.run_tests("""
+            set(neg SUITES numeric SHARDS 2 BASELINE known.txt ARGS --filter numeric/NEG/*)
+            delcheck_add_tests(neg NAME stale ${neg})
+            delcheck_add_tests(neg NAME known OPTIONS does=miscompute ${neg})
+        """)
+        self.assertEqual(outcomes.pop("stale.numeric.merged"), "failed")
+        self.assertEqual(list(outcomes.values()), ["passed"] * 5)
 
     def test_a_pair_blames_the_delegate_that_is_wrong(self) -> None:
         outcomes = self.run_tests("""
@@ -128,10 +156,11 @@ class AddTestsTest(unittest.TestCase):
         tests = self.list_tests("""
             delcheck_add_tests(vendor/libnpu.so.1 OPTIONS "a=1;2" "b=x y" PRECISION fp16
                                ALLOW winograd BASELINE known.txt LEVEL deep SHARDS 2
+                               EXCLUDE */int8/* */PAD/*
                                MODELS models/net.v2.tflite ARGS --timeout 5
                                RESOURCE_LOCK npu0 LABELS npu PROPERTIES TIMEOUT 7)
         """)
-        self.assertEqual(len(tests), 5 * 2 + 1)
+        self.assertEqual(len(tests), 5 * 3 + 1)
         test = tests["npu.fallback.2-of-2"]
         expected = {
             "run": [f"{self.folder}/vendor/libnpu.so.1"],
@@ -141,6 +170,7 @@ class AddTestsTest(unittest.TestCase):
             "--baseline": [f"{self.folder}/known.txt"],
             "--level": ["deep"],
             "--suite": ["fallback"],
+            "--exclude": ["*/int8/*", "*/PAD/*"],
             "--shard": ["2/2"],
             "--timeout": ["5"],
             "--jobs": ["1"],
@@ -156,7 +186,7 @@ class AddTestsTest(unittest.TestCase):
 
     def test_a_pair_takes_the_settings_of_both(self) -> None:
         tests = self.list_tests("""
-            delcheck_add_tests(./libnpu.so OPTIONS core=1 RESOURCE_LOCK npu0)
+            delcheck_add_tests(./libnpu.so OPTIONS core=1 EXCLUDE */int8/* RESOURCE_LOCK npu0)
             delcheck_add_tests(./libgpu.so OPTIONS api=cl PRECISION fp16 RESOURCE_LOCK gpu0)
             delcheck_add_pair_tests(npu gpu neg)
         """)
@@ -164,6 +194,7 @@ class AddTestsTest(unittest.TestCase):
         test = tests["npu.with.gpu"]
         self.assertEqual(values(test, "--with"), [f"{self.folder}/libgpu.so"])
         self.assertEqual(values(test, "--option"), ["core=1"])
+        self.assertEqual(values(test, "--exclude"), ["*/int8/*"])
         self.assertIn("--with-option=api=cl", test["command"])
         self.assertEqual(values(test, "--precision"), ["fp16"])
         self.assertEqual(property_of(test, "RESOURCE_LOCK"), ["gpu0", "npu0"])
@@ -189,6 +220,9 @@ class AddTestsTest(unittest.TestCase):
             "delcheck_add_tests(neg SHARDS 0)": "SHARDS takes a number from 1",
             "delcheck_add_tests(delcheck::delcheck)": "must be a MODULE or SHARED library",
             "delcheck_add_pair_tests(neg)": "name at least two delegates",
+            "delcheck_add_pair_tests(neg neg)": "name at least two delegates",
+            "delcheck_add_tests(neg MODELS ${none})": "MODELS names no file",
+            "delcheck_add_tests(neg BASELINE ${none})": "BASELINE names no file",
         }.items():
             with self.subTest(lines):
                 self.assertIn(cause, self.configure(lines))
