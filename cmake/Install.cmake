@@ -15,11 +15,16 @@ endif()
 set_target_properties(delcheck ${plugins} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${plugins} LIBRARY DESTINATION ${plugins_dir})
 
+# All that `cmake --install` needs, which is much less than `all` with the tests.
+add_custom_target(delcheck_installable)
+add_dependencies(delcheck_installable delcheck ${plugins})
+
 # Two export sets, because only the second needs other packages.
 set_target_properties(delcheck_abi PROPERTIES EXPORT_NAME abi)
 install(TARGETS delcheck delcheck_abi EXPORT delcheck-program INCLUDES DESTINATION ${headers_dir})
 foreach(name interpreter_shim graphs simple_delegate fp16_delegate harness suites testing)
   set_target_properties(delcheck_${name} PROPERTIES EXPORT_NAME ${name})
+  add_dependencies(delcheck_installable delcheck_${name})
   install(TARGETS delcheck_${name} EXPORT delcheck-libraries INCLUDES DESTINATION ${headers_dir})
   install(DIRECTORY ${name} DESTINATION ${headers_dir}
           FILES_MATCHING PATTERN *.h PATTERN *_test_util.h EXCLUDE)
@@ -28,7 +33,7 @@ install(EXPORT delcheck-program NAMESPACE delcheck:: DESTINATION ${package_dir})
 install(EXPORT delcheck-libraries NAMESPACE delcheck:: DESTINATION ${package_dir})
 
 set(version_file ${PROJECT_BINARY_DIR}/delcheckConfigVersion.cmake)
-write_basic_package_version_file(${version_file} COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${version_file} COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/delcheckConfig.cmake cmake/DelcheckTests.cmake ${version_file}
         DESTINATION ${package_dir})
 

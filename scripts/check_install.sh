@@ -51,7 +51,8 @@ check_without_dependencies() {
   cat >bare/CMakeLists.txt <<'END'
 cmake_minimum_required(VERSION 3.22)
 project(bare LANGUAGES NONE)
-find_package(delcheck REQUIRED)
+# A project that asks for an earlier release takes this one.
+find_package(delcheck 0.0 REQUIRED)
 enable_testing()
 delcheck_add_tests(example LEVEL quick SUITES numeric ARGS --op ADD)
 END

@@ -12,7 +12,7 @@ mkdir -p "$root/build"
 (
   flock 9
   install_build_packages
-  build default delcheck
+  build default delcheck_installable
 ) 9>"$root/build/.lock" </dev/null
 
 (($#)) || set -- run example
