@@ -82,6 +82,13 @@ TEST(KernelCases, PassAKernelThatOnlyReadsALittlePastItsInput) {
   EXPECT_EQ(Complaint(Neg([](const Sight& s) { slack = s.in.data.f[s.count + 3]; })), "");
 }
 
+TEST(KernelCases, PassAKernelThatLooksForTheInterpretersOptions) {
+  const Habit look = [](const Sight& s) {
+    if (*static_cast<void**>(s.context.impl_) != nullptr) s.out.data.f[0] = 42;
+  };
+  EXPECT_EQ(Complaint(Neg(look)), "");
+}
+
 TEST(KernelCases, CatchWritesAroundTheOutput) {
   for (const Habit habit : std::vector<Habit>{
            [](const Sight& s) { s.out.data.f[s.count] = 0; },

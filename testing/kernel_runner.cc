@@ -146,7 +146,7 @@ absl::Status KernelRunner::CreateInterpreter(const std::string& custom_options) 
   if (kernel.invoke != nullptr) kernel.invoke = CallWatched<DelegateCall::Kind::kInvoke>;
   RuntimeOptions options;
   options.strict = strict_;
-  options.allocator = &watch_->allocator();
+  options.allocator = watch_.get();
   options.layout = TensorLayout::kApart;
   if (op_ != kTfLiteBuiltinCustom) options.builtin_kernels[op_] = kernel;
   for (Graph& graph : model_.graphs) {

@@ -22,8 +22,14 @@ KernelWatch::KernelWatch(bool strict)
           Case(), nobody_, [](const TfLiteDelegate*) { return true; }, [](const Finding&) {},
           observation_) {}
 
+void* KernelWatch::Allocate(size_t bytes, size_t alignment, const BlockUse& use) {
+  // Builtin kernels may look for the interpreter's options behind context->impl_, and do without.
+  if (use.kind == BlockUse::Kind::kDecoy) return Allocator::Allocate(bytes, alignment, use);
+  return watcher_.allocator().Allocate(bytes, alignment, use);
+}
+
 void* KernelWatch::AllocateBuffer(size_t bytes, size_t alignment) {
-  Block block = AllocateBlock(allocator(), bytes, alignment, {BlockUse::Kind::kArena});
+  Block block = AllocateBlock(*this, bytes, alignment, {BlockUse::Kind::kArena});
   if (block == nullptr) return nullptr;
   std::fill_n(block.get(), bytes + kTensorSlackBytes, kFiller);
   if (Pages* pages = watcher_.allocator().Find(block.get())) pages->is_output = true;

@@ -10,13 +10,18 @@
 
 namespace delcheck {
 
-class KernelWatch {
+// It is also the allocator of the interpreter that holds the kernel, which must end before it does.
+class KernelWatch : public Allocator {
  public:
   // `strict` is the interpreter's option.
   explicit KernelWatch(bool strict);
 
-  // For the interpreter that holds the kernel, which must end before this does.
-  Allocator& allocator() { return watcher_.allocator(); }
+  void* Allocate(size_t bytes, size_t alignment, const BlockUse& use) override;
+  void Seal(void* block) override { watcher_.allocator().Seal(block); }
+  void Release(void* block) override { watcher_.allocator().Release(block); }
+  void ReleaseMalloced(void* block, size_t bytes, const BlockUse& use) override {
+    watcher_.allocator().ReleaseMalloced(block, bytes, use);
+  }
 
   // A persistent or scratch buffer, with its end watched as an output's is.
   void* AllocateBuffer(size_t bytes, size_t alignment);
