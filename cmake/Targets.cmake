@@ -24,6 +24,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-comp
                     $<$<BOOL:${DELCHECK_WERROR}>:-Werror>)
 # Fused multiply-adds would make seeded data differ between machines.
 add_compile_options(-ffp-contract=off)
+# Whichever TFLite is installed, or is on a parent project's include path, must not change our code.
+add_compile_definitions(DELCHECK_OWN_ABI)
 
 # Declares delcheck::<name> from the current folder, and the tests and benchmarks in it.
 function(delcheck_library name)

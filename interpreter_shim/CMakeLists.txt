@@ -20,6 +20,7 @@ target_include_directories(delcheck_interpreter_shim SYSTEM
 add_library(delcheck_abi INTERFACE)
 add_library(delcheck::abi ALIAS delcheck_abi)
 target_compile_features(delcheck_abi INTERFACE cxx_std_17)
+target_compile_definitions(delcheck_abi INTERFACE DELCHECK_OWN_ABI)
 target_include_directories(delcheck_abi INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 
 # The C functions that delegates import. A program that links this exports them, and nothing else.

@@ -10,6 +10,8 @@
 
 namespace delcheck {
 
+static_assert(sizeof(TfLiteConvParams) == 28, "this needs the options of TFLite 2.15 or later");
+
 // All in real numbers; each helper quantizes them its own way.
 struct ConvGolden {
   Shape input_shape;  // NHWC

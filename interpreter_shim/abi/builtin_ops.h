@@ -1,6 +1,10 @@
 // The operator codes of the .tflite format and of TfLiteRegistration::builtin_code.
 #pragma once
 
+#include "interpreter_shim/abi/tflite_headers.h"
+
+#ifndef DELCHECK_HAS_TFLITE_BUILTIN_OPS
+
 enum TfLiteBuiltinOperator : int {
   kTfLiteBuiltinAdd = 0,
   kTfLiteBuiltinAveragePool2d = 1,
@@ -213,3 +217,5 @@ enum TfLiteBuiltinOperator : int {
   kTfLiteBuiltinStablehloCbrt = 208,
   kTfLiteBuiltinStablehloCase = 209,
 };
+
+#endif  // DELCHECK_HAS_TFLITE_BUILTIN_OPS

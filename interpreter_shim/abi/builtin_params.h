@@ -5,6 +5,8 @@
 
 #include "interpreter_shim/abi/tensor.h"
 
+#ifndef DELCHECK_HAS_TFLITE_BUILTIN_OP_DATA
+
 enum TfLitePadding : int {
   kTfLitePaddingUnknown = 0,
   kTfLitePaddingSame = 1,
@@ -390,3 +392,5 @@ struct TfLiteBucketizeParams {
 struct TfLiteGeluParams {
   bool approximate;
 };
+
+#endif  // DELCHECK_HAS_TFLITE_BUILTIN_OP_DATA

@@ -6,6 +6,8 @@
 
 #include "interpreter_shim/abi/tensor.h"
 
+#ifndef DELCHECK_HAS_TFLITE_COMMON
+
 struct TfLiteAsyncKernel;
 struct TfLiteContext;
 struct TfLiteOpaqueDelegateBuilder;
@@ -135,3 +137,5 @@ struct TfLiteDelegate {
   int64_t flags;
   TfLiteOpaqueDelegateBuilder* opaque_delegate_builder;
 };
+
+#endif  // DELCHECK_HAS_TFLITE_COMMON

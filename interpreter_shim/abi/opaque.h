@@ -8,6 +8,8 @@
 #include "interpreter_shim/abi/context.h"
 #include "interpreter_shim/abi/layout_pin.h"
 
+#ifndef DELCHECK_HAS_TFLITE_COMMON
+
 // The callbacks and flags of an opaque delegate. Each callback also gets `data`.
 struct TfLiteOpaqueDelegateBuilder {
   void* data;
@@ -28,6 +30,8 @@ struct TfLiteOpaqueDelegateParams {
   TfLiteIntArray* input_tensors;
   TfLiteIntArray* output_tensors;
 };
+
+#endif  // DELCHECK_HAS_TFLITE_COMMON
 
 // The opaque twin of TfLiteRegistration, once named TfLiteRegistrationExternal. It is private to
 // TFLite, but a delegate with its own copy of TFLite makes and reads it. Older copies make a

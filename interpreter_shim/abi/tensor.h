@@ -4,11 +4,16 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "interpreter_shim/abi/tflite_headers.h"
+
+inline constexpr int kDefaultTensorAlignment = 64;
+
+#ifndef DELCHECK_HAS_TFLITE_COMMON
+
 struct TfLiteDelegate;
 
 using TfLiteBufferHandle = int;
 inline constexpr TfLiteBufferHandle kTfLiteNullBufferHandle = -1;
-inline constexpr int kDefaultTensorAlignment = 64;
 
 enum TfLiteType : int {
   kTfLiteNoType = 0,
@@ -188,3 +193,5 @@ struct TfLiteEvalTensor {
   TfLiteIntArray* dims;
   TfLiteType type;
 };
+
+#endif  // DELCHECK_HAS_TFLITE_COMMON

@@ -11,3 +11,14 @@ add_test(NAME front_ends_linked_in_test
 add_test(NAME front_ends_add_tests_test
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/add_tests_test.py
                  $<TARGET_FILE:delcheck> $<TARGET_FILE:delcheck_unruly>)
+
+foreach(order first last)
+  set(program front_ends_tflite_${order}_test)
+  add_executable(${program} beside_tflite.cc)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_compile_options(${program} PRIVATE -O0)
+  target_include_directories(${program} SYSTEM PRIVATE stand_in)
+  target_link_libraries(${program} PRIVATE delcheck::testing GTest::gtest_main)
+  add_test(NAME ${program} COMMAND ${program} --gtest_brief=1)
+endforeach()
+target_compile_definitions(front_ends_tflite_first_test PRIVATE TFLITE_FIRST)
