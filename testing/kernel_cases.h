@@ -30,7 +30,7 @@ struct KernelReport {
 
 // The cases that a kernel is known to refuse, as globs on their names. Each must match one.
 struct MayRefuse {
-  explicit MayRefuse(std::initializer_list<std::string> patterns) : globs(patterns) {}
+  MayRefuse(std::initializer_list<std::string> patterns) : globs(patterns) {}
 
   std::vector<std::string> globs;
 };
