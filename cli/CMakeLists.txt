@@ -1,6 +1,8 @@
-delcheck_library(cli PUBLIC delcheck::suites PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
+delcheck_library(cli PUBLIC delcheck::workflows delcheck::simple_delegate
+                 PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 # Parsing flags takes no time, and optimizing CLI11 takes a minute.
-set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(flags.cc config_file.cc
+                            PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 # The program is its own worker, so it exports the C functions that a delegate may import.
 add_executable(delcheck delcheck_main.cc)

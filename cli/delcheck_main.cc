@@ -1,52 +1,43 @@
+#include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <exception>
 #include <iostream>
+#include <iterator>
 #include <new>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/status_macros.h"
+#include "base/text.h"
 #include "cli/command.h"
+#include "cli/flags.h"
 #include "cli/signals.h"
-#include "harness/findings/text.h"
-#include "harness/worker/serve.h"
-#include "interpreter_shim/model/status_macros.h"
+#include "harness/host/serve.h"
 
 namespace delcheck::cli {
 namespace {
 
-struct CommandInfo {
-  const char* name;
-  const char* summary;
-  std::unique_ptr<Command> (*make)();
-};
-
-constexpr CommandInfo kCommands[] = {
-    {"run", "Check a delegate with the conformance suites", MakeRunCommand},
-    {"model", "Show how a model is partitioned, and find the nodes that compute wrongly",
-     MakeModelCommand},
-    {"fuzz", "Check a delegate with random graphs until the time is up", MakeFuzzCommand},
-    {"replay", "Run a reproducer, or one case by its id", MakeReplayCommand},
-    {"exec", "Run a model once and save its outputs", MakeExecCommand},
-    {"ops", "Show which operators and types a delegate claims, and their limits", MakeOpsCommand},
-    {"calibrate", "Find the precision and allowances that fit a delegate", MakeCalibrateCommand},
-    {"export", "Save cases as reproducer folders", MakeExportCommand},
-    {"compile", "Pass the cases through a vendor's compiler, for a board", MakeCompileCommand},
-    {"report", "Merge the reports of shards, or compare two runs", MakeReportCommand},
-    {"list", "List cases, rules, operators or faults", MakeListCommand},
-    {"explain", "Give a rule's contract, why it holds, and the usual fix", MakeExplainCommand},
-    {"plan", "Lay out a model's tensors, or a table of buffers, in one arena", MakePlanCommand},
-};
+std::vector<Subcommand> AllCommands() {
+  std::vector<Subcommand> all;
+  for (const auto some : {CheckingCommands, SurveyCommands, OfflineCommands})
+    absl::c_copy(some(), std::back_inserter(all));
+  return all;
+}
 
 std::string Usage() {
   std::string text =
       "delcheck checks TensorFlow Lite / LiteRT delegates.\n\n"
       "Usage: delcheck COMMAND [ARGUMENTS], as in: delcheck run libmy_delegate.so\n\n";
-  for (const CommandInfo& info : kCommands) {
+  for (const Subcommand& info : AllCommands()) {
     absl::StrAppendFormat(&text, "  %-10s %s\n", info.name, info.summary);
   }
   return text +
@@ -54,15 +45,29 @@ std::string Usage() {
          "Exit status: 0 if no error was found, 1 if one was, 2 if the job could not be done.\n";
 }
 
-std::vector<std::string> EveryFlagName() {
-  std::vector<std::string> names;
-  for (const CommandInfo& info : kCommands) {
-    Flags flags(info.name, info.summary);
-    const std::unique_ptr<Command> command = info.make();
-    command->Declare(flags);
-    for (std::string& name : flags.Names()) names.push_back(std::move(name));
+// Positional ones come in the order that they are typed.
+std::vector<Flag> FlagsOf(const Subcommand& command) {
+  std::vector<Flag> flags = command.own;
+  for (const std::string& name : command.settings) {
+    flags.push_back(absl::c_find_if(AllSettings(), [&](const Setting& each) {
+                      return each.flag.name == name;
+                    })->flag);
   }
-  return names;
+  for (const Setting& setting : AllSettings()) {
+    if ((setting.group & command.groups) != 0) flags.push_back(setting.flag);
+  }
+  return flags;
+}
+
+// What the machine and the environment suggest.
+RunConfig Defaults() {
+  RunConfig config;
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
+    config.jobs = std::min(CPU_COUNT(&cores), kMaxJobs);
+  const char* python = std::getenv("DELCHECK_LITERT_PYTHON");
+  if (python != nullptr && *python != '\0') config.python = python;
+  return config;
 }
 
 Verdict Print(const std::string& text) {
@@ -78,20 +83,21 @@ absl::StatusOr<Verdict> Dispatch(const std::vector<std::string>& arguments) {
   if (name == "--help" || name == "-h" || name == "help") return Print(Usage());
   if (name == "--version") return Print("delcheck " DELCHECK_VERSION "\n");
 
-  const auto* info = std::find_if(std::begin(kCommands), std::end(kCommands),
-                                  [&name](const CommandInfo& each) { return name == each.name; });
-  if (info == std::end(kCommands)) {
+  const std::vector<Subcommand> all = AllCommands();
+  const auto command =
+      absl::c_find_if(all, [&name](const Subcommand& each) { return name == each.name; });
+  if (command == all.end()) {
     return absl::InvalidArgumentError(
         absl::StrCat("there is no command '", name, "'; see `delcheck --help`"));
   }
-  const std::unique_ptr<Command> command = info->make();
-  Flags flags(info->name, info->summary);
-  command->Declare(flags);
-  DELCHECK_ASSIGN_OR_RETURN(const auto help,
-                            flags.Parse({arguments.begin() + 1, arguments.end()}, EveryFlagName()));
-  if (help) return Print(*help);
-  if (command->WindsDown()) WindDownOnInterrupt();
-  return command->Run();
+  std::vector<Flag> every_flag;
+  for (const Subcommand& each : all) absl::c_copy(FlagsOf(each), std::back_inserter(every_flag));
+  DELCHECK_ASSIGN_OR_RETURN(const CommandLine line,
+                            ParseCommandLine(name, command->summary, FlagsOf(*command), every_flag,
+                                             {arguments.begin() + 1, arguments.end()}));
+  if (line.help) return Print(*line.help);
+  DELCHECK_ASSIGN_OR_RETURN(RunConfig config, ParseSettings(line.arguments, Defaults()));
+  return command->run({std::move(config), line.arguments});
 }
 
 absl::StatusOr<Verdict> DispatchAndCatch(const std::vector<std::string>& arguments) {

@@ -8,8 +8,8 @@
 #include <ctime>
 #include <string_view>
 
+#include "base/interruption.h"
 #include "cli/command.h"
-#include "harness/worker/interruption.h"
 
 namespace delcheck::cli {
 namespace {

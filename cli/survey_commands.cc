@@ -1,93 +1,135 @@
-// The commands that describe a delegate instead of judging it: `ops` and `calibrate`.
-#include <algorithm>
 #include <iostream>
-#include <memory>
+#include <map>
 #include <string>
-#include <utility>
+#include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/bytes.h"
+#include "base/files.h"
+#include "base/invalid_input.h"
+#include "base/status_macros.h"
+#include "base/text.h"
 #include "cli/command.h"
-#include "cli/delegate_flags.h"
-#include "cli/selection_flags.h"
+#include "cli/signals.h"
 #include "cli/terminal.h"
-#include "harness/calibrate/calibration.h"
-#include "interpreter_shim/model/status_macros.h"
-#include "suites/support.h"
+#include "harness/cases/finding.h"
+#include "harness/cases/rules.h"
+#include "harness/cases/support_matrix.h"
+#include "harness/judge/calibration.h"
+#include "harness/report/console.h"
+#include "harness/report/report.h"
+#include "harness/report/support_text.h"
+#include "harness/report/wording.h"
+#include "interpreter_shim/model/array.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/npy.h"
+#include "interpreter_shim/model/shape.h"
+#include "workflows/record.h"
+#include "workflows/survey.h"
 
 namespace delcheck::cli {
 namespace {
 
-// Goes through the cases of the numeric suite, and prints what it learns.
-class SurveyCommand : public Command {
- public:
-  void Declare(Flags& flags) override {
-    delegate_.Declare(flags);
-    selection_.DeclareForNumericSuite(flags);
+Verdict VerdictOf(bool sound) { return sound ? Verdict::kNoError : Verdict::kErrorFound; }
+
+absl::StatusOr<Verdict> ExecCommand(const Invocation& call) {
+  const bool has_delegate = AsksForDelegate(call.config);
+  if (has_delegate) WindDownOnInterrupt();
+  DELCHECK_ASSIGN_OR_RETURN(const Recording recording, ExecModel(call.config));
+  for (const Finding& error : recording.errors) std::cout << RenderFinding(error);
+  if (!recording.errors.empty()) return Verdict::kErrorFound;
+
+  const std::vector<Array>& outputs = recording.outputs.front();
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const std::string path = absl::StrCat(call.config.out_dir, "/output_", i, ".npy");
+    DELCHECK_ASSIGN_OR_RETURN(const Bytes file, SerializeNpy(outputs[i]));
+    DELCHECK_RETURN_IF_ERROR(WriteFile(path, file));
+    std::cout << path << ": " << TypeName(outputs[i].type) << " " << ShapeText(outputs[i].shape)
+              << "\n";
   }
+  if (!has_delegate || recording.claimed) return Verdict::kNoError;
+  std::cout << RenderFinding({Rule::kNothingClaimed, "every node ran on the CPU"});
+  return Verdict::kErrorFound;
+}
 
-  absl::StatusOr<Verdict> Run() final {
-    DELCHECK_ASSIGN_OR_RETURN(RunnerOptions options, delegate_.ToOptions());
-    DELCHECK_ASSIGN_OR_RETURN(Selection selection, selection_.ToSelection());
-    selection.suites = {"numeric"};
-    options.on_progress = ProgressLine();
-    DELCHECK_ASSIGN_OR_RETURN(const bool sound, Survey(selection, std::move(options)));
-    return sound ? Verdict::kNoError : Verdict::kErrorFound;
-  }
+absl::StatusOr<Verdict> OpsCommand(const Invocation& call) {
+  const std::map<std::string, std::string (*)(const SupportMatrix&)> renderers = {
+      {"table", SupportAsTable}, {"markdown", SupportAsMarkdown}, {"json", SupportAsJson}};
+  const std::string format = call.Value("--format", "table");
+  const auto renderer = renderers.find(absl::AsciiStrToLower(format));
+  if (renderer == renderers.end())
+    return InvalidInput("--format is table, markdown or json, not '", format, "'");
 
- private:
-  // False if nothing was claimed, or something failed.
-  virtual absl::StatusOr<bool> Survey(const Selection& selection, RunnerOptions options) = 0;
+  WindDownOnInterrupt();
+  DELCHECK_ASSIGN_OR_RETURN(const SupportMatrix matrix, SurveySupport(call.config, ProgressLine()));
+  std::cout << renderer->second(matrix);
+  return VerdictOf(absl::c_any_of(matrix.rows, [](const auto& row) { return row.claimed > 0; }) &&
+                   absl::c_none_of(matrix.rows, [](const auto& row) { return row.failed > 0; }));
+}
 
-  DelegateFlags delegate_;
-  SelectionFlags selection_;
-};
+absl::StatusOr<Verdict> CalibrateCommand(const Invocation& call) {
+  WindDownOnInterrupt();
+  DELCHECK_ASSIGN_OR_RETURN(const Calibration calibration, Calibrate(call.config, ProgressLine()));
+  std::cout << RenderConfig(calibration);
+  return VerdictOf(calibration.tally.claimed() > 0 && calibration.leftovers.empty());
+}
 
-class OpsCommand : public SurveyCommand {
- public:
-  void Declare(Flags& flags) override {
-    SurveyCommand::Declare(flags);
-    flags.Add("--format", "NAME", format_, "table, markdown or json");
-  }
+absl::StatusOr<Verdict> ExportCommand(const Invocation& call) {
+  WindDownOnInterrupt();
+  DELCHECK_ASSIGN_OR_RETURN(const int saved, ExportCases(call.config));
+  std::cout << "Saved " << Counted(saved, "case") << " in " << call.config.out_dir << "\n";
+  return VerdictOf(saved > 0);
+}
 
- private:
-  using Renderer = std::string (*)(const SupportMatrix&);
-
-  absl::StatusOr<Renderer> ChooseRenderer() const {
-    const std::string format = absl::AsciiStrToLower(format_);
-    if (format == "table") return &SupportAsTable;
-    if (format == "markdown") return &SupportAsMarkdown;
-    if (format == "json") return &SupportAsJson;
-    return absl::InvalidArgumentError(
-        absl::StrCat("--format is table, markdown or json, not '", format_, "'"));
-  }
-
-  absl::StatusOr<bool> Survey(const Selection& selection, RunnerOptions options) override {
-    DELCHECK_ASSIGN_OR_RETURN(const Renderer render, ChooseRenderer());
-    DELCHECK_ASSIGN_OR_RETURN(const SupportMatrix matrix,
-                              SurveySupport(selection, std::move(options)));
-    std::cout << render(matrix);
-    const auto& rows = matrix.rows;
-    return std::any_of(rows.begin(), rows.end(), [](const auto& row) { return row.claimed > 0; }) &&
-           std::none_of(rows.begin(), rows.end(), [](const auto& row) { return row.failed > 0; });
-  }
-
-  std::string format_ = "table";
-};
-
-class CalibrateCommand : public SurveyCommand {
-  absl::StatusOr<bool> Survey(const Selection& selection, RunnerOptions options) override {
-    DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, nullptr));
-    DELCHECK_ASSIGN_OR_RETURN(const Calibration calibration,
-                              Calibrate(selected.plan, std::move(options)));
-    std::cout << RenderConfig(calibration);
-    return calibration.tally.claimed() > 0 && calibration.leftovers.empty();
-  }
-};
+absl::StatusOr<Verdict> CompileCommand(const Invocation& call) {
+  WindDownOnInterrupt();
+  DELCHECK_ASSIGN_OR_RETURN(const Report report, FillCompileCache(call.config, ProgressLine()));
+  std::cout << "The compiler took " << Counted(report.summary.passed, "case") << " and declined "
+            << WithCommas(report.summary.declined) << ". They are in " << call.config.compile_cache
+            << "\n";
+  for (const std::string& note : GapNotes(report))
+    std::cout << "not compiled: " << Printable(note) << "\n";
+  return VerdictOf(report.summary.passed > 0);
+}
 
 }  // namespace
 
-std::unique_ptr<Command> MakeOpsCommand() { return std::make_unique<OpsCommand>(); }
-std::unique_ptr<Command> MakeCalibrateCommand() { return std::make_unique<CalibrateCommand>(); }
+std::vector<Subcommand> SurveyCommands() {
+  return {
+      {"exec",
+       "Run a model once and save its outputs",
+       ExecCommand,
+       {},
+       {"MODEL", "--input", "--seed", "--delegate"},
+       kOfDelegate},
+      {"ops",
+       "Show which operators and types a delegate claims, and their limits",
+       OpsCommand,
+       {{"--format", "NAME", "table (the default), markdown or json"}},
+       {"DELEGATE"},
+       kOfDelegate | kOfNumericCases},
+      {"calibrate",
+       "Find the precision and allowances that fit a delegate",
+       CalibrateCommand,
+       {},
+       {"DELEGATE"},
+       kOfDelegate | kOfNumericCases},
+      {"export",
+       "Save cases as reproducer folders",
+       ExportCommand,
+       {},
+       {"DELEGATE"},
+       kOfDelegate | kOfNumericCases | kOfAllCases},
+      {"compile",
+       "Pass the cases through a vendor's compiler, for a board",
+       CompileCommand,
+       {},
+       {"--compile", "--compile-cache", "--jobs", "--config"},
+       kOfNumericCases | kOfAllCases},
+  };
+}
 
 }  // namespace delcheck::cli

@@ -8,11 +8,10 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "harness/findings/text.h"
-#include "harness/model/model_report.h"
+#include "base/status_macros.h"
 #include "harness/report/console.h"
+#include "harness/report/model_text.h"
 #include "harness/report/report_files.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::cli {
 namespace {
@@ -87,7 +86,7 @@ class ProgressDisplay {
 
 }  // namespace
 
-std::function<void(const Progress&)> ProgressLine(std::optional<double> budget_seconds) {
+ProgressFunction ProgressLine(std::optional<double> budget_seconds) {
   return ProgressDisplay(budget_seconds);
 }
 

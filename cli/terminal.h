@@ -8,13 +8,13 @@
 #include "absl/status/statusor.h"
 #include "cli/command.h"
 #include "harness/report/report.h"
-#include "harness/run/runner.h"
+#include "harness/schedule/progress.h"
 
 namespace delcheck::cli {
 
 // Keeps one line on standard error up to date, where that is a terminal. Anywhere, a slow run says
 // now and then how long it will take, and suggests a budget if it has none.
-std::function<void(const Progress&)> ProgressLine(std::optional<double> budget_seconds = {});
+ProgressFunction ProgressLine(std::optional<double> budget_seconds = {});
 
 // Writes the report's files and prints its summary.
 absl::StatusOr<Verdict> Conclude(const Report& report, const std::string& out_dir);

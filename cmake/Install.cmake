@@ -22,7 +22,8 @@ add_dependencies(delcheck_installable delcheck ${plugins})
 # Two export sets, because only the second needs other packages.
 set_target_properties(delcheck_abi PROPERTIES EXPORT_NAME abi)
 install(TARGETS delcheck delcheck_abi EXPORT delcheck-program INCLUDES DESTINATION ${headers_dir})
-foreach(name interpreter_shim graphs simple_delegate fp16_delegate harness suites testing)
+foreach(name base interpreter_shim graphs simple_delegate fp16_delegate harness suites workflows
+             testing)
   set_target_properties(delcheck_${name} PROPERTIES EXPORT_NAME ${name})
   add_dependencies(delcheck_installable delcheck_${name})
   install(TARGETS delcheck_${name} EXPORT delcheck-libraries INCLUDES DESTINATION ${headers_dir})

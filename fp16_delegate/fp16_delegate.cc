@@ -6,8 +6,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/status_macros.h"
 #include "fp16_delegate/fp16_graph_partition_helper.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "simple_delegate/host.h"
 
 namespace delcheck {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "graphs/random.h"
+#include "base/random.h"
 
 namespace delcheck {
 

@@ -7,14 +7,14 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
+#include "base/status_macros.h"
 #include "graphs/tensor_data.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/sparsity.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

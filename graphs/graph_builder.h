@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "graphs/random.h"
+#include "base/random.h"
 #include "graphs/tensor_recipe.h"
 #include "interpreter_shim/model/model.h"
 

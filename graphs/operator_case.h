@@ -7,13 +7,11 @@
 
 #include "absl/status/statusor.h"
 #include "graphs/graph_builder.h"
+#include "graphs/level.h"
 #include "graphs/tensor_recipe.h"
 #include "interpreter_shim/model/options.h"
 
 namespace delcheck {
-
-// Each level holds the ones before it.
-enum class Level { kQuick, kStandard, kDeep };
 
 struct OperatorCase {
   TfLiteBuiltinOperator op = kTfLiteBuiltinAdd;

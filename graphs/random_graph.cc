@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "base/status_macros.h"
 #include "graphs/rewrites.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
@@ -30,16 +30,16 @@ Shape DrawShape(Random& random) {
 // Grows a graph by one layer at a time.
 class Grower {
  public:
-  Grower(const Material& material, Random& random, int input_sets)
-      : material_(material), random_(random), builder_(Random(random.Next()), input_sets) {}
+  Grower(const GraphParts& parts, Random& random, int input_sets)
+      : parts_(parts), random_(random), builder_(Random(random.Next()), input_sets) {}
 
-  absl::StatusOr<Drawing> Grow() && {
-    const Shape shape = random_.Chance(0.5) ? material_.shape : DrawShape(random_);
-    const int input = builder_.AddTensor(Input("in", material_.type, shape));
+  absl::StatusOr<BuiltGraph> Grow() && {
+    const Shape shape = random_.Chance(0.5) ? parts_.shape : DrawShape(random_);
+    const int input = builder_.AddTensor(Input("in", parts_.type, shape));
     readable_ = {input};
     std::vector<int> results;
     for (int left = random_.Int(1, kMostLayers); left > 0; --left) {
-      const int result = AddLayer(*random_.Pick(material_.layers));
+      const int result = AddLayer(*random_.Pick(parts_.layers));
       DELCHECK_RETURN_IF_ERROR(builder_.status());
       results.push_back(result);
       if (ElementCount(ShapeOf(result)) <= kMostElements) readable_.push_back(result);
@@ -51,7 +51,7 @@ class Grower {
       }
     }
     DELCHECK_ASSIGN_OR_RETURN(Sample sample, std::move(builder_).Finish(outputs));
-    return Drawing{std::move(sample), std::move(results)};
+    return BuiltGraph{std::move(sample), std::move(results)};
   }
 
  private:
@@ -59,7 +59,7 @@ class Grower {
 
   int AddLayer(const Layer& layer) {
     Layer::Use use{builder_, random_.Chance(0.7) ? readable_.back() : random_.Pick(readable_)};
-    if (IsFloat(material_.type) && random_.Chance(0.15)) use.weights = Source::kFp16;
+    if (IsFloat(parts_.type) && random_.Chance(0.15)) use.weights = Source::kFp16;
     if (layer.Has(Layer::kJoins)) return AddArithmetic(layer.op, use);
     if (random_.Chance(0.3)) return layer.add(layer.op, use);
     switch (layer.op) {
@@ -77,7 +77,7 @@ class Grower {
 
   int AddNode(TfLiteBuiltinOperator op, const Options& options, const std::vector<int>& inputs,
               const Scaling& scaling = {}) {
-    return builder_.AddNode(op, options, inputs, {{material_.type, scaling}}).front();
+    return builder_.AddNode(op, options, inputs, {{parts_.type, scaling}}).front();
   }
 
   TfLiteFusedActivation DrawActivation() {
@@ -141,10 +141,10 @@ class Grower {
     const int known = random_.Pick(readable_);
     Shape shape = ShapeOf(use.first);
     if (ShapeOf(known) == shape && random_.Chance(0.6)) return known;
-    if (random_.Chance(0.3)) return builder_.AddTensor(Input("other", material_.type, shape));
+    if (random_.Chance(0.3)) return builder_.AddTensor(Input("other", parts_.type, shape));
     for (int& size : shape) size = random_.Chance(0.5) ? size : 1;
     shape.erase(shape.begin(), shape.begin() + random_.Int(0, 3));
-    return builder_.AddTensor(Constant("other", material_.type, shape).From(use.weights));
+    return builder_.AddTensor(Constant("other", parts_.type, shape).From(use.weights));
   }
 
   int AddArithmetic(TfLiteBuiltinOperator op, const Layer::Use& use) {
@@ -154,7 +154,7 @@ class Grower {
     return AddNode(op, TfLiteMulParams{DrawActivation()}, operands);
   }
 
-  const Material& material_;
+  const GraphParts& parts_;
   Random& random_;
   GraphBuilder builder_;
   std::vector<int> readable_;
@@ -194,8 +194,9 @@ bool CanShareOptions(const OperatorCase& a, const OperatorCase& b) {
 
 }  // namespace
 
-absl::StatusOr<Drawing> DrawRandomGraph(const Material& material, Random& random, int input_sets) {
-  return Grower(material, random, input_sets).Grow();
+absl::StatusOr<BuiltGraph> DrawRandomGraph(const GraphParts& parts, Random& random,
+                                           int input_sets) {
+  return Grower(parts, random, input_sets).Grow();
 }
 
 bool IsResizable(const Model& model) {
@@ -212,9 +213,9 @@ OperatorCase Vary(const OperatorCase& original, const OperatorCase& sibling, Ran
   return varied;
 }
 
-void MoveBoundaries(Drawing& drawing, Random& random) {
-  Sample& sample = drawing.sample;
-  for (const int result : drawing.results) {
+void MoveBoundaries(BuiltGraph& built, Random& random) {
+  Sample& sample = built.sample;
+  for (const int result : built.results) {
     if (random.Chance(0.15)) Expose(sample, result);
     if (!CanCut(sample.model.graphs.front().tensors[result])) continue;
     if (random.Chance(0.05)) TapOnCpu(sample, result);

@@ -3,15 +3,15 @@
 #pragma once
 
 #include "absl/status/statusor.h"
+#include "base/random.h"
 #include "graphs/operator_case.h"
-#include "graphs/random.h"
 #include "graphs/topologies.h"
 
 namespace delcheck {
 
-// Up to six of the material's layers, with random operands, sizes and options. Half of the graphs
-// keep the material's shape, for hardware that takes no other.
-absl::StatusOr<Drawing> DrawRandomGraph(const Material& material, Random& random, int input_sets);
+// Up to six of the parts' layers, with random operands, sizes and options. Half of the graphs
+// keep the parts' shape, for hardware that takes no other.
+absl::StatusOr<BuiltGraph> DrawRandomGraph(const GraphParts& parts, Random& random, int input_sets);
 
 // Whether every node of the primary graph is still valid once the inputs' height or width changes.
 bool IsResizable(const Model& model);
@@ -21,6 +21,6 @@ bool IsResizable(const Model& model);
 OperatorCase Vary(const OperatorCase& original, const OperatorCase& sibling, Random& random);
 
 // Cuts the graph, exposes or taps what is computed inside it, and renumbers it, each by chance.
-void MoveBoundaries(Drawing& drawing, Random& random);
+void MoveBoundaries(BuiltGraph& built, Random& random);
 
 }  // namespace delcheck

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/random.h"
 #include "graphs/graph_builder.h"
-#include "graphs/random.h"
 
 namespace delcheck {
 

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/channels.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

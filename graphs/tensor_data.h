@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "graphs/random.h"
+#include "base/random.h"
 #include "graphs/tensor_recipe.h"
 #include "interpreter_shim/kernels/kernel.h"
 

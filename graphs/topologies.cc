@@ -3,38 +3,37 @@
 #include <algorithm>
 #include <utility>
 
-#include "interpreter_shim/model/status_macros.h"
+#include "base/status_macros.h"
 
 namespace delcheck {
 
 // A graph being drawn. Statements, not nested calls, fix the order in which nodes are added.
 class Sketch {
  public:
-  Sketch(const Material& material, Random random, int input_sets)
-      : material_(material), builder_(random, input_sets) {}
+  Sketch(const GraphParts& parts, Random random, int input_sets)
+      : parts_(parts), builder_(random, input_sets) {}
 
   int Tensor(const char* name, Source source = Source::kRuntime) {
-    return builder_.AddTensor(Input(name, material_.type, material_.shape).From(source));
+    return builder_.AddTensor(Input(name, parts_.type, parts_.shape).From(source));
   }
 
   int Apply(int input, int second = -1, Source weights = Source::kConstant) {
-    const Layer& layer = *material_.layers[used_++ % material_.layers.size()];
+    const Layer& layer = *parts_.layers[used_++ % parts_.layers.size()];
     return results_.emplace_back(layer.add(layer.op, {builder_, input, second, weights}));
   }
 
   int Join(int a, int b) {
-    const Layer& layer =
-        material_.join == nullptr ? *FindLayer(kTfLiteBuiltinAdd) : *material_.join;
+    const Layer& layer = parts_.join == nullptr ? *FindLayer(kTfLiteBuiltinAdd) : *parts_.join;
     return results_.emplace_back(layer.add(layer.op, {builder_, a, b}));
   }
 
-  absl::StatusOr<Drawing> Finish(const std::vector<int>& outputs) && {
+  absl::StatusOr<BuiltGraph> Finish(const std::vector<int>& outputs) && {
     DELCHECK_ASSIGN_OR_RETURN(Sample sample, std::move(builder_).Finish(outputs));
-    return Drawing{std::move(sample), std::move(results_)};
+    return BuiltGraph{std::move(sample), std::move(results_)};
   }
 
  private:
-  const Material& material_;
+  const GraphParts& parts_;
   GraphBuilder builder_;
   size_t used_ = 0;
   std::vector<int> results_;
@@ -132,9 +131,9 @@ const Topology& TopologyNamed(const std::string& name) {
   return *std::find_if(all.begin(), all.end(), [&](const auto& each) { return name == each.name; });
 }
 
-absl::StatusOr<Drawing> Draw(const Topology& topology, const Material& material, Random random,
-                             int input_sets) {
-  Sketch sketch(material, random, input_sets);
+absl::StatusOr<BuiltGraph> Draw(const Topology& topology, const GraphParts& parts, Random random,
+                                int input_sets) {
+  Sketch sketch(parts, random, input_sets);
   const std::vector<int> outputs = topology.draw(sketch);
   return std::move(sketch).Finish(outputs);
 }

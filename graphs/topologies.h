@@ -11,7 +11,7 @@
 namespace delcheck {
 
 // What to build a graph from.
-struct Material {
+struct GraphParts {
   TfLiteType type = kTfLiteFloat32;
   Shape shape;                       // NHWC.
   std::vector<const Layer*> layers;  // Used in turn, starting again when they run out.
@@ -22,7 +22,7 @@ class Sketch;
 
 struct Topology {
   const char* name;
-  int layers;  // How many it takes from the material.
+  int layers;  // How many it takes from the parts.
   int nodes;   // With the joins, and without nodes that unpack constants.
   int needs;   // The traits that its layers must have.
   std::vector<int> (*draw)(Sketch& sketch);  // Returns the graph's outputs.
@@ -32,12 +32,12 @@ struct Topology {
 const std::vector<Topology>& AllTopologies();
 const Topology& TopologyNamed(const std::string& name);
 
-struct Drawing {
+struct BuiltGraph {
   Sample sample;
   std::vector<int> results;  // The output of each of the topology's nodes, in order.
 };
 
-absl::StatusOr<Drawing> Draw(const Topology& topology, const Material& material, Random random,
-                             int input_sets);
+absl::StatusOr<BuiltGraph> Draw(const Topology& topology, const GraphParts& parts, Random random,
+                                int input_sets);
 
 }  // namespace delcheck

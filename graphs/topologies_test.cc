@@ -7,7 +7,7 @@
 #include "gmock/gmock.h"
 #include "graphs/control_flow.h"
 #include "graphs/rewrites.h"
-#include "harness/host/executor.h"
+#include "harness/cases/reference_outputs.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/validate.h"
 #include "tests/support/status.h"
@@ -28,7 +28,8 @@ Runs Outputs(const Sample& sample) {
   return runs.value_or(Runs(sample.input_sets.size(), std::vector<Array>(1)));
 }
 
-Drawing DrawOf(const char* topology, TfLiteBuiltinOperator op, TfLiteType type = kTfLiteFloat32) {
+BuiltGraph DrawOf(const char* topology, TfLiteBuiltinOperator op,
+                  TfLiteType type = kTfLiteFloat32) {
   return Draw(TopologyNamed(topology), {type, {1, 2, 2, 3}, {FindLayer(op)}}, Random(1), 2).value();
 }
 
@@ -48,18 +49,18 @@ TEST(Layers, KeepTheShapeIfTheySaySo) {
     for (const Layer& layer : AllLayers()) {
       if (!LayerExists(layer, type)) continue;
       SCOPED_TRACE(OperatorName(layer.op));
-      ASSERT_OK_AND_ASSIGN(const Drawing drawing,
+      ASSERT_OK_AND_ASSIGN(const BuiltGraph built,
                            Draw(TopologyNamed("single"), {type, shape, {&layer}}, Random(1), 1));
-      EXPECT_EQ(Outputs(drawing.sample)[0][0].shape == shape, layer.Has(Layer::kKeepsShape));
+      EXPECT_EQ(Outputs(built.sample)[0][0].shape == shape, layer.Has(Layer::kKeepsShape));
     }
   }
 }
 
 TEST(Topologies, HaveTheNodesThatTheySay) {
   for (const Topology& topology : AllTopologies()) {
-    const Drawing drawing = DrawOf(topology.name, kTfLiteBuiltinConv2d);
-    EXPECT_THAT(drawing.results, SizeIs(topology.nodes)) << topology.name;
-    EXPECT_THAT(Outputs(drawing.sample), SizeIs(2));
+    const BuiltGraph built = DrawOf(topology.name, kTfLiteBuiltinConv2d);
+    EXPECT_THAT(built.results, SizeIs(topology.nodes)) << topology.name;
+    EXPECT_THAT(Outputs(built.sample), SizeIs(2));
   }
 }
 

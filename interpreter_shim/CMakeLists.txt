@@ -1,6 +1,6 @@
 delcheck_library(interpreter_shim
   EXCLUDE "/abi/exports/"
-  PUBLIC absl::status absl::statusor absl::strings absl::str_format)
+  PUBLIC delcheck::base)
 # For model/vectorize.h. None of these changes a result. Clang would warn of each loop that stays
 # scalar, as those that call std::exp do.
 target_compile_options(delcheck_interpreter_shim PRIVATE

@@ -4,10 +4,10 @@
 #include <set>
 #include <utility>
 
+#include "base/invalid_input.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/memory/model_allocation.h"
-#include "interpreter_shim/model/invalid_input.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

@@ -6,10 +6,10 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/delegation/delegator.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/invalid_input.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/validate.h"
 #include "interpreter_shim/runtime/subgraph.h"
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "benchmark/benchmark.h"
 #include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/kernels/c_tensor.h"
@@ -18,7 +19,6 @@
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/memory/heap.h"
 #include "interpreter_shim/model/npy.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/tflite_file.h"
 
 namespace delcheck {

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Checks that the sources' folders depend one way.
 
-A top folder may include only from those that USES gives it. Below that, sibling folders may not
-include each other in a cycle. Tests and benchmarks may include anything.
+A folder may include only from itself, from base/ and from those that USES gives it. Below that,
+sibling folders may not include each other in a cycle. Tests and benchmarks may include anything.
 """
 
 import argparse
@@ -15,16 +15,34 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-LIBRARIES = ["interpreter_shim", "graphs", "simple_delegate", "fp16_delegate", "harness", "suites"]
-
-USES = {
-    **{name: LIBRARIES[:position] for position, name in enumerate(LIBRARIES)},
-    "testing": LIBRARIES,
-    "cli": LIBRARIES,
+SHIM = ["interpreter_shim"]
+CASES = [*SHIM, "graphs", "harness/cases"]
+LIBRARIES = [*SHIM, "graphs", "simple_delegate", "fp16_delegate", "harness", "suites"]
+USES: dict[str, list[str]] = {
+    "base": [],
+    "interpreter_shim": [],
+    "graphs": SHIM,
+    "simple_delegate": SHIM,
+    "fp16_delegate": [*SHIM, "simple_delegate"],
+    "harness": [],  # A new subfolder needs a row of its own.
+    "harness/cases": CASES,
+    "harness/host": CASES,
+    "harness/judge": CASES,
+    "harness/reduce": CASES,
+    "harness/report": CASES,
+    "harness/execute": [*CASES, "harness/host"],
+    "harness/schedule": [*CASES, "harness/judge"],
+    "harness/model": [*CASES, "harness/judge", "harness/report"],
+    "harness/triage": [*CASES, "harness/judge", "harness/reduce", "harness/report"],
+    "suites": CASES,
+    "workflows": LIBRARIES,
+    "testing": [*LIBRARIES, "workflows"],
+    "cli": [*LIBRARIES, "workflows"],
     # The example is written as an outsider would write it.
     "examples": ["interpreter_shim/abi"],
 }
 
+TOP_FOLDERS = [folder for folder in USES if "/" not in folder]
 EXEMPT = re.compile(r"_(test|test_util|benchmark)\.(cc|h)$")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]')
 
@@ -52,7 +70,7 @@ def includes_in(root: Path, source: Path) -> Iterator[Include]:
 
 
 def project_includes(root: Path) -> Iterator[Include]:
-    for folder in USES:
+    for folder in TOP_FOLDERS:
         for source in sorted((root / folder).rglob("*")):
             if source.suffix in (".cc", ".h") and not EXEMPT.search(source.name):
                 yield from includes_in(root, source)
@@ -60,9 +78,10 @@ def project_includes(root: Path) -> Iterator[Include]:
 
 def layer_violations(includes: list[Include]) -> Iterator[str]:
     for include in includes:
-        top = include.source.parts[0]
-        if not any(include.header.is_relative_to(folder) for folder in [top, *USES[top]]):
-            yield f"{include}, which {top} may not use"
+        home = max((row for row in USES if include.source.is_relative_to(row)), key=len)
+        allowed = {"harness": [], "examples": [home]}.get(home, [home, "base"]) + USES[home]
+        if not any(include.header.is_relative_to(folder) for folder in allowed):
+            yield f"{include}, which {home} may not use"
 
 
 def sibling_folders(include: Include) -> tuple[Path, Path] | None:

@@ -20,19 +20,22 @@ def violations_of(includes: dict[str, str]) -> list[str]:
 
 class CheckLayersTest(unittest.TestCase):
     def test_earlier_layers_may_be_used(self) -> None:
-        includes = {"cli/a.cc": "harness/b.h", "harness/b.h": "interpreter_shim/model/c.h"}
+        includes = {
+            "cli/a.cc": "harness/cases/b.h",
+            "harness/cases/b.h": "interpreter_shim/model/c.h",
+        }
         self.assertEqual(violations_of(includes), [])
 
     def test_a_later_layer_may_not(self) -> None:
         self.assertEqual(
-            violations_of({"graphs/a.cc": "harness/b.h"}),
-            ["graphs/a.cc:2: includes harness/b.h, which graphs may not use"],
+            violations_of({"graphs/a.cc": "harness/cases/b.h"}),
+            ["graphs/a.cc:2: includes harness/cases/b.h, which graphs may not use"],
         )
 
     def test_a_relative_path_hides_nothing(self) -> None:
         self.assertEqual(
-            violations_of({"graphs/a.cc": "../harness/b.h", "cli/c.cc": "harness/b.h"}),
-            ["graphs/a.cc:2: includes harness/b.h, which graphs may not use"],
+            violations_of({"graphs/a.cc": "../harness/cases/b.h", "cli/c.cc": "harness/cases/b.h"}),
+            ["graphs/a.cc:2: includes harness/cases/b.h, which graphs may not use"],
         )
 
     def test_the_front_ends_do_not_use_each_other(self) -> None:
@@ -44,16 +47,21 @@ class CheckLayersTest(unittest.TestCase):
         self.assertEqual(violations_of({"examples/a.cc": "interpreter_shim/abi/b.h"}), [])
         self.assertEqual(len(violations_of({"examples/a.cc": "interpreter_shim/model/b.h"})), 1)
 
+    def test_parts_of_the_harness_have_layers_of_their_own(self) -> None:
+        self.assertEqual(violations_of({"harness/triage/a.cc": "harness/judge/b.h"}), [])
+        for user in ("harness/report/a.cc", "harness/new/a.cc", "suites/a.cc"):
+            self.assertEqual(len(violations_of({user: "harness/judge/b.h"})), 1)
+
     def test_tests_are_exempt(self) -> None:
         self.assertEqual(violations_of({"graphs/a_test.cc": "cli/b.h", "cli/b.h": "cli/c.h"}), [])
 
     def test_a_cycle_of_subfolders_is_shown_with_its_includes(self) -> None:
-        chain = {"harness/a/x.cc": "harness/b/y.h", "harness/b/deep/x.cc": "harness/c/y.h"}
+        chain = {"graphs/a/x.cc": "graphs/b/y.h", "graphs/b/deep/x.cc": "graphs/c/y.h"}
         self.assertEqual(violations_of(chain), [])
-        [cycle] = violations_of({**chain, "harness/c/x.cc": "harness/a/y.h"})
-        self.assertIn("harness/a -> harness/b", cycle)
-        self.assertIn("harness/b/deep/x.cc:2: includes harness/c/y.h", cycle)
-        self.assertIn("harness/c/x.cc:2: includes harness/a/y.h", cycle)
+        [cycle] = violations_of({**chain, "graphs/c/x.cc": "graphs/a/y.h"})
+        self.assertIn("graphs/a -> graphs/b", cycle)
+        self.assertIn("graphs/b/deep/x.cc:2: includes graphs/c/y.h", cycle)
+        self.assertIn("graphs/c/x.cc:2: includes graphs/a/y.h", cycle)
 
     def test_a_folder_and_its_subfolder_may_use_each_other(self) -> None:
         includes = {"graphs/catalog.cc": "graphs/a/table.h", "graphs/a/table.h": "graphs/case.h"}

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from check_layers import USES
+from check_layers import TOP_FOLDERS
 
 # The sources are formatted, so these start their lines.
 OPENING = re.compile(r"namespace ?([\w:]*) \{")
@@ -48,7 +48,7 @@ def main() -> int:
     root = Path(__file__).resolve().parents[1]
     sources = {
         str(path.relative_to(root)): path.read_text(encoding="utf-8")
-        for folder in [*USES, "tests"]
+        for folder in [*TOP_FOLDERS, "tests"]
         for path in sorted((root / folder).rglob("*"))
         if path.suffix in (".cc", ".h")
     }

@@ -1,6 +1,6 @@
 """The worker behind `--host litert`: runs cases in the real runtime and reports what it saw.
 
-It judges nothing. harness/worker/message.h describes the protocol. The script is built into
+It judges nothing. harness/host/message.h describes the protocol. The script is built into
 delcheck and started with `python -c`, so it must stay in one file.
 """
 
@@ -22,11 +22,7 @@ STATUS_ERROR = 1
 STATUS_APPLICATION_ERROR = 3
 ALLOW_DYNAMIC_TENSORS = 1
 
-STEPS_OUT_OF_REACH = {"release-memory", "swap-buffers", "keep-on-device"}
-OUT_OF_REACH = (
-    "the real runtime's Python interface cannot release memory, swap buffers, leave outputs on the"
-    " device, fail a host call or measure leaks"
-)
+
 SETTINGS_OPTION = "delcheck.settings"
 FUNCTION_OPTIONS = ("delcheck.create", "delcheck.destroy")
 EMPTY_SETTINGS = struct.pack("<IHHi", 8, 4, 4, 4)  # A flatbuffer whose root table has no field.
@@ -178,7 +174,7 @@ FAILING_DELEGATE = DelegateStruct(
 class Runtime:
     """The real runtime, set up for the delegate that the greeting names."""
 
-    def __init__(self, greeting: Json) -> None:
+    def __init__(self, greeting: Json, under_test: str) -> None:
         # Imported here so that a missing package is an answer to the greeting, not a crash.
         import numpy
         from ai_edge_litert import interpreter
@@ -190,19 +186,16 @@ class Runtime:
         kinds = interpreter.OpResolverType
         self.cpu_resolver = kinds.BUILTIN_WITHOUT_DEFAULT_DELEGATES
         own = {
-            "litert:reference": kinds.BUILTIN_REF,
-            "litert:optimized": self.cpu_resolver,
-            "litert:xnnpack": kinds.BUILTIN,
+            "reference-kernels": kinds.BUILTIN_REF,
+            "optimized-kernels": self.cpu_resolver,
+            "default-delegate": kinds.BUILTIN,
         }
-        name = self.subject["name"]
-        self.is_plugin = not name.startswith("litert:")
-        if not self.is_plugin and name not in own:
-            raise ValueError(f"the real runtime offers {', '.join(own)}")
+        self.is_plugin = under_test not in own
         if not self.is_plugin and self.subject["options"]:
             raise ValueError("it takes no options")
-        self.resolver = own.get(name, self.cpu_resolver)
+        self.resolver = own.get(under_test, self.cpu_resolver)
         # The runtime's own kernels stand in for a delegate that claims every node.
-        self.kernels_are_subject = name in ("litert:reference", "litert:optimized")
+        self.kernels_are_subject = under_test.endswith("-kernels")
 
     def load(self, spec: Json) -> Any:
         options = {key: value.replace("{tmp}", self.case_folder) for key, value in spec["options"]}
@@ -438,14 +431,11 @@ def failed(case: Json, observation: Json) -> bool:
     )
 
 
-def is_out_of_reach(case: Json) -> bool:
-    steps = {step["do"] for step in case["steps"]}
-    return bool(steps & STEPS_OUT_OF_REACH or case.keys() & {"loop_start", "injected_failure"})
+def gap(cause: str, why: str, example: str = "") -> Json:
+    return {"gap": {"cause": cause, "why": why, "example": " ".join(example.split())}}
 
 
 def run_case(runtime: Runtime, case: Json, parts: list[bytes]) -> tuple[Json, list[bytes]]:
-    if is_out_of_reach(case):
-        return {"not_run": OUT_OF_REACH}, []
     observation, arrays = observe(runtime, case, parts, cpu_only=False)
     if not failed(case, observation):
         return observation, arrays
@@ -468,7 +458,7 @@ def main() -> None:
     greeting = receive(reader)[0]
     refusal = f"cannot load {greeting['delegate']['name']}"
     try:
-        runtime = Runtime(greeting)
+        runtime = Runtime(greeting, sys.argv[1])
         if runtime.is_plugin:
             runtime.load(runtime.subject)
         for partner in greeting["partners"]:
@@ -476,10 +466,10 @@ def main() -> None:
             runtime.load(partner)
     except ImportError as error:
         cause = f"{error} in {sys.executable}; install ai-edge-litert, or name another --python"
-        send(writer, {"not_run": f"{refusal}: {cause}"}, [])
+        send(writer, gap("host-failed", f"{refusal}: {cause}"), [])
         return
     except (OSError, ValueError, AttributeError) as error:
-        send(writer, {"not_run": f"{refusal}: {' '.join(str(error).split())}"}, [])
+        send(writer, gap("host-failed", f"{refusal}: {' '.join(str(error).split())}"), [])
         return
     send(writer, {}, [])
 
@@ -488,8 +478,7 @@ def main() -> None:
         try:
             send(writer, *run_case(runtime, case, parts))
         except (RuntimeError, ValueError, TypeError) as error:
-            cause = " ".join(str(error).split())
-            send(writer, {"not_run": f"the real runtime cannot run it (as in: {cause})"}, [])
+            send(writer, gap("others-fail", "the real runtime cannot run it", str(error)), [])
 
 
 if __name__ == "__main__":

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/files.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/c_tensor.h"
-#include "interpreter_shim/model/files.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::fake {
 namespace {

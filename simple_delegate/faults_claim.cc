@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "interpreter_shim/model/status_macros.h"
+#include "base/status_macros.h"
 #include "simple_delegate/fault_families.h"
 #include "simple_delegate/habit_tools.h"
 

@@ -12,8 +12,8 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/abi/int_array.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "simple_delegate/fault_families.h"
 #include "simple_delegate/habit_tools.h"
 

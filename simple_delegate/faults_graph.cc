@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/evaluate.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "simple_delegate/fault_families.h"
 #include "simple_delegate/habit_tools.h"
 

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "graphs/random.h"
+#include "base/random.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/kernels/c_tensor.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "simple_delegate/fault_families.h"
 #include "simple_delegate/habit_tools.h"
 

@@ -8,13 +8,13 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "base/status_macros.h"
 #include "gmock/gmock.h"
 #include "graphs/catalog.h"
 #include "harness/judge/numeric_judge.h"
 #include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "simple_delegate/fake_options.h"
 #include "tests/support/status.h"
 

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/abi/int_array.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::fake {
 

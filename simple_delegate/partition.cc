@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/c_tensor.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::fake {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/memory/memory.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/kernels/c_tensor.h"
 #include "interpreter_shim/kernels/evaluate.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "simple_delegate/fused_kernel.h"
 #include "simple_delegate/graph_partition_helper.h"
 #include "simple_delegate/host.h"

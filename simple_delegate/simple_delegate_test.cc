@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/files.h"
 #include "fp16_delegate/fp16_delegate.h"
 #include "gmock/gmock.h"
-#include "interpreter_shim/model/files.h"
 #include "simple_delegate/fake_options.h"
 #include "testing/delegation_fixtures.h"
 #include "testing/delegation_matchers.h"

@@ -1,1 +1,1 @@
-delcheck_library(suites PUBLIC delcheck::harness PRIVATE nlohmann_json::nlohmann_json)
+delcheck_library(suites PUBLIC delcheck::harness)

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "graphs/rewrites.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "suites/planner.h"
+#include "suites/suite_builder.h"
 
 namespace delcheck {
 namespace {
@@ -25,25 +25,25 @@ constexpr InjectedFailure kLastFailures[] = {
 };
 
 // Two partitions with a node between them.
-std::vector<PlannedGraph> CutGraphs(const Planner& planner) {
+std::vector<PlannedGraph> CutGraphs(const SuiteBuilder& suite) {
   std::vector<PlannedGraph> graphs;
-  for (const PlannedGraph& graph : planner.Graphs("chain")) graphs.push_back(graph.CutAfterNode(0));
-  for (const PlannedGraph& graph : planner.Graphs("fp16-weights")) {
+  for (const PlannedGraph& graph : suite.Graphs("chain")) graphs.push_back(graph.CutAfterNode(0));
+  for (const PlannedGraph& graph : suite.Graphs("fp16-weights")) {
     if (graph.type == "float32") graphs.push_back(graph.CutAfterNode(0));
   }
   return graphs;
 }
 
-void AddFailedHostCalls(Planner& planner, const PlannedGraph& graph) {
+void AddFailedHostCalls(SuiteBuilder& suite, const PlannedGraph& graph) {
   const std::vector<Step> steps = {Step::Apply().MayFail(), Step::Allocate().MayFail(),
                                    Step::Invoke(0).MayFail(), kRemove, Step::Invoke(1)};
-  // Each graph is a few dozen cases, so only a dialect's first is worth it before the deep level.
+  // Each graph is a few dozen cases, so only a type's first is worth it before the deep level.
   const PlannedGraph chosen = graph.level == Level::kQuick ? graph : graph.From(Level::kDeep);
   for (const auto& [call, last] : kLastFailures) {
     for (int nth = 1; nth <= last; ++nth) {
-      planner.Add(absl::StrCat("fail-", HostCallName(call), "-", nth),
-                  chosen.From(nth == 1 ? Level::kQuick : Level::kStandard),
-                  {steps, {}, InjectedFailure{call, nth}});
+      suite.Add(absl::StrCat("fail-", HostCallName(call), "-", nth),
+                chosen.From(nth == 1 ? Level::kQuick : Level::kStandard),
+                {steps, {}, InjectedFailure{call, nth}});
     }
   }
 }
@@ -54,9 +54,9 @@ DelegateSpec FailingNeighbour(const char* stage, const char* flags) {
           {{"ops", OperatorName(kCutOperator)}, {"fail_on", stage}, {"flags", flags}}};
 }
 
-void AddFailingNeighbours(Planner& planner, const PlannedGraph& graph) {
+void AddFailingNeighbours(SuiteBuilder& suite, const PlannedGraph& graph) {
   const auto add = [&](const std::string& kind, std::vector<Step> steps, DelegateSpec neighbour) {
-    planner.Add(kind, graph, {std::move(steps), {std::move(neighbour)}, {}, /*offers_cuts=*/true});
+    suite.Add(kind, graph, {std::move(steps), {std::move(neighbour)}, {}, /*offers_cuts=*/true});
   };
   const Step fall_back{Step::Kind::kInvokeWithFallback};
   add("earlier-fails-at-invoke",
@@ -68,7 +68,7 @@ void AddFailingNeighbours(Planner& planner, const PlannedGraph& graph) {
        Step::Invoke(0)},
       FailingNeighbour("prepare", "dynamic"));
 
-  if (planner.profile().claims_cut_operator) return;  // It leaves a later delegate nothing.
+  if (suite.profile().claims_cut_operator) return;  // It leaves a later delegate nothing.
   for (const char* stage : {"init", "prepare"}) {
     add(absl::StrCat("later-fails-at-", stage),
         {Step::Apply(), Step::Allocate(), Step::Invoke(0), Step::Apply(kNeighbour).MayFail(),
@@ -81,23 +81,23 @@ void AddFailingNeighbours(Planner& planner, const PlannedGraph& graph) {
       FailingNeighbour("invoke", "none"));
 }
 
-void AddRemoval(Planner& planner, const PlannedGraph& graph) {
-  planner.Add("remove-after-run", graph,
-              {{Step::Apply(), Step::Allocate(), Step::Invoke(0), kRemove, Step::Invoke(1)}});
+void AddRemoval(SuiteBuilder& suite, const PlannedGraph& graph) {
+  suite.Add("remove-after-run", graph,
+            {{Step::Apply(), Step::Allocate(), Step::Invoke(0), kRemove, Step::Invoke(1)}});
 }
 
 }  // namespace
 
 std::vector<PlannedCase> PlanFallback(const SuiteRequest& request, const Profile& profile) {
-  Planner planner("fallback", request, profile);
-  for (const PlannedGraph& graph : CutGraphs(planner)) {
-    AddRemoval(planner, graph);
-    planner.Add("remove-before-run", graph, {{Step::Apply(), kRemove, Step::Invoke(0)}});
-    AddFailingNeighbours(planner, graph);
-    AddFailedHostCalls(planner, graph);
+  SuiteBuilder suite("fallback", request, profile);
+  for (const PlannedGraph& graph : CutGraphs(suite)) {
+    AddRemoval(suite, graph);
+    suite.Add("remove-before-run", graph, {{Step::Apply(), kRemove, Step::Invoke(0)}});
+    AddFailingNeighbours(suite, graph);
+    AddFailedHostCalls(suite, graph);
   }
-  for (const PlannedGraph& specimen : planner.Specimens()) AddRemoval(planner, specimen);
-  return std::move(planner).Take();
+  for (const PlannedGraph& claimed_case : suite.ClaimedCases()) AddRemoval(suite, claimed_case);
+  return std::move(suite).Take();
 }
 
 }  // namespace delcheck

@@ -3,20 +3,20 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/status_macros.h"
 #include "graphs/control_flow.h"
 #include "graphs/random_graph.h"
 #include "graphs/rewrites.h"
-#include "harness/host/executor.h"
-#include "harness/reduce/tidy.h"
-#include "harness/run/runner.h"
+#include "harness/cases/reference_outputs.h"
+#include "harness/cases/tidy.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "interpreter_shim/model/status_macros.h"
-#include "suites/planner.h"
+#include "suites/suite_builder.h"
 
 namespace delcheck {
 namespace {
@@ -33,7 +33,7 @@ constexpr int kVariationTries = 4;
 
 // What the case's steps may do with its graph.
 struct Leeway {
-  bool on_shim = true;  // The real runtime's Python interface can only resize and run.
+  bool all_steps = true;  // If not, the host is asked only to resize and run.
   bool claims_cuts = false;
 };
 
@@ -49,7 +49,7 @@ class ScriptWriter {
     // Whatever failed after this would be put down to the neighbour.
     if (!case_.neighbours.empty()) return;
     for (int left = random_.Int(0, kMostEpisodes); left > 0; --left) AddEpisode();
-    if (!leeway_.on_shim || !random_.Chance(0.1)) return;
+    if (!leeway_.all_steps || !random_.Chance(0.1)) return;
     Add({{Kind::kRemoveDelegates}});
     Invoke();
   }
@@ -68,23 +68,23 @@ class ScriptWriter {
 
   void Begin() {
     resized_ = false;
-    if (leeway_.on_shim && random_.Chance(0.3)) Add({Step::Restart(TensorLayout::kTightest)});
-    if (leeway_.on_shim && random_.Chance(0.1)) Add({{Kind::kKeepOnDevice}});
-    if (leeway_.on_shim && random_.Chance(0.2)) Add({Step::Allocate()});
+    if (leeway_.all_steps && random_.Chance(0.3)) Add({Step::Restart(TensorLayout::kTightest)});
+    if (leeway_.all_steps && random_.Chance(0.1)) Add({{Kind::kKeepOnDevice}});
+    if (leeway_.all_steps && random_.Chance(0.2)) Add({Step::Allocate()});
     if (!case_.neighbours.empty()) Add({Step::Apply(/*slot=*/1)});
     Add({Step::Apply(), Step::Allocate()});
     Invoke();
   }
 
   void AddEpisode() {
-    if (leeway_.on_shim && random_.Chance(0.1)) {
+    if (leeway_.all_steps && random_.Chance(0.1)) {
       Add({Step::Restart()});
       return Begin();
     }
     if (has_other_shapes() && random_.Chance(0.7)) {
       resized_ = !resized_;
       Add({Step::Resize(resized_ ? kInputSets : 0), Step::Allocate()});
-    } else if (!has_other_shapes() && leeway_.on_shim && random_.Chance(0.4)) {
+    } else if (!has_other_shapes() && leeway_.all_steps && random_.Chance(0.4)) {
       Add({{random_.Chance(0.5) ? Kind::kSwapBuffers : Kind::kReleaseMemory}, Step::Allocate()});
     }
     Invoke();
@@ -111,23 +111,23 @@ Case Finish(Sample sample, const Leeway& leeway, Random& random) {
   const int nodes = static_cast<int>(test_case.model.graphs.front().nodes.size());
   const int taken = random.Int(0, nodes - 1);
   // A fake goes first, and takes one node.
-  if (random.Chance(0.05) && leeway.on_shim && nodes > 1) {
+  if (random.Chance(0.05) && leeway.all_steps && nodes > 1) {
     test_case.neighbours = {{"fake:simple", {{"nodes", absl::StrCat(taken)}}}};
   }
   ScriptWriter(test_case, leeway, random).Write();
   return test_case;
 }
 
-absl::StatusOr<Case> BuildGraph(const Material& material, const Leeway& leeway, Random random) {
-  DELCHECK_ASSIGN_OR_RETURN(Drawing drawing, DrawRandomGraph(material, random, kInputSets));
-  const bool resizable = IsResizable(drawing.sample.model);
-  MoveBoundaries(drawing, random);
+absl::StatusOr<Case> BuildGraph(const GraphParts& parts, const Leeway& leeway, Random random) {
+  DELCHECK_ASSIGN_OR_RETURN(BuiltGraph built, DrawRandomGraph(parts, random, kInputSets));
+  const bool resizable = IsResizable(built.sample.model);
+  MoveBoundaries(built, random);
   if (resizable && random.Chance(0.3)) {
-    OfferOtherShapes(drawing.sample, random);
+    OfferOtherShapes(built.sample, random);
   } else if (random.Chance(0.05)) {
-    WrapInIf(drawing.sample);
+    WrapInIf(built.sample);
   }
-  return Finish(std::move(drawing.sample), leeway, random);
+  return Finish(std::move(built.sample), leeway, random);
 }
 
 absl::StatusOr<Sample> BuildVariation(const OperatorCase& original, const OperatorCase& sibling,
@@ -151,9 +151,9 @@ absl::StatusOr<Case> BuildOperator(const OperatorCase& original, const OperatorC
   DELCHECK_ASSIGN_OR_RETURN(Sample sample, BuildVariation(original, sibling, random));
   if (original.op == kCutOperator || random.Chance(0.7)) return OneOperatorCase(std::move(sample));
   const std::vector<int> results = sample.model.graphs.front().outputs;
-  Drawing drawing{std::move(sample), results};
-  MoveBoundaries(drawing, random);
-  return Finish(std::move(drawing.sample), leeway, random);
+  BuiltGraph built{std::move(sample), results};
+  MoveBoundaries(built, random);
+  return Finish(std::move(built.sample), leeway, random);
 }
 
 }  // namespace
@@ -170,39 +170,38 @@ std::optional<FuzzId> FuzzId::Parse(const std::string& id) {
 
 std::string FuzzId::Text() const { return absl::StrCat("fuzz/", seed, "/", number); }
 
-FuzzCases::FuzzCases(Runner* runner)
-    : profile_(Probe({}, runner, ProbeKeeps::kAllClaimed)),
-      on_shim_(runner == nullptr || HostOf(runner->options().worker) == HostKind::kShim) {}
+FuzzCases::FuzzCases(Profile profile, const Abilities& host)
+    : profile_(std::move(profile)), all_steps_(host.lacks_steps.empty()) {}
 
 FuzzCase FuzzCases::Plan(const FuzzId& id) {
   Random random(id.seed, id.Text());
-  const bool is_graph = random.Chance(0.5) && !profile_.dialects.empty();
+  const bool is_graph = random.Chance(0.5) && !profile_.layer_sets.empty();
   return is_graph ? PlanGraph(id.Text(), random) : PlanOperator(id.Text(), random);
 }
 
 FuzzCase FuzzCases::PlanGraph(const std::string& id, Random random) const {
-  const Dialect dialect = random.Pick(profile_.dialects);
-  Material material{dialect.type, dialect.shape, dialect.layers};
+  const ClaimedLayers layer_set = random.Pick(profile_.layer_sets);
+  GraphParts parts{layer_set.type, layer_set.shape, layer_set.layers};
   for (const Layer& layer : AllLayers()) {
-    if (random.Chance(kUnclaimedShare) && LayerExists(layer, dialect.type)) {
-      material.layers.push_back(&layer);
+    if (random.Chance(kUnclaimedShare) && LayerExists(layer, layer_set.type)) {
+      parts.layers.push_back(&layer);
     }
   }
-  const Leeway leeway{on_shim_, profile_.claims_cut_operator};
-  return {{{id}, [material, leeway, random] { return BuildGraph(material, leeway, random); }}};
+  const Leeway leeway{all_steps_, profile_.claims_cut_operator};
+  return {{{id}, [parts, leeway, random] { return BuildGraph(parts, leeway, random); }}};
 }
 
 FuzzCase FuzzCases::PlanOperator(const std::string& id, Random random) {
-  const std::vector<Specimen>& claimed = profile_.specimens;
-  const Specimen* specimen = claimed.empty() || random.Chance(kUnclaimedShare)
-                                 ? nullptr
-                                 : &claimed[random.Next() % claimed.size()];
+  const std::vector<ClaimedCase>& claimed = profile_.claimed_cases;
+  const ClaimedCase* claimed_case = claimed.empty() || random.Chance(kUnclaimedShare)
+                                        ? nullptr
+                                        : &claimed[random.Next() % claimed.size()];
   const TfLiteBuiltinOperator op =
-      specimen == nullptr ? random.Pick(OperatorsWithCases()) : specimen->definition.op;
+      claimed_case == nullptr ? random.Pick(OperatorsWithCases()) : claimed_case->definition.op;
   const std::vector<NamedCase>& cases = OrdinaryCases(op);
-  const std::string type = specimen == nullptr
+  const std::string type = claimed_case == nullptr
                                ? TypeLabel(cases[random.Next() % cases.size()].definition)
-                               : specimen->type;
+                               : claimed_case->type;
   const std::string prefix = absl::StrCat(OperatorName(op), "/", type, "/");
   std::vector<const NamedCase*> of_type;
   for (const NamedCase& named : cases) {
@@ -210,7 +209,7 @@ FuzzCase FuzzCases::PlanOperator(const std::string& id, Random random) {
   }
   const NamedCase* original = random.Pick(of_type);
   const NamedCase* sibling = random.Pick(of_type);
-  const Leeway leeway{on_shim_, profile_.claims_cut_operator};
+  const Leeway leeway{all_steps_, profile_.claims_cut_operator};
   auto build = [original = original->definition, sibling = sibling->definition, leeway, random] {
     return BuildOperator(original, sibling, leeway, random);
   };

@@ -9,6 +9,7 @@
 
 #include "graphs/catalog.h"
 #include "harness/cases/case.h"
+#include "harness/cases/executor.h"
 #include "suites/profile.h"
 
 namespace delcheck {
@@ -29,8 +30,8 @@ struct FuzzCase {
 
 class FuzzCases {
  public:
-  // Probes the runner's delegate. With no runner, everything counts as claimed.
-  explicit FuzzCases(Runner* runner);
+  // `profile` keeps all that is claimed, right or wrong.
+  FuzzCases(Profile profile, const Abilities& host);
 
   // Depends only on the id, the host and what the delegate claims.
   FuzzCase Plan(const FuzzId& id);
@@ -41,7 +42,7 @@ class FuzzCases {
   const std::vector<NamedCase>& OrdinaryCases(TfLiteBuiltinOperator op);
 
   const Profile profile_;
-  const bool on_shim_;
+  const bool all_steps_;
   std::map<TfLiteBuiltinOperator, std::vector<NamedCase>> catalog_;
 };
 

@@ -1,12 +1,11 @@
 #include "suites/fuzz_cases.h"
 
 #include <set>
-#include <string>
 #include <vector>
 
 #include "graphs/random_graph.h"
 #include "gtest/gtest.h"
-#include "harness/reduce/tidy.h"
+#include "harness/cases/tidy.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "tests/support/status.h"
 
@@ -15,8 +14,8 @@ namespace {
 
 TEST(FuzzCases, AreValidAndVariedAndDependOnlyOnTheirId) {
   constexpr uint64_t kCases = 300;
-  FuzzCases first(/*runner=*/nullptr);
-  FuzzCases second(/*runner=*/nullptr);
+  FuzzCases first(FullProfile({}), Abilities());
+  FuzzCases second(FullProfile({}), Abilities());
   std::set<Bytes> models;
   std::set<Step::Kind> kinds;
   for (uint64_t number = 0; number < kCases; ++number) {

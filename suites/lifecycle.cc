@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "graphs/rewrites.h"
-#include "suites/planner.h"
+#include "suites/suite_builder.h"
 
 namespace delcheck {
 namespace {
@@ -76,11 +76,11 @@ std::vector<Scenario> ScenariosForGraphs() {
 enum ResizedSet { kTaller = 2, kNarrower, kTwoBatches };
 
 PlannedGraph WithOtherShapes(const PlannedGraph& graph) {
-  return graph.Then("", [](Drawing& drawing, Random& random) {
-    const Shape shape = drawing.sample.input_sets.front().front().shape;
-    AddResizedInputs(drawing.sample, 1, 2 * shape[1] + 1, random);
-    AddResizedInputs(drawing.sample, 2, shape[2] / 2, random);
-    AddResizedInputs(drawing.sample, 0, 2, random);
+  return graph.Then("", [](BuiltGraph& built, Random& random) {
+    const Shape shape = built.sample.input_sets.front().front().shape;
+    AddResizedInputs(built.sample, 1, 2 * shape[1] + 1, random);
+    AddResizedInputs(built.sample, 2, shape[2] / 2, random);
+    AddResizedInputs(built.sample, 0, 2, random);
   });
 }
 
@@ -103,74 +103,75 @@ std::vector<Scenario> ResizingScenarios() {
   };
 }
 
-void AddScenarios(Planner& planner, const PlannedGraph& graph, const std::vector<Scenario>& all) {
-  for (const Scenario& scenario : all) planner.Add(scenario.name, graph, {scenario.steps});
+void AddScenarios(SuiteBuilder& suite, const PlannedGraph& graph,
+                  const std::vector<Scenario>& all) {
+  for (const Scenario& scenario : all) suite.Add(scenario.name, graph, {scenario.steps});
 }
 
-void AddLoop(Planner& planner, const char* name, const PlannedGraph& graph,
+void AddLoop(SuiteBuilder& suite, const char* name, const PlannedGraph& graph,
              const std::vector<Step>& before, const std::vector<Step>& loop) {
   Script script{before};
   script.steps.insert(script.steps.end(), loop.begin(), loop.end());
   script.loop_start = static_cast<int>(before.size());
-  planner.Add(name, graph, std::move(script));
+  suite.Add(name, graph, std::move(script));
 }
 
 // Each round compiles anew, but a delegate that does not leak needs only four rounds.
-void AddLeakPerDelegate(Planner& planner, const PlannedGraph& graph) {
-  AddLoop(planner, "leak-per-delegate", graph, {}, AfterOneRun({Step::Restart()}));
+void AddLeakPerDelegate(SuiteBuilder& suite, const PlannedGraph& graph) {
+  AddLoop(suite, "leak-per-delegate", graph, {}, AfterOneRun({Step::Restart()}));
 }
 
-void AddLeakPerRun(Planner& planner, const PlannedGraph& graph) {
-  AddLoop(planner, "leak-per-run", graph, AfterOneRun({}), {Step::Invoke(1), Step::Invoke(0)});
+void AddLeakPerRun(SuiteBuilder& suite, const PlannedGraph& graph) {
+  AddLoop(suite, "leak-per-run", graph, AfterOneRun({}), {Step::Invoke(1), Step::Invoke(0)});
 }
 
-void AddLeakLoops(Planner& planner, const PlannedGraph& graph) {
-  AddLeakPerRun(planner, graph);
-  AddLeakPerDelegate(planner, graph);
-  AddLoop(planner, "leak-per-interpreter", graph, {}, AfterOneRun({{Kind::kClose}}));
-  AddLoop(planner, "leak-per-prepare", graph, AfterOneRun({}),
+void AddLeakLoops(SuiteBuilder& suite, const PlannedGraph& graph) {
+  AddLeakPerRun(suite, graph);
+  AddLeakPerDelegate(suite, graph);
+  AddLoop(suite, "leak-per-interpreter", graph, {}, AfterOneRun({{Kind::kClose}}));
+  AddLoop(suite, "leak-per-prepare", graph, AfterOneRun({}),
           {{Kind::kReleaseMemory}, Step::Allocate(), Step::Invoke(1)});
 }
 
-void AddResizing(Planner& planner, const PlannedGraph& graph) {
-  AddScenarios(planner, WithOtherShapes(graph), ResizingScenarios());
+void AddResizing(SuiteBuilder& suite, const PlannedGraph& graph) {
+  AddScenarios(suite, WithOtherShapes(graph), ResizingScenarios());
   // The runtime offers this graph only to a delegate whose flags allow dynamic tensors.
-  const auto make_dynamic = [](Drawing& drawing, Random&) { MakeShapesDynamic(drawing.sample); };
-  planner.Add("dynamic-shapes", graph.Then("", make_dynamic),
-              {AfterOneRun({Step::Invoke(1), Step::Invoke(0)})});
+  const auto make_dynamic = [](BuiltGraph& built, Random&) { MakeShapesDynamic(built.sample); };
+  suite.Add("dynamic-shapes", graph.Then("", make_dynamic),
+            {AfterOneRun({Step::Invoke(1), Step::Invoke(0)})});
 }
 
 }  // namespace
 
 std::vector<PlannedCase> PlanLifecycle(const SuiteRequest& request, const Profile& profile) {
-  Planner planner("lifecycle", request, profile);
+  SuiteBuilder suite("lifecycle", request, profile);
   // One partition with several outputs, and two partitions with a node between them.
-  std::vector<PlannedGraph> graphs = planner.Graphs("fan-out");
-  for (const PlannedGraph& graph : planner.Graphs("chain")) graphs.push_back(graph.CutAfterNode(0));
+  std::vector<PlannedGraph> graphs = suite.Graphs("fan-out");
+  for (const PlannedGraph& graph : suite.Graphs("chain")) graphs.push_back(graph.CutAfterNode(0));
   for (const PlannedGraph& graph : graphs) {
-    AddScenarios(planner, graph, ScenariosForEveryOperator());
-    AddScenarios(planner, graph, ScenariosForGraphs());
-    if (graph.level == Level::kQuick) AddLeakLoops(planner, graph);
+    AddScenarios(suite, graph, ScenariosForEveryOperator());
+    AddScenarios(suite, graph, ScenariosForGraphs());
+    if (graph.level == Level::kQuick) AddLeakLoops(suite, graph);
   }
   std::set<std::string> operators;
-  for (const PlannedGraph& specimen : planner.Specimens()) {
-    AddScenarios(planner, specimen, ScenariosForEveryOperator());
+  for (const PlannedGraph& claimed_case : suite.ClaimedCases()) {
+    AddScenarios(suite, claimed_case, ScenariosForEveryOperator());
     if (graphs.empty()) {
-      AddScenarios(planner, specimen, ScenariosForGraphs());
-      AddLeakLoops(planner, specimen);
-    } else if (operators.insert(specimen.op).second) {
+      AddScenarios(suite, claimed_case, ScenariosForGraphs());
+      AddLeakLoops(suite, claimed_case);
+    } else if (operators.insert(claimed_case.op).second) {
       // A leak may belong to one operator.
-      AddLeakPerRun(planner, specimen.From(Level::kStandard));
-      AddLeakPerDelegate(planner, specimen.From(Level::kStandard));
+      AddLeakPerRun(suite, claimed_case.From(Level::kStandard));
+      AddLeakPerDelegate(suite, claimed_case.From(Level::kStandard));
     }
   }
-  for (const PlannedGraph& graph : planner.Graphs("single", Layer::kResizable)) {
-    AddResizing(planner, graph);
+  for (const PlannedGraph& graph : suite.Graphs("single", Layer::kResizable)) {
+    AddResizing(suite, graph);
   }
-  for (const PlannedGraph& graph : planner.Graphs("chain", Layer::kResizable)) {
-    AddResizing(planner, graph.CutAfterNode(1));
+  for (const PlannedGraph& graph : suite.Graphs("chain", Layer::kResizable)) {
+    AddResizing(suite, graph.CutAfterNode(1));
   }
-  return std::move(planner).Take();
+  return std::move(suite).Take();
 }
 
 }  // namespace delcheck

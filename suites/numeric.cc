@@ -6,11 +6,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
 #include "graphs/catalog.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "interpreter_shim/model/status_macros.h"
-#include "suites/planner.h"
 #include "suites/priority.h"
+#include "suites/suite_builder.h"
 
 namespace delcheck {
 namespace {

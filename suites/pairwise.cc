@@ -1,12 +1,11 @@
 // The delegate before and after another one, which wants some of the same nodes.
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "graphs/rewrites.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "suites/planner.h"
+#include "suites/suite_builder.h"
 
 namespace delcheck {
 namespace {
@@ -46,42 +45,42 @@ DelegateSpec Fake(const FakeKind& kind, const DelegateOptions& claims) {
   return spec;
 }
 
-void AddFakes(Planner& planner, const PlannedGraph& whole, bool resize) {
+void AddFakes(SuiteBuilder& suite, const PlannedGraph& whole, bool resize) {
   const PlannedGraph graph =
-      !resize ? whole : whole.Then("resized", [](Drawing& drawing, Random& random) {
-        AddResizedInputs(drawing.sample, 1, 7, random);
+      !resize ? whole : whole.Then("resized", [](BuiltGraph& built, Random& random) {
+        AddResizedInputs(built.sample, 1, 7, random);
       });
   for (const FakeKind& kind : FakeKinds()) {
     // Going first, the fake takes a node from the middle of what the delegate wants.
-    planner.Add(absl::StrCat("after-", kind.name), graph,
-                Pair(Fake(kind, {{"nodes", "1"}}), /*neighbour_first=*/true, resize));
+    suite.Add(absl::StrCat("after-", kind.name), graph,
+              Pair(Fake(kind, {{"nodes", "1"}}), /*neighbour_first=*/true, resize));
     // Going second, it takes all that is left. But an undo leaves the first delegate's tags on its
     // old outputs, so after a resize the runtime itself would refuse it a node that changed hands.
     const DelegateOptions rest =
         resize ? DelegateOptions{{"ops", OperatorName(kCutOperator)}} : DelegateOptions();
-    planner.Add(absl::StrCat("before-", kind.name), graph.CutAfterNode(1),
-                Pair(Fake(kind, rest), /*neighbour_first=*/false, resize));
+    suite.Add(absl::StrCat("before-", kind.name), graph.CutAfterNode(1),
+              Pair(Fake(kind, rest), /*neighbour_first=*/false, resize));
   }
 }
 
-void AddBothOrders(Planner& planner, const char* name, const PlannedGraph& graph,
+void AddBothOrders(SuiteBuilder& suite, const char* name, const PlannedGraph& graph,
                    const DelegateSpec& neighbour) {
-  planner.Add(absl::StrCat("after-", name), graph, Pair(neighbour, true, /*resize=*/false));
-  planner.Add(absl::StrCat("before-", name), graph, Pair(neighbour, false, /*resize=*/false));
+  suite.Add(absl::StrCat("after-", name), graph, Pair(neighbour, true, /*resize=*/false));
+  suite.Add(absl::StrCat("before-", name), graph, Pair(neighbour, false, /*resize=*/false));
 }
 
 // We have not probed the partner, so the delegate's first layer meets every layer that there is.
-void AddPartner(Planner& planner, const DelegateSpec& partner) {
-  for (const PlannedGraph& graph : planner.Graphs("diamond")) {
-    AddBothOrders(planner, "partner", graph.CutAfterNode(1), partner);
+void AddPartner(SuiteBuilder& suite, const DelegateSpec& partner) {
+  for (const PlannedGraph& graph : suite.Graphs("diamond")) {
+    AddBothOrders(suite, "partner", graph.CutAfterNode(1), partner);
   }
-  for (const Dialect& dialect : planner.profile().dialects) {
-    for (const Layer* own : dialect.layers) {
-      const Level level = own == dialect.layers.front() ? Level::kQuick : Level::kDeep;
+  for (const ClaimedLayers& layer_set : suite.profile().layer_sets) {
+    for (const Layer* own : layer_set.layers) {
+      const Level level = own == layer_set.layers.front() ? Level::kQuick : Level::kDeep;
       for (const Layer& other : AllLayers()) {
-        if (!LayerExists(other, dialect.type) || &other == own) continue;
-        const PlannedGraph graph = Planner::Graph("chain", dialect, {own, &other, own});
-        AddBothOrders(planner, "partner", graph.From(level), partner);
+        if (!LayerExists(other, layer_set.type) || &other == own) continue;
+        const PlannedGraph graph = SuiteBuilder::Graph("chain", layer_set, {own, &other, own});
+        AddBothOrders(suite, "partner", graph.From(level), partner);
       }
     }
   }
@@ -90,17 +89,16 @@ void AddPartner(Planner& planner, const DelegateSpec& partner) {
 }  // namespace
 
 std::vector<PlannedCase> PlanPairwise(const SuiteRequest& request, const Profile& profile) {
-  Planner planner("pairwise", request, profile);
-  for (const PlannedGraph& graph : planner.Graphs("diamond")) AddFakes(planner, graph, false);
-  for (const PlannedGraph& graph : planner.Graphs("chain", Layer::kResizable)) {
-    AddFakes(planner, graph, /*resize=*/true);
+  SuiteBuilder suite("pairwise", request, profile);
+  for (const PlannedGraph& graph : suite.Graphs("diamond")) AddFakes(suite, graph, false);
+  for (const PlannedGraph& graph : suite.Graphs("chain", Layer::kResizable)) {
+    AddFakes(suite, graph, /*resize=*/true);
   }
-  for (const PlannedGraph& graph : planner.Graphs("fp16-shared")) {
-    if (graph.type == "float32")
-      AddBothOrders(planner, "fp16", graph.CutAfterNode(1), {"fake:fp16"});
+  for (const PlannedGraph& graph : suite.Graphs("fp16-shared")) {
+    if (graph.type == "float32") AddBothOrders(suite, "fp16", graph.CutAfterNode(1), {"fake:fp16"});
   }
-  if (request.partner) AddPartner(planner, *request.partner);
-  return std::move(planner).Take();
+  if (request.partner) AddPartner(suite, *request.partner);
+  return std::move(suite).Take();
 }
 
 }  // namespace delcheck

@@ -9,12 +9,12 @@
 #include "graphs/control_flow.h"
 #include "graphs/rewrites.h"
 #include "interpreter_shim/model/control_edges.h"
-#include "suites/planner.h"
+#include "suites/suite_builder.h"
 
 namespace delcheck {
 namespace {
 
-Graph& Primary(Drawing& drawing) { return drawing.sample.model.graphs.front(); }
+Graph& Primary(BuiltGraph& built) { return built.sample.model.graphs.front(); }
 
 // Once with every tensor apart, and once with the tightest reuse. The second time the graph has
 // been allocated before, as when an application adds a delegate late.
@@ -24,39 +24,39 @@ Script BothLayouts() {
            Step::Allocate(), Step::Invoke(0), Step::Invoke(1)}};
 }
 
-void RenumberTensors(Drawing& drawing, Random& random) { Renumber(drawing.sample, random); }
+void RenumberTensors(BuiltGraph& built, Random& random) { Renumber(built.sample, random); }
 
-void ExposeAll(Drawing& drawing, Random& /*random*/) {
-  for (const int result : drawing.results) Expose(drawing.sample, result);
+void ExposeAll(BuiltGraph& built, Random& /*random*/) {
+  for (const int result : built.results) Expose(built.sample, result);
 }
 
-void CutEverywhere(Drawing& drawing, Random& /*random*/) {
-  const std::vector<int> inputs = Primary(drawing).inputs;
-  for (const std::vector<int>& tensors : {inputs, drawing.results}) {
+void CutEverywhere(BuiltGraph& built, Random& /*random*/) {
+  const std::vector<int> inputs = Primary(built).inputs;
+  for (const std::vector<int>& tensors : {inputs, built.results}) {
     for (const int tensor : tensors) {
-      if (CanCut(Primary(drawing).tensors[tensor])) CutAfter(drawing.sample, tensor);
+      if (CanCut(Primary(built).tensors[tensor])) CutAfter(built.sample, tensor);
     }
   }
 }
 
 // A node on the CPU reads each variable after the run has updated it, and each unpacked constant.
-void TapStateAndConstants(Drawing& drawing, Random& /*random*/) {
-  const Graph graph = Primary(drawing);
+void TapStateAndConstants(BuiltGraph& built, Random& /*random*/) {
+  const Graph graph = Primary(built);
   for (int i = 0; i < static_cast<int>(graph.tensors.size()); ++i) {
-    if (graph.tensors[i].is_variable && CanCut(graph.tensors[i])) TapOnCpu(drawing.sample, i);
+    if (graph.tensors[i].is_variable && CanCut(graph.tensors[i])) TapOnCpu(built.sample, i);
   }
   for (const Node& node : graph.nodes) {
     if (node.op == kTfLiteBuiltinDequantize && graph.tensors[node.inputs[0]].is_constant() &&
         CanCut(graph.tensors[node.outputs[0]])) {
-      TapOnCpu(drawing.sample, node.outputs[0]);
+      TapOnCpu(built.sample, node.outputs[0]);
     }
   }
 }
 
-void AddVariations(Planner& planner, const std::string& kind, const PlannedGraph& graph,
+void AddVariations(SuiteBuilder& suite, const std::string& kind, const PlannedGraph& graph,
                    int nodes) {
   const auto add = [&](const PlannedGraph& variation) {
-    planner.Add(kind, variation, BothLayouts());
+    suite.Add(kind, variation, BothLayouts());
   };
   add(graph);
   add(graph.Then("all-outputs", ExposeAll).Then("renumbered", RenumberTensors));
@@ -64,11 +64,11 @@ void AddVariations(Planner& planner, const std::string& kind, const PlannedGraph
   add(graph.Then("cut-everywhere", CutEverywhere));
   for (int node = 0; node + 1 < nodes; ++node) {
     const Level level = node == 0 ? Level::kQuick : Level::kStandard;
-    const auto expose = [node](Drawing& drawing, Random&) {
-      Expose(drawing.sample, drawing.results[node]);
+    const auto expose = [node](BuiltGraph& built, Random&) {
+      Expose(built.sample, built.results[node]);
     };
-    const auto tap = [node](Drawing& drawing, Random&) {
-      TapOnCpu(drawing.sample, drawing.results[node]);
+    const auto tap = [node](BuiltGraph& built, Random&) {
+      TapOnCpu(built.sample, built.results[node]);
     };
     add(graph.CutAfterNode(node).From(level));
     add(graph.Then(absl::StrCat("output=", node), expose).From(Level::kStandard));
@@ -76,15 +76,15 @@ void AddVariations(Planner& planner, const std::string& kind, const PlannedGraph
   }
 }
 
-void AddTopologies(Planner& planner) {
+void AddTopologies(SuiteBuilder& suite) {
   for (const Topology& topology : AllTopologies()) {
     const std::string name = topology.name;
     if (name == "single" || name == "pair") continue;
     const bool has_fp16 = absl::StartsWith(name, "fp16");
-    for (const PlannedGraph& graph : planner.Graphs(name)) {
+    for (const PlannedGraph& graph : suite.Graphs(name)) {
       if (has_fp16 && graph.type != "float32") continue;
-      AddVariations(planner, name, graph, topology.nodes);
-      if (has_fp16) planner.Add(name, graph.Then("tapped", TapStateAndConstants), BothLayouts());
+      AddVariations(suite, name, graph, topology.nodes);
+      if (has_fp16) suite.Add(name, graph.Then("tapped", TapStateAndConstants), BothLayouts());
     }
   }
 }
@@ -96,45 +96,45 @@ bool OftenFused(const Layer& first, const Layer& second) {
          (first.op == kTfLiteBuiltinPad && second.Has(Layer::kHasWeights));
 }
 
-void AddPairs(Planner& planner, const Dialect& dialect) {
-  for (const Layer* first : dialect.layers) {
-    for (const Layer* second : dialect.layers) {
-      const PlannedGraph pair = Planner::Graph("pair", dialect, {first, second});
+void AddPairs(SuiteBuilder& suite, const ClaimedLayers& layer_set) {
+  for (const Layer* first : layer_set.layers) {
+    for (const Layer* second : layer_set.layers) {
+      const PlannedGraph pair = SuiteBuilder::Graph("pair", layer_set, {first, second});
       const bool fused = OftenFused(*first, *second);
       // A convolution sums the channels, so it shows what the node before left in their padding.
       const bool telling = fused || second->op == kTfLiteBuiltinConv2d;
-      const bool is_main_type = &dialect == &planner.profile().dialects.front();
+      const bool is_main_type = &layer_set == &suite.profile().layer_sets.front();
       const Level level = telling && is_main_type ? Level::kQuick : Level::kStandard;
-      planner.Add("pair", pair.From(level), BothLayouts());
-      planner.Add("pair", pair.Then("all-outputs", ExposeAll).From(fused ? level : Level::kDeep),
-                  BothLayouts());
+      suite.Add("pair", pair.From(level), BothLayouts());
+      suite.Add("pair", pair.Then("all-outputs", ExposeAll).From(fused ? level : Level::kDeep),
+                BothLayouts());
     }
   }
 }
 
 // These need no layers, so they serve every operator.
-void AddSpecimens(Planner& planner) {
-  const auto twin = [](Drawing& drawing, Random& random) {
-    AddTwin(drawing.sample);
-    Renumber(drawing.sample, random);
+void AddClaimedCases(SuiteBuilder& suite) {
+  const auto twin = [](BuiltGraph& built, Random& random) {
+    AddTwin(built.sample);
+    Renumber(built.sample, random);
   };
-  for (const PlannedGraph& specimen : planner.Specimens()) {
-    planner.Add("between-cpu-nodes",
-                specimen.Then("", TapStateAndConstants).Then("", CutEverywhere), BothLayouts());
-    planner.Add("shared-constants", specimen.Then("", twin), BothLayouts());
+  for (const PlannedGraph& claimed_case : suite.ClaimedCases()) {
+    suite.Add("between-cpu-nodes",
+              claimed_case.Then("", TapStateAndConstants).Then("", CutEverywhere), BothLayouts());
+    suite.Add("shared-constants", claimed_case.Then("", twin), BothLayouts());
   }
 }
 
-void AddOrderings(Planner& planner) {
+void AddOrderings(SuiteBuilder& suite) {
   // The two islands would make one partition, but must run before and after the first one's cut.
-  const auto order_around_cut = [hidden = planner.profile().claims_cut_operator](Drawing& drawing,
-                                                                                 Random&) {
+  const auto order_around_cut = [hidden = suite.profile().claims_cut_operator](BuiltGraph& built,
+                                                                               Random&) {
     std::vector<ControlEdges> edges = {{{1, 2}}};
     if (hidden) edges.emplace_back();  // For the subgraph that will hide the cut.
-    drawing.sample.model.metadata[kControlEdgesMetadata] = SerializeControlEdges(edges);
+    built.sample.model.metadata[kControlEdgesMetadata] = SerializeControlEdges(edges);
   };
-  for (const PlannedGraph& graph : planner.Graphs("islands")) {
-    planner.Add("control-edges", graph.CutAfterNode(0).Then("", order_around_cut), BothLayouts());
+  for (const PlannedGraph& graph : suite.Graphs("islands")) {
+    suite.Add("control-edges", graph.CutAfterNode(0).Then("", order_around_cut), BothLayouts());
   }
 }
 
@@ -144,17 +144,16 @@ void WrapInWhileWithEveryOutput(Sample& sample) {
   graph.outputs = graph.nodes.front().outputs;
 }
 
-void AddControlFlow(Planner& planner) {
+void AddControlFlow(SuiteBuilder& suite) {
   const auto add = [&](const char* kind, const PlannedGraph& graph, void (*wrap)(Sample&)) {
-    const auto change = [wrap](Drawing& drawing, Random&) { wrap(drawing.sample); };
-    planner.Add(kind, graph.Then("", change), BothLayouts());
+    const auto change = [wrap](BuiltGraph& built, Random&) { wrap(built.sample); };
+    suite.Add(kind, graph.Then("", change), BothLayouts());
   };
-  for (const PlannedGraph& graph : planner.Graphs("single")) {
+  for (const PlannedGraph& graph : suite.Graphs("single")) {
     add("if", graph, WrapInIf);
     add("variable", graph, DelayThroughVariable);
   }
-  for (const PlannedGraph& graph :
-       planner.Graphs("single", Layer::kKeepsShape | Layer::kFreeScale)) {
+  for (const PlannedGraph& graph : suite.Graphs("single", Layer::kKeepsShape | Layer::kFreeScale)) {
     add("while", graph, WrapInWhileWithEveryOutput);
     // The runtime then lists -1 among the loop's outputs, which few authors have heard of.
     add("while-unused-outputs", graph.From(Level::kDeep), WrapInWhile);
@@ -164,17 +163,17 @@ void AddControlFlow(Planner& planner) {
 }  // namespace
 
 std::vector<PlannedCase> PlanPartitioning(const SuiteRequest& request, const Profile& profile) {
-  Planner planner("partitioning", request, profile);
-  planner.AddLayerCases();
-  AddTopologies(planner);
-  for (const Dialect& dialect : profile.dialects) AddPairs(planner, dialect);
-  AddOrderings(planner);
-  AddControlFlow(planner);
-  AddSpecimens(planner);
-  if (profile.dialects.empty() && !profile.specimens.empty()) {
-    planner.AddShortfall("topologies", "the delegate claims no operator that graphs are made of");
+  SuiteBuilder suite("partitioning", request, profile);
+  suite.AddLayerCases();
+  AddTopologies(suite);
+  for (const ClaimedLayers& layer_set : profile.layer_sets) AddPairs(suite, layer_set);
+  AddOrderings(suite);
+  AddControlFlow(suite);
+  AddClaimedCases(suite);
+  if (profile.layer_sets.empty() && !profile.claimed_cases.empty()) {
+    suite.AddShortfall("topologies", "the delegate claims no operator that graphs are made of");
   }
-  return std::move(planner).Take();
+  return std::move(suite).Take();
 }
 
 }  // namespace delcheck

@@ -1,40 +1,43 @@
 #include "suites/profile.h"
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/status_macros.h"
 #include "graphs/catalog.h"
 #include "graphs/rewrites.h"
 #include "graphs/topologies.h"
-#include "harness/run/runner.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "interpreter_shim/model/status_macros.h"
-#include "suites/planner.h"
 #include "suites/suite.h"
+#include "suites/suite_builder.h"
 
 namespace delcheck {
 namespace {
 
-constexpr size_t kTriesPerSpecimen = 3;
+constexpr size_t kTriesPerType = 3;
 
-// Shares of a budget. Touching every operator and type comes first, so the specimens may take
+// Shares of a budget. Touching every operator and type comes first, so the claimed cases may take
 // nearly all of it. What remains gives each suite a few cases, and those need only a few layers.
-constexpr double kShareForFirstDialect = 0.05;
-constexpr double kShareForLaterDialect = 0.02;
+constexpr double kShareForFirstLayers = 0.05;
+constexpr double kShareForLaterLayers = 0.02;
 constexpr double kShareForProbe = 0.8;
+
+constexpr TfLiteType kLayerTypes[] = {kTfLiteFloat32, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt16};
 
 enum class Fitness { kUnusable, kClaimed, kRight };
 
 // A fault that needs a history must not hide an operator from the suites that are there to find it.
 bool IsWrongAtOnce(const Finding& finding) {
-  const Rule rule = finding.rule;
-  return IsError(finding) && rule != Rule::kStaleState && rule != Rule::kRefusedStep &&
-         rule != Rule::kBufferHandle;
+  return IsError(finding) && !IsOf(finding.rule, kNeedsHistory);
 }
 
 bool WasClaimed(const CaseResult& result) {
@@ -94,43 +97,45 @@ std::vector<Shape> ShapesToTry(TfLiteType type) {
 }
 
 // One layer alone, run once. `change` may alter the graph.
-PlannedCase LayerCase(CaseLabel label, const Material& material, uint64_t seed,
+PlannedCase LayerCase(CaseLabel label, const GraphParts& parts, uint64_t seed,
                       void (*change)(Sample&) = nullptr) {
-  auto build = [material, change, random = Random(seed, label.id)]() -> absl::StatusOr<Case> {
-    DELCHECK_ASSIGN_OR_RETURN(Drawing drawing, Draw(TopologyNamed("single"), material, random, 1));
-    if (change != nullptr) change(drawing.sample);
-    return OneOperatorCase(std::move(drawing.sample));
+  auto build = [parts, change, random = Random(seed, label.id)]() -> absl::StatusOr<Case> {
+    DELCHECK_ASSIGN_OR_RETURN(BuiltGraph built, Draw(TopologyNamed("single"), parts, random, 1));
+    if (change != nullptr) change(built.sample);
+    return OneOperatorCase(std::move(built.sample));
   };
   return {std::move(label), std::move(build)};
 }
 
-class Prober {
+// Asks for layers in each type, then whether the cutting operator is claimed, then for a case of
+// each operator and type. Each question says what is to be done with its answers.
+class Prober : public CaseStream {
  public:
-  Prober(const SuiteRequest& request, Runner* runner, ProbeKeeps keeps)
-      : request_(request), runner_(runner), keeps_(keeps) {}
+  Prober(SuiteRequest request, ProbeKeeps keeps, Profile& profile)
+      : request_(std::move(request)), keeps_(keeps), profile_(profile) {}
 
-  Profile Run() && {
-    for (const TfLiteType type : {kTfLiteFloat32, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt16}) {
-      for (const Shape& shape : ShapesToTry(type)) {
-        if (FindDialect(type, shape)) break;
-      }
-    }
-    profile_.claims_cut_operator = ClaimsCutOperator();
-    FindSpecimens();
-    return std::move(profile_);
+  Round Next(const std::vector<CaseResult>& answers) override {
+    absl::c_copy_if(answers, std::back_inserter(profile_.results),
+                    [](const CaseResult& result) { return result.outcome != Outcome::kNotRun; });
+    // It is replaced while it runs.
+    return std::exchange(then_, nullptr)(answers);
   }
 
  private:
-  std::vector<CaseResult> Try(const std::vector<PlannedCase>& probes, double share) {
-    if (runner_ == nullptr) return std::vector(probes.size(), CaseResult{{}, Outcome::kPassed});
-    std::vector<CaseResult> results = runner_->RunProbes(probes, share);
-    for (const CaseResult& result : results) {
-      if (result.outcome != Outcome::kNotRun) profile_.results.push_back(result);
-    }
-    return results;
+  using Answers = std::vector<CaseResult>;
+  using Sequel = std::function<Round(const Answers&)>;
+
+  Round Ask(std::vector<PlannedCase> probes, Sequel then, double own_share = 1) {
+    then_ = std::move(then);
+    return {std::move(probes), /*is_probe=*/true, own_share < 1 ? 1 : kShareForProbe, own_share};
   }
 
-  bool FindDialect(TfLiteType type, const Shape& shape) {
+  Round AskLayers(size_t type_index, size_t shape_index) {
+    if (type_index == std::size(kLayerTypes)) return AskCut(0);
+    const TfLiteType type = kLayerTypes[type_index];
+    if (shape_index == ShapesToTry(type).size()) return AskLayers(type_index + 1, 0);
+    const Shape shape = ShapesToTry(type)[shape_index];
+
     std::vector<const Layer*> layers;
     std::vector<PlannedCase> probes;
     for (const Layer& layer : AllLayers()) {
@@ -141,29 +146,38 @@ class Prober {
       layers.push_back(&layer);
       probes.push_back(LayerCase({id, op, TypeName(type)}, {type, shape, {&layer}}, request_.seed));
     }
-    const double spent = runner_ == nullptr ? 0 : runner_->ShareOfBudgetSpent();
-    const double share = profile_.dialects.empty() ? kShareForFirstDialect : kShareForLaterDialect;
-    const std::vector<CaseResult> results = Try(probes, spent + share);
-
-    std::vector<Fitness> fitness;
-    for (size_t i = 0; i < results.size(); ++i) {
-      fitness.push_back(FitnessOf(results[i]));
-      if (WasClaimed(results[i])) profile_.layer_cases.push_back(probes[i]);
-    }
-    layers = Fittest(layers, fitness, keeps_);
-    if (!layers.empty()) profile_.dialects.push_back({type, shape, layers});
-    return !layers.empty();
+    const auto then = [=](const Answers& answers) {
+      std::vector<Fitness> fitness;
+      for (size_t i = 0; i < answers.size(); ++i) {
+        fitness.push_back(FitnessOf(answers[i]));
+        if (WasClaimed(answers[i])) profile_.layer_cases.push_back(probes[i]);
+      }
+      std::vector<const Layer*> fit = Fittest(layers, fitness, keeps_);
+      if (fit.empty()) return AskLayers(type_index, shape_index + 1);
+      profile_.layer_sets.push_back({type, shape, std::move(fit)});
+      return AskLayers(type_index + 1, 0);
+    };
+    return Ask(probes, then,
+               profile_.layer_sets.empty() ? kShareForFirstLayers : kShareForLaterLayers);
   }
 
-  bool ClaimsCutOperator() {
+  Round AskCut(size_t index) {
+    if (profile_.claims_cut_operator || index == profile_.layer_sets.size()) {
+      candidates_ = AllCandidates(request_);
+      best_.resize(candidates_.size());
+      fitness_.assign(candidates_.size(), Fitness::kUnusable);
+      return AskOperators(0);
+    }
     const auto cut = [](Sample& sample) {
       CutAfter(sample, sample.model.graphs.front().outputs.front());
     };
-    return std::any_of(profile_.dialects.begin(), profile_.dialects.end(), [&](const auto& each) {
-      const PlannedCase probe =
-          LayerCase({absl::StrCat("probe/cut/", TypeName(each.type))},
-                    {each.type, each.shape, {each.layers.front()}}, request_.seed, cut);
-      return Try({probe}, kShareForProbe).front().outcome != Outcome::kDeclined;
+    const ClaimedLayers& each = profile_.layer_sets[index];
+    const PlannedCase probe =
+        LayerCase({absl::StrCat("probe/cut/", TypeName(each.type))},
+                  {each.type, each.shape, {each.layers.front()}}, request_.seed, cut);
+    return Ask({probe}, [this, index](const Answers& answers) {
+      profile_.claims_cut_operator = answers.front().outcome != Outcome::kDeclined;
+      return AskCut(index + 1);
     });
   }
 
@@ -182,36 +196,48 @@ class Prober {
     return order;
   }
 
-  void FindSpecimens() {
-    const std::vector<Candidates> all = AllCandidates(request_);
-    const std::vector<size_t> order = MostUrgentFirst(all);
-    std::vector<Specimen> best(all.size());
-    std::vector<Fitness> fitness(all.size(), Fitness::kUnusable);
-    for (size_t round = 0; round < kTriesPerSpecimen; ++round) {
-      std::vector<size_t> open;
-      std::vector<PlannedCase> probes;
-      for (const size_t i : order) {
-        if (fitness[i] != Fitness::kUnusable || round >= all[i].cases.size()) continue;
-        open.push_back(i);
-        probes.push_back(NumericCase(all[i].cases[round], request_.seed));
-        best[i] = {all[i].op, all[i].type, all[i].cases[round].definition};
-      }
-      const std::vector<CaseResult> results = Try(probes, kShareForProbe);
-      for (size_t i = 0; i < open.size(); ++i) fitness[open[i]] = FitnessOf(results[i]);
+  Round AskOperators(size_t turn) {
+    std::vector<size_t> open;
+    std::vector<PlannedCase> probes;
+    for (const size_t i : MostUrgentFirst(candidates_)) {
+      const auto& [op, type, rank, cases] = candidates_[i];
+      if (fitness_[i] != Fitness::kUnusable || turn >= std::min(kTriesPerType, cases.size()))
+        continue;
+      open.push_back(i);
+      probes.push_back(NumericCase(cases[turn], request_.seed));
+      best_[i] = {op, type, cases[turn].definition};
     }
-    profile_.specimens = Fittest(best, fitness, keeps_);
+    if (open.empty()) profile_.claimed_cases = Fittest(best_, fitness_, keeps_);
+    return Ask(std::move(probes), [this, open, turn](const Answers& answers) {
+      for (size_t i = 0; i < open.size(); ++i) fitness_[open[i]] = FitnessOf(answers[i]);
+      return AskOperators(turn + 1);
+    });
   }
 
-  const SuiteRequest& request_;
-  Runner* const runner_;
+  const SuiteRequest request_;
   const ProbeKeeps keeps_;
-  Profile profile_;
+  Profile& profile_;
+  Sequel then_ = [this](const Answers& /*none*/) { return AskLayers(0, 0); };
+  std::vector<Candidates> candidates_;
+  std::vector<ClaimedCase> best_;  // By candidate, as is the next.
+  std::vector<Fitness> fitness_;
 };
 
 }  // namespace
 
-Profile Probe(const SuiteRequest& request, Runner* runner, ProbeKeeps keeps) {
-  return Prober(request, runner, keeps).Run();
+std::unique_ptr<CaseStream> MakeProbe(const SuiteRequest& request, ProbeKeeps keeps,
+                                      Profile& profile) {
+  return std::make_unique<Prober>(request, keeps, profile);
+}
+
+Profile FullProfile(const SuiteRequest& request) {
+  Profile profile;
+  Prober probe(request, ProbeKeeps::kAllClaimed, profile);
+  for (Round round = probe.Next({}); !round.cases.empty();) {
+    round = probe.Next(std::vector(round.cases.size(), CaseResult{{}, Outcome::kPassed}));
+  }
+  profile.results.clear();
+  return profile;
 }
 
 }  // namespace delcheck

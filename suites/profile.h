@@ -2,39 +2,39 @@
 // they serve an int8 NPU that knows one operator as well as they serve XNNPACK.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "graphs/layers.h"
 #include "graphs/operator_case.h"
 #include "harness/cases/case_result.h"
+#include "harness/cases/case_stream.h"
+#include "suites/suite.h"
 
 namespace delcheck {
 
-class Runner;
-struct SuiteRequest;
-
 // An ordinary one-operator case that the delegate claims.
-struct Specimen {
+struct ClaimedCase {
   std::string op;
   std::string type;
   OperatorCase definition;
 };
 
 // The layers that it claims on tensors of one type and shape. Never empty.
-struct Dialect {
+struct ClaimedLayers {
   TfLiteType type = kTfLiteFloat32;
   Shape shape;
   std::vector<const Layer*> layers;
 };
 
 struct Profile {
-  std::vector<Specimen> specimens;  // One for each operator and type.
-  std::vector<Dialect> dialects;
+  std::vector<ClaimedCase> claimed_cases;  // One for each operator and type.
+  std::vector<ClaimedLayers> layer_sets;
   bool claims_cut_operator = false;
 
-  // The probe's work is not thrown away. It tries specimens with the numeric suite's own cases, and
-  // the layers that were claimed become cases of the partitioning suite.
+  // The probe's work is not thrown away. It tries each operator with the numeric suite's own cases,
+  // and the layers that were claimed become cases of the partitioning suite.
   std::vector<PlannedCase> layer_cases;
   std::vector<CaseResult> results;  // Of all that it ran, in order.
 };
@@ -43,9 +43,12 @@ struct Profile {
 // leave it out where there is anything else.
 enum class ProbeKeeps { kWhatIsRight, kAllClaimed };
 
-// With no runner, everything counts as claimed. Under a budget it leaves time for the suites, and
-// so may miss the rarer operators and types.
-Profile Probe(const SuiteRequest& request, Runner* runner,
-              ProbeKeeps keeps = ProbeKeeps::kWhatIsRight);
+// Under a budget it leaves time for the suites, and so may miss the rarer operators and types. It
+// fills `profile`, which must outlive it.
+std::unique_ptr<CaseStream> MakeProbe(const SuiteRequest& request, ProbeKeeps keeps,
+                                      Profile& profile);
+
+// That of a delegate which claims everything.
+Profile FullProfile(const SuiteRequest& request);
 
 }  // namespace delcheck

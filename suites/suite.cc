@@ -1,7 +1,7 @@
 #include "suites/suite.h"
 
 #include "absl/strings/match.h"
-#include "interpreter_shim/model/invalid_input.h"
+#include "base/invalid_input.h"
 
 namespace delcheck {
 

@@ -9,10 +9,9 @@
 #include "absl/status/statusor.h"
 #include "graphs/operator_case.h"
 #include "harness/cases/case.h"
+#include "harness/cases/run_config.h"
 
 namespace delcheck {
-
-inline constexpr uint64_t kDefaultSeed = 1;
 
 struct SuiteRequest {
   uint64_t seed = kDefaultSeed;
@@ -20,6 +19,10 @@ struct SuiteRequest {
   std::vector<TfLiteBuiltinOperator> ops;  // Only cases about these. All if empty.
   std::optional<DelegateSpec> partner;     // Another real delegate, for the pairwise suite.
 };
+
+inline SuiteRequest RequestOf(const RunConfig& config) {
+  return {config.seed, config.level, config.ops, config.partner};
+}
 
 struct Profile;
 

@@ -16,7 +16,7 @@ using ::testing::SizeIs;
 using ::testing::StartsWith;
 
 const Profile& Everything() {
-  static const Profile profile = Probe({}, /*runner=*/nullptr);
+  static const Profile profile = FullProfile({});
   return profile;
 }
 
@@ -47,7 +47,7 @@ TEST(Suites, AHigherLevelHoldsTheLowerOnes) {
 
 TEST(Suites, ADelegateThatKnowsOnlyInt8ConvolutionGetsValidCasesOfEverySuite) {
   Profile profile;
-  profile.dialects = {{kTfLiteInt8, {1, 4, 4, 3}, {FindLayer(kTfLiteBuiltinConv2d)}}};
+  profile.layer_sets = {{kTfLiteInt8, {1, 4, 4, 3}, {FindLayer(kTfLiteBuiltinConv2d)}}};
   for (const Suite& suite : AllSuites()) {
     if (!suite.needs_profile) continue;
     const std::vector<PlannedCase> plan = suite.plan({}, profile);

@@ -4,14 +4,15 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <string>
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "graphs/catalog.h"
-#include "harness/worker/interruption.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
@@ -165,15 +166,6 @@ PlannedCase ApplyOnly(const PlannedCase& planned) {
           }};
 }
 
-CaseResult JudgeClaim(const Case& test_case, const Observation& observation) {
-  CaseResult result = JudgeCase(test_case, observation, Standard());
-  // The runtime turned the delegation down, so the CPU would run the node.
-  if (result.outcome == Outcome::kPassed && observation.steps.back().status != kTfLiteOk) {
-    result.outcome = Outcome::kDeclined;
-  }
-  return result;
-}
-
 // By case id.
 std::map<std::string, OperatorCase> OrdinaryCases(const SuiteRequest& request) {
   std::map<std::string, OperatorCase> cases;
@@ -214,28 +206,27 @@ SupportRow Summarize(const std::vector<const CaseResult*>& results,
 
 }  // namespace
 
-absl::StatusOr<SupportMatrix> SurveySupport(const Selection& selection, RunnerOptions options) {
-  DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(selection, nullptr));
-  const std::map<std::string, OperatorCase> definitions = OrdinaryCases(selection.request);
+std::vector<PlannedCase> PlanOffers(const std::vector<PlannedCase>& numeric,
+                                    const SuiteRequest& request) {
+  const std::map<std::string, OperatorCase> definitions = OrdinaryCases(request);
   std::vector<PlannedCase> plan;
-  for (const PlannedCase& planned : selected.plan) {
+  for (const PlannedCase& planned : numeric) {
     if (definitions.count(planned.label.id) > 0) plan.push_back(ApplyOnly(planned));
   }
+  return plan;
+}
 
-  SupportMatrix matrix{options.worker.delegate.name, LevelName(selection.request.level)};
-  options.judge = JudgeClaim;
-  Runner runner(std::move(options));
-  DELCHECK_RETURN_IF_ERROR(runner.Start());
-  const std::vector<CaseResult> results = runner.RunAll(plan);
-  if (interrupted) return absl::CancelledError("the survey was interrupted");
-  DELCHECK_RETURN_IF_ERROR(RequireOneRun(results));
+std::vector<SupportRow> SummarizeOffers(const std::vector<CaseResult>& results,
+                                        const SuiteRequest& request) {
+  const std::map<std::string, OperatorCase> definitions = OrdinaryCases(request);
 
   std::map<std::pair<std::string, std::string>, std::vector<const CaseResult*>> families;
   for (const CaseResult& result : results) {
     families[{result.label.op, result.label.type}].push_back(&result);
   }
-  for (const auto& [key, family] : families) matrix.rows.push_back(Summarize(family, definitions));
-  return matrix;
+  std::vector<SupportRow> rows;
+  for (const auto& [key, family] : families) rows.push_back(Summarize(family, definitions));
+  return rows;
 }
 
 }  // namespace delcheck

@@ -1,45 +1,23 @@
-// What a delegate claims, by operator and type, and what sets the declined cases apart.
+// What sets the cases that a delegate declines apart from those that it claims.
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "harness/run/runner.h"
-#include "suites/selection.h"
+#include "harness/cases/case.h"
+#include "harness/cases/case_result.h"
+#include "harness/cases/support_matrix.h"
+#include "suites/suite.h"
 
 namespace delcheck {
 
-// A property that declined cases have, and no claimed case has: "rank above 4".
-struct Limit {
-  std::string property;
-  int64_t cases = 0;  // The declined cases that it accounts for.
-};
+// Those of the numeric suite's cases that have no extreme values, with only the step that applies
+// the delegate.
+std::vector<PlannedCase> PlanOffers(const std::vector<PlannedCase>& numeric,
+                                    const SuiteRequest& request);
 
-struct SupportRow {
-  std::string op;
-  std::string type;
-  int64_t claimed = 0;
-  int64_t declined = 0;
-  int64_t failed = 0;  // Applying the delegate crashed, hung or returned an error.
-  int64_t not_run = 0;
-  std::vector<Limit> limits;             // Empty unless some cases were claimed.
-  std::vector<std::string> unexplained;  // The ids of declined cases that no limit accounts for.
-};
-
-struct SupportMatrix {
-  std::string delegate;
-  std::string level;
-  std::vector<SupportRow> rows;  // By operator, then by type.
-};
-
-// Applies the delegate to the selected cases of the numeric suite, and runs none of them. Cases
-// with extreme values are left out.
-absl::StatusOr<SupportMatrix> SurveySupport(const Selection& selection, RunnerOptions options);
-
-std::string SupportAsTable(const SupportMatrix& matrix);
-std::string SupportAsMarkdown(const SupportMatrix& matrix);
-std::string SupportAsJson(const SupportMatrix& matrix);
+// `results` are of those cases. One that was claimed has passed.
+std::vector<SupportRow> SummarizeOffers(const std::vector<CaseResult>& results,
+                                        const SuiteRequest& request);
 
 }  // namespace delcheck

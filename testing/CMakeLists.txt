@@ -1,1 +1,1 @@
-delcheck_library(testing PUBLIC delcheck::suites GTest::gmock)
+delcheck_library(testing PUBLIC delcheck::workflows delcheck::fp16_delegate GTest::gmock)

@@ -10,27 +10,30 @@
 #include <iostream>
 #include <map>
 #include <set>
+#include <system_error>
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/text.h"
 #include "fp16_delegate/fp16_delegate.h"
 #include "graphs/catalog.h"
 #include "graphs/linear/table.h"
 #include "graphs/movement/table.h"
 #include "graphs/pointwise/table.h"
 #include "graphs/reduction/table.h"
-#include "harness/findings/text.h"
-#include "harness/judge/arithmetic_flags.h"
+#include "harness/host/message.h"
+#include "harness/host/serve.h"
 #include "harness/report/console.h"
 #include "harness/report/report_files.h"
-#include "harness/worker/message.h"
-#include "harness/worker/serve.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "simple_delegate/fake_options.h"
-#include "suites/check.h"
+#include "suites/suite.h"
+#include "workflows/run.h"
+#include "workflows/settings.h"
 
 namespace delcheck {
 namespace {
@@ -96,43 +99,43 @@ void ServeIfWorker() {
   RunAsWorkerIfAsked(argv.size(), argv.data(), factories);
 }
 
-// Narrows a selection of everything to one test's cases. False if there are none.
-using Narrow = std::function<bool(Selection&)>;
+// Narrows a run of everything to one test's cases. False if there are none.
+using Narrow = std::function<bool(RunConfig&)>;
 using Parts = std::vector<std::pair<std::string, Narrow>>;
 
 Narrow ToTypeGroup(const Family& family, const std::string& group) {
-  return [&family, group](Selection& selection) {
+  return [&family, group](RunConfig& config) {
     std::set<std::string> filters;
     for (const CaseSource& source : family.sources()) {
-      for (const NamedCase& named : CasesOf(source.op, selection.request.level)) {
+      for (const NamedCase& named : CasesOf(source.op, config.level)) {
         const std::string type = TypeLabel(named.definition);
         if (group != (absl::c_linear_search(kTypeGroups, type) ? type : kOtherTypes)) continue;
         filters.insert(absl::StrCat(kNumeric, "/", OperatorName(source.op), "/", type, "/*"));
       }
     }
-    selection.filters.assign(filters.begin(), filters.end());
+    config.filters.assign(filters.begin(), filters.end());
     return !filters.empty();
   };
 }
 
 Narrow ToSuite(const std::string& suite) {
-  return [suite](Selection& selection) {
-    selection.suites = {suite};
+  return [suite](RunConfig& config) {
+    config.suites = {suite};
     return true;
   };
 }
 
 Narrow ToOperator(const std::string& name) {
-  return [name](Selection& selection) {
-    selection.request.ops = {*ParseOperatorName(name)};  // SelectionOf has checked every name.
-    return ToSuite(kNumeric)(selection);
+  return [name](RunConfig& config) {
+    config.ops = {*ParseOperatorName(name)};  // ConfigOf has checked every name.
+    return ToSuite(kNumeric)(config);
   };
 }
 
 Narrow ToFolder(const std::string& folder) {
-  return [folder](Selection& selection) {
-    selection.case_folders = {folder};
-    selection.request.ops.clear();
+  return [folder](RunConfig& config) {
+    config.case_folders = {folder};
+    config.ops.clear();
     return true;
   };
 }
@@ -182,25 +185,14 @@ Parts PartsOf(const SuiteSettings& settings) {
   return WithLegalNames(std::move(parts));
 }
 
-absl::StatusOr<Selection> SelectionOf(const SuiteSettings& settings) {
-  Selection selection;
-  selection.may_skip = true;
-  selection.request.seed = settings.seed.value_or(kDefaultSeed);
-  DELCHECK_ASSIGN_OR_RETURN(selection.request.level, ParseLevel(settings.level));
-  DELCHECK_ASSIGN_OR_RETURN(selection.request.ops, ParseOperators(settings.ops));
-  return selection;
-}
-
-absl::StatusOr<RunnerOptions> OptionsOf(const std::string& name, const SuiteSettings& settings) {
-  RunnerOptions options;
-  options.worker.delegate.name = NameInWorker(name);
-  options.timeout_seconds = settings.timeout_seconds;
-  DELCHECK_ASSIGN_OR_RETURN(options.standard.arithmetic,
-                            ParseArithmetic(settings.precision, settings.allow));
-  if (!settings.baseline.empty()) {
-    DELCHECK_ASSIGN_OR_RETURN(options.baseline, ReadBaseline(settings.baseline));
-  }
-  return options;
+absl::StatusOr<RunConfig> ConfigOf(const std::string& name, const SuiteSettings& settings) {
+  Arguments arguments = {{"DELEGATE", {NameInWorker(name)}}, {"--may-skip", {"true"}},
+                         {"--level", {settings.level}},      {"--precision", {settings.precision}},
+                         {"--allow", settings.allow},        {"--op", settings.ops}};
+  if (!settings.baseline.empty()) arguments["--baseline"] = {settings.baseline};
+  if (settings.seed) arguments["--seed"] = {absl::StrCat(*settings.seed)};
+  if (settings.timeout_seconds) arguments["--timeout"] = {absl::StrCat(*settings.timeout_seconds)};
+  return ParseSettings(arguments);
 }
 
 // `delcheck replay` cannot load a delegate that only this program has.
@@ -223,20 +215,20 @@ struct PartResult {
 
 absl::StatusOr<PartResult> CheckPart(const SuitePart& part) {
   const SuiteSettings& settings = LinkedDelegates().at(part.delegate).settings;
-  DELCHECK_ASSIGN_OR_RETURN(const RunnerOptions options, OptionsOf(part.delegate, settings));
-  DELCHECK_ASSIGN_OR_RETURN(Selection selection, SelectionOf(settings));
+  DELCHECK_ASSIGN_OR_RETURN(RunConfig config, ConfigOf(part.delegate, settings));
   const Parts parts = PartsOf(settings);
   const auto own =
       absl::c_find_if(parts, [&](const auto& each) { return each.first == part.name; });
-  if (own == parts.end() || !own->second(selection)) {
+  if (own == parts.end() || !own->second(config)) {
     return PartResult{true, true, "there are no such cases at this level"};
   }
 
-  const std::string out_dir = absl::StrCat(settings.out_dir, "/", part.delegate, ".", part.name);
-  DELCHECK_ASSIGN_OR_RETURN(Report report, CheckDelegate(selection, options, out_dir));
+  const std::string& out_dir = config.out_dir =
+      absl::StrCat(settings.out_dir, "/", part.delegate, ".", part.name);
+  DELCHECK_ASSIGN_OR_RETURN(Report report, CheckDelegate(config));
   ReplayThroughThisProgram(part.delegate, out_dir, report);
   DELCHECK_RETURN_IF_ERROR(WriteReportFiles(report, out_dir));
-  return PartResult{report.Passed() && !report.partial, WasSkipped(selection, report),
+  return PartResult{report.Passed() && !report.partial, WasSkipped(config, report),
                     RenderSummary(report, out_dir)};
 }
 

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <utility>
 
-#include "harness/watch/memory_fault.h"
+#include "harness/host/watch/memory_fault.h"
 
 namespace delcheck {
 namespace {

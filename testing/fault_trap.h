@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "absl/functional/function_ref.h"
-#include "harness/findings/finding.h"
+#include "harness/cases/finding.h"
 
 namespace delcheck {
 

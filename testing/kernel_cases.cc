@@ -9,12 +9,12 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/status_macros.h"
+#include "base/text.h"
 #include "graphs/catalog.h"
 #include "harness/cases/case.h"
-#include "harness/findings/text.h"
 #include "harness/judge/numeric_judge.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "testing/kernel_runner.h"
 
 namespace delcheck {

@@ -5,9 +5,9 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "testing/kernel_watch.h"
 
 namespace delcheck {

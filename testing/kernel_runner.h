@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/findings/rules.h"
+#include "harness/cases/rules.h"
 #include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/memory/recording_allocator.h"
 #include "testing/kernel_tensors.h"

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "harness/watch/watcher.h"
+#include "harness/host/watch/watcher.h"
 
 namespace delcheck {
 

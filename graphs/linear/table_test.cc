@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "base/status_macros.h"
 #include "graphs/catalog.h"
 #include "gtest/gtest.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/expectation.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "tests/support/status.h"
 
 namespace delcheck {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
@@ -77,6 +77,12 @@ std::vector<Step> PlainSteps(const Model& model,
     current = std::move(wanted);
   }
   return steps;
+}
+
+absl::StatusOr<Case> PlannedCase::Build() const {
+  absl::StatusOr<Case> test_case = build();
+  if (test_case.ok()) test_case->label = label;
+  return test_case;
 }
 
 std::string SuiteOf(const std::string& case_id) { return case_id.substr(0, case_id.find('/')); }

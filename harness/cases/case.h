@@ -97,12 +97,19 @@ struct Case {
   std::optional<int> loop_start;
   // Outputs that came with the case, by input set. They stand in where we have no reference.
   std::vector<std::vector<Array>> recorded_outputs;
+
+  bool involves_others() const { return !neighbours.empty() || injected_failure; }
 };
 
 // A case that has not been built, so that listing, filtering and sharding make no tensors.
 struct PlannedCase {
   CaseLabel label;
-  std::function<absl::StatusOr<Case>()> build;
+  std::function<absl::StatusOr<Case>()> build;  // Unimplemented if it cannot apply.
+  // A node of a user's model is examined where it is, and its data is somebody's own.
+  bool is_of_users_model = false;
+
+  // With its label.
+  absl::StatusOr<Case> Build() const;
 };
 
 // Apply the delegate, allocate, and invoke once with each input set. Inputs whose shapes differ

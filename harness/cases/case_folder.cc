@@ -1,19 +1,22 @@
 #include "harness/cases/case_folder.h"
 
 #include <algorithm>
+#include <exception>
 #include <filesystem>
 #include <memory>
 #include <stdexcept>
+#include <system_error>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "graphs/random.h"
+#include "base/files.h"
+#include "base/json_text.h"
+#include "base/random.h"
+#include "base/status_macros.h"
 #include "harness/cases/case_json.h"
 #include "interpreter_shim/kernels/evaluate.h"
-#include "interpreter_shim/model/files.h"
 #include "interpreter_shim/model/npy.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "nlohmann/json.hpp"
 

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <string>
 
+#include "base/files.h"
 #include "gmock/gmock.h"
 #include "graphs/topologies.h"
 #include "harness/cases/case_json.h"
-#include "interpreter_shim/model/files.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "nlohmann/json.hpp"
 #include "tests/support/environment.h"
@@ -23,10 +23,10 @@ class CaseFolderTest : public ::testing::Test {
  protected:
   void SetUp() override {
     ASSERT_OK_AND_ASSIGN(
-        const Drawing drawing,
+        const BuiltGraph built,
         Draw(TopologyNamed("single"), {kTfLiteInt8, {1, 2, 2, 3}, {FindLayer(kTfLiteBuiltinAdd)}},
              Random(1), /*input_sets=*/2));
-    case_ = {{"lifecycle/mine", "ADD", "int8"}, drawing.sample.model, drawing.sample.input_sets};
+    case_ = {{"lifecycle/mine", "ADD", "int8"}, built.sample.model, built.sample.input_sets};
     case_.steps = {Step::Apply(1).MayFail(), Step::Restart(TensorLayout::kTightest),
                    Step::Invoke(1).In(2)};
     case_.neighbours = {{"fake:simple", {{"flags", "dynamic"}}}};

@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/digest.h"
+#include "base/json_text.h"
+#include "interpreter_shim/model/tflite_file.h"
 #include "nlohmann/json.hpp"
 
 namespace delcheck {
@@ -150,8 +155,12 @@ void ScriptFromJson(const json& in, Case& test_case) {
   if (in.contains("loop_start")) test_case.loop_start = NumberAt(in, "loop_start", 0);
 }
 
-std::string JsonText(const json& value, int indent) {
-  return value.dump(indent, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace);
+std::string Digest(const Case& test_case) {
+  std::string parts = JsonText(ScriptToJson(test_case)) + Digest(SerializeModel(test_case.model));
+  for (const std::vector<Array>& inputs : test_case.input_sets) {
+    for (const Array& input : inputs) parts += ShapeText(input.shape) + Digest(input.bytes);
+  }
+  return Digest(parts);
 }
 
 }  // namespace delcheck

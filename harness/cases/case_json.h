@@ -2,6 +2,8 @@
 // messages to workers alike. Readers throw nlohmann::json::exception or std::invalid_argument.
 #pragma once
 
+#include <string>
+
 #include "harness/cases/case.h"
 #include "nlohmann/json_fwd.hpp"
 
@@ -10,10 +12,10 @@ namespace delcheck {
 nlohmann::json ScriptToJson(const Case& test_case);
 void ScriptFromJson(const nlohmann::json& json, Case& test_case);
 
+// Differs for cases that differ in anything but their label and their recorded outputs.
+std::string Digest(const Case& test_case);
+
 nlohmann::json SpecToJson(const DelegateSpec& spec);
 DelegateSpec SpecFromJson(const nlohmann::json& json);
-
-// Replaces bytes that are not UTF-8, which text from a model or a delegate may hold.
-std::string JsonText(const nlohmann::json& json, int indent = -1);
 
 }  // namespace delcheck

@@ -1,11 +1,13 @@
 // What became of one case.
 #pragma once
 
-#include <string>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "harness/cases/case.h"
-#include "harness/findings/finding.h"
+#include "harness/cases/finding.h"
+#include "harness/cases/gap.h"
 
 namespace delcheck {
 
@@ -21,8 +23,28 @@ struct CaseResult {
   CaseLabel label;
   Outcome outcome = Outcome::kNotRun;
   std::vector<Finding> findings;
-  std::string not_run;  // Why.
+  std::optional<Gap> gap;
   bool worker_died = false;
+};
+
+inline CaseResult NotRun(CaseLabel label, Gap gap) {
+  return {std::move(label), Outcome::kNotRun, {}, std::move(gap)};
+}
+
+// For what PlannedCase::Build gave in place of the case.
+CaseResult NotBuilt(CaseLabel label, const absl::Status& failure);
+
+struct Tally {
+  int64_t passed = 0;
+  int64_t failed = 0;
+  int64_t declined = 0;
+  int64_t known = 0;
+  int64_t not_run = 0;
+
+  void Count(Outcome outcome);
+  Tally& operator+=(const Tally& other);
+  int64_t claimed() const { return passed + failed + known; }
+  int64_t cases() const { return claimed() + declined + not_run; }
 };
 
 }  // namespace delcheck

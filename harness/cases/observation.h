@@ -5,10 +5,12 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/cases/case.h"
-#include "harness/findings/finding.h"
+#include "harness/cases/finding.h"
+#include "harness/cases/gap.h"
 #include "interpreter_shim/abi/context.h"
 
 namespace delcheck {
@@ -41,9 +43,20 @@ struct Observation {
   std::optional<Finding> unwritten_output;
   bool worker_died = false;
   bool died_between_calls = false;  // In the host's own code, as on a heap that was corrupted.
-  std::string not_run;  // Why this host could not run the case. Never the delegate's fault.
-  std::string log;      // The end of what was reported or printed.
+  std::optional<Gap> gap;  // Why this host could not run the case. Never the delegate's fault.
+  double seconds = 0;      // Without the worker's start or a vendor's compiler.
+  std::string log;         // The end of what was reported or printed.
 };
+
+inline Observation NotObserved(Gap gap) {
+  Observation observation;
+  observation.gap = std::move(gap);
+  return observation;
+}
+
+inline bool Hung(const Observation& observation) {
+  return !observation.findings.empty() && observation.findings.front().rule == Rule::kHang;
+}
 
 // What the delegate under test claimed at any step, in the given subgraph or else in any.
 std::set<int> ClaimedNodes(const Observation& observation, std::optional<int> subgraph = {});

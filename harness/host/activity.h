@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "harness/findings/finding.h"
+#include "harness/cases/finding.h"
 
 namespace delcheck {
 

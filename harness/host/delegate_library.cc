@@ -18,12 +18,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
+#include "base/status_macros.h"
 #include "harness/host/stable_settings.h"
 #include "harness/host/symbols.h"
 #include "interpreter_shim/abi/opaque.h"
 #include "interpreter_shim/abi/plugin.h"
-#include "interpreter_shim/model/invalid_input.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

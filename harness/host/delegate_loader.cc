@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <system_error>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "interpreter_shim/model/status_macros.h"
+#include "base/status_macros.h"
 
 namespace delcheck {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "base/files.h"
+#include "base/invalid_input.h"
+#include "base/status_macros.h"
 #include "flatbuffers/idl.h"
-#include "interpreter_shim/model/files.h"
-#include "interpreter_shim/model/invalid_input.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

@@ -8,9 +8,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "base/invalid_input.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
@@ -28,14 +29,6 @@ constexpr NamedAllowance kNamedAllowances[] = {
 
 std::string Tidy(absl::string_view text) {
   return absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
-}
-
-absl::StatusOr<Precision> ParsePrecision(const std::string& text) {
-  for (const Precision precision : {Precision::kFp32, Precision::kFp16Storage, Precision::kFp16}) {
-    if (Tidy(text) == PrecisionName(precision)) return precision;
-  }
-  return absl::InvalidArgumentError(
-      absl::StrCat("unknown precision '", text, "': use fp32, fp16-storage or fp16"));
 }
 
 // "OPERATOR", "OPERATOR/TYPE", with '*' for any.
@@ -101,17 +94,17 @@ std::string AmountText(double amount) {
 
 }  // namespace
 
-absl::StatusOr<Arithmetic> ParseArithmetic(const std::string& precision,
-                                           const std::vector<std::string>& allow) {
-  Arithmetic arithmetic;
-  DELCHECK_ASSIGN_OR_RETURN(arithmetic.precision, ParsePrecision(precision));
-  for (const std::string& spec : allow) {
-    if (const absl::Status status = Allow(spec, arithmetic); !status.ok()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("cannot allow '", spec, "': ", status.message()));
-    }
+absl::StatusOr<Precision> ParsePrecision(const std::string& text) {
+  for (const Precision precision : {Precision::kFp32, Precision::kFp16Storage, Precision::kFp16}) {
+    if (Tidy(text) == PrecisionName(precision)) return precision;
   }
-  return arithmetic;
+  return absl::InvalidArgumentError(
+      absl::StrCat("unknown precision '", text, "': use fp32, fp16-storage or fp16"));
+}
+
+absl::Status AddAllowance(const std::string& spec, Arithmetic& arithmetic) {
+  const absl::Status status = Allow(spec, arithmetic);
+  return status.ok() ? status : InvalidInput("cannot allow '", spec, "': ", status.message());
 }
 
 std::string PrecisionName(Precision precision) {

@@ -9,13 +9,13 @@
 
 namespace delcheck {
 
-// `allow` holds names ("winograd") and amounts ("DEPTHWISE_CONV_2D/int8:steps=1").
-absl::StatusOr<Arithmetic> ParseArithmetic(const std::string& precision,
-                                           const std::vector<std::string>& allow);
+absl::StatusOr<Precision> ParsePrecision(const std::string& text);
+// `spec` is a name ("winograd") or an amount ("DEPTHWISE_CONV_2D/int8:steps=1").
+absl::Status AddAllowance(const std::string& spec, Arithmetic& arithmetic);
 
 std::string PrecisionName(Precision precision);
 
-// What ParseArithmetic takes as `allow` to give the same arithmetic.
+// What AddAllowance takes to give the same arithmetic.
 std::vector<std::string> AllowSpecs(const Arithmetic& arithmetic);
 
 }  // namespace delcheck

@@ -4,14 +4,17 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "harness/findings/text.h"
+#include "base/status_macros.h"
+#include "base/text.h"
 #include "harness/judge/numeric_judge.h"
 #include "harness/judge/recorded_outputs.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
@@ -26,10 +29,6 @@ bool OnlySubjectReads(int tensor, const Graph& graph, const Observation& observa
       return false;
   }
   return !absl::c_linear_search(graph.outputs, tensor);
-}
-
-bool ConcernsValues(Rule rule) {
-  return rule == Rule::kWrongValue || rule == Rule::kPrecisionLoss || rule == Rule::kBias;
 }
 
 // Whether the runtime has reset the variable tensors by the time that the next run starts.
@@ -50,8 +49,8 @@ bool HasState(const Model& model) {
 // could not be judged.
 class StepJudge {
  public:
-  StepJudge(const Case& test_case, const Observation& observation, const Standard& standard)
-      : case_(test_case), observation_(observation), standard_(standard) {}
+  StepJudge(const Case& test_case, const Observation& observation, const Acceptance& acceptance)
+      : case_(test_case), observation_(observation), acceptance_(acceptance) {}
 
   absl::StatusOr<std::vector<Finding>> Judge() && {
     const int count = static_cast<int>(std::min(case_.steps.size(), observation_.steps.size()));
@@ -90,7 +89,7 @@ class StepJudge {
     if (!unwritten || unwritten->step > step) return;
     const Graph& graph = case_.model.graphs.front();
     if (unwritten->tensor && OnlySubjectReads(*unwritten->tensor, graph, observation_)) return;
-    if (!findings_.empty() && ConcernsValues(findings_.front().rule)) findings_ = {*unwritten};
+    if (!findings_.empty() && IsOf(findings_.front().rule, kAboutValues)) findings_ = {*unwritten};
   }
 
   absl::Status JudgeFailure(const Step& step, const StepResult& result) {
@@ -118,14 +117,14 @@ class StepJudge {
     const size_t set = step.input_set;
     const auto& recorded = case_.recorded_outputs;
     const bool has_record = set < recorded.size() && !recorded[set].empty();
-    if (has_record && standard_.exact) return JudgeBitExact(recorded[set], outputs);
+    if (has_record && acceptance_.exact) return JudgeBitExact(recorded[set], outputs);
 
     NumericJudge& judge =
-        judges_.try_emplace(step.interpreter, case_.model, standard_.arithmetic).first->second;
+        judges_.try_emplace(step.interpreter, case_.model, acceptance_.arithmetic).first->second;
     absl::StatusOr<std::vector<Finding>> judged = judge.Judge(case_.input_sets[set], outputs);
     if (judged.ok()) return judged;
     if (has_record) {
-      return JudgeNearRecorded(recorded[set], outputs, case_.model, standard_.arithmetic);
+      return JudgeNearRecorded(recorded[set], outputs, case_.model, acceptance_.arithmetic);
     }
     return absl::FailedPreconditionError(
         absl::StrCat("the reference cannot run it: ", judged.status().message()));
@@ -133,7 +132,7 @@ class StepJudge {
 
   void CompareWithEarlierRun(const Step& step, const std::vector<Array>& outputs) {
     // Beside another delegate, or after a failed call, the partitions may differ from run to run.
-    if (!case_.neighbours.empty() || case_.injected_failure) return;
+    if (case_.involves_others()) return;
     const auto [earlier, is_first] = first_outputs_.emplace(step.input_set, &outputs);
     if (is_first || unsteady_ || HasState(case_.model)) return;
     if (!JudgeBitExact(*earlier->second, outputs).empty()) {
@@ -143,7 +142,7 @@ class StepJudge {
 
   const Case& case_;
   const Observation& observation_;
-  const Standard& standard_;
+  const Acceptance& acceptance_;
   std::map<int, NumericJudge> judges_;                      // By interpreter.
   std::map<int, const std::vector<Array>*> first_outputs_;  // By input set.
   std::optional<Finding> unsteady_;
@@ -160,26 +159,26 @@ bool TookPart(const Case& test_case, const Observation& observation) {
 
 // With extreme data, a wrong value or a late refusal is only a warning.
 void Soften(Finding& finding) {
-  if (ConcernsValues(finding.rule)) finding.rule = Rule::kExtremeValue;
+  if (IsOf(finding.rule, kAboutValues)) finding.rule = Rule::kExtremeValue;
   finding.severity = Severity::kWarning;
 }
 
 Outcome OutcomeOf(const CaseResult& result, bool claimed) {
   if (FirstError(result.findings) != nullptr) return Outcome::kFailed;
-  if (!result.not_run.empty()) return Outcome::kNotRun;
+  if (result.gap) return Outcome::kNotRun;
   return claimed ? Outcome::kPassed : Outcome::kDeclined;
 }
 
 }  // namespace
 
 CaseResult JudgeCase(const Case& test_case, const Observation& observation,
-                     const Standard& standard) {
-  CaseResult result{test_case.label, Outcome::kNotRun, observation.findings, observation.not_run,
+                     const Acceptance& acceptance) {
+  CaseResult result{test_case.label, Outcome::kNotRun, observation.findings, observation.gap,
                     observation.worker_died};
   // What the host saw is the cause, and wrong values would only be its symptom.
   if (OutcomeOf(result, /*claimed=*/true) == Outcome::kPassed) {
-    auto judged = StepJudge(test_case, observation, standard).Judge();
-    if (!judged.ok()) result.not_run = std::string(judged.status().message());
+    auto judged = StepJudge(test_case, observation, acceptance).Judge();
+    if (!judged.ok()) result.gap = {GapCause::kNoReference, std::string(judged.status().message())};
     for (Finding& finding : std::move(judged).value_or(std::vector<Finding>())) {
       if (test_case.extreme) Soften(finding);
       result.findings.push_back(std::move(finding));

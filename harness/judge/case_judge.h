@@ -1,6 +1,7 @@
 // From what a host observed to a case's outcome and findings.
 #pragma once
 
+#include "harness/cases/acceptance.h"
 #include "harness/cases/case.h"
 #include "harness/cases/case_result.h"
 #include "harness/cases/observation.h"
@@ -8,12 +9,7 @@
 
 namespace delcheck {
 
-struct Standard {
-  Arithmetic arithmetic;
-  bool exact = false;  // Outputs must equal a case's recorded ones, bit for bit.
-};
-
 CaseResult JudgeCase(const Case& test_case, const Observation& observation,
-                     const Standard& standard);
+                     const Acceptance& acceptance);
 
 }  // namespace delcheck

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/findings/finding.h"
+#include "harness/cases/finding.h"
 #include "interpreter_shim/kernels/expectation.h"
 
 namespace delcheck {

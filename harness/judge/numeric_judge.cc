@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "harness/judge/arithmetic_flags.h"
 #include "harness/judge/compare.h"
 #include "harness/judge/oracle.h"
 #include "interpreter_shim/kernels/float_grid.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

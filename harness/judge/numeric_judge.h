@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "harness/findings/finding.h"
+#include "harness/cases/finding.h"
 #include "interpreter_shim/kernels/arithmetic.h"
 #include "interpreter_shim/model/model.h"
 

@@ -17,6 +17,14 @@
 namespace delcheck {
 namespace {
 
+absl::StatusOr<Arithmetic> ParseArithmetic(const std::string& precision,
+                                           const std::vector<std::string>& allow) {
+  Arithmetic arithmetic;
+  DELCHECK_ASSIGN_OR_RETURN(arithmetic.precision, ParsePrecision(precision));
+  for (const std::string& spec : allow) DELCHECK_RETURN_IF_ERROR(AddAllowance(spec, arithmetic));
+  return arithmetic;
+}
+
 using ::testing::ElementsAre;
 using ::testing::Field;
 using ::testing::HasSubstr;

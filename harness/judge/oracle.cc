@@ -7,13 +7,14 @@
 #include <string>
 #include <utility>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/limits.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "harness/findings/finding.h"
+#include "harness/cases/finding.h"
 #include "interpreter_shim/kernels/arithmetic.h"
 #include "interpreter_shim/model/model.h"
 

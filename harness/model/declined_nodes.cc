@@ -4,12 +4,13 @@
 #include <optional>
 #include <set>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "harness/findings/text.h"
+#include "base/text.h"
 #include "harness/model/node_variants.h"
 #include "interpreter_shim/model/element_type.h"
 
@@ -53,17 +54,18 @@ struct Explanation {
 
 class Experimenter {
  public:
-  Experimenter(const TracedGraph& traced, Runner& runner) : traced_(traced), runner_(runner) {}
+  Experimenter(const TracedGraph& traced, const ModelBench& bench)
+      : traced_(traced), bench_(bench) {}
 
   Explanation Explain(int node) {
     const absl::StatusOr<Case> alone = traced_.Alone({node});
-    if (!alone.ok() || runner_.OutOfTime()) return {};
-    const Trial trial = Offer(*alone, runner_);
-    if (FirstError(trial.findings) != nullptr) return {};
-    if (trial.partitions.count(alone->focus.front()) > 0) {
+    if (!alone.ok() || bench_.OutOfTime()) return {};
+    const RawRun raw = Offer(*alone, bench_);
+    if (FirstError(raw.findings) != nullptr) return {};
+    if (raw.partitions.count(alone->focus.front()) > 0) {
       return {"", "it is claimed alone, so the cause is in the graph around it"};
     }
-    return {OwnLine(trial.log), TryVariants(node)};
+    return {OwnLine(raw.log), TryVariants(node)};
   }
 
  private:
@@ -71,7 +73,7 @@ class Experimenter {
   std::string OwnLine(const std::string& log) {
     if (!usual_lines_) {
       usual_lines_.emplace();
-      for (const std::string& line : LinesOf(Offer(traced_.InPlace({}), runner_).log)) {
+      for (const std::string& line : LinesOf(Offer(traced_.InPlace({}), bench_).log)) {
         usual_lines_->insert(WithoutDigits(line));
       }
     }
@@ -85,9 +87,9 @@ class Experimenter {
     const std::vector<NodeVariant> variants = VariantsOf(traced_, node);
     std::vector<std::string> claimed;
     for (const NodeVariant& variant : variants) {
-      if (runner_.OutOfTime()) return "";
-      const Trial trial = Offer(variant.test_case, runner_);
-      if (trial.partitions.empty() || FirstError(trial.findings) != nullptr) continue;
+      if (bench_.OutOfTime()) return "";
+      const RawRun raw = Offer(variant.test_case, bench_);
+      if (raw.partitions.empty() || FirstError(raw.findings) != nullptr) continue;
       claimed.push_back(variant.change);
       if (variant.is_in_all) break;
     }
@@ -96,7 +98,7 @@ class Experimenter {
   }
 
   const TracedGraph& traced_;
-  Runner& runner_;
+  const ModelBench& bench_;
   std::optional<std::set<std::string>> usual_lines_;
 };
 
@@ -120,9 +122,9 @@ std::map<int, std::string> LinesByNode(const std::string& log) {
 
 std::map<int, std::string> ExplainDeclined(const TracedGraph& traced,
                                            const std::vector<int>& declined, const std::string& log,
-                                           Runner& runner) {
+                                           const ModelBench& bench) {
   const std::map<int, std::string> own_lines = LinesByNode(log);
-  Experimenter experimenter(traced, runner);
+  Experimenter experimenter(traced, bench);
   std::map<std::string, Explanation> by_kind;
   std::map<int, std::string> reasons;
   for (const int node : declined) {

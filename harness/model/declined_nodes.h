@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/model/trial.h"
+#include "harness/model/raw_run.h"
 
 namespace delcheck {
 
@@ -13,7 +13,7 @@ namespace delcheck {
 // are offered once for each kind of node.
 std::map<int, std::string> ExplainDeclined(const TracedGraph& traced,
                                            const std::vector<int>& declined, const std::string& log,
-                                           Runner& runner);
+                                           const ModelBench& bench);
 
 // The first line of `log` that speaks of each node, as in "node #12" or "op 12".
 std::map<int, std::string> LinesByNode(const std::string& log);

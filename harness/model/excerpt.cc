@@ -1,9 +1,10 @@
 #include "harness/model/excerpt.h"
 
 #include <set>
+#include <string>
 #include <utility>
 
-#include "harness/run/variants.h"
+#include "harness/cases/variants.h"
 #include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/validate.h"

@@ -9,14 +9,13 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
+#include "base/status_macros.h"
 #include "harness/model/declined_nodes.h"
 #include "harness/model/single_nodes.h"
 #include "harness/model/whole_graph.h"
 #include "harness/model/windows.h"
-#include "harness/report/illustrate.h"
 #include "interpreter_shim/memory/heap.h"
-#include "interpreter_shim/model/invalid_input.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
@@ -31,13 +30,13 @@ struct Claims {
 };
 
 // `whole` lacks the gaps, and says nothing if the delegate died in it.
-Claims FindClaims(const TracedGraph& traced, const Trial& whole, Runner& runner) {
+Claims FindClaims(const TracedGraph& traced, const RawRun& whole, const ModelBench& bench) {
   if (!whole.claims_hold) return {};
   const bool unknown = whole.partitions.empty() && FirstError(whole.findings) != nullptr;
   if (unknown || !traced.gaps().empty()) {
     std::vector<int> all(traced.size());
     std::iota(all.begin(), all.end(), 0);
-    const Trial offered = Offer(unknown ? traced.Whole() : traced.InPlace(all), runner);
+    const RawRun offered = Offer(unknown ? traced.Whole() : traced.InPlace(all), bench);
     if (!offered.partitions.empty()) return {offered.partitions, offered.log};
   }
   return {whole.partitions, whole.log, unknown};
@@ -74,33 +73,33 @@ std::vector<int> WithNeighbours(const Graph& graph, const std::vector<int>& node
 // Takes one graph through the stages.
 class GraphChecker {
  public:
-  GraphChecker(const Graph& original, TracedGraph& traced, Runner& runner,
-               std::set<NodeAddress>& faulty, std::vector<Judgement>& judgements)
+  GraphChecker(const Graph& original, TracedGraph& traced, const ModelBench& bench,
+               std::set<NodeAddress>& faulty, std::vector<NodeVerdict>& verdicts)
       : drawn_(WithTracedShapes(original, traced)),
         traced_(traced),
-        runner_(runner),
+        bench_(bench),
         faulty_(faulty),
-        judgements_(judgements),
-        whole_(RunTrial(traced.Whole(), runner)),
-        claims_(FindClaims(traced, whole_, runner)) {}
+        verdicts_(verdicts),
+        whole_(RunRaw(traced.Whole(), bench)),
+        claims_(FindClaims(traced, whole_, bench)) {}
 
   ModelResult Check(uint64_t seed) && {
-    std::map<int, Judgement> nodes = JudgeNodes(traced_, Candidates(), runner_);
+    std::map<int, NodeVerdict> nodes = JudgeNodes(traced_, Candidates(), bench_);
     const std::map<int, std::string> reasons = JudgeOtherNodes(nodes);
     std::map<int, int> passed;
-    for (auto& [node, judgement] : nodes) {
-      const CaseResult& result = judgement.result;
+    for (auto& [node, verdict] : nodes) {
+      const CaseResult& result = verdict.result;
       NodeResult& row = result_.nodes.emplace_back(NodeResult{node, result.label.op});
       if (claims_.partitions.count(node) > 0) row.partition = claims_.partitions.at(node);
       row.outcome = result.outcome;
-      row.reason = reasons.count(node) > 0 ? reasons.at(node) : result.not_run;
-      row.error_share = judgement.error_share;
+      row.reason = reasons.count(node) > 0 ? reasons.at(node) : result.gap.value_or(Gap()).Text();
+      row.error_share = verdict.error_share;
       if (row.partition && result.outcome == Outcome::kPassed && result.findings.empty()) {
         passed[node] = *row.partition;
       }
-      Keep(std::move(judgement));
+      Keep(std::move(verdict));
     }
-    for (Judgement& window : JudgeWindows(traced_, passed, runner_)) Keep(std::move(window));
+    for (NodeVerdict& window : JudgeWindows(traced_, passed, bench_)) Keep(std::move(window));
     CheckWhole(seed);
     return std::move(result_);
   }
@@ -117,16 +116,16 @@ class GraphChecker {
   }
 
   // Gives each node that has no judgement one, and returns why the declined ones are.
-  std::map<int, std::string> JudgeOtherNodes(std::map<int, Judgement>& nodes) {
+  std::map<int, std::string> JudgeOtherNodes(std::map<int, NodeVerdict>& nodes) {
     std::vector<int> declined;
     std::map<int, std::string> reasons;
     for (int node = 0; node < traced_.size(); ++node) {
       const CaseLabel& label = traced_.Label(node);
-      if (!nodes.emplace(node, Judgement{{label, Outcome::kDeclined}}).second) continue;
+      if (!nodes.emplace(node, NodeVerdict{{label, Outcome::kDeclined}}).second) continue;
       if (traced_.gaps().count(node) > 0) {
-        nodes[node] = NotJudged(label, traced_.gaps().at(node));
-      } else if (!whole_.not_run.empty()) {
-        nodes[node] = NotJudged(label, whole_.not_run);
+        nodes[node] = NotJudged(label, {GapCause::kNoReference, traced_.gaps().at(node)});
+      } else if (whole_.gap) {
+        nodes[node] = NotJudged(label, *whole_.gap);
       } else if (traced_.IsKeptOnCpu(node)) {
         reasons[node] = "kept on the CPU, as asked";
       } else if (whole_.claims_hold) {
@@ -135,7 +134,7 @@ class GraphChecker {
         reasons[node] = "the runtime refuses the delegate for the whole graph";
       }
     }
-    reasons.merge(ExplainDeclined(traced_, declined, claims_.log, runner_));
+    reasons.merge(ExplainDeclined(traced_, declined, claims_.log, bench_));
     return reasons;
   }
 
@@ -148,29 +147,30 @@ class GraphChecker {
       traced_.KeepOnCpu(subgraph, node);
       result_.whole = "with the faulty nodes on the CPU, ";
     }
-    if (!result_.whole.empty()) whole_ = RunTrial(traced_.Whole(), runner_);
-    WholeJudgement judged = JudgeWhole(traced_, whole_, seed, runner_);
+    if (!result_.whole.empty()) whole_ = RunRaw(traced_.Whole(), bench_);
+    WholeVerdict judged = JudgeWhole(traced_, whole_, seed, bench_);
     result_.whole += judged.summary;
-    Keep(std::move(judged.judgement));
+    Keep(std::move(judged.verdict));
   }
 
-  void Keep(Judgement judgement) {
-    CaseResult& result = judgement.result;
-    if (runner_.options().baseline.Excuses(result)) result.outcome = Outcome::kKnown;
+  void Keep(NodeVerdict verdict) {
+    const CaseResult& result = verdict.result;
+    bench_.excuse(verdict.result);
     if (const Finding* failure = FirstFailure(result.findings); failure && failure->node) {
       faulty_.emplace(traced_.subgraph(), *failure->node);
       result_.nodes[*failure->node].outcome = result.outcome;
     }
     if (!result.findings.empty() && result.findings.front().node) {
       const Finding& finding = result.findings.front();
-      judgement.sketch =
-          Sketch(judgement.window.empty() ? std::vector{*finding.node} : judgement.window, finding);
+      verdict.sketch =
+          Sketch(verdict.window.empty() ? std::vector{*finding.node} : verdict.window, finding);
     }
-    judgements_.push_back(std::move(judgement));
+    verdicts_.push_back(std::move(verdict));
   }
 
   GraphSketch Sketch(const std::vector<int>& blamed, const Finding& finding) const {
-    const std::optional<int> wrong = IsAboutResults(finding.rule) ? finding.tensor : std::nullopt;
+    const std::optional<int> wrong =
+        IsOf(finding.rule, kAboutResults) ? finding.tensor : std::nullopt;
     GraphSketch sketch = SketchNodes(drawn_, WithNeighbours(drawn_, blamed), wrong);
     sketch.is_excerpt = true;
     sketch.partitions_unknown = claims_.unknown;
@@ -184,18 +184,18 @@ class GraphChecker {
 
   const Graph drawn_;  // As the user wrote it: the traced graph wraps what it keeps on the CPU.
   TracedGraph& traced_;
-  Runner& runner_;
+  const ModelBench& bench_;
   std::set<NodeAddress>& faulty_;
-  std::vector<Judgement>& judgements_;
-  Trial whole_;
+  std::vector<NodeVerdict>& verdicts_;
+  RawRun whole_;
   const Claims claims_;
   ModelResult result_;
 };
 
 class ModelChecker {
  public:
-  ModelChecker(const UserModel& model, uint64_t seed, Runner& runner, ModelCheck& check)
-      : model_(model), seed_(seed), runner_(runner), check_(check) {}
+  ModelChecker(const UserModel& model, uint64_t seed, const ModelBench& bench, ModelCheck& check)
+      : model_(model), seed_(seed), bench_(bench), check_(check) {}
 
   absl::Status Check() {
     for (const GraphCall& entry : model_.entry_points) {
@@ -217,32 +217,32 @@ class ModelChecker {
   absl::Status CheckGraph(const GraphCall& call) {
     const auto [entry, is_new] = results_.try_emplace(call.subgraph);
     if (!is_new) return absl::OkStatus();
-    if (runner_.OutOfTime()) {
-      Skip(call.subgraph, runner_.WhyOutOfTime());
+    if (bench_.OutOfTime()) {
+      Skip(call.subgraph, *bench_.checker.clock().Halt());
       return absl::OkStatus();
     }
     absl::StatusOr<TracedGraph> traced = TracedGraph::Trace(model_.model, model_.name, call);
     if (!traced.ok()) {
-      Skip(call.subgraph, absl::StrCat("the reference kernels fail: ", traced.status().message()));
+      Skip(call.subgraph, {GapCause::kNoReference, absl::StrCat("the reference kernels fail: ",
+                                                                traced.status().message())});
       return traced.status();
     }
-    runner_.ExpectCasesOf(traced->seconds());
+    bench_.checker.clock().AllowFor(traced->seconds());
     // These come first, so that their faulty nodes are known when this graph runs whole.
     for (const GraphCall& callee : traced->Callees()) CheckGraph(callee).IgnoreError();
     const Graph& original = model_.model.graphs[call.subgraph];
-    entry->second =
-        GraphChecker(original, *traced, runner_, faulty_, check_.judgements).Check(seed_);
+    entry->second = GraphChecker(original, *traced, bench_, faulty_, check_.verdicts).Check(seed_);
     return absl::OkStatus();
   }
 
-  void Skip(int subgraph, const std::string& why) {
+  void Skip(int subgraph, const Gap& gap) {
     ModelResult& result = results_[subgraph];
     for (const Node& node : model_.model.graphs[subgraph].nodes) {
       result.nodes.push_back({static_cast<int>(result.nodes.size()), NodeName(node)});
     }
-    result.whole = "not judged, because " + why;
+    result.whole = "not judged, because " + gap.Text();
     const std::string id = absl::StrCat("model/whole/", GraphId(model_.name, subgraph));
-    check_.judgements.push_back(NotJudged({id}, why));
+    check_.verdicts.push_back(NotJudged({id}, gap));
   }
 
   std::string Title(int subgraph) const {
@@ -254,7 +254,7 @@ class ModelChecker {
 
   const UserModel& model_;
   const uint64_t seed_;
-  Runner& runner_;
+  const ModelBench& bench_;
   ModelCheck& check_;
   std::map<int, ModelResult> results_;  // By subgraph.
   std::set<NodeAddress> faulty_;
@@ -263,11 +263,11 @@ class ModelChecker {
 }  // namespace
 
 absl::StatusOr<ModelCheck> CheckModels(const std::vector<UserModel>& models, uint64_t seed,
-                                       Runner& runner) {
+                                       const ModelBench& bench) {
   if (!models.empty()) KeepFreedMemory();
   ModelCheck check;
   for (const UserModel& model : models) {
-    DELCHECK_RETURN_IF_ERROR(ModelChecker(model, seed, runner, check).Check());
+    DELCHECK_RETURN_IF_ERROR(ModelChecker(model, seed, bench, check).Check());
   }
   return check;
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "harness/model/trial.h"
+#include "harness/model/raw_run.h"
 #include "harness/model/user_model.h"
 #include "harness/report/report.h"
 
@@ -13,12 +13,12 @@ namespace delcheck {
 
 struct ModelCheck {
   std::vector<ModelResult> graphs;
-  std::vector<Judgement> judgements;  // One for each node, each window and each whole graph.
+  std::vector<NodeVerdict> verdicts;  // One for each node, each window and each whole graph.
 };
 
 // Covers the entry points, and the graphs that their IF and WHILE nodes call. Fails if the
 // reference kernels refuse the inputs of a model's first entry point.
 absl::StatusOr<ModelCheck> CheckModels(const std::vector<UserModel>& models, uint64_t seed,
-                                       Runner& runner);
+                                       const ModelBench& bench);
 
 }  // namespace delcheck

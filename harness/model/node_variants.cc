@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "graphs/rewrites.h"
-#include "harness/run/variants.h"
+#include "harness/cases/variants.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"

@@ -6,11 +6,12 @@
 #include <iterator>
 #include <set>
 #include <string>
-#include <thread>
 #include <utility>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "harness/run/variants.h"
+#include "base/parallel.h"
+#include "harness/cases/variants.h"
 
 namespace delcheck {
 namespace {
@@ -44,29 +45,24 @@ std::vector<Batch> FormBatches(const Graph& graph, const std::vector<int>& nodes
 
 void InParallel(size_t count, int jobs, const std::function<void(size_t)>& task) {
   std::atomic<size_t> next = 0;
-  const auto work = [&] {
+  OnThreads(std::min<size_t>(count, jobs), [&](size_t /*job*/) {
     for (size_t i = next++; i < count; i = next++) task(i);
-  };
-  std::vector<std::thread> threads;
-  while (threads.size() + 1 < std::min<size_t>(count, std::max(jobs, 1)))
-    threads.emplace_back(work);
-  work();
-  for (std::thread& thread : threads) thread.join();
+  });
 }
 
 const Finding* WrongResult(const CaseResult& result) {
   const Finding* error = FirstError(result.findings);
-  return error != nullptr && IsAboutResults(error->rule) ? error : nullptr;
+  return error != nullptr && IsOf(error->rule, kAboutResults) ? error : nullptr;
 }
 
 // Most nodes are cleared in their batch. The others are examined one by one, so that none is
 // blamed for what another node of its batch did.
 class NodeJudge {
  public:
-  NodeJudge(const TracedGraph& traced, const std::vector<int>& claimed, Runner& runner)
-      : traced_(traced), claimed_(claimed.begin(), claimed.end()), runner_(runner) {}
+  NodeJudge(const TracedGraph& traced, const std::vector<int>& claimed, const ModelBench& bench)
+      : traced_(traced), claimed_(claimed.begin(), claimed.end()), bench_(bench) {}
 
-  std::map<int, Judgement> Judge() && {
+  std::map<int, NodeVerdict> Judge() && {
     const std::vector<int> nodes = NodesToRun();
     const std::vector<Batch> batches = FormBatches(traced_.graph(), nodes);
     for (const Batch& batch : batches) Screen(batch);
@@ -74,13 +70,13 @@ class NodeJudge {
     Examine(Unjudged(nodes), Setting::kInPlace);
     for (const Batch& batch : batches) Conclude(batch);
     for (const int node : nodes) JudgeUnpackersOf(node);
-    for (auto& [node, judgement] : judgements_) {
-      if (scores_.count(node) > 0) judgement.error_share = scores_[node].error_share;
+    for (auto& [node, verdict] : verdicts_) {
+      if (scores_.count(node) > 0) verdict.error_share = scores_[node].error_share;
     }
     for (const int node : claimed_) {
-      judgements_.emplace(node, NotJudged(traced_.Label(node), WhyNotAlone(node)));
+      verdicts_.emplace(node, NotJudged(traced_.Label(node), WhyNotAlone(node)));
     }
-    return std::move(judgements_);
+    return std::move(verdicts_);
   }
 
  private:
@@ -101,36 +97,37 @@ class NodeJudge {
     return runnable;
   }
 
-  std::string WhyNotAlone(int node) const {
-    if (traced_.gaps().count(node) > 0) return traced_.gaps().at(node);
-    return traced_.IsUnpacker(node) ? "no node that reads its constant passed"
-                                    : "it cannot run alone, so only the whole model shows it";
+  Gap WhyNotAlone(int node) const {
+    if (traced_.gaps().count(node) > 0) return {GapCause::kNoReference, traced_.gaps().at(node)};
+    return {GapCause::kCannotApply, traced_.IsUnpacker(node)
+                                        ? "no node that reads its constant passed"
+                                        : "it cannot run alone, so only the whole model shows it"};
   }
 
   std::vector<int> Unjudged(std::vector<int> nodes) const {
-    const auto judged = [this](int node) { return judgements_.count(node) > 0; };
+    const auto judged = [this](int node) { return verdicts_.count(node) > 0; };
     nodes.erase(std::remove_if(nodes.begin(), nodes.end(), judged), nodes.end());
     return nodes;
   }
 
   void Screen(const Batch& batch) {
-    if (batch.empty() || runner_.OutOfTime()) return;
-    const Trial trial = RunTrial(traced_.InPlace(batch), runner_);
-    if (!trial.outputs || FirstError(trial.findings) != nullptr) return;
+    if (batch.empty() || bench_.OutOfTime()) return;
+    const RawRun raw = RunRaw(traced_.InPlace(batch), bench_);
+    if (!raw.outputs || FirstError(raw.findings) != nullptr) return;
     std::vector<absl::StatusOr<Score>> scores(batch.size());
-    InParallel(batch.size(), runner_.options().jobs, [&](size_t i) {
-      if (trial.partitions.count(batch[i]) == 0 || runner_.OutOfTime()) return;
-      scores[i] =
-          ScoreNode(traced_, batch[i], *trial.outputs, runner_.options().standard.arithmetic);
+    InParallel(batch.size(), bench_.jobs, [&](size_t i) {
+      if (raw.partitions.count(batch[i]) == 0 || bench_.OutOfTime()) return;
+      scores[i] = ScoreNode(traced_, batch[i], *raw.outputs, bench_.arithmetic());
     });
     for (size_t i = 0; i < batch.size(); ++i) {
       if (!scores[i].ok()) continue;
       const Score& score = scores_[batch[i]] = *std::move(scores[i]);
       if (score.finding) continue;
-      judgements_[batch[i]] =
+      verdicts_[batch[i]] =
           score.error_share
               ? Passed(batch[i])
-              : NotJudged(traced_.Label(batch[i]), "on these inputs, its result has no bound");
+              : NotJudged(traced_.Label(batch[i]),
+                          {GapCause::kLooseBounds, "on these inputs, its result has no bound"});
     }
   }
 
@@ -142,7 +139,7 @@ class NodeJudge {
       if (setting == Setting::kInPlace) label.id += ",in-place";
       plan.push_back({label, [this, node, setting] { return Build(node, setting); }});
     }
-    const std::vector<CaseResult> results = runner_.RunAll(plan);
+    const std::vector<CaseResult> results = bench_.check_all(plan);
     for (size_t i = 0; i < nodes.size(); ++i) {
       // Any other failure in place may be due to the placeholders. If it is not, it shows in the
       // whole model too.
@@ -162,15 +159,15 @@ class NodeJudge {
     const std::string context = absl::StrCat(
         NodesText(traced_, {node}),
         setting == Setting::kAlone ? ", run alone" : ", run alone at its place in the model");
-    judgements_[node] = Blame(traced_, traced_.Label(node), node, error, context,
-                              Build(node, setting).value_or(Case()));
+    verdicts_[node] = Blame(traced_, traced_.Label(node), node, error, context,
+                            Build(node, setting).value_or(Case()));
   }
 
   // What is left was right by itself, or could not be run so.
   void Conclude(const Batch& batch) {
     const std::vector<int> nodes = Unjudged(batch);
     const bool has_culprit = std::any_of(batch.begin(), batch.end(), [this](int node) {
-      return judgements_.count(node) > 0 && judgements_[node].result.outcome == Outcome::kFailed;
+      return verdicts_.count(node) > 0 && verdicts_[node].result.outcome == Outcome::kFailed;
     });
     for (const int node : nodes) {
       const CaseResult& best = best_results_.at(node);
@@ -178,21 +175,22 @@ class NodeJudge {
       if (best.outcome == Outcome::kPassed) {
         // One finding is enough for a defect that belongs to no single node.
         const bool tell = wrong != nullptr && wrong->mismatch && !has_culprit && !told_of_company_;
-        judgements_[node] = tell ? BlameCompany(node, *wrong, batch) : Passed(node);
+        verdicts_[node] = tell ? BlameCompany(node, *wrong, batch) : Passed(node);
         told_of_company_ |= tell;
         if (!tell) scores_.erase(node);
       } else if (wrong != nullptr) {
-        judgements_[node] = Blame(traced_, traced_.Label(node), node, *wrong,
-                                  NodesText(traced_, {node}), traced_.InPlace(batch));
+        verdicts_[node] = Blame(traced_, traced_.Label(node), node, *wrong,
+                                NodesText(traced_, {node}), traced_.InPlace(batch));
       } else {
-        judgements_[node] = NotJudged(
-            traced_.Label(node),
-            best.not_run.empty() ? "the delegate claims it only within the model" : best.not_run);
+        verdicts_[node] =
+            NotJudged(traced_.Label(node),
+                      best.gap.value_or(Gap{GapCause::kCannotApply,
+                                            "the delegate claims it only within the model"}));
       }
     }
   }
 
-  Judgement BlameCompany(int node, Finding finding, const Batch& batch) const {
+  NodeVerdict BlameCompany(int node, Finding finding, const Batch& batch) const {
     finding.rule = Rule::kPartitionWrongValue;
     return Blame(traced_, traced_.Label(node), node, std::move(finding),
                  NodesText(traced_, {node}) + " is right alone, but not beside unrelated nodes",
@@ -201,37 +199,38 @@ class NodeJudge {
 
   // They pass with their reader. Where one is wrong by itself, it takes the reader's blame.
   void JudgeUnpackersOf(int reader) {
-    const CaseResult result = judgements_.at(reader).result;
+    const CaseResult result = verdicts_.at(reader).result;
     for (const int node : WithUnpackers(traced_.graph(), {reader})) {
       if (node == reader || claimed_.count(node) == 0) continue;
-      if (result.outcome == Outcome::kPassed) judgements_.emplace(node, Passed(node));
-      if (WrongResult(result) == nullptr || runner_.OutOfTime()) continue;
-      const CaseResult alone = runner_.Run(traced_.InPlace({node}));
+      if (result.outcome == Outcome::kPassed) verdicts_.emplace(node, Passed(node));
+      if (WrongResult(result) == nullptr || bench_.OutOfTime()) continue;
+      const CaseResult alone = bench_.checker.Check(traced_.InPlace({node}));
       if (WrongResult(alone) == nullptr) continue;
       BlameNode(node, *WrongResult(alone), Setting::kInPlace);
-      judgements_[reader] =
-          NotJudged(result.label, absl::StrCat("node ", node, " unpacks its constant wrongly"));
+      verdicts_[reader] = NotJudged(
+          result.label,
+          {GapCause::kCannotApply, absl::StrCat("node ", node, " unpacks its constant wrongly")});
       scores_.erase(reader);
       return;
     }
   }
 
-  Judgement Passed(int node) const { return {{traced_.Label(node), Outcome::kPassed}}; }
+  NodeVerdict Passed(int node) const { return {{traced_.Label(node), Outcome::kPassed}}; }
 
   const TracedGraph& traced_;
   const std::set<int> claimed_;
-  Runner& runner_;
+  const ModelBench& bench_;
   std::map<int, Score> scores_;             // From the batches.
   std::map<int, CaseResult> best_results_;  // Of the examinations.
-  std::map<int, Judgement> judgements_;
+  std::map<int, NodeVerdict> verdicts_;
   bool told_of_company_ = false;
 };
 
 }  // namespace
 
-std::map<int, Judgement> JudgeNodes(const TracedGraph& traced, const std::vector<int>& claimed,
-                                    Runner& runner) {
-  return NodeJudge(traced, claimed, runner).Judge();
+std::map<int, NodeVerdict> JudgeNodes(const TracedGraph& traced, const std::vector<int>& claimed,
+                                      const ModelBench& bench) {
+  return NodeJudge(traced, claimed, bench).Judge();
 }
 
 }  // namespace delcheck

@@ -4,12 +4,12 @@
 #include <map>
 #include <vector>
 
-#include "harness/model/trial.h"
+#include "harness/model/raw_run.h"
 
 namespace delcheck {
 
 // One judgement for each of `claimed`, which ascend.
-std::map<int, Judgement> JudgeNodes(const TracedGraph& traced, const std::vector<int>& claimed,
-                                    Runner& runner);
+std::map<int, NodeVerdict> JudgeNodes(const TracedGraph& traced, const std::vector<int>& claimed,
+                                      const ModelBench& bench);
 
 }  // namespace delcheck

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "graphs/random.h"
+#include "base/random.h"
 #include "harness/model/traced_graph.h"
 #include "interpreter_shim/kernels/arithmetic.h"
 

@@ -8,14 +8,14 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/status_macros.h"
+#include "base/stopwatch.h"
 #include "graphs/control_flow.h"
+#include "harness/cases/variants.h"
 #include "harness/model/excerpt.h"
-#include "harness/run/variants.h"
-#include "harness/worker/stopwatch.h"
 #include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/registry.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/validate.h"
 
 namespace delcheck {

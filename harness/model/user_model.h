@@ -6,19 +6,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "harness/cases/run_config.h"
 #include "harness/model/traced_graph.h"
 
 namespace delcheck {
-
-struct ModelRequest {
-  std::string path;
-  // The rest is about this signature. If empty, it is about the primary graph, and the other
-  // signatures are checked too.
-  std::string signature;
-  std::vector<std::string> input_files;  // .npy, in the graph's order. Seeded inputs if empty.
-  std::vector<std::string> shapes;       // For seeded inputs: "1x8x8x3", "1=2x4" or "image=2x4".
-  std::vector<std::string> kept_on_cpu;  // "3", "7-9" or "SOFTMAX".
-};
 
 struct UserModel {
   std::string path;

@@ -5,18 +5,18 @@
 #include <cstdint>
 #include <string>
 
-#include "harness/model/trial.h"
+#include "harness/model/raw_run.h"
 
 namespace delcheck {
 
-struct WholeJudgement {
-  Judgement judgement;
+struct WholeVerdict {
+  NodeVerdict verdict;
   std::string summary;  // For people.
 };
 
-// `trial` is a run of `traced.Whole()`. Outputs beyond the spread of legal rounding are an error
+// `raw` is a run of `traced.Whole()`. Outputs beyond the spread of legal rounding are an error
 // only if a bound then confirms it at some node, or if the spread is conclusive (see spread.h).
-WholeJudgement JudgeWhole(const TracedGraph& traced, const Trial& trial, uint64_t seed,
-                          Runner& runner);
+WholeVerdict JudgeWhole(const TracedGraph& traced, const RawRun& raw, uint64_t seed,
+                        const ModelBench& bench);
 
 }  // namespace delcheck

@@ -80,7 +80,8 @@ std::string FormOf(const TracedGraph& traced, const Window& window) {
 
 class WindowJudge {
  public:
-  WindowJudge(const TracedGraph& traced, Runner& runner) : traced_(traced), runner_(runner) {}
+  WindowJudge(const TracedGraph& traced, const ModelBench& bench)
+      : traced_(traced), bench_(bench) {}
 
   void Judge(const std::vector<Window>& candidates) {
     std::vector<Window> windows;
@@ -91,18 +92,18 @@ class WindowJudge {
       plan.push_back(
           {traced_.Label("window", window), [this, window] { return traced_.Alone(window); }});
     }
-    std::vector<CaseResult> results = runner_.RunAll(plan);
+    std::vector<CaseResult> results = bench_.check_all(plan);
     for (size_t i = 0; i < windows.size(); ++i) {
       if (const Finding* error = FirstError(results[i].findings)) {
         Narrow(windows[i], *error);
       } else {
         // The whole model gives the same warnings once.
-        judgements.push_back({{plan[i].label, results[i].outcome, {}, results[i].not_run}});
+        verdicts.push_back({{plan[i].label, results[i].outcome, {}, results[i].gap}});
       }
     }
   }
 
-  std::vector<Judgement> judgements;
+  std::vector<NodeVerdict> verdicts;
 
  private:
   bool IsExplained(const Window& window) const {
@@ -113,10 +114,10 @@ class WindowJudge {
 
   // Drops each node that the failure does not need, and blames the last of the rest.
   void Narrow(Window window, Finding error) {
-    for (size_t i = window.size(); i-- > 0 && window.size() > 2 && !runner_.OutOfTime();) {
+    for (size_t i = window.size(); i-- > 0 && window.size() > 2 && !bench_.OutOfTime();) {
       Window shorter = window;
       shorter.erase(shorter.begin() + static_cast<int>(i));
-      const CaseResult result = runner_.Run(*traced_.Alone(shorter));
+      const CaseResult result = bench_.checker.Check(*traced_.Alone(shorter));
       if (FirstError(result.findings) == nullptr) continue;
       error = *FirstError(result.findings);
       window = std::move(shorter);
@@ -124,27 +125,28 @@ class WindowJudge {
     if (IsExplained(window)) return;
     CaseLabel label = traced_.Label(window.back());
     label.id = traced_.Label("window", window).id;
-    judgements.push_back(Blame(traced_, label, window.back(), error,
-                               NodesText(traced_, window) + ", run together",
-                               *traced_.Alone(window)));
-    judgements.back().window = window;
+    verdicts.push_back(Blame(traced_, label, window.back(), error,
+                             NodesText(traced_, window) + ", run together",
+                             *traced_.Alone(window)));
+    verdicts.back().window = window;
     faulty_.push_back(std::move(window));
   }
 
   const TracedGraph& traced_;
-  Runner& runner_;
+  const ModelBench& bench_;
   std::set<std::string> forms_;
   std::vector<Window> faulty_;
 };
 
 }  // namespace
 
-std::vector<Judgement> JudgeWindows(const TracedGraph& traced, const std::map<int, int>& partitions,
-                                    Runner& runner) {
-  WindowJudge judge(traced, runner);
+std::vector<NodeVerdict> JudgeWindows(const TracedGraph& traced,
+                                      const std::map<int, int>& partitions,
+                                      const ModelBench& bench) {
+  WindowJudge judge(traced, bench);
   judge.Judge(Pairs(traced, partitions));
   judge.Judge(Stretches(traced, partitions));
-  return std::move(judge.judgements);
+  return std::move(judge.verdicts);
 }
 
 }  // namespace delcheck

@@ -5,13 +5,14 @@
 #include <map>
 #include <vector>
 
-#include "harness/model/trial.h"
+#include "harness/model/raw_run.h"
 
 namespace delcheck {
 
 // `partitions` holds the nodes that passed alone, each with its partition. Windows of the same
 // operators, options and shapes are tried once.
-std::vector<Judgement> JudgeWindows(const TracedGraph& traced, const std::map<int, int>& partitions,
-                                    Runner& runner);
+std::vector<NodeVerdict> JudgeWindows(const TracedGraph& traced,
+                                      const std::map<int, int>& partitions,
+                                      const ModelBench& bench);
 
 }  // namespace delcheck

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <optional>
 #include <set>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "graphs/rewrites.h"
+#include "harness/cases/tidy.h"
+#include "harness/cases/variants.h"
 #include "harness/reduce/passes.h"
-#include "harness/reduce/tidy.h"
-#include "harness/run/variants.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/validate.h"

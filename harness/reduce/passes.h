@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "graphs/random.h"
+#include "base/random.h"
 #include "harness/cases/case.h"
 
 namespace delcheck {

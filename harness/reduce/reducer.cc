@@ -9,11 +9,10 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "harness/findings/clues.h"
+#include "harness/cases/case_json.h"
+#include "harness/cases/clues.h"
+#include "harness/cases/tidy.h"
 #include "harness/reduce/passes.h"
-#include "harness/reduce/tidy.h"
-#include "harness/worker/message.h"
-#include "harness/worker/stopwatch.h"
 
 namespace delcheck {
 namespace {
@@ -21,15 +20,10 @@ namespace {
 // A defect that depends on the values may show in one draw and not in the next.
 constexpr int kSyntheticDraws = 3;
 
-size_t Fingerprint(const Case& test_case) {
-  const Bytes encoded = Frame(EncodeCase(test_case, /*plugin_dir=*/""));
-  return std::hash<std::string>()({encoded.begin(), encoded.end()});
-}
-
 class Search {
  public:
-  Search(Rule rule, Runner& runner, const ReduceOptions& options)
-      : rule_(rule), runner_(runner), options_(options) {}
+  Search(Rule rule, const CaseTrial& run, const Clock& clock, const ReduceOptions& options)
+      : rule_(rule), run_(run), clock_(clock), options_(options) {}
 
   std::optional<Reduction> Run(const Case& original) && {
     if (!KeepIfItFails(original)) return std::nullopt;
@@ -39,14 +33,14 @@ class Search {
       for (const Pass& pass : AllPasses()) progress |= Apply(pass);
     }
     Synthesize();
-    if (rule_ == Rule::kHang && !Keep(best_->test_case, runner_.Run(best_->test_case))) {
+    if (rule_ == Rule::kHang && !Keep(best_->test_case, run_(best_->test_case, Patience::kFull))) {
       return std::nullopt;
     }
     return std::move(best_);
   }
 
  private:
-  bool OutOfTime() const { return stopwatch_.Seconds() >= options_.seconds || runner_.OutOfTime(); }
+  bool OutOfTime() const { return clock_.seconds() >= end_seconds_ || clock_.OutOfTime(); }
 
   bool Apply(const Pass& pass) {
     bool progress = false;
@@ -67,7 +61,7 @@ class Search {
   void Synthesize() {
     const Edit edit = [this](Case& test_case) { return SynthesizeValues(test_case, random_); };
     for (int draw = 0; draw < kSyntheticDraws && options_.private_data; ++draw) {
-      if (!best_->holds_original_data || runner_.OutOfTime()) return;
+      if (!best_->holds_original_data || clock_.OutOfTime()) return;
       if (Try(edit, /*changes_results=*/true)) best_->holds_original_data = false;
     }
   }
@@ -81,9 +75,9 @@ class Search {
 
   // No case is run twice, so the search cannot go round in circles.
   bool KeepIfItFails(Case candidate) {
-    if (!tried_.insert(Fingerprint(candidate)).second) return false;
+    if (!tried_.insert(Digest(candidate)).second) return false;
     const CaseResult result =
-        runner_.Run(candidate, rule_ == Rule::kHang ? Patience::kShort : Patience::kFull);
+        run_(candidate, rule_ == Rule::kHang ? Patience::kShort : Patience::kFull);
     return Keep(std::move(candidate), result);
   }
 
@@ -101,11 +95,12 @@ class Search {
   }
 
   const Rule rule_;
-  Runner& runner_;
+  const CaseTrial& run_;
+  const Clock& clock_;
   const ReduceOptions options_;
-  const Stopwatch stopwatch_;
+  const double end_seconds_ = clock_.seconds() + options_.seconds;
   Random random_{0};
-  std::unordered_set<size_t> tried_;
+  std::unordered_set<std::string> tried_;
   std::optional<Reduction> best_;
 };
 
@@ -136,9 +131,9 @@ std::vector<Chunk> ChunksOf(int count) {
   return chunks;
 }
 
-std::optional<Reduction> Reduce(const Case& test_case, Rule rule, Runner& runner,
-                                const ReduceOptions& options) {
-  return Search(rule, runner, options).Run(test_case);
+std::optional<Reduction> Reduce(const Case& test_case, Rule rule, const CaseTrial& run,
+                                const Clock& clock, const ReduceOptions& options) {
+  return Search(rule, run, clock, options).Run(test_case);
 }
 
 }  // namespace delcheck

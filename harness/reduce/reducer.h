@@ -2,16 +2,20 @@
 // asks each pass of passes.h for simpler cases, and keeps those that still fail.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "harness/cases/case.h"
-#include "harness/findings/finding.h"
-#include "harness/run/runner.h"
+#include "harness/cases/case_result.h"
+#include "harness/cases/clock.h"
+#include "harness/cases/finding.h"
 
 namespace delcheck {
 
+using CaseTrial = std::function<CaseResult(const Case&, Patience)>;
+
 struct ReduceOptions {
-  double seconds = 5;  // No trial starts after this, or once the runner is out of time.
+  double seconds = 5;  // No trial starts after this, or once the clock is out of time.
   // The data is somebody's own, so replacing it with synthetic values comes first.
   bool private_data = false;
 };
@@ -26,7 +30,7 @@ struct Reduction {
 
 // Empty if `rule` does not fire on `test_case` itself. A hang is reduced with a short timeout, and
 // the result is empty unless the reduced case outlasts the full one too.
-std::optional<Reduction> Reduce(const Case& test_case, Rule rule, Runner& runner,
-                                const ReduceOptions& options = {});
+std::optional<Reduction> Reduce(const Case& test_case, Rule rule, const CaseTrial& run,
+                                const Clock& clock, const ReduceOptions& options = {});
 
 }  // namespace delcheck

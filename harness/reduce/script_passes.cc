@@ -3,8 +3,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/statusor.h"
+#include "harness/cases/variants.h"
 #include "harness/reduce/passes.h"
-#include "harness/run/variants.h"
 
 namespace delcheck {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "absl/algorithm/container.h"
 #include "graphs/rewrites.h"
+#include "harness/cases/tidy.h"
 #include "harness/reduce/passes.h"
-#include "harness/reduce/tidy.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {

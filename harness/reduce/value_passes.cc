@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "harness/cases/tidy.h"
 #include "harness/reduce/passes.h"
-#include "harness/reduce/tidy.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {

@@ -5,10 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "harness/findings/clues.h"
-#include "harness/findings/text.h"
+#include "base/text.h"
+#include "harness/cases/clues.h"
 #include "harness/report/wording.h"
 
 namespace delcheck {
@@ -68,17 +67,6 @@ void AddNotes(std::string& text, const char* label, const std::vector<std::strin
   }
 }
 
-std::vector<std::string> NotRunNotes(const Report& report) {
-  std::vector<std::pair<std::string, int64_t>> causes(report.not_run_causes.begin(),
-                                                      report.not_run_causes.end());
-  std::stable_sort(causes.begin(), causes.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
-  std::vector<std::string> notes;
-  notes.reserve(causes.size());
-  for (const auto& [cause, count] : causes) notes.push_back(Counted(count, "case") + ": " + cause);
-  return notes;
-}
-
 std::string ClaimsText(const Report& report) {
   const auto claimed =
       std::count_if(report.operators.begin(), report.operators.end(), [](const auto& op) {
@@ -103,7 +91,7 @@ std::string RenderSummary(const Report& report, const std::string& out_dir) {
   AddNotes(text, "lost claim", report.lost_claims);
   AddNotes(text, "known error grew", report.grown_errors);
   if (!report.baseline_update.empty()) AddLine(text, "updated " + report.baseline_update);
-  AddNotes(text, "not run", NotRunNotes(report));
+  AddNotes(text, "not run", GapNotes(report));
   if (report.Passed() && report.summary.claimed() == 0 && report.summary.declined > 0) {
     AddLine(text,
             "The delegate declined these cases, so the CPU runs them and nothing was checked.");

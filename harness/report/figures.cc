@@ -10,7 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "harness/findings/text.h"
+#include "base/text.h"
 #include "interpreter_shim/model/shape.h"
 
 namespace delcheck {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "harness/findings/text.h"
+#include "base/text.h"
 
 namespace delcheck {
 namespace {

@@ -11,41 +11,16 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "harness/findings/clues.h"
-#include "harness/findings/text.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "harness/cases/clues.h"
 #include "harness/report/verdict.h"
 #include "harness/report/wording.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<Fact> Listed(const RunSettings& settings) {
-  return {{"delegate", settings.delegate.name},
-          {"--option", absl::StrJoin(settings.delegate.options, " ", absl::PairFormatter("="))},
-          {"--host", settings.host},
-          {"--precision", settings.precision},
-          {"--allow", absl::StrJoin(settings.allow, " ")},
-          {"--level", settings.level},
-          {"--seed", absl::StrCat(settings.seed)},
-          {"--op", absl::StrJoin(settings.ops, ",")},
-          {"the choice of cases", absl::StrJoin(settings.selection, " ")},
-          {"the number of shards", absl::StrCat(settings.shards)}};
-}
-
-std::vector<std::string> Differences(const RunSettings& first, const RunSettings& second) {
-  const std::vector<Fact> before = Listed(first);
-  const std::vector<Fact> after = Listed(second);
-  std::vector<std::string> differences;
-  for (size_t i = 0; i < before.size(); ++i) {
-    if (before[i].value == after[i].value) continue;
-    differences.push_back(
-        absl::StrCat(before[i].name, " is '", after[i].value, "', not '", before[i].value, "'"));
-  }
-  return differences;
-}
 
 // --- Merging ---
 
@@ -57,11 +32,13 @@ bool SameBaseline(const Report& a, const Report& b) {
 }
 
 absl::Status CheckOneRun(const StoredReport& first, const StoredReport& other) {
-  std::vector<std::string> differences = Differences(first.report.settings, other.report.settings);
+  std::vector<std::string> differences =
+      Differences(first.report.settings.Lines(), other.report.settings.Lines());
   if (!SameBaseline(first.report, other.report)) differences.emplace_back("the baseline differs");
   if (differences.empty()) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(other.path, " is not of the same run as ",
-                                                 first.path, ": ", differences.front()));
+                                                 first.path, ": ",
+                                                 absl::StrJoin(differences, "; ")));
 }
 
 absl::Status CheckComplete(const std::vector<StoredReport>& shards) {
@@ -168,7 +145,7 @@ void MergeCounts(const Report& shard, Report& whole) {
   for (const auto& [op, types] : shard.operators) {
     for (const auto& [type, tally] : types) whole.operators[op][type] += tally;
   }
-  for (const auto& [cause, count] : shard.not_run_causes) whole.not_run_causes[cause] += count;
+  for (const ReportedGap& gap : shard.gaps) whole.AddGap(gap);
   for (size_t i = 0; i < whole.entry_tallies.size(); ++i) {
     EntryTally& tally = whole.entry_tallies[i];
     tally.reached += shard.entry_tallies[i].reached;
@@ -278,7 +255,8 @@ absl::StatusOr<Report> MergeShards(std::vector<StoredReport> shards, const std::
 
 Comparison CompareReports(const StoredReport& earlier, const Report& report) {
   const Report& before = earlier.report;
-  Comparison comparison{earlier.path, {}, {}, Differences(before.settings, report.settings)};
+  Comparison comparison{
+      earlier.path, {}, {}, Differences(before.settings.Lines(), report.settings.Lines())};
   if (before.Passed() != report.Passed()) {
     (report.Passed() ? comparison.better : comparison.worse)
         .push_back(absl::StrCat("the verdict went from ", VerdictText(before), " to ",

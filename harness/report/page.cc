@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "harness/findings/text.h"
+#include "base/text.h"
 #include "harness/report/figures.h"
 #include "harness/report/markup.h"
 #include "harness/report/page_style.h"
@@ -205,9 +205,7 @@ void AddSuites(const Report& report, Element body) {
       row.Add("td.count", WithCommas(count));
     }
   }
-  for (const auto& [cause, count] : report.not_run_causes) {
-    body.Add("p.note", absl::StrCat("Not run, ", Counted(count, "case"), ": ", cause));
-  }
+  for (const std::string& note : GapNotes(report)) body.Add("p.note", "Not run, " + note);
 }
 
 const char* CellClass(const Tally& tally) {

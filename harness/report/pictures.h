@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "interpreter_shim/model/model.h"
+
 namespace delcheck {
 
 // The primary graph of a case, or a part of a user's model, as it was partitioned.
@@ -43,5 +45,9 @@ struct ErrorMap {
   int row_axis = 0;               // The columns follow the next axis.
   bool before_reduction = false;  // It is of the case as it first failed, not of the reproducer.
 };
+
+// `nodes` of a graph, which ascend, all on the CPU.
+GraphSketch SketchNodes(const Graph& graph, const std::vector<int>& nodes,
+                        std::optional<int> wrong_tensor);
 
 }  // namespace delcheck

@@ -2,43 +2,48 @@
 
 #include <algorithm>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+
 namespace delcheck {
-namespace {
 
-// Causes that differ only in their example, after " (as in: ", count as one.
-std::string FirstLike(const std::string& cause, const std::map<std::string, int64_t>& causes) {
-  const size_t example = cause.find(" (as in: ");
-  if (example == std::string::npos) return cause;
-  const std::string stem = cause.substr(0, example + 2);
-  const auto alike = causes.lower_bound(stem);
-  return alike != causes.end() && alike->first.rfind(stem, 0) == 0 ? alike->first : cause;
+std::vector<std::string> RunSettings::Lines() const {
+  std::vector<std::string> lines = {
+      "the delegate " + delegate.name, "--host " + host,
+      "--precision " + precision,      "--level " + level,
+      absl::StrCat("--seed ", seed),   absl::StrCat("--shard I/", shards)};
+  for (const auto& [key, value] : delegate.options)
+    lines.push_back("--option " + key + "=" + value);
+  for (const std::string& spec : allow) lines.push_back("--allow " + spec);
+  for (const std::string& op : ops) lines.push_back("--op " + op);
+  lines.insert(lines.end(), selection.begin(), selection.end());
+  return lines;
 }
 
-}  // namespace
-
-void Tally::Count(Outcome outcome) {
-  passed += outcome == Outcome::kPassed;
-  failed += outcome == Outcome::kFailed;
-  declined += outcome == Outcome::kDeclined;
-  known += outcome == Outcome::kKnown;
-  not_run += outcome == Outcome::kNotRun;
-}
-
-Tally& Tally::operator+=(const Tally& other) {
-  passed += other.passed;
-  failed += other.failed;
-  declined += other.declined;
-  known += other.known;
-  not_run += other.not_run;
-  return *this;
+std::vector<std::string> Differences(const std::vector<std::string>& before,
+                                     const std::vector<std::string>& after) {
+  std::vector<std::string> differences;
+  for (const std::string& line : after) {
+    if (!absl::c_linear_search(before, line)) differences.push_back("only this run has " + line);
+  }
+  for (const std::string& line : before) {
+    if (!absl::c_linear_search(after, line)) differences.push_back("only the other has " + line);
+  }
+  return differences;
 }
 
 void Report::Count(const CaseResult& result) {
   summary.Count(result.outcome);
   suites[SuiteOf(result.label.id)].Count(result.outcome);
   if (!result.label.op.empty()) operators[result.label.op][result.label.type].Count(result.outcome);
-  if (result.outcome == Outcome::kNotRun)
-    ++not_run_causes[FirstLike(result.not_run, not_run_causes)];
+  if (result.outcome == Outcome::kNotRun) AddGap({result.gap.value_or(Gap()), 1});
+}
+
+void Report::AddGap(const ReportedGap& more) {
+  const auto alike =
+      absl::c_find_if(gaps, [&](const ReportedGap& each) { return each.gap.why == more.gap.why; });
+  if (alike == gaps.end()) return gaps.push_back(more);
+  alike->count += more.count;
 }
 
 bool Report::BaselineHolds() const {

@@ -9,23 +9,10 @@
 
 #include "harness/cases/case_result.h"
 #include "harness/cases/delegate_spec.h"
-#include "harness/findings/finding.h"
+#include "harness/cases/finding.h"
 #include "harness/report/pictures.h"
 
 namespace delcheck {
-
-struct Tally {
-  int64_t passed = 0;
-  int64_t failed = 0;
-  int64_t declined = 0;
-  int64_t known = 0;
-  int64_t not_run = 0;
-
-  void Count(Outcome outcome);
-  Tally& operator+=(const Tally& other);
-  int64_t claimed() const { return passed + failed + known; }
-  int64_t cases() const { return claimed() + declined + not_run; }
-};
 
 // What happened when a finding's case ran again, alone, in a fresh worker.
 enum class Confirmation { kNotTried, kConfirmed, kNeedsEarlierCases, kIntermittent };
@@ -94,6 +81,12 @@ struct Comparison {
   std::vector<std::string> settings;  // Those that differ, which may explain the rest.
 };
 
+// The cases that went unchecked for one reason.
+struct ReportedGap {
+  Gap gap;  // With the first one's example.
+  int64_t count = 0;
+};
+
 // What was asked for.
 struct RunSettings {
   DelegateSpec delegate;
@@ -103,10 +96,17 @@ struct RunSettings {
   std::string level;
   uint64_t seed = 0;
   std::vector<std::string> ops;        // Each of them must be claimed.
-  std::vector<std::string> selection;  // The other flags that chose cases, as "--suite numeric".
+  std::vector<std::string> selection;  // The other flags that decide, as "--suite numeric".
   int shard = 1;
   int shards = 1;
+
+  // All but which shard it is, as "--seed 1". Runs whose lines differ are not one run.
+  std::vector<std::string> Lines() const;
 };
+
+// A sentence for each line that only one of them has.
+std::vector<std::string> Differences(const std::vector<std::string>& before,
+                                     const std::vector<std::string>& after);
 
 struct Report {
   RunSettings settings;
@@ -119,7 +119,7 @@ struct Report {
 
   std::vector<ReportedFinding> findings;  // Errors first, then the most frequent.
   std::vector<ReportedFinding> known_findings;
-  std::map<std::string, int64_t> not_run_causes;  // With how many cases each.
+  std::vector<ReportedGap> gaps;
   std::vector<ModelResult> models;
 
   // Where the baseline no longer holds, a sentence for each line. Any of them fails the run.
@@ -133,6 +133,7 @@ struct Report {
   std::optional<Comparison> comparison;
 
   void Count(const CaseResult& result);
+  void AddGap(const ReportedGap& more);
   bool BaselineHolds() const;
   bool Passed() const;
 };

@@ -1,10 +1,10 @@
 #include "harness/report/report_files.h"
 
+#include "base/files.h"
+#include "base/status_macros.h"
 #include "harness/report/junit.h"
 #include "harness/report/page.h"
 #include "harness/report/report_json.h"
-#include "interpreter_shim/model/files.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 

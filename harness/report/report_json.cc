@@ -1,36 +1,38 @@
 #include "harness/report/report_json.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
 #include <map>
-#include <optional>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "harness/cases/case_json.h"
-#include "harness/findings/text.h"
-#include "interpreter_shim/model/files.h"
-#include "interpreter_shim/model/status_macros.h"
+#include "base/files.h"
+#include "base/json_fields.h"
+#include "base/json_text.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "harness/cases/result_json.h"
 #include "nlohmann/json.hpp"
 
 namespace delcheck {
-namespace {
 
 using nlohmann::json;
 
 constexpr int kReportFormat = 1;
 constexpr int64_t kMaxReportBytes = 256 << 20;
-// Far above any real count, and low enough that sums of counts cannot overflow.
-constexpr uint64_t kMaxCount = uint64_t{1} << 40;
 
-// Each struct names its fields once, for writing and for reading. A key that a file lacks keeps its
-// default, so adding one needs no new format.
+std::vector<std::string> NamesOf(Confirmation /*unused*/) {
+  return {"", "confirmed", "needs-earlier-cases", "intermittent"};
+}
+
+template <typename Visit>
+void Fields(ReportedGap& reported, Visit& field) {
+  Fields(reported.gap, field);
+  field("count", reported.count);
+}
 
 template <typename Visit>
 void Fields(Tally& tally, Visit& field) {
@@ -39,17 +41,6 @@ void Fields(Tally& tally, Visit& field) {
   field("declined", tally.declined);
   field("known", tally.known);
   field("not_run", tally.not_run);
-}
-
-template <typename Visit>
-void Fields(Mismatch& mismatch, Visit& field) {
-  field("position", mismatch.coordinates);
-  field("expected", mismatch.expected);
-  field("lowest", mismatch.lowest);
-  field("highest", mismatch.highest);
-  field("actual", mismatch.actual);
-  field("wrong_elements", mismatch.wrong_elements);
-  field("elements", mismatch.elements);
 }
 
 template <typename Visit>
@@ -88,29 +79,6 @@ void Fields(ErrorMap& map, Visit& field) {
   field("grid", map.grid);
   field("row_axis", map.row_axis);
   field("before_reduction", map.before_reduction);
-}
-
-template <typename Visit>
-void Fields(Finding& finding, Visit& field) {
-  field.Required("rule", finding.rule);
-  field.Required("severity", finding.severity);
-  field("node", finding.node);
-  field("tensor", finding.tensor);
-  field("step", finding.step);
-  field("message", finding.message);
-  field("detail", finding.detail);
-  field("log", finding.log);
-  field("mismatch", finding.mismatch);
-}
-
-template <typename Visit>
-void Fields(CaseResult& result, Visit& field) {
-  field.Required("case", result.label.id);
-  field("operator", result.label.op);
-  field("type", result.label.type);
-  field.Required("outcome", result.outcome);
-  field("findings", result.findings);
-  field("worker_died", result.worker_died);
 }
 
 template <typename Visit>
@@ -193,13 +161,13 @@ void Fields(RunSettings& settings, Visit& field) {
 }
 
 // The report's "summary", which also holds the time.
-struct Summary {
+struct TimedTally {
   Tally& tally;
   double& seconds;
 };
 
 template <typename Visit>
-void Fields(Summary& summary, Visit& field) {
+void Fields(TimedTally& summary, Visit& field) {
   Fields(summary.tally, field);
   field.Derived("cases", summary.tally.cases());
   field("seconds", summary.seconds);
@@ -207,7 +175,7 @@ void Fields(Summary& summary, Visit& field) {
 
 template <typename Visit>
 void Fields(Report& report, Visit& field) {
-  Summary summary{report.summary, report.seconds};
+  TimedTally summary{report.summary, report.seconds};
   field.Derived("format", kReportFormat);
   field.Derived("verdict", report.Passed() && !report.partial ? "pass" : "fail");
   field("partial", report.partial);
@@ -215,7 +183,16 @@ void Fields(Report& report, Visit& field) {
   field.Required("summary", summary);
   field.Required("findings", report.findings);
   field("known_findings", report.known_findings);
-  field("not_run_causes", report.not_run_causes);
+  field("gaps", report.gaps);
+  std::map<std::string, int64_t> causes;
+  for (const ReportedGap& reported : report.gaps) causes[reported.gap.Text()] += reported.count;
+  field("not_run_causes", causes);
+  // Release 0.1 kept only the texts.
+  if (report.gaps.empty()) {
+    for (const auto& [why, count] : causes) {
+      report.gaps.push_back({{GapCause::kCannotApply, why}, count});
+    }
+  }
   field("suites", report.suites);
   field.Required("operators", report.operators);
   field("models", report.models);
@@ -227,176 +204,7 @@ void Fields(Report& report, Visit& field) {
   field("comparison", report.comparison);
 }
 
-// In the order of each enum.
-std::array<std::string, 2> NamesOf(Severity /*unused*/) { return {"warning", "error"}; }
-std::array<std::string, 4> NamesOf(Confirmation /*unused*/) {
-  return {"", "confirmed", "needs-earlier-cases", "intermittent"};
-}
-std::array<std::string, 5> NamesOf(Outcome /*unused*/) {
-  return {"passed", "failed", "declined", "known", "not-run"};
-}
-
-class Writer {
- public:
-  template <typename Value>
-  static json Write(Value& value) {
-    if constexpr (std::is_enum_v<Value>) {
-      return NamesOf(value).at(static_cast<size_t>(value));
-    } else if constexpr (std::is_integral_v<Value>) {
-      return value;
-    } else {
-      Writer writer;
-      Fields(value, writer);
-      return std::move(writer.object_);
-    }
-  }
-
-  // Empty text is null.
-  template <typename Value>
-  void operator()(const char* key, Value& value) {
-    json& slot = object_[key] = Write(value);
-    if (slot.is_string() && slot.get_ref<std::string&>().empty()) slot = nullptr;
-  }
-  template <typename Value>
-  void Required(const char* key, Value& value) {
-    (*this)(key, value);
-  }
-  void Derived(const char* key, json value) { object_[key] = std::move(value); }
-
- private:
-  static json Write(std::string& text) { return text; }
-  static json Write(Rule& rule) { return Describe(rule).id; }
-  static json Write(std::pair<std::string, std::string>& pair) { return pair; }
-
-  // JSON has no number for NaN or infinity, so those are the strings "nan", "inf" and "-inf".
-  static json Write(double& number) {
-    return std::isfinite(number) ? json(number) : json(absl::StrCat(number));
-  }
-
-  template <typename Value>
-  static json Write(std::optional<Value>& value) {
-    return value ? Write(*value) : json();
-  }
-
-  template <typename Value>
-  static json Write(std::vector<Value>& values) {
-    json array = json::array();
-    for (Value& value : values) array.push_back(Write(value));
-    return array;
-  }
-
-  template <typename Value>
-  static json Write(std::map<std::string, Value>& table) {
-    json object = json::object();
-    for (auto& [name, value] : table) object[name] = Write(value);
-    return object;
-  }
-
-  json object_ = json::object();
-};
-
-// Reads the value at one place of the file. Throws std::invalid_argument.
-class Reader {
- public:
-  Reader(const json& in, std::string path) : in_(in), path_(std::move(path)) {}
-
-  template <typename Value>
-  void Read(Value& value) {
-    if constexpr (std::is_enum_v<Value>) {
-      const auto names = NamesOf(value);
-      const auto name = std::find(names.begin(), names.end(), Text());
-      Expect(name != names.end(), "a name that this delcheck knows");
-      value = static_cast<Value>(name - names.begin());
-    } else if constexpr (std::is_integral_v<Value>) {
-      const uint64_t most =
-          std::is_same_v<Value, int64_t> ? kMaxCount : std::numeric_limits<Value>::max();
-      Expect(in_.is_number_unsigned() && in_.get<uint64_t>() <= most, "a count or an index");
-      value = in_.get<Value>();
-    } else {
-      Expect(in_.is_object(), "an object");
-      Fields(value, *this);
-    }
-  }
-
-  template <typename Value>
-  void operator()(const char* key, Value& value) {
-    if (const auto found = in_.find(key); found != in_.end() && !found->is_null()) {
-      Member(key, *found).Read(value);
-    }
-  }
-  template <typename Value>
-  void Required(const char* key, Value& value) {
-    static const json kAbsent;
-    Member(key, in_.contains(key) ? in_[key] : kAbsent).Read(value);
-  }
-  void Derived(const char* /*key*/, const json& /*value*/) {}
-
- private:
-  Reader Member(const std::string& key, const json& value) const {
-    return {value, absl::StrCat(path_, path_.empty() ? "" : ".", key)};
-  }
-
-  void Expect(bool holds, const char* what) const {
-    if (!holds) throw std::invalid_argument(absl::StrCat("'", path_, "' should be ", what));
-  }
-
-  std::string Text() const {
-    Expect(in_.is_string(), "text");
-    return in_.get<std::string>();
-  }
-
-  void Read(std::string& text) { text = Text(); }
-
-  void Read(bool& flag) {
-    Expect(in_.is_boolean(), "true or false");
-    flag = in_.get<bool>();
-  }
-
-  void Read(double& number) {
-    if (in_.is_number()) {
-      number = in_.get<double>();
-    } else {
-      Expect(in_.is_string() && absl::SimpleAtod(Text(), &number), "a number");
-    }
-  }
-
-  void Read(Rule& rule) {
-    const std::optional<Rule> parsed = ParseRule(Text());
-    Expect(parsed.has_value(), "a rule that this delcheck knows");
-    rule = parsed.value_or(rule);
-  }
-
-  void Read(std::pair<std::string, std::string>& pair) {
-    std::vector<std::string> texts;
-    Read(texts);
-    Expect(texts.size() == 2, "a key and a value");
-    pair = {texts[0], texts[1]};
-  }
-
-  template <typename Value>
-  void Read(std::optional<Value>& value) {
-    value = Value();
-    Read(*value);
-  }
-
-  template <typename Value>
-  void Read(std::vector<Value>& values) {
-    Expect(in_.is_array(), "a list");
-    values.resize(in_.size(), Value{});
-    for (size_t i = 0; i < values.size(); ++i) {
-      Reader(in_[i], absl::StrCat(path_, "[", i, "]")).Read(values[i]);
-    }
-  }
-
-  template <typename Value>
-  void Read(std::map<std::string, Value>& table) {
-    Expect(in_.is_object(), "an object");
-    for (const auto& item : in_.items()) Member(item.key(), item.value()).Read(table[item.key()]);
-  }
-
-  const json& in_;
-  std::string path_;
-};
+namespace {
 
 Report ReadOrThrow(const std::string& text) {
   const json in = json::parse(text);
@@ -408,7 +216,7 @@ Report ReadOrThrow(const std::string& text) {
                                              ", and this delcheck reads only ", kReportFormat));
   }
   Report report;
-  Reader(in, "").Read(report);
+  JsonReader(in, "").Read(report);
   return report;
 }
 
@@ -416,7 +224,7 @@ Report ReadOrThrow(const std::string& text) {
 
 std::string RenderJson(const Report& report) {
   Report copy = report;  // Fields() hands out references that may be written through.
-  return JsonText(Writer::Write(copy), 2) + "\n";
+  return JsonText(JsonWriter::Write(copy), 2) + "\n";
 }
 
 absl::StatusOr<Report> ParseReport(const std::string& text) {
@@ -426,18 +234,6 @@ absl::StatusOr<Report> ParseReport(const std::string& text) {
     return absl::InvalidArgumentError("it is not JSON in UTF-8: " + Printable(error.what(), 200));
   } catch (const std::invalid_argument& error) {
     return absl::InvalidArgumentError(error.what());
-  }
-}
-
-std::string RenderCaseResult(CaseResult result) { return JsonText(Writer::Write(result)); }
-
-std::optional<CaseResult> ParseCaseResult(const std::string& text) {
-  try {
-    CaseResult result;
-    Reader(json::parse(text), "").Read(result);
-    return result;
-  } catch (const std::exception&) {
-    return std::nullopt;
   }
 }
 

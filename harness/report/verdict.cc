@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "harness/findings/text.h"
+#include "base/text.h"
 
 namespace delcheck {
 namespace {
@@ -47,12 +48,11 @@ absl::Status RequireClaims(Report& report) {
       std::any_of(report.findings.begin(), report.findings.end(),
                   [](const auto& each) { return each.finding.rule == Rule::kNothingClaimed; });
   if (report.partial || already_said) return absl::OkStatus();
-  if (!report.not_run_causes.empty() && report.summary.not_run == report.summary.cases()) {
-    const auto commonest =
-        std::max_element(report.not_run_causes.begin(), report.not_run_causes.end(),
-                         [](const auto& a, const auto& b) { return a.second < b.second; });
+  if (!report.gaps.empty() && report.summary.not_run == report.summary.cases()) {
+    const auto commonest = absl::c_max_element(
+        report.gaps, [](const auto& a, const auto& b) { return a.count < b.count; });
     return absl::FailedPreconditionError("no case could be run: " +
-                                         Printable(commonest->first, 300));
+                                         Printable(commonest->gap.Text(), 300));
   }
   // A shard may well hold only what the delegate declines.
   if (report.settings.shards > 1) return absl::OkStatus();

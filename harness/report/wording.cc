@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "harness/findings/clues.h"
-#include "harness/findings/text.h"
+#include "base/text.h"
+#include "harness/cases/clues.h"
 
 namespace delcheck {
 namespace {
@@ -105,6 +106,14 @@ std::vector<Fact> FactsOf(const ReportedFinding& reported) {
   const auto is_blank = [](const Fact& fact) { return fact.value.empty(); };
   facts.erase(std::remove_if(facts.begin(), facts.end(), is_blank), facts.end());
   return facts;
+}
+
+std::vector<std::string> GapNotes(const Report& report) {
+  std::vector<ReportedGap> gaps = report.gaps;
+  absl::c_stable_sort(gaps, [](const auto& a, const auto& b) { return a.count > b.count; });
+  std::vector<std::string> notes;
+  for (const auto& [gap, count] : gaps) notes.push_back(Counted(count, "case") + ": " + gap.Text());
+  return notes;
 }
 
 }  // namespace delcheck

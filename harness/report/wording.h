@@ -40,4 +40,7 @@ struct Fact {
 // What is known of a finding besides its message: its case, how to replay it, and so on.
 std::vector<Fact> FactsOf(const ReportedFinding& reported);
 
+// "12 cases: the time budget was spent", the most frequent first.
+std::vector<std::string> GapNotes(const Report& report);
+
 }  // namespace delcheck

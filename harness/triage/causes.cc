@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "harness/findings/clues.h"
+#include "harness/cases/clues.h"
 
 namespace delcheck {
 namespace {
@@ -39,20 +39,9 @@ struct Member {
 using Members = std::vector<const Member*>;
 
 // Whether an error is out of bounds by much or by little depends on the case, not on the defect.
-Rule FamilyOf(Rule rule) {
-  const bool concerns_values =
-      rule == Rule::kPrecisionLoss || rule == Rule::kBias || rule == Rule::kExtremeValue;
-  return concerns_values ? Rule::kWrongValue : rule;
-}
+Rule FamilyOf(Rule rule) { return IsOf(rule, kAboutValues) ? Rule::kWrongValue : rule; }
 
-bool IsStop(Rule rule) {
-  return rule == Rule::kFailedAfterClaim || rule == Rule::kPrepareFailed || rule == Rule::kCrash ||
-         rule == Rule::kHang || rule == Rule::kException || rule == Rule::kExit;
-}
-
-bool IsOnlySymptom(Rule family) {
-  return family == Rule::kWrongValue || family == Rule::kWrongShape || IsStop(family);
-}
+bool IsStop(Rule rule) { return IsOf(rule, kRefusal) || IsOf(rule, kDeath); }
 
 // The family of the rule, and for a stop, where it came and what the delegate said first.
 using Symptom = std::pair<Rule, std::string>;
@@ -102,7 +91,7 @@ class Grouping {
         group->attached.push_back(member);
       } else {
         const Symptom symptom = SymptomOf(member->finding());
-        rest[symptom][IsOnlySymptom(symptom.first) ? member->op : ""].push_back(member);
+        rest[symptom][IsOf(symptom.first, kOnlyASymptom) ? member->op : ""].push_back(member);
       }
     }
     for (const auto& [symptom, by_operator] : rest) {
@@ -136,7 +125,7 @@ class Grouping {
     const Finding& typical = group.core.front()->finding();
     const Rule family = FamilyOf(member.finding().rule);
     if (family != FamilyOf(typical.rule)) return false;
-    if (!IsOnlySymptom(family)) return true;
+    if (!IsOf(family, kOnlyASymptom)) return true;
     const bool same_stop = IsStop(family) && SymptomOf(member.finding()) == SymptomOf(typical);
     const bool same_operator = absl::c_any_of(group.core, [&member](const Member* other) {
       return member.parsed.operators.count(other->op) > 0;
@@ -163,7 +152,7 @@ class Grouping {
     const Member& first = *members.front();
     const bool may_split = first.parsed.is_one_operator() &&
                            best.front().precision() < kPoorPrecision &&
-                           IsOnlySymptom(FamilyOf(first.finding().rule));
+                           IsOf(FamilyOf(first.finding().rule), kOnlyASymptom);
     Traits candidates;
     for (const Member* member : may_split ? members : Members()) {
       candidates.insert(member->parsed.traits.begin(), member->parsed.traits.end());
@@ -266,7 +255,7 @@ class Grouping {
     Cause cause;
     for (const Member* member : members) cause.failures.push_back(member->failure);
     NameOperators(members, cause);
-    const bool names_cause = !IsOnlySymptom(FamilyOf(members.front()->finding().rule));
+    const bool names_cause = !IsOf(FamilyOf(members.front()->finding().rule), kOnlyASymptom);
     members.resize(names_cause ? members.size() : group.core.size());
     for (const Member* member : members) cause.examples.push_back(member->parsed);
     return cause;

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "harness/cases/case_result.h"
-#include "harness/triage/traits.h"
+#include "harness/cases/traits.h"
 
 namespace delcheck {
 

@@ -6,13 +6,10 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "harness/cases/case_folder.h"
-#include "harness/findings/text.h"
-#include "harness/host/executor.h"
-#include "harness/judge/arithmetic_flags.h"
-#include "harness/report/illustrate.h"
+#include "harness/cases/reference_outputs.h"
 
 namespace delcheck {
 namespace {
@@ -72,40 +69,6 @@ bool IsWithin(const fs::path& path, const fs::path& folder) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
-// The shell command that runs a reproducer under the same conditions.
-std::string ReplayCommand(const std::string& folder, const RunnerOptions& options) {
-  const WorkerOptions& worker = options.worker;
-  const Arithmetic& arithmetic = options.standard.arithmetic;
-  std::vector<std::string> words = {"delcheck", "replay", folder, worker.delegate.name};
-  const auto add = [&words](const char* flag, const std::string& value) {
-    words.insert(words.end(), {flag, value});
-  };
-  for (const auto& [key, value] : worker.delegate.options) {
-    add("--option", absl::StrCat(key, "=", value));
-  }
-  if (arithmetic.precision != Arithmetic().precision) {
-    add("--precision", PrecisionName(arithmetic.precision));
-  }
-  for (const std::string& spec : AllowSpecs(arithmetic)) add("--allow", spec);
-  if (worker.host == HostKind::kLiteRt) add("--host", "litert");
-  if (HostOf(worker) == HostKind::kLiteRt) add("--python", worker.python);
-  if (options.compiler) {
-    std::vector<std::string> command = options.compiler->command;
-    for (std::string& word : command) {
-      if (word.empty() || word.find_first_of(" \t\n'\"\\") != std::string::npos)
-        word = ShellWord(word);
-    }
-    add("--compile", absl::StrJoin(command, " "));
-    if (options.compiler->cache_tag.empty()) add("--compile-cache", options.compiler->cache_dir);
-  }
-  if (options.timeout_seconds) add("--timeout", absl::StrCat(*options.timeout_seconds));
-  if (worker.memory_limit_mib) add("--memory-limit", absl::StrCat(*worker.memory_limit_mib));
-  if (options.standard.exact) words.emplace_back("--exact");
-  add("--out", "delcheck-out/replay");  // Or it would replace the report that it comes from.
-  absl::c_transform(words, words.begin(), ShellWord);
-  return absl::StrJoin(words, " ");
-}
-
 }  // namespace
 
 absl::Status SaveReproducer(Case test_case, const std::string& folder) {
@@ -115,20 +78,10 @@ absl::Status SaveReproducer(Case test_case, const std::string& folder) {
   return SaveCase(test_case, folder);
 }
 
-absl::Status SaveReproducerOf(ReportedFinding& reported, Case test_case, const std::string& out_dir,
-                              const RunnerOptions& options) {
+absl::Status SaveReproducerOf(ReportedFinding& reported, Case test_case,
+                              const std::string& out_dir) {
   reported.reproducer = ReproducerPath(test_case.label.id, reported.finding.rule);
-  const std::string folder = absl::StrCat(out_dir, "/", reported.reproducer);
-  reported.replay = ReplayCommand(folder, options);
-  return SaveReproducer(std::move(test_case), folder);
-}
-
-std::optional<ErrorMap> MapInFull(const Case& test_case, const Finding& finding, Runner& runner) {
-  if (!finding.mismatch || runner.OutOfTime()) return std::nullopt;
-  std::optional<ErrorMap> map = LocateErrors(test_case, runner.Observe(test_case),
-                                             runner.options().standard.arithmetic, finding);
-  if (map) map->before_reduction = true;
-  return map;
+  return SaveReproducer(std::move(test_case), absl::StrCat(out_dir, "/", reported.reproducer));
 }
 
 void RemoveOldReproducers(const std::string& out_dir, const std::vector<std::string>& kept) {

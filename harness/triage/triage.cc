@@ -7,16 +7,14 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "graphs/rewrites.h"
-#include "harness/judge/arithmetic_flags.h"
+#include "harness/cases/tidy.h"
 #include "harness/reduce/reducer.h"
-#include "harness/reduce/tidy.h"
-#include "harness/report/illustrate.h"
 #include "harness/triage/causes.h"
+#include "harness/triage/illustrate.h"
 #include "harness/triage/reproducers.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {
@@ -67,7 +65,7 @@ bool IsAfterEffect(const ReportedFinding& reported, const ReportedFinding& earli
   return (reported.confirmation == Confirmation::kNeedsEarlierCases ||
           reported.confirmation == Confirmation::kIntermittent) &&
          earlier.confirmation == Confirmation::kConfirmed && IsError(earlier.finding) &&
-         absl::StartsWith(Describe(earlier.finding.rule).id, "memory.");
+         IsOf(earlier.finding.rule, kStrayMemory);
 }
 
 void AddAfterEffect(const ReportedFinding& effect, ReportedFinding& cause) {
@@ -84,23 +82,29 @@ void AddAfterEffect(const ReportedFinding& effect, ReportedFinding& cause) {
 class Examiner {
  public:
   Examiner(const std::vector<PlannedCase>& plan, const std::vector<CaseResult>& results,
-           Runner& runner, const std::string& out_dir, bool as_they_are)
+           Checker& checker, const std::string& out_dir, bool as_they_are)
       : plan_(plan),
         results_(results),
-        runner_(runner),
+        checker_(checker),
         out_dir_(out_dir),
         evidence_(results),
         seconds_left_(as_they_are ? 0 : kReductionSecondsInAll),
         confirmations_left_(as_they_are ? 0 : kConfirmedCauses) {}
 
-  absl::StatusOr<std::vector<ReportedFinding>> Examine(const std::vector<Failure>& failures) && {
-    const std::vector<Cause> causes = GroupByCause(failures, results_, evidence_);
+  absl::StatusOr<std::vector<ReportedFinding>> Examine(std::vector<Failure> failures) && {
+    // Each finding in a user's model is about a node of its own.
+    const auto nodes = absl::c_stable_partition(failures, [this](const Failure& failure) {
+      return !plan_[failure.result].is_of_users_model;
+    });
+    std::vector<Cause> causes = GroupByCause({failures.begin(), nodes}, results_, evidence_);
+    for (auto node = nodes; node != failures.end(); ++node) causes.push_back({{*node}});
     for (size_t i = 0; i < causes.size(); ++i) {
       // Twice an even share, since most reductions end early, and the first causes matter most.
       const double share = std::min(1.0, 2 / static_cast<double>(causes.size() - i));
       DELCHECK_RETURN_IF_ERROR(
           Examine(causes[i], std::min(kReductionSecondsEach, share * seconds_left_)));
     }
+    absl::c_stable_partition(findings_, [](const auto& each) { return IsError(each.finding); });
     return std::move(findings_);
   }
 
@@ -111,6 +115,9 @@ class Examiner {
     ReportedFinding reported{*first.finding, result.label, CaseIds(cause.failures, results_)};
     DELCHECK_ASSIGN_OR_RETURN(Case test_case, plan_[first.result].build());
     test_case.label = result.label;
+    if (plan_[first.result].is_of_users_model) {
+      return ExamineNode(first.result, seconds, std::move(test_case), std::move(reported));
+    }
     const bool was_reduced = ReduceAndConfirm(first.result, seconds, test_case, reported);
     for (ReportedFinding& earlier : findings_) {
       if (!IsAfterEffect(reported, earlier)) continue;
@@ -124,15 +131,37 @@ class Examiner {
     reported.passing_neighbour = evidence_.Nearest(cause.examples.front());
     Draw(test_case, result.worker_died, reported);
     return SaveReproducerOf(findings_.emplace_back(std::move(reported)), std::move(test_case),
-                            out_dir_, runner_.options());
+                            out_dir_);
+  }
+
+  // The finding stays as it is, since it speaks of the user's graph. Its reproducer gets synthetic
+  // data, even once there is no time left to shrink it.
+  absl::Status ExamineNode(size_t position, double seconds, Case evidence,
+                           ReportedFinding reported) {
+    reported.holds_user_data = true;
+    // Judged as a case, the evidence may break another rule than the model's check named.
+    const bool hangs = reported.finding.rule == Rule::kHang;
+    const CaseResult result = checker_.Check(evidence, hangs ? Patience::kShort : Patience::kFull);
+    if (!result.findings.empty()) {
+      const Finding* error = FirstError(result.findings);
+      ReportedFinding shown{error != nullptr ? *error : result.findings.front()};
+      shown.holds_user_data = true;
+      ReduceAndConfirm(position, seconds, evidence, shown);
+      reported.confirmation = shown.confirmation;
+      reported.error_map = std::move(shown.error_map);
+      reported.holds_user_data = shown.holds_user_data;
+    }
+    return SaveReproducerOf(findings_.emplace_back(std::move(reported)), std::move(evidence),
+                            out_dir_);
   }
 
   // Returns whether the case, and what is reported of it, were replaced by a reduced one.
   bool ReduceAndConfirm(size_t position, double seconds, Case& test_case,
                         ReportedFinding& reported) {
     const Rule rule = reported.finding.rule;
-    const bool confirms = confirmations_left_-- > 0 && !runner_.OutOfTime();
-    std::optional<Reduction> reduction = Shrink(test_case, rule, seconds);
+    const bool confirms = confirmations_left_-- > 0 && !checker_.OutOfTime();
+    std::optional<Reduction> reduction =
+        Shrink(test_case, rule, {seconds, reported.holds_user_data.has_value()});
     // The reduced case may owe its failure to the trials before it. A hang's last trial was alone.
     if (reduction && confirms && rule != Rule::kHang &&
         !FailsAlone(reduction->test_case, rule).value_or(true)) {
@@ -142,28 +171,42 @@ class Examiner {
       if (confirms) reported.confirmation = Confirm(test_case, rule, position);
       return false;
     }
-    reported.error_map = MapInFull(test_case, reported.finding, runner_);
+    reported.error_map = MapInFull(test_case, reported.finding);
+    if (reported.holds_user_data) reported.holds_user_data = reduction->holds_original_data;
     test_case = std::move(reduction->test_case);
     reported.finding = std::move(reduction->finding);
-    if (confirms && !runner_.OutOfTime()) reported.confirmation = Confirmation::kConfirmed;
+    if (confirms && !checker_.OutOfTime()) reported.confirmation = Confirmation::kConfirmed;
     return true;
   }
 
-  std::optional<Reduction> Shrink(const Case& test_case, Rule rule, double seconds) {
-    if (seconds <= 0 || runner_.OutOfTime()) return std::nullopt;
-    const Stopwatch stopwatch;
-    std::optional<Reduction> reduction = Reduce(test_case, rule, runner_, {seconds});
-    seconds_left_ -= stopwatch.Seconds();
+  std::optional<Reduction> Shrink(const Case& test_case, Rule rule, const ReduceOptions& options) {
+    if ((options.seconds <= 0 && !options.private_data) || checker_.OutOfTime())
+      return std::nullopt;
+    const auto check = [this](const Case& candidate, Patience patience) {
+      return checker_.Check(candidate, patience);
+    };
+    const double start = checker_.clock().seconds();
+    std::optional<Reduction> reduction = Reduce(test_case, rule, check, checker_.clock(), options);
+    seconds_left_ -= checker_.clock().seconds() - start;
     return reduction;
   }
 
+  // Once it is reduced, a case has too few elements to show a pattern.
+  std::optional<ErrorMap> MapInFull(const Case& test_case, const Finding& finding) {
+    if (!finding.mismatch) return std::nullopt;
+    std::optional<ErrorMap> map = LocateErrors(test_case, checker_.Observe(test_case),
+                                               checker_.acceptance().arithmetic, finding);
+    if (map) map->before_reduction = true;
+    return map;
+  }
+
   void Draw(const Case& test_case, bool kills_worker, ReportedFinding& reported) {
-    const Observation observation =
-        kills_worker ? ObserveClaims(test_case, reported.finding.rule) : runner_.Observe(test_case);
+    const Observation observation = kills_worker ? ObserveClaims(test_case, reported.finding.rule)
+                                                 : checker_.Observe(test_case);
     reported.graph = SketchCase(test_case, observation, reported.finding);
     if (reported.error_map) return;
-    reported.error_map = LocateErrors(test_case, observation, runner_.options().standard.arithmetic,
-                                      reported.finding);
+    reported.error_map =
+        LocateErrors(test_case, observation, checker_.acceptance().arithmetic, reported.finding);
   }
 
   // A worker that dies takes its claims with it, so the case stops once the delegate is applied.
@@ -176,19 +219,19 @@ class Examiner {
     if (apply == steps.end() || rule == Rule::kHang) return {};
     steps.erase(apply + 1, steps.end());
     test_case.loop_start.reset();
-    return runner_.Observe(test_case);
+    return checker_.Observe(test_case);
   }
 
   // Absent if the case could not run.
   std::optional<bool> Fails(const Case& test_case, Rule rule) {
-    const CaseResult result = runner_.Run(test_case);
+    const CaseResult result = checker_.Check(test_case);
     if (result.outcome == Outcome::kNotRun) return std::nullopt;
     return absl::c_any_of(result.findings,
                           [rule](const Finding& finding) { return finding.rule == rule; });
   }
 
   std::optional<bool> FailsAlone(const Case& test_case, Rule rule) {
-    runner_.StopWorkers();
+    checker_.executor().Restart();
     return Fails(test_case, rule);
   }
 
@@ -197,13 +240,11 @@ class Examiner {
     if (!alone) return Confirmation::kNotTried;
     if (*alone) return Confirmation::kConfirmed;
 
-    runner_.StopWorkers();
+    checker_.executor().Restart();
     const size_t start = position - std::min(position, kReplayedPredecessors);
-    for (size_t i = start; i < position && !runner_.OutOfTime(); ++i) {
-      absl::StatusOr<Case> earlier = plan_[i].build();
-      if (!earlier.ok()) continue;
-      earlier->label = plan_[i].label;
-      runner_.Observe(*earlier);
+    for (size_t i = start; i < position && !checker_.OutOfTime(); ++i) {
+      const absl::StatusOr<Case> earlier = plan_[i].Build();
+      if (earlier.ok()) checker_.Observe(*earlier);
     }
     const std::optional<bool> after_them = Fails(test_case, rule);
     if (!after_them) return Confirmation::kNotTried;
@@ -212,7 +253,7 @@ class Examiner {
 
   const std::vector<PlannedCase>& plan_;
   const std::vector<CaseResult>& results_;
-  Runner& runner_;
+  Checker& checker_;
   const std::string& out_dir_;
   Evidence evidence_;
   double seconds_left_;
@@ -220,39 +261,35 @@ class Examiner {
   std::vector<ReportedFinding> findings_;
 };
 
-RunSettings SettingsOf(const RunnerOptions& options) {
-  const Arithmetic& arithmetic = options.standard.arithmetic;
-  return {options.worker.delegate, HostOf(options.worker) == HostKind::kShim ? "shim" : "litert",
-          PrecisionName(arithmetic.precision), AllowSpecs(arithmetic)};
-}
-
 }  // namespace
 
 absl::StatusOr<Report> Triage(const std::vector<PlannedCase>& plan,
-                              const std::vector<CaseResult>& results, Runner& runner,
-                              const std::string& out_dir, const TriageOptions& options) {
+                              const std::vector<CaseResult>& results, Checker& checker,
+                              const Baseline& baseline, const TriageOptions& options) {
   Report report;
-  report.settings = SettingsOf(runner.options());
+
   std::map<const BaselineEntry*, std::vector<Failure>> by_entry;
   for (size_t i = 0; i < results.size(); ++i) {
     report.Count(results[i]);
     for (const Finding& finding : results[i].findings) {
-      by_entry[runner.options().baseline.Find(finding.rule, results[i].label.id)].push_back(
-          {i, &finding});
+      by_entry[baseline.Find(finding.rule, results[i].label.id)].push_back({i, &finding});
     }
   }
   for (const auto& [entry, failures] : by_entry) {
     if (entry == nullptr) continue;
-    const Failure& first = failures.front();
-    report.known_findings.push_back(
-        {*first.finding, results[first.result].label, CaseIds(failures, results)});
-    report.known_findings.back().reason = entry->reason;
+    // As in Examine, the nodes of a user's model stay apart.
+    const bool apart = plan[failures.front().result].is_of_users_model;
+    for (const Failure& first : apart ? failures : std::vector{failures.front()}) {
+      report.known_findings.push_back({*first.finding, results[first.result].label,
+                                       CaseIds(apart ? std::vector{first} : failures, results)});
+      report.known_findings.back().reason = entry->reason;
+    }
   }
 
-  RemoveOldReproducers(out_dir, options.kept_folders);
-  DELCHECK_ASSIGN_OR_RETURN(
-      report.findings,
-      Examiner(plan, results, runner, out_dir, options.as_they_are).Examine(by_entry[nullptr]));
+  RemoveOldReproducers(options.out_dir, options.kept_folders);
+  DELCHECK_ASSIGN_OR_RETURN(report.findings,
+                            Examiner(plan, results, checker, options.out_dir, options.as_they_are)
+                                .Examine(by_entry[nullptr]));
   return report;
 }
 

@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "interpreter_shim/model/invalid_input.h"
-#include "interpreter_shim/model/status_macros.h"
+#include "base/invalid_input.h"
+#include "base/status_macros.h"
 
 namespace delcheck {
 namespace {

@@ -10,8 +10,8 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/random.h"
 #include "gmock/gmock.h"
-#include "graphs/random.h"
 #include "tests/support/status.h"
 
 namespace delcheck {

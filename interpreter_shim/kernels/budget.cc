@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "interpreter_shim/model/status_macros.h"
+#include "base/status_macros.h"
 
 namespace delcheck {
 namespace {

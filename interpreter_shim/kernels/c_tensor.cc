@@ -3,11 +3,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/sparsity.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

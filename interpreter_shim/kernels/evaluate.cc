@@ -5,15 +5,15 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/channels.h"
 #include "interpreter_shim/kernels/ignored_activation.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/sparsity.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/validate.h"
 #include "interpreter_shim/model/vectorize.h"
 

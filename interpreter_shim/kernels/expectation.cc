@@ -6,13 +6,13 @@
 #include <string>
 #include <utility>
 
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/float_grid.h"
 #include "interpreter_shim/kernels/intervals.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/vectorize.h"
 
 namespace delcheck {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/evaluate.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <memory>
 
+#include "base/status_macros.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

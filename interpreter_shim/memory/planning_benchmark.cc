@@ -5,8 +5,8 @@
 #include <limits>
 #include <vector>
 
+#include "base/random.h"
 #include "benchmark/benchmark.h"
-#include "graphs/random.h"
 #include "interpreter_shim/memory/lifetimes.h"
 #include "interpreter_shim/memory/strategies.h"
 

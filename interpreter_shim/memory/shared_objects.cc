@@ -12,7 +12,7 @@
 #include <set>
 #include <utility>
 
-#include "interpreter_shim/model/invalid_input.h"
+#include "base/invalid_input.h"
 
 namespace delcheck {
 namespace {

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <vector>
 
+#include "base/random.h"
 #include "gmock/gmock.h"
-#include "graphs/random.h"
 #include "gtest/gtest.h"
 #include "interpreter_shim/memory/greedy_by_size.h"
 #include "interpreter_shim/memory/plan_check.h"

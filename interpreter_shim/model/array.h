@@ -3,12 +3,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/bytes.h"
 #include "interpreter_shim/abi/tensor.h"
 #include "interpreter_shim/model/shape.h"
 
 namespace delcheck {
-
-using Bytes = std::vector<uint8_t>;
 
 // A tensor's contents as they are stored: an input to feed, or an output that was read.
 struct Array {

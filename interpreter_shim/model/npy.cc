@@ -15,11 +15,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/files.h"
+#include "base/invalid_input.h"
+#include "base/limits.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/files.h"
-#include "interpreter_shim/model/invalid_input.h"
-#include "interpreter_shim/model/limits.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/validate.h"
 
 namespace delcheck {

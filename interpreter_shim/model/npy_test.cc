@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "base/files.h"
 #include "gmock/gmock.h"
-#include "interpreter_shim/model/files.h"
 #include "tests/support/command.h"
 #include "tests/support/environment.h"
 #include "tests/support/status.h"

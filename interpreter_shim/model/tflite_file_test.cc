@@ -8,8 +8,8 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "base/files.h"
 #include "gmock/gmock.h"
-#include "interpreter_shim/model/files.h"
 #include "interpreter_shim/model/option_values.h"
 #include "interpreter_shim/model/sparsity.h"
 #include "tests/support/command.h"

@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "interpreter_shim/model/files.h"
-#include "interpreter_shim/model/invalid_input.h"
-#include "interpreter_shim/model/limits.h"
+#include "base/files.h"
+#include "base/invalid_input.h"
+#include "base/limits.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/option_values.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "interpreter_shim/model/validate.h"
 #include "tflite_schema_generated.h"

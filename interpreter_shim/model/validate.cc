@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "base/invalid_input.h"
+#include "base/limits.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/invalid_input.h"
-#include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/sparsity.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

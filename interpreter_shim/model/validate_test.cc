@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "base/limits.h"
 #include "gmock/gmock.h"
-#include "interpreter_shim/model/limits.h"
 #include "tests/support/status.h"
 
 namespace delcheck {

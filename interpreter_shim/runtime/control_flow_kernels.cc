@@ -7,7 +7,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "interpreter_shim/model/limits.h"
+#include "base/limits.h"
 #include "interpreter_shim/runtime/cpu_kernel.h"
 #include "interpreter_shim/runtime/subgraph_ports.h"
 

@@ -6,12 +6,12 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/c_tensor.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 #include "interpreter_shim/runtime/cpu_kernel.h"
 #include "interpreter_shim/runtime/prepare_rules.h"
 #include "interpreter_shim/runtime/subgraph.h"

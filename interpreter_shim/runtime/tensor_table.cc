@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
 #include "interpreter_shim/abi/tensor_parts.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/limits.h"
 #include "interpreter_shim/model/validate.h"
 
 namespace delcheck {

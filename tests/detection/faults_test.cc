@@ -13,7 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "harness/findings/rules.h"
+#include "harness/cases/rules.h"
 #include "tests/support/command.h"
 #include "tests/support/sanitizer.h"
 

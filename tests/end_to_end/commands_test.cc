@@ -60,7 +60,7 @@ TEST_F(CommandsTest, BadUsageIsRefusedInOneLine) {
   EXPECT_TRUE(Refused(Delcheck({"run", "fake:simpel"}), "fake:simple"));
   EXPECT_TRUE(Refused(Delcheck({"run", "example", "--seed", "-1"}), "--seed: '-1'"));
   EXPECT_TRUE(Refused(Delcheck({"run", "example", "--timeout", "5s"}), "no unit"));
-  EXPECT_TRUE(Refused(Delcheck({"list", "cases", "--shard", ""}), "--shard: must not be empty"));
+  EXPECT_TRUE(Refused(Delcheck({"list", "cases", "--shard", ""}), "--shard: a shard is I/N"));
 }
 
 TEST_F(CommandsTest, ATruncatedModelIsRefusedInOneLine) {
@@ -88,7 +88,7 @@ TEST_F(CommandsTest, ExecGivesAnExportedCasesOutputs) {
 TEST_F(CommandsTest, AFlagForADelegateIsRefusedWithoutOne) {
   const std::string model = ExportOne() + "/model.tflite";
   for (const char* flag :
-       {"--option=threads=2", "--host=litert", "--create=Make", "--compile=cp"}) {
+       {"--option=threads=2", "--host=litert", "--create=Make", "--compile=cp {in} {out}"}) {
     EXPECT_TRUE(Refused(Delcheck({"exec", model, flag}), "name one delegate")) << flag;
     EXPECT_TRUE(Refused(Delcheck({"export", "--op", "NEG", flag}), "name one delegate")) << flag;
   }

@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-#include "interpreter_shim/model/files.h"
+#include "base/files.h"
 #include "interpreter_shim/model/tflite_file.h"
 
 namespace delcheck {

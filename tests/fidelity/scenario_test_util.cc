@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "graphs/random.h"
+#include "base/random.h"
 #include "interpreter_shim/abi/context.h"
 #include "interpreter_shim/model/control_edges.h"
 

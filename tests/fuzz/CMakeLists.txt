@@ -10,8 +10,8 @@ endif()
 
 # The readers alone, since instrumenting all of the harness would triple the build.
 set(readers
-    baseline/baseline.cc cases/case.cc cases/case_folder.cc cases/case_json.cc findings/rules.cc
-    findings/text.cc judge/oracle.cc plan/buffer_table.cc report/report.cc report/report_json.cc)
+    cases/case.cc cases/case_folder.cc cases/case_json.cc cases/case_result.cc cases/rules.cc
+    judge/oracle.cc report/baseline.cc report/report.cc report/report_json.cc)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/harness/)
 add_library(delcheck_readers STATIC ${readers})
 target_link_libraries(delcheck_readers PUBLIC delcheck::interpreter_shim

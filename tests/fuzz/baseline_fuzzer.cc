@@ -1,5 +1,5 @@
 // A baseline, read, matched against a case and written again.
-#include "harness/baseline/baseline.h"
+#include "harness/report/baseline.h"
 
 #include "tests/fuzz/fuzzer.h"
 

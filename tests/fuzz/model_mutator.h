@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graphs/random.h"
+#include "base/random.h"
 #include "interpreter_shim/model/model.h"
 
 namespace delcheck {

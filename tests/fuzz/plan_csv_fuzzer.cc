@@ -1,5 +1,5 @@
 // A table of buffers, read, planned and written again.
-#include "harness/plan/buffer_table.h"
+#include "interpreter_shim/memory/buffer_table.h"
 #include "interpreter_shim/memory/strategies.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -1,7 +1,5 @@
 // Holds reduction and grouping to their promises, on the fake's faults. Each test prints what it
 // measured. The disabled ones take minutes, and are the source of the figures in docs/debugging.md.
-#include "simple_delegate/faults.h"
-
 #include <algorithm>
 #include <iostream>
 #include <set>
@@ -16,12 +14,13 @@
 #include "gmock/gmock.h"
 #include "graphs/rewrites.h"
 #include "harness/cases/case_folder.h"
-#include "harness/reduce/tidy.h"
-#include "suites/check.h"
-#include "suites/replay.h"
+#include "interpreter_shim/model/operator_names.h"
+#include "simple_delegate/faults.h"
 #include "tests/support/environment.h"
 #include "tests/support/sanitizer.h"
 #include "tests/support/status.h"
+#include "workflows/replay.h"
+#include "workflows/run.h"
 
 namespace delcheck {
 
@@ -38,15 +37,16 @@ constexpr int64_t kMostElements = 256;
 bool IsNumericFault(const FakeFault& fault) { return absl::StartsWith(fault.rule, "numeric."); }
 bool IsGraphFault(const FakeFault& fault) { return absl::StartsWith(fault.rule, "partition."); }
 
-RunnerOptions FakeWith(const FakeFault& fault, bool is_faulty) {
-  RunnerOptions options;
-  options.worker.program = BuildPath("bin/delcheck");
-  options.worker.delegate.name = "fake:simple";
-  DelegateOptions& settings = options.worker.delegate.options;
-  for (const std::string& option : fault.options) settings.push_back(absl::StrSplit(option, '='));
-  if (is_faulty) settings.emplace_back("fault", fault.name);
-  if (fault.rule == std::string("process.hang")) options.timeout_seconds = 1;
-  return options;
+RunConfig WithFake(RunConfig config, const FakeFault& fault, bool is_faulty,
+                   const std::string& out_dir) {
+  config.program = BuildPath("bin/delcheck");
+  config.out_dir = out_dir;
+  config.delegate.name = "fake:simple";
+  DelegateOptions& options = config.delegate.options;
+  for (const std::string& option : fault.options) options.push_back(absl::StrSplit(option, '='));
+  if (is_faulty) options.emplace_back("fault", fault.name);
+  if (fault.rule == std::string("process.hang")) config.timeout_seconds = 1;
+  return config;
 }
 
 int64_t LargestTensor(const Graph& graph) {
@@ -68,12 +68,12 @@ class FaultTest : public ::testing::TestWithParam<FakeFault> {
   static Rule FaultsRule() { return ParseRule(GetParam().rule).value_or(Rule::kNothingClaimed); }
 
   // The suite of the cases that concern the fault, or in the numeric one, their operator.
-  static Selection AroundFault(Level level) {
+  static RunConfig AroundFault(Level level) {
     const std::vector<std::string> parts = absl::StrSplit(GetParam().cases, '/');
-    Selection selection;
-    selection.request.level = level;
+    RunConfig selection;
+    selection.level = level;
     if (parts.front() == "numeric") {
-      selection.request.ops = ParseOperators({parts[1]}).value();
+      selection.ops = {ParseOperatorName(parts[1]).value()};
     } else {
       selection.suites = {parts.front()};
     }
@@ -81,11 +81,13 @@ class FaultTest : public ::testing::TestWithParam<FakeFault> {
   }
 
   // Takes the second selection only if the first misses the fault.
-  void ExpectPromisesKept(const Selection& first, const Selection& second) const {
-    const RunnerOptions faulty = FakeWith(GetParam(), /*is_faulty=*/true);
-    ASSERT_OK_AND_ASSIGN(Report report, CheckDelegate(first, faulty, out_.path()));
+  void ExpectPromisesKept(const RunConfig& first, const RunConfig& second) const {
+    const auto check = [this](const RunConfig& config) {
+      return CheckDelegate(WithFake(config, GetParam(), /*is_faulty=*/true, out_.path()));
+    };
+    ASSERT_OK_AND_ASSIGN(Report report, check(first));
     if (!Reports(report, FaultsRule())) {
-      ASSERT_OK_AND_ASSIGN(report, CheckDelegate(second, faulty, out_.path()));
+      ASSERT_OK_AND_ASSIGN(report, check(second));
     }
     EXPECT_TRUE(Reports(report, FaultsRule()));
     EXPECT_LE(report.findings.size(), kMostFindings);
@@ -119,8 +121,8 @@ class FaultTest : public ::testing::TestWithParam<FakeFault> {
 
   void ExpectReplays(const ReportedFinding& reported) const {
     const auto replay = [&](bool is_faulty) {
-      return Replay(out_ / reported.reproducer, {}, FakeWith(GetParam(), is_faulty),
-                    out_ / "again");
+      return Replay(out_ / reported.reproducer,
+                    WithFake({}, GetParam(), is_faulty, out_ / "again"));
     };
     ASSERT_OK_AND_ASSIGN(const Report with, replay(true));
     // What a corrupted heap brings about besides may take another form in another process.
@@ -140,8 +142,8 @@ class FaultTest : public ::testing::TestWithParam<FakeFault> {
 };
 
 TEST_P(FaultTest, ReducesToASmallCaseThatReplays) {
-  Selection quick = AroundFault(Level::kQuick);
-  Selection standard = AroundFault(Level::kStandard);
+  RunConfig quick = AroundFault(Level::kQuick);
+  RunConfig standard = AroundFault(Level::kStandard);
   quick.filters = standard.filters = {GetParam().cases};
   ExpectPromisesKept(quick, standard);
 }
@@ -149,8 +151,8 @@ TEST_P(FaultTest, ReducesToASmallCaseThatReplays) {
 class PlainRunTest : public FaultTest {};
 
 TEST_P(PlainRunTest, GivesFewFindingsThatAreSmallAndReplay) {
-  Selection plain;
-  plain.request.level = Level::kQuick;
+  RunConfig plain;
+  plain.level = Level::kQuick;
   ExpectPromisesKept(plain, AroundFault(Level::kStandard));
 }
 

@@ -1,5 +1,5 @@
-#include "harness/reduce/reducer.h"
-
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -7,10 +7,13 @@
 #include "gmock/gmock.h"
 #include "graphs/control_flow.h"
 #include "graphs/topologies.h"
+#include "harness/cases/run_config.h"
+#include "harness/cases/tidy.h"
 #include "harness/reduce/passes.h"
-#include "harness/reduce/tidy.h"
+#include "harness/reduce/reducer.h"
 #include "tests/support/environment.h"
 #include "tests/support/status.h"
+#include "workflows/session.h"
 
 namespace delcheck {
 namespace {
@@ -34,11 +37,13 @@ Case CaseOf(Sample sample) {
 
 std::optional<Reduction> ReduceWith(const std::string& fault, const Case& test_case,
                                     const ReduceOptions& options = {kAmpleSeconds}) {
-  RunnerOptions settings;
-  settings.worker.program = BuildPath("bin/delcheck");
-  settings.worker.delegate = {"fake:simple", {{"fault", fault}}};
-  Runner runner(settings);
-  return Reduce(test_case, Rule::kWrongValue, runner, options);
+  RunConfig config{{"fake:simple", {{"fault", fault}}}};
+  config.program = BuildPath("bin/delcheck");
+  const std::unique_ptr<Session> session = *Session::Open(config);
+  const auto check = [&](const Case& each, Patience patience) {
+    return session->checker().Check(each, patience);
+  };
+  return Reduce(test_case, Rule::kWrongValue, check, session->clock, options);
 }
 
 TEST(Reduce, FindsTheLeastShapeThatShowsAChannelTail) {

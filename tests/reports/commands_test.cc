@@ -98,7 +98,7 @@ TEST_F(ReportCommandTest, RefusesShardsThatAreNotOneWholeRun) {
   EXPECT_TRUE(Refused(Do("report b/report.json"), "shard 1/2 is missing"));
   EXPECT_TRUE(Refused(Do("report a/report.json a/report.json"), "shard 1/2 is given twice"));
   Run("--shard 2/2 --seed 5 --out b");
-  EXPECT_TRUE(Refused(Do("report a/report.json b/report.json"), "--seed is '5', not '1'"));
+  EXPECT_TRUE(Refused(Do("report a/report.json b/report.json"), "only this run has --seed 5"));
   Run("--shard 2/4 --out b");
   EXPECT_TRUE(Refused(Do("report b"), "shard 1/4 is missing, and 2 others"));
   EXPECT_TRUE(Refused(Do("report a/junit.xml"), "a/junit.xml: it is not JSON"));

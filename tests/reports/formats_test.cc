@@ -9,10 +9,10 @@
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "harness/judge/case_judge.h"
-#include "harness/report/illustrate.h"
 #include "harness/report/junit.h"
 #include "harness/report/page.h"
 #include "harness/report/report_json.h"
+#include "harness/triage/illustrate.h"
 #include "nlohmann/json.hpp"
 #include "pugixml.hpp"
 #include "tests/reports/sample_test_util.h"
@@ -49,7 +49,7 @@ TEST(ReportJsonTest, NamesWhatIsMalformed) {
   EXPECT_THAT(error("/format", 2), HasSubstr("it has format 2"));
   EXPECT_THAT(error("/findings", nullptr), HasSubstr("'findings' should be a list"));
   EXPECT_THAT(error("/findings/0/rule", "new.rule"),
-              HasSubstr("'findings[0].rule' should be a rule"));
+              HasSubstr("'findings[0].rule' should be a name"));
   EXPECT_THAT(error("/summary/passed", -1), HasSubstr("'summary.passed' should be a count"));
   EXPECT_THAT(error("/models/0/nodes/0/index", 1e12), HasSubstr("'models[0].nodes[0].index'"));
   EXPECT_THAT(ErrorOf(ParseReport("{\"format\": 1, ")), HasSubstr("not JSON"));

@@ -33,7 +33,7 @@ inline Report SampleReport(const std::string& text) {
   report.seconds = 1.25;
   report.summary = report.suites[text] = report.operators[text][text] = {1, 2, 3, 4, 5};
   report.findings = report.known_findings = {reported};
-  report.not_run_causes[text] = 5;
+  report.gaps = {{{GapCause::kCompiler, text, text}, 5}};
   report.models = {
       {text,
        {{0, "ADD", 0, Outcome::kPassed, "", 0.25},

@@ -8,8 +8,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "harness/findings/text.h"
-#include "interpreter_shim/model/files.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "nlohmann/json.hpp"
 #include "tests/support/status.h"
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "base/status_macros.h"
 #include "gtest/gtest.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 

@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
+#include "base/files.h"
 #include "gmock/gmock.h"
 #include "graphs/control_flow.h"
 #include "graphs/layers.h"
 #include "harness/model/declined_nodes.h"
-#include "interpreter_shim/model/files.h"
 #include "interpreter_shim/model/npy.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "tests/support/status.h"

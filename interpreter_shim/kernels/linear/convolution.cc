@@ -2,12 +2,12 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/linear/geometry.h"
 #include "interpreter_shim/kernels/linear/sum_of_products.h"
 #include "interpreter_shim/kernels/linear/table.h"
 #include "interpreter_shim/kernels/operands.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

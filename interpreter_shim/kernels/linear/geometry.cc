@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "absl/types/span.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/linear/lanes.h"
 #include "interpreter_shim/kernels/operands.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

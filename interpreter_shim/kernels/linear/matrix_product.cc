@@ -4,13 +4,13 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/linear/matrix.h"
 #include "interpreter_shim/kernels/linear/sum_of_products.h"
 #include "interpreter_shim/kernels/linear/table.h"
 #include "interpreter_shim/kernels/operands.h"
-#include "interpreter_shim/model/limits.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

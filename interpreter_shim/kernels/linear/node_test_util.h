@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "graphs/random.h"
+#include "base/random.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/expectation.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 

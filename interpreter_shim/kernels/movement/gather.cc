@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
@@ -13,7 +14,6 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

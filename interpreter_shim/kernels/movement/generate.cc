@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/limits.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
@@ -12,8 +14,6 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/limits.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

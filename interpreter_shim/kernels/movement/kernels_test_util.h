@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/evaluate.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::movement_test {
 

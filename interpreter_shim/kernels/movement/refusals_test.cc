@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "base/random.h"
 #include "gmock/gmock.h"
 #include "graphs/catalog.h"
-#include "graphs/random.h"
 #include "interpreter_shim/kernels/movement/kernels_test_util.h"
 #include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/model/operator_names.h"

@@ -6,11 +6,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
 #include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/limits.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/limits.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 

@@ -6,13 +6,13 @@
 #include <numeric>
 #include <vector>
 
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
 #include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck {
 namespace {

@@ -6,12 +6,12 @@
 #include <limits>
 #include <vector>
 
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/kernels/versions.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::pointwise {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "base/random.h"
 #include "graphs/catalog.h"
-#include "graphs/random.h"
 #include "gtest/gtest.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/kernels/pointwise/trial_test_util.h"

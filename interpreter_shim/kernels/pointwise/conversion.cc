@@ -3,12 +3,12 @@
 #include <cmath>
 #include <vector>
 
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::pointwise {
 namespace {

@@ -5,11 +5,11 @@
 #include <functional>
 #include <vector>
 
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/kernels/versions.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::pointwise {
 namespace {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/expectation.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::pointwise {
 

@@ -1,8 +1,8 @@
 #include "interpreter_shim/kernels/reduction/accumulators.h"
 
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/operands.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::reduction {
 

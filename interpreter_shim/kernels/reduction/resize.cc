@@ -4,12 +4,12 @@
 #include <cmath>
 #include <vector>
 
+#include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/reduction/accumulators.h"
 #include "interpreter_shim/kernels/reduction/table.h"
 #include "interpreter_shim/kernels/versions.h"
-#include "interpreter_shim/model/status_macros.h"
 
 namespace delcheck::reduction {
 namespace {

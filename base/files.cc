@@ -1,0 +1,121 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
+
+namespace delcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+absl::Status FileError(const std::string& path, const char* action, int error) {
+  const std::string message =
+      absl::StrCat(path, ": cannot ", action, ": ", std::generic_category().message(error));
+  return error == ENOENT ? absl::NotFoundError(message) : InvalidInput(message);
+}
+
+absl::Status TooLong(const std::string& path, int64_t max_bytes) {
+  return InvalidInput(path, ": the file is longer than the limit of ", max_bytes, " bytes");
+}
+
+// Returns 0, or the error number.
+int WriteAll(const fs::path& path, int flags, const char* data, size_t size) {
+  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
+  if (file < 0) return errno;
+  int error = 0;
+  for (size_t done = 0; done < size && error == 0;) {
+    const ssize_t written = write(file, data + done, size - done);
+    if (written >= 0) done += written;
+    if (written < 0 && errno != EINTR) error = errno;
+  }
+  if (close(file) != 0 && error == 0) error = errno;
+  return error;
+}
+
+// Writes beside the target and renames, so that nobody ever sees half a file.
+int Replace(const fs::path& target, const char* data, size_t size) {
+  static std::atomic<unsigned> serial = 0;
+  const fs::path draft =
+      target.parent_path() / absl::StrCat(".delcheck-", getpid(), "-", serial++, ".tmp");
+  int error = WriteAll(draft, O_CREAT | O_EXCL, data, size);
+  if (error == 0 && std::rename(draft.c_str(), target.c_str()) != 0) error = errno;
+  if (error != 0) unlink(draft.c_str());
+  return error;
+}
+
+absl::Status WriteBytes(const std::string& path, const char* data, size_t size) {
+  std::error_code failure;
+  fs::path target = fs::canonical(path, failure);  // A link is written through, not replaced.
+  if (failure) target = path;
+  // A device or a pipe, such as /dev/stdout, has to stay what it is.
+  const bool in_place = fs::is_other(path, failure);
+  if (!in_place && target.has_parent_path()) {
+    fs::create_directories(target.parent_path(), failure);
+    if (failure) return FileError(path, "make its folder", failure.value());
+  }
+  const int error = in_place ? WriteAll(path, 0, data, size) : Replace(target, data, size);
+  return error == 0 ? absl::OkStatus() : FileError(path, "write", error);
+}
+
+}  // namespace
+
+absl::StatusOr<Bytes> ReadFile(const std::string& path, int64_t max_bytes) {
+  // Opening a named pipe that nobody writes would block for ever; reading may wait.
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return FileError(path, "open", errno);
+  const absl::Cleanup closer = [file] { close(file); };
+  struct stat facts = {};
+  if (fstat(file, &facts) != 0 || fcntl(file, F_SETFL, 0) != 0)
+    return FileError(path, "read", errno);
+  if (facts.st_size > max_bytes && S_ISREG(facts.st_mode)) return TooLong(path, max_bytes);
+
+  // A pipe has no size, so read until the end. The spare byte leaves room to see that end.
+  Bytes contents(facts.st_size + 1);
+  int64_t size = 0;
+  while (true) {
+    if (size == contents.size()) contents.resize(std::min(2 * size, max_bytes) + 1);
+    const ssize_t count = read(file, contents.data() + size, contents.size() - size);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) return FileError(path, "read", errno);
+    size += std::max<ssize_t>(count, 0);
+    if (size > max_bytes) return TooLong(path, max_bytes);
+  }
+  contents.resize(size);
+  return contents;
+}
+
+absl::Status WriteFile(const std::string& path, const Bytes& contents) {
+  return WriteBytes(path, reinterpret_cast<const char*>(contents.data()), contents.size());
+}
+
+absl::Status WriteFile(const std::string& path, const std::string& contents) {
+  return WriteBytes(path, contents.data(), contents.size());
+}
+
+std::string FileStamp(const std::string& path) {
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return "";
+  return absl::StrCat(" (", file.st_size, " bytes, written at ", file.st_mtim.tv_sec, ")");
+}
+
+absl::Status CheckWritableFolder(const std::string& folder) {
+  // What is missing will be made in the nearest folder that exists.
+  for (fs::path path = folder;; path = path.parent_path()) {
+    if (access((path / ".").c_str(), W_OK) == 0) return absl::OkStatus();
+    if (errno != ENOENT || path.empty()) return FileError(folder, "write there", errno);
+  }
+}
+
+}  // namespace delcheck

@@ -1,0 +1,137 @@
+#include <filesystem>
+#include <iostream>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
+#include "harness/cases/run_config.h"
+#include "harness/report/console.h"
+#include "harness/report/merge.h"
+#include "harness/report/report.h"
+#include "harness/report/report_json.h"
+#include "workflows/fuzz.h"
+#include "workflows/replay.h"
+#include "workflows/run.h"
+#include "workflows/settings.h"
+
+namespace delcheck::cli {
+namespace {
+
+absl::StatusOr<Verdict> CheckAndConclude(const RunConfig& config) {
+  WindDownOnInterrupt();
+  DELCHECK_ASSIGN_OR_RETURN(const Report report,
+                            CheckDelegate(config, ProgressLine(config.budget_seconds)));
+  DELCHECK_ASSIGN_OR_RETURN(const Verdict verdict, Conclude(report, config.out_dir));
+  if (config.update_baseline && report.baseline_update.empty()) {
+    return absl::FailedPreconditionError(
+        "the baseline was left as it is, because the run was cut short or nothing was claimed");
+  }
+  if (!WasSkipped(config, report)) return verdict;
+  std::cout << "SKIPPED: the delegate claims none of these cases, so nothing was checked.\n";
+  return Verdict::kSkipped;
+}
+
+absl::StatusOr<Verdict> RunCommand(const Invocation& call) {
+  if (call.config.acceptance.exact && call.config.case_folders.empty()) {
+    return InvalidInput("--exact needs --cases, which `delcheck export` records");
+  }
+  return CheckAndConclude(call.config);
+}
+
+absl::StatusOr<Verdict> ModelCommand(const Invocation& call) {
+  RunConfig config = call.config;
+  config.only_models = true;
+  return CheckAndConclude(config);
+}
+
+absl::StatusOr<Verdict> FuzzCommand(const Invocation& call) {
+  std::optional<double> seconds;
+  DELCHECK_RETURN_IF_ERROR(call.Read("--seconds", seconds));
+  WindDownOnInterrupt();
+  DELCHECK_ASSIGN_OR_RETURN(const Report report, Fuzz(call.config, seconds.value_or(60)));
+  return Conclude(report, call.config.out_dir);
+}
+
+absl::StatusOr<Verdict> ReplayCommand(const Invocation& call) {
+  WindDownOnInterrupt();
+  DELCHECK_ASSIGN_OR_RETURN(const Report report, Replay(call.Value("REPRODUCER"), call.config));
+  for (const ReportedFinding& reported : report.findings)
+    std::cout << RenderFinding(reported.finding) << "\n";
+  return Conclude(report, call.config.out_dir);
+}
+
+absl::StatusOr<StoredReport> Load(std::string path) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    path = std::filesystem::path(path) / "report.json";
+  }
+  DELCHECK_ASSIGN_OR_RETURN(Report report, ReadReport(path));
+  return StoredReport{std::move(path), std::move(report)};
+}
+
+absl::StatusOr<Verdict> ReportCommand(const Invocation& call) {
+  std::vector<std::string> paths;
+  DELCHECK_RETURN_IF_ERROR(call.Read("REPORT", paths));
+  std::vector<StoredReport> shards;
+  for (const std::string& path : paths) {
+    DELCHECK_ASSIGN_OR_RETURN(shards.emplace_back(), Load(path));
+  }
+  std::optional<StoredReport> earlier;
+  if (call.arguments.count("--against") > 0) {
+    DELCHECK_ASSIGN_OR_RETURN(earlier, Load(call.Value("--against")));
+  }
+  DELCHECK_ASSIGN_OR_RETURN(Report report, MergeShards(std::move(shards), call.config.out_dir));
+  if (earlier) {
+    report.comparison = CompareReports(*earlier, report);
+    std::cout << RenderComparison(*report.comparison) << "\n";
+  }
+  return Conclude(report, call.config.out_dir);
+}
+
+}  // namespace
+
+std::vector<Subcommand> CheckingCommands() {
+  return {
+      {"run",
+       "Check a delegate with the conformance suites",
+       RunCommand,
+       {},
+       {"DELEGATE", "--baseline", "--update-baseline", "--model", "--only-models", "--resume",
+        "--exact"},
+       kOfDelegate | kOfNumericCases | kOfAllCases},
+      {"model",
+       "Show how a model is partitioned, and find the nodes that compute wrongly",
+       ModelCommand,
+       {},
+       {"MODEL", "DELEGATE", "--input", "--shape", "--signature", "--keep-on-cpu", "--seed",
+        "--baseline", "--update-baseline"},
+       kOfDelegate},
+      {"fuzz",
+       "Check a delegate with random graphs until the time is up",
+       FuzzCommand,
+       {{"--seconds", "N", "How long to go on; 60 by default"}},
+       {"DELEGATE", "--seed", "--baseline"},
+       kOfDelegate},
+      {"replay",
+       "Run a reproducer, or one case by its id",
+       ReplayCommand,
+       {{"REPRODUCER", "", "A reproducer's folder, a folder of them, or a case's id"}},
+       {"DELEGATE", "--seed", "--in-process", "--exact"},
+       kOfDelegate},
+      {"report",
+       "Merge the reports of shards, or compare two runs",
+       ReportCommand,
+       {{"REPORT", "", "The report.json or --out folder of a run, or of each of its shards",
+         Flag::kMany},
+        {"--against", "OLD.json", "Show what changed since this report"}},
+       {"--out"}},
+  };
+}
+
+}  // namespace delcheck::cli

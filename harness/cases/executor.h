@@ -1,0 +1,66 @@
+// Whatever runs cases: a worker, this process, or a wrapper around either.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "harness/cases/case.h"
+#include "harness/cases/gap.h"
+#include "harness/cases/observation.h"
+
+namespace delcheck {
+
+// What a host can do with a case.
+struct Abilities {
+  std::set<Step::Kind> lacks_steps;
+  bool neighbours = true;
+  bool fails_calls = true;
+  bool finds_leaks = true;
+  // If not, the CPU's kernels are ruled out before a delegate is blamed.
+  bool cpu_is_trusted = true;
+  // The delegate is part of the runtime, so nothing can apply or remove it.
+  bool built_in = false;
+  const char* limit = "";  // What it lacks, in words.
+};
+
+// Absent if the case can be sent.
+std::optional<Gap> WhyNot(const Abilities& abilities, const Case& test_case);
+
+struct Deadline {
+  double timeout_seconds = 0;  // Silence for longer is a hang.
+  double budget_seconds = 0;   // What is left of the run. Silence past it proves nothing.
+};
+
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  // Creates the delegate once, unless that is done. An error is one line that names the cause.
+  virtual absl::Status Start(double budget_seconds) = 0;
+  // Starts first, if need be. A crash is an observation.
+  virtual Observation Run(const Case& test_case, const Deadline& deadline) = 0;
+  // Lets go of the device. The next case runs in a fresh process.
+  virtual void Restart() = 0;
+  virtual const Abilities& abilities() const = 0;
+};
+
+// Passes on whatever a subclass does not override.
+class ExecutorWrapper : public Executor {
+ public:
+  explicit ExecutorWrapper(std::shared_ptr<Executor> inner) : inner_(std::move(inner)) {}
+
+  absl::Status Start(double budget_seconds) override { return inner_->Start(budget_seconds); }
+  void Restart() override { inner_->Restart(); }
+  const Abilities& abilities() const override { return inner_->abilities(); }
+
+ protected:
+  Executor& inner() { return *inner_; }
+
+ private:
+  std::shared_ptr<Executor> inner_;
+};
+
+}  // namespace delcheck

@@ -1,0 +1,106 @@
+#include "harness/execute/hosts.h"
+
+#include <cstdlib>
+#include <string>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/invalid_input.h"
+#include "harness/execute/child_process.h"
+#include "harness/execute/litert_script.h"
+#include "harness/execute/worker_executor.h"
+#include "harness/host/message.h"
+
+namespace delcheck {
+namespace {
+
+using Kind = Step::Kind;
+
+std::unique_ptr<Executor> OpenShim(const RunConfig& config, const Abilities& can) {
+  Command command{{WorkerProgram(config), kWorkerArgument}};
+  // A program that runs under an emulator cannot start another of its kind without it.
+  if (const char* launcher = std::getenv("DELCHECK_WORKER_LAUNCHER")) {
+    command.arguments.insert(command.arguments.begin(),
+                             {"/bin/sh", "-c", absl::StrCat("exec ", launcher, R"( "$0" "$1")")});
+  }
+  // Blocks in malloc's per-thread cache would count as in use, and blur the search for leaks. And
+  // malloc fills what it hands out and takes back, so a delegate cannot live on lucky zeros.
+  command.AppendToVariable("GLIBC_TUNABLES",
+                           "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165");
+  return MakeWorkerExecutor(std::move(command), config, can);
+}
+
+// What the Python worker is to put under test.
+constexpr char kPlugin[] = "plugin";
+constexpr char kReferenceKernels[] = "reference-kernels";
+constexpr char kOptimizedKernels[] = "optimized-kernels";
+constexpr char kDefaultDelegate[] = "default-delegate";
+
+template <const char* Subject>
+std::unique_ptr<Executor> OpenLiteRt(const RunConfig& config, const Abilities& can) {
+  return MakeWorkerExecutor({{config.python, "-c", kLiteRtWorkerScript, Subject}}, config, can);
+}
+
+Abilities OfLiteRt(bool cpu_is_trusted, bool built_in) {
+  return {{Kind::kReleaseMemory, Kind::kSwapBuffers, Kind::kKeepOnDevice},
+          /*neighbours=*/true,
+          /*fails_calls=*/false,
+          /*finds_leaks=*/false,
+          cpu_is_trusted,
+          built_in,
+          "the real runtime's Python interface cannot release memory, swap buffers, leave outputs "
+          "on the device, fail a host call or measure leaks"};
+}
+
+std::string Names(bool built_in) {
+  std::vector<std::string> names;
+  for (const HostInfo& host : AllHosts()) {
+    if (host.can.built_in == built_in) names.emplace_back(host.name);
+  }
+  return absl::StrJoin(names, built_in ? ", " : " or ");
+}
+
+}  // namespace
+
+std::vector<HostInfo>& AllHosts() {
+  static auto* const hosts = new std::vector<HostInfo>{
+      {"shim", "shim", {}, OpenShim, MakeInProcessExecutor},
+      {"litert", "litert", OfLiteRt(false, false), OpenLiteRt<kPlugin>, nullptr, true},
+      {"litert:reference", "litert", OfLiteRt(true, true), OpenLiteRt<kReferenceKernels>, nullptr,
+       true},
+      {"litert:optimized", "litert", OfLiteRt(true, true), OpenLiteRt<kOptimizedKernels>, nullptr,
+       true},
+      {"litert:xnnpack", "litert", OfLiteRt(true, true), OpenLiteRt<kDefaultDelegate>, nullptr,
+       true},
+  };
+  return *hosts;
+}
+
+absl::StatusOr<HostInfo> ChooseHost(const RunConfig& config) {
+  const std::vector<HostInfo>& hosts = AllHosts();
+  const std::string& delegate = config.delegate.name;
+  auto host = absl::c_find_if(hosts, [&](const HostInfo& each) {
+    return !each.can.built_in && absl::EqualsIgnoreCase(config.host, each.name);
+  });
+  if (host == hosts.end())
+    return InvalidInput("--host is ", Names(false), ", not '", config.host, "'");
+
+  if (absl::c_any_of(hosts, [&](const HostInfo& each) {
+        return absl::StartsWith(delegate, absl::StrCat(each.runtime, ":"));
+      })) {
+    host = absl::c_find_if(hosts, [&](const HostInfo& each) { return delegate == each.name; });
+    if (host == hosts.end()) {
+      return InvalidInput("cannot load ", delegate, ": the real runtime offers ", Names(true));
+    }
+  }
+  HostInfo chosen = *host;
+  if (config.in_process) chosen.open = chosen.open_in_process;
+  if (chosen.open == nullptr)
+    return InvalidInput("only the shim can run in delcheck's own process");
+  return chosen;
+}
+
+}  // namespace delcheck

@@ -1,0 +1,28 @@
+// Where a delegate can run. Nothing else knows a host by its name.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/cases/executor.h"
+#include "harness/cases/run_config.h"
+
+namespace delcheck {
+
+struct HostInfo {
+  const char* name;     // For --host, or for a built-in delegate, in the delegate's place.
+  const char* runtime;  // How reports call the host.
+  Abilities can;
+  std::unique_ptr<Executor> (*open)(const RunConfig& config, const Abilities& can);
+  decltype(open) open_in_process = nullptr;
+  bool needs_python = false;
+};
+
+// A program may add rows before its first run.
+std::vector<HostInfo>& AllHosts();
+
+// The row that the delegate's name chooses, or else --host.
+absl::StatusOr<HostInfo> ChooseHost(const RunConfig& config);
+
+}  // namespace delcheck

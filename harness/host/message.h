@@ -1,0 +1,48 @@
+// What passes between delcheck and a worker. scripts/litert_worker.py speaks the same protocol.
+//
+// A message is a list of byte strings, framed as a 64-bit count, a 64-bit length for each, and
+// their bytes. The first is JSON, which refers to the others by position. The parent sends a
+// greeting and then one case at a time, and the worker answers each.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/cases/case.h"
+#include "harness/cases/observation.h"
+
+namespace delcheck {
+
+// The descriptors that a worker starts with, and the argument that tells a program to be one.
+inline constexpr int kChannelDescriptor = 3;
+inline constexpr int kActivityDescriptor = 4;
+inline constexpr int kLifelineDescriptor = 5;
+inline constexpr char kWorkerArgument[] = "--delcheck-worker";
+
+using Message = std::vector<Bytes>;
+
+Bytes Frame(const Message& message);
+
+// Takes a whole message off the front of `received`, or nothing if more is to come.
+absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received);
+
+struct Greeting {
+  DelegateSpec delegate;
+  std::vector<DelegateSpec> partners;
+  std::string plugin_dir;
+  std::string case_folder;
+};
+
+Message EncodeGreeting(const Greeting& greeting);
+absl::StatusOr<Greeting> DecodeGreeting(const Message& message);
+
+Message EncodeCase(const Case& test_case, const std::string& plugin_dir);
+absl::StatusOr<Case> DecodeCase(const Message& message);
+
+// The answer to a greeting is an observation too: `gap` says why the delegate did not load.
+Message EncodeObservation(const Observation& observation);
+absl::StatusOr<Observation> DecodeObservation(const Message& message);
+
+}  // namespace delcheck

@@ -1,0 +1,210 @@
+#include "harness/host/play_steps.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "harness/cases/application.h"
+#include "harness/host/activity.h"
+#include "harness/host/call_log.h"
+#include "harness/host/watch/graph_change.h"
+#include "harness/host/watch/leaks.h"
+#include "harness/host/watch/watcher.h"
+#include "interpreter_shim/interpreter.h"
+#include "interpreter_shim/runtime/delegate_calls.h"
+
+namespace delcheck {
+namespace {
+
+// One case, from its first step to the teardown. An error is the host's, never the delegate's.
+class Player {
+ public:
+  Player(const Case& test_case, const SlotFactory& create_delegate)
+      : case_(test_case), create_delegate_(create_delegate), log_(test_case.injected_failure) {
+    // What the watcher holds back would look like a leak.
+    if (!case_.strict || case_.loop_start) return;
+    watcher_.emplace(
+        case_, log_, [this](const TfLiteDelegate* delegate) { return IsSubject(delegate); },
+        NoteFinding, observation_);
+  }
+
+  Observation Run() && {
+    if (const absl::Status status = RunSteps(); !status.ok()) {
+      observation_.gap = {GapCause::kHostFailed, std::string(status.message())};
+    }
+    if (watcher_) watcher_->allocator().StopRetiring();
+    TearDown();
+    observation_.failure_was_injected = log_.failure_was_injected();
+    if (log_.failure_was_ignored()) {
+      observation_.findings.push_back(
+          {Rule::kIgnoredFailure,
+           absl::StrCat("the delegate reported success although ",
+                        HostCallName(case_.injected_failure->call), " had failed")});
+    }
+    observation_.log += log_.messages();
+    return std::move(observation_);
+  }
+
+ private:
+  absl::Status RunSteps() {
+    for (const Step& step : case_.steps) {
+      DELCHECK_ASSIGN_OR_RETURN(StepResult result, RunStep(step));
+      const bool stop = result.status != kTfLiteOk && !step.may_fail;
+      observation_.steps.push_back(std::move(result));
+      if (stop || Declined(step)) return absl::OkStatus();
+    }
+    if (case_.loop_start && ClaimedFocus(case_, observation_)) LookForLeaks();
+    return absl::OkStatus();
+  }
+
+  void LookForLeaks() {
+    observation_.log = log_.messages();
+    const auto succeeds = [this](const Step& step) {
+      const absl::StatusOr<StepResult> result = RunStep(step);
+      log_.ForgetMessages();
+      return result.ok() && result->status == kTfLiteOk;
+    };
+    const auto round = [&] {
+      return std::all_of(case_.steps.begin() + *case_.loop_start, case_.steps.end(), succeeds);
+    };
+    for (Finding& leak : FindLeaks(round)) observation_.findings.push_back(std::move(leak));
+  }
+
+  bool IsSubject(const TfLiteDelegate* delegate) { return log_.SlotOf(delegate) == kSubjectSlot; }
+
+  bool Declined(const Step& step) const {
+    return step.kind == Step::Kind::kApply && step.slot == kSubjectSlot && !case_.focus.empty() &&
+           !ClaimedFocus(case_, observation_);
+  }
+
+  absl::StatusOr<StepResult> RunStep(const Step& step) {
+    if (step.kind == Step::Kind::kRestart) {
+      TearDown();
+      layout_ = step.layout;
+      return log_.TakeStep();
+    }
+    if (step.kind == Step::Kind::kClose) {
+      applications_.erase(step.interpreter);
+      return log_.TakeStep();
+    }
+
+    DELCHECK_ASSIGN_OR_RETURN(Application* const application, Open(step.interpreter));
+    absl::StatusOr<TfLiteStatus> status;
+    const auto perform = [&] { status = Perform(step, *application); };
+    step.on_other_thread ? std::thread(perform).join() : perform();
+    DELCHECK_RETURN_IF_ERROR(status.status());
+
+    std::vector<Array> outputs;
+    if (step.invokes() && *status == kTfLiteOk) {
+      DELCHECK_ASSIGN_OR_RETURN(status, application->ReadOutputs(outputs));
+    }
+    StepResult result = log_.TakeStep();
+    result.status = *status;
+    result.outputs = std::move(outputs);
+    result.delegated =
+        application->Uses([this](const TfLiteDelegate* delegate) { return IsSubject(delegate); });
+    result.left_on_device = application->HasOutputHandle();
+    CheckRestoration(step, result, *application);
+    return result;
+  }
+
+  absl::StatusOr<TfLiteStatus> Perform(const Step& step, Application& application) {
+    Interpreter& interpreter = application.interpreter();
+    const std::vector<Array>& inputs = case_.input_sets[step.input_set];
+    switch (step.kind) {
+      case Step::Kind::kApply: {
+        DELCHECK_ASSIGN_OR_RETURN(TfLiteDelegate* const delegate, DelegateIn(step.slot));
+        return interpreter.ModifyGraphWithDelegate(delegate);
+      }
+      case Step::Kind::kAllocate:
+        return interpreter.AllocateTensors();
+      case Step::Kind::kResize:
+        return application.Resize(inputs);
+      case Step::Kind::kInvoke:
+      case Step::Kind::kInvokeWithFallback:
+        return application.Invoke(inputs, step.kind == Step::Kind::kInvokeWithFallback);
+      case Step::Kind::kRemoveDelegates:
+        return interpreter.RemoveAllDelegates();
+      case Step::Kind::kReleaseMemory:
+        return interpreter.ReleaseNonPersistentMemory();
+      case Step::Kind::kSwapBuffers:
+        return application.SwapBuffers();
+      case Step::Kind::kKeepOnDevice:
+        interpreter.SetAllowBufferHandleOutput(true);
+        return kTfLiteOk;
+      case Step::Kind::kClose:
+      case Step::Kind::kRestart:
+        break;
+    }
+    return absl::InternalError("the step acts on no interpreter");
+  }
+
+  // After a step that was meant to take the delegates away, the graph must be as it was.
+  void CheckRestoration(const Step& step, const StepResult& result, Application& application) {
+    const bool undoes = step.kind == Step::Kind::kRemoveDelegates ||
+                        step.kind == Step::Kind::kInvokeWithFallback ||
+                        (step.may_fail && result.status != kTfLiteOk);
+    if (!undoes || application.interpreter().HasDelegates() || reported_change_) return;
+    if (std::optional<Finding> change = FindGraphChange(application.interpreter())) {
+      observation_.findings.push_back(*std::move(change));
+      reported_change_ = true;
+    }
+  }
+
+  absl::StatusOr<Application*> Open(int index) {
+    std::unique_ptr<Application>& application = applications_[index];
+    if (application == nullptr) {
+      RuntimeOptions options;
+      options.strict = case_.strict;
+      options.layout = layout_;
+      options.allocator = watcher_ ? &watcher_->allocator() : &allocator_;
+      options.observer = watcher_ ? static_cast<Observer*>(&*watcher_) : &log_;
+      DELCHECK_ASSIGN_OR_RETURN(application, Application::Open(case_.model, std::move(options)));
+    }
+    return application.get();
+  }
+
+  absl::StatusOr<TfLiteDelegate*> DelegateIn(int slot) {
+    DelegatePtr& delegate = delegates_[slot];
+    if (delegate == nullptr) {
+      SetDoing("while the delegate was created");
+      DELCHECK_ASSIGN_OR_RETURN(delegate, create_delegate_(slot));
+      log_.NameDelegate(delegate.get(), slot);
+      if (slot == kSubjectSlot) observation_.delegate_flags = DelegateCaller::Flags(*delegate);
+    }
+    return delegate.get();
+  }
+
+  void TearDown() {
+    applications_.clear();
+    SetDoing("while the delegate was destroyed");
+    delegates_.clear();
+    log_.ForgetDelegates();
+  }
+
+  const Case& case_;
+  const SlotFactory& create_delegate_;
+  Observation observation_;
+  CallLog log_;
+  Allocator allocator_;
+  std::optional<Watcher> watcher_;
+  TensorLayout layout_ = case_.strict ? TensorLayout::kApart : TensorLayout::kReuse;
+  bool reported_change_ = false;
+  std::map<int, DelegatePtr> delegates_;
+  std::map<int, std::unique_ptr<Application>> applications_;
+};
+
+}  // namespace
+
+Observation PlaySteps(const Case& test_case, const SlotFactory& create_delegate) {
+  return Player(test_case, create_delegate).Run();
+}
+
+}  // namespace delcheck

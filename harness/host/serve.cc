@@ -1,0 +1,111 @@
+#include "harness/host/serve.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <optional>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "harness/host/activity.h"
+#include "harness/host/crash_record.h"
+#include "harness/host/delegate_loader.h"
+#include "harness/host/message.h"
+#include "harness/host/play_steps.h"
+
+namespace delcheck {
+namespace {
+
+// Skips exit handlers, which may belong to a delegate and hang.
+[[noreturn]] void Leave() { std::_Exit(EXIT_FAILURE); }
+
+Message Receive() {
+  static std::array<uint8_t, 64 << 10> chunk;
+  Bytes received;
+  while (true) {
+    const ssize_t count = read(kChannelDescriptor, chunk.data(), chunk.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) Leave();
+    received.insert(received.end(), chunk.begin(), chunk.begin() + count);
+    absl::StatusOr<std::optional<Message>> message = TakeMessage(received);
+    if (!message.ok()) Leave();
+    if (message->has_value()) return **std::move(message);
+  }
+}
+
+void Send(const Observation& observation) {
+  static const pid_t worker = getpid();
+  if (getpid() != worker) Leave();  // A delegate forked, and its child came back to us.
+  std::fflush(nullptr);             // What the delegate printed belongs to this case.
+  const Bytes frame = Frame(EncodeObservation(observation));
+  for (size_t sent = 0; sent < frame.size();) {
+    const ssize_t count = write(kChannelDescriptor, frame.data() + sent, frame.size() - sent);
+    if (count < 0 && errno != EINTR) Leave();
+    if (count > 0) sent += count;
+  }
+}
+
+Observation Refusal(const absl::Status& cause) {
+  if (cause.ok()) return {};
+  return NotObserved({GapCause::kHostFailed, std::string(cause.message())});
+}
+
+void TakeOverDescriptors() {
+  void* shared =
+      mmap(nullptr, sizeof(Activity), PROT_READ | PROT_WRITE, MAP_SHARED, kActivityDescriptor, 0);
+  if (shared == MAP_FAILED) Leave();
+  ShareActivity(static_cast<Activity*>(shared));
+  close(kActivityDescriptor);
+  fcntl(kChannelDescriptor, F_SETFD, FD_CLOEXEC);
+}
+
+absl::Status CreateEachOnce(const Greeting& greeting, DelegateLoader& loader) {
+  absl::Status status = loader.Create(greeting.delegate, greeting.case_folder).status();
+  for (const DelegateSpec& partner : greeting.partners) {
+    if (status.ok()) status = loader.Create(partner, greeting.case_folder).status();
+  }
+  return status;
+}
+
+[[noreturn]] void Serve(const std::map<std::string, DelegateFactory>& linked_in) {
+  const absl::StatusOr<Greeting> greeting = DecodeGreeting(Receive());
+  if (!greeting.ok()) {
+    Send(Refusal(greeting.status()));
+    Leave();
+  }
+  DelegateLoader loader(greeting->plugin_dir);
+  for (const auto& [name, factory] : linked_in) loader.Register(name, factory);
+
+  SetDoing("while the delegate was loaded and created");
+  Send(Refusal(CreateEachOnce(*greeting, loader)));
+
+  while (true) {
+    SetDoing("between two cases");
+    ForgetFinding();
+    const absl::StatusOr<Case> test_case = DecodeCase(Receive());
+    const auto create = [&](int slot) {
+      return loader.Create(
+          slot == kSubjectSlot ? greeting->delegate : test_case->neighbours[slot - 1],
+          greeting->case_folder);
+    };
+    Send(test_case.ok() ? PlaySteps(*test_case, create) : Refusal(test_case.status()));
+  }
+}
+
+}  // namespace
+
+void RunAsWorkerIfAsked(int argc, const char* const* argv,
+                        const std::map<std::string, DelegateFactory>& linked_in) {
+  if (argc != 2 || std::strcmp(argv[1], kWorkerArgument) != 0) return;
+  TakeOverDescriptors();
+  RecordLastWords();
+  Serve(linked_in);
+}
+
+}  // namespace delcheck

@@ -1,0 +1,114 @@
+#include "harness/host/watch/graph_change.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "interpreter_shim/abi/int_array.h"
+#include "interpreter_shim/kernels/c_tensor.h"
+#include "interpreter_shim/model/element_type.h"
+
+namespace delcheck {
+namespace {
+
+std::string OptionsText(TfLiteBuiltinOperator op, const Options& options) {
+  std::string text;
+  for (const auto& [name, value] : DescribeOptions(op, options)) {
+    absl::StrAppend(&text, name, "=", value, " ");
+  }
+  return text;
+}
+
+// XNNPACK repeats a single scale for each channel, in place, and the CPU kernels take that too.
+bool MeansTheSame(const Quantization& before, const Quantization& after) {
+  const auto same = [](const auto& old_values, const auto& new_values) {
+    const auto is_old = [&old_values](auto value) { return value == old_values.front(); };
+    return old_values == new_values || (old_values.size() == 1 && !new_values.empty() &&
+                                        std::all_of(new_values.begin(), new_values.end(), is_old));
+  };
+  return same(before.scales, after.scales) && same(before.zero_points, after.zero_points);
+}
+
+std::string TensorChange(const Tensor& before, const TfLiteTensor& after) {
+  const bool thawed = before.is_constant() && after.allocation_type != kTfLiteMmapRo;
+  return thawed ? "is no longer constant" : FormatChange(before, after);
+}
+
+Finding Changed(int subgraph, const std::string& what) {
+  return {Rule::kGraphChanged,
+          absl::StrCat("with the delegate gone, ", what,
+                       subgraph == 0 ? "" : absl::StrCat(", in subgraph ", subgraph))};
+}
+
+}  // namespace
+
+std::string NodeChange(const Node& before, const TfLiteNode& after) {
+  const auto list = [](const std::vector<int>& tensors) { return absl::StrJoin(tensors, ","); };
+  if (ToVector(after.inputs) != before.inputs) {
+    return absl::StrCat("reads tensors ", list(ToVector(after.inputs)), " instead of ",
+                        list(before.inputs));
+  }
+  if (ToVector(after.outputs) != before.outputs) {
+    return absl::StrCat("writes tensors ", list(ToVector(after.outputs)), " instead of ",
+                        list(before.outputs));
+  }
+  const Options options = Options::FromBuiltinData(before.op, after.builtin_data);
+  return OptionsText(before.op, options) == OptionsText(before.op, before.options)
+             ? ""
+             : "has other options";
+}
+
+std::string FormatChange(const TensorFormat& before, const TfLiteTensor& after) {
+  if (after.type != before.type) {
+    return absl::StrCat("is ", TypeName(after.type), " instead of ", TypeName(before.type));
+  }
+  if (IsQuantized(before) && !MeansTheSame(before.quantization, FormatOf(after).quantization)) {
+    return "has another scale or zero point";
+  }
+  return "";
+}
+
+Finding AboutTensor(Rule rule, int subgraph, int tensor, const std::string& what) {
+  const std::string place = subgraph == 0 ? "" : absl::StrCat(" of subgraph ", subgraph);
+  Finding finding{rule, absl::StrCat("tensor ", tensor, place, " ", what)};
+  if (subgraph == 0) finding.tensor = tensor;
+  return finding;
+}
+
+std::vector<int> ExistingTensors(const TfLiteContext& context,
+                                 std::initializer_list<const TfLiteIntArray*> arrays) {
+  std::vector<int> tensors;
+  for (const TfLiteIntArray* array : arrays) {
+    for (int i = 0; array != nullptr && i < array->size; ++i) {
+      const int index = array->data[i];
+      if (index >= 0 && index < context.tensors_size) tensors.push_back(index);
+    }
+  }
+  return tensors;
+}
+
+std::optional<Finding> FindGraphChange(Interpreter& interpreter) {
+  for (int subgraph = 0; subgraph < interpreter.subgraphs_size(); ++subgraph) {
+    const Graph& graph = interpreter.model().graphs[subgraph];
+    for (int i = 0; i < static_cast<int>(graph.nodes.size()); ++i) {
+      const std::string change = NodeChange(graph.nodes[i], *interpreter.node(i, subgraph));
+      if (change.empty()) continue;
+      Finding finding =
+          Changed(subgraph, absl::StrCat("node ", i, " (", NodeName(graph.nodes[i]), ") ", change));
+      if (subgraph == 0) finding.node = i;
+      return finding;
+    }
+    for (int i = 0; i < static_cast<int>(graph.tensors.size()); ++i) {
+      const std::string change = TensorChange(graph.tensors[i], *interpreter.tensor(i, subgraph));
+      if (change.empty()) continue;
+      Finding finding = Changed(subgraph, absl::StrCat("tensor ", i, " ", change));
+      if (subgraph == 0) finding.tensor = i;
+      return finding;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace delcheck

@@ -1,0 +1,18 @@
+// Leaks, as growth that goes on after a warm-up.
+#pragma once
+
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "harness/cases/finding.h"
+
+namespace delcheck {
+
+// Calls `round` until it is clear whether the heap, the descriptors or the mappings of this process
+// grow with it. One round must have run already. Finds nothing if a round returns false. A leak
+// that an earlier call has established is followed only for a few rounds.
+//
+// The heap's count is exact only with GLIBC_TUNABLES=glibc.malloc.tcache_count=0.
+std::vector<Finding> FindLeaks(absl::FunctionRef<bool()> round);
+
+}  // namespace delcheck

@@ -1,0 +1,35 @@
+// From a case to its result, on one executor.
+#pragma once
+
+#include "harness/cases/acceptance.h"
+#include "harness/cases/case.h"
+#include "harness/cases/case_result.h"
+#include "harness/cases/clock.h"
+#include "harness/cases/executor.h"
+#include "harness/cases/observation.h"
+
+namespace delcheck {
+
+// All that it is given must outlive it.
+class Checker {
+ public:
+  Checker(Executor& executor, Clock& clock, const Acceptance& acceptance)
+      : executor_(executor), clock_(clock), acceptance_(acceptance) {}
+
+  // Runs the case, unless the time is up or the host cannot.
+  Observation Observe(const Case& test_case, Patience patience = Patience::kFull);
+  // Judges it too. Before a failure stands, others are ruled out and its cause is named.
+  CaseResult Check(const Case& test_case, Patience patience = Patience::kFull);
+
+  Executor& executor() const { return executor_; }
+  Clock& clock() const { return clock_; }
+  const Acceptance& acceptance() const { return acceptance_; }
+  bool OutOfTime() const { return clock_.OutOfTime(); }
+
+ private:
+  Executor& executor_;
+  Clock& clock_;
+  const Acceptance& acceptance_;
+};
+
+}  // namespace delcheck

@@ -1,0 +1,348 @@
+#include "harness/report/baseline_review.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "harness/report/verdict.h"
+
+namespace delcheck {
+namespace {
+
+// The other suites build their cases from what the delegate claims, so their counts say nothing.
+constexpr char kClaimsSuite[] = "numeric";
+
+// Planned cases by their ids. One that was left out has no result.
+using Cases = std::map<std::string, const CaseResult*>;
+
+bool HasRun(const CaseResult* result) {
+  return result != nullptr && result->outcome != Outcome::kNotRun;
+}
+
+bool IsClaimed(const CaseResult* result) {
+  return HasRun(result) && result->outcome != Outcome::kDeclined;
+}
+
+bool NoneLeftOut(const Cases& cases) {
+  return std::all_of(cases.begin(), cases.end(), [](const auto& each) { return each.second; });
+}
+
+// `Claims::which` is, in Base64, a checksum of the offered ids and then a bit for each, in their
+// order. So it says nothing of another list of cases, as another level or release has.
+constexpr size_t kChecksumBytes = 4;
+
+std::string Checksum(const Cases& offered) {
+  uint64_t hash = 0;
+  for (const auto& [id, result] : offered) hash = Random(hash, id).Next();
+  std::string bytes;
+  for (size_t i = 0; i < kChecksumBytes; ++i) bytes += static_cast<char>(hash >> (8 * i));
+  return bytes;
+}
+
+Claims EncodeClaims(const Cases& offered, const Cases& claimed) {
+  Claims claims{static_cast<int64_t>(claimed.size()), static_cast<int64_t>(offered.size())};
+  if (claims.claimed == claims.offered) return claims;
+  std::vector<uint8_t> bits((offered.size() + 7) / 8);
+  size_t position = 0;
+  for (const auto& [id, result] : offered) {
+    bits[position / 8] |= claimed.count(id) << position % 8;
+    ++position;
+  }
+  claims.which = absl::WebSafeBase64Escape(Checksum(offered).append(bits.begin(), bits.end()));
+  return claims;
+}
+
+// The cases that were claimed when the entry was recorded, if it can tell.
+std::optional<Cases> DecodeClaims(const Claims& claims, const Cases& offered) {
+  std::string bytes;
+  if (!absl::WebSafeBase64Unescape(claims.which, &bytes) ||
+      bytes.size() != kChecksumBytes + (offered.size() + 7) / 8 ||
+      !absl::StartsWith(bytes, Checksum(offered))) {
+    return std::nullopt;
+  }
+  Cases claimed;
+  size_t position = 0;
+  for (const auto& each : offered) {
+    if (bytes[kChecksumBytes + position / 8] & 1 << position % 8) claimed.insert(each);
+    ++position;
+  }
+  return claimed;
+}
+
+Claims CurrentClaims(const Cases& offered) {
+  Cases claimed;
+  for (const auto& each : offered) {
+    if (IsClaimed(each.second)) claimed.insert(each);
+  }
+  return EncodeClaims(offered, claimed);
+}
+
+double ErrorOf(const Finding& finding) {
+  if (!finding.mismatch) return 0;
+  const double error = std::abs(finding.mismatch->actual - finding.mismatch->expected);
+  return std::isnan(error) ? std::numeric_limits<double>::infinity() : error;
+}
+
+// Twice what was seen, since other data or another processor gives another error.
+std::optional<double> LimitFor(double error) {
+  double limit = 0;
+  if (!absl::SimpleAtod(absl::StrFormat("%.2g", 2 * error), &limit)) return std::nullopt;
+  return limit > 0 && std::isfinite(limit) ? std::optional(limit) : std::nullopt;
+}
+
+// Whether the run planned every case that the pattern can match, given that it planned one.
+bool IsCovered(const std::string& pattern, const Coverage& coverage) {
+  if (pattern.find_first_of("*?[") == std::string::npos) return true;
+  const std::string folders = FixedFolders(pattern);
+  const auto depth = std::count(folders.begin(), folders.end(), '/');
+  if (coverage.all_operators) return coverage.all_suites || depth >= 1;
+  return depth >= 2 && absl::EqualsIgnoreCase(SuiteOf(folders), kClaimsSuite);
+}
+
+struct EntryReview {
+  Cases cases;  // All that the entry's pattern matches.
+  EntryTally tally;
+  double worst_error = 0;
+  std::string worst_case;
+};
+
+void CountFailures(const BaselineEntry& entry, const Coverage& coverage, EntryReview& review) {
+  EntryTally& tally = review.tally;
+  tally.needed = IsCovered(entry.pattern, coverage) ? 1 : 0;
+  tally.matched = static_cast<int64_t>(review.cases.size());
+  for (const auto& [id, result] : review.cases) {
+    if (!HasRun(result)) continue;
+    ++tally.reached;
+    bool fails = false;
+    for (const Finding& finding : result->findings) {
+      if (!entry.Covers(finding.rule)) continue;
+      fails = true;
+      if (ErrorOf(finding) <= review.worst_error) continue;
+      review.worst_error = ErrorOf(finding);
+      review.worst_case = id;
+    }
+    tally.hits += fails;
+  }
+}
+
+// Where the entry says which cases were claimed, only those count, so no gain hides a loss.
+void CountClaims(const Claims& claims, EntryReview& review) {
+  EntryTally& tally = review.tally;
+  // A lower level lacks some of the cases, and each of those may have been a claimed one.
+  const int64_t missing =
+      std::max<int64_t>(claims.offered - static_cast<int64_t>(review.cases.size()), 0);
+  tally.needed = std::max<int64_t>(claims.claimed - missing, 0);
+  const std::optional<Cases> recorded = DecodeClaims(claims, review.cases);
+  for (const auto& [id, result] : recorded ? *recorded : review.cases) {
+    ++tally.matched;
+    tally.reached += HasRun(result);
+    tally.hits += IsClaimed(result);
+    if (recorded && HasRun(result) && !IsClaimed(result)) tally.lost_case = id;
+  }
+}
+
+// One for each entry.
+std::vector<EntryReview> Review(const Baseline& baseline, const std::vector<CaseResult>& results,
+                                const Coverage& coverage) {
+  std::vector<EntryReview> reviews(baseline.entries().size());
+  const auto add = [&](const std::string& id, const CaseResult* result) {
+    for (const size_t i : baseline.Matching(id)) reviews[i].cases.emplace(id, result);
+  };
+  for (const CaseResult& result : results) add(result.label.id, &result);
+  for (const std::string& id : coverage.left_out) add(id, nullptr);
+
+  for (size_t i = 0; i < reviews.size(); ++i) {
+    const BaselineEntry& entry = baseline.entries()[i];
+    reviews[i].tally = {entry.line, entry.Subject(), entry.is_claim()};
+    if (entry.is_claim()) {
+      CountClaims(entry.claims, reviews[i]);
+    } else {
+      CountFailures(entry, coverage, reviews[i]);
+    }
+    if (entry.flaky || entry.level > coverage.level) reviews[i].tally.needed = 0;
+  }
+  return reviews;
+}
+
+bool ErrorGrew(const BaselineEntry& entry, const EntryReview& review) {
+  return entry.error_limit && review.worst_error > *entry.error_limit;
+}
+
+// A run that saw only some of the cases takes away what it found lost, and adds nothing.
+Claims RevisedClaims(Claims claims, const EntryReview& review) {
+  if (NoneLeftOut(review.cases) && review.cases.size() >= claims.offered) {
+    return CurrentClaims(review.cases);
+  }
+  if (Shortfall(review.tally) == 0) return claims;
+  if (std::optional<Cases> kept = DecodeClaims(claims, review.cases)) {
+    for (const auto& [id, result] : review.cases) {
+      if (HasRun(result) && !IsClaimed(result)) kept->erase(id);
+    }
+    return EncodeClaims(review.cases, *kept);
+  }
+  claims.claimed -= Shortfall(review.tally);
+  return claims;
+}
+
+// The entry as it should now be, or nothing if it should go.
+std::optional<BaselineEntry> Revised(BaselineEntry entry, const EntryReview& review) {
+  if (!entry.is_claim()) {
+    if (Shortfall(review.tally) > 0) return std::nullopt;
+    if (ErrorGrew(entry, review)) entry.error_limit = LimitFor(review.worst_error);
+    return entry;
+  }
+  if (entry.flaky || review.tally.reached == 0) return entry;
+  entry.claims = RevisedClaims(entry.claims, review);
+  return entry.claims.claimed > 0 ? std::optional(entry) : std::nullopt;
+}
+
+// A pattern that matches this text, as one word.
+std::string Escaped(const std::string& text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (absl::StrContains("*?[\\", c)) pattern += '\\';
+    pattern += c == ' ' || absl::ascii_iscntrl(c) ? '?' : c;
+  }
+  return pattern;
+}
+
+// The cases whose ids agree up to the last slash: in the numeric suite, one operator and type.
+struct Family {
+  struct Failure {
+    const std::string* id;
+    const Finding* finding;
+  };
+
+  Cases cases;
+  Tally tally;
+  bool has_claim_entry = false;
+  std::map<Rule, std::vector<Failure>> new_failures;
+};
+
+std::map<std::string, Family> Families(const Baseline& baseline,
+                                       const std::vector<CaseResult>& results,
+                                       const Coverage& coverage) {
+  std::map<std::string, Family> families;
+  const auto family_of = [&families](const std::string& id) -> Family& {
+    return families[id.substr(0, id.rfind('/') + 1)];
+  };
+  for (const std::string& id : coverage.left_out) family_of(id).cases.emplace(id, nullptr);
+  for (const CaseResult& result : results) {
+    const std::string& id = result.label.id;
+    Family& family = family_of(id);
+    family.cases.emplace(id, &result);
+    family.tally.Count(result.outcome);
+    for (const size_t i : baseline.Matching(id)) {
+      family.has_claim_entry |= baseline.entries()[i].is_claim();
+    }
+    for (const Finding& finding : result.findings) {
+      if (!IsError(finding) || baseline.Find(finding.rule, id)) continue;
+      std::vector<Family::Failure>& failures = family.new_failures[finding.rule];
+      if (failures.empty() || failures.back().id != &id) {
+        failures.push_back({&id, &finding});
+      } else if (ErrorOf(finding) > ErrorOf(*failures.back().finding)) {
+        failures.back().finding = &finding;
+      }
+    }
+  }
+  return families;
+}
+
+BaselineEntry KnownFailure(std::string pattern, const Finding& finding, Level level) {
+  constexpr size_t kReasonWidth = 160;
+  return {Describe(finding.rule).id,
+          std::move(pattern),
+          "Not yet explained: " + Printable(finding.message, kReasonWidth),
+          /*flaky=*/false,
+          level,
+          LimitFor(ErrorOf(finding))};
+}
+
+// A wildcard is used only where it covers no case that passes.
+void AddKnownFailures(const std::string& folder, const Family& family, Level level,
+                      std::vector<BaselineEntry>& entries) {
+  const bool all_known =
+      SuiteOf(folder) == kClaimsSuite && NoneLeftOut(family.cases) && !family.tally.not_run;
+  for (const auto& [rule, failures] : family.new_failures) {
+    if (all_known && failures.size() > 1 && failures.size() == family.tally.claimed()) {
+      const auto worst = std::max_element(
+          failures.begin(), failures.end(),
+          [](const auto& a, const auto& b) { return ErrorOf(*a.finding) < ErrorOf(*b.finding); });
+      entries.push_back(KnownFailure(Escaped(folder) + "*", *worst->finding, level));
+      continue;
+    }
+    for (const Family::Failure& failure : failures) {
+      entries.push_back(KnownFailure(Escaped(*failure.id), *failure.finding, Level::kQuick));
+    }
+  }
+}
+
+std::vector<BaselineEntry> NewEntries(const std::map<std::string, Family>& families, Level level) {
+  std::vector<BaselineEntry> entries;
+  for (const auto& [folder, family] : families) AddKnownFailures(folder, family, level, entries);
+  for (const auto& [folder, family] : families) {
+    if (SuiteOf(folder) != kClaimsSuite || family.has_claim_entry) continue;
+    if (!NoneLeftOut(family.cases) || family.tally.claimed() == 0) continue;
+    entries.push_back({/*rules=*/"", Escaped(folder) + "*"});
+    entries.back().claims = CurrentClaims(family.cases);
+  }
+  return entries;
+}
+
+}  // namespace
+
+void ReviewBaseline(const Baseline& baseline, const std::vector<CaseResult>& results,
+                    const Coverage& coverage, Report& report) {
+  const std::vector<EntryReview> reviews = Review(baseline, results, coverage);
+  for (size_t i = 0; i < reviews.size(); ++i) {
+    const BaselineEntry& entry = baseline.entries()[i];
+    report.entry_tallies.push_back(reviews[i].tally);
+    if (!ErrorGrew(entry, reviews[i])) continue;
+    report.grown_errors.push_back(absl::StrCat("line ", entry.line, ": the error is ",
+                                               reviews[i].worst_error, ", above its limit of ",
+                                               *entry.error_limit, ", in ", reviews[i].worst_case));
+  }
+  JudgeEntries(report);
+}
+
+BaselineUpdate UpdateBaseline(const Baseline& baseline, const std::vector<CaseResult>& results,
+                              const Coverage& coverage) {
+  const std::string text = baseline.text().empty() ? "format 1\n" : baseline.text();
+  const std::string newline = absl::StrContains(text, "\r\n") ? "\r\n" : "\n";
+  std::vector<std::string> lines = absl::StrSplit(absl::StripSuffix(text, "\n"), '\n');
+  for (std::string& line : lines) line += "\n";
+  if (!absl::EndsWith(text, "\n")) lines.back().replace(lines.back().size() - 1, 1, newline);
+
+  BaselineUpdate update;
+  const std::vector<EntryReview> reviews = Review(baseline, results, coverage);
+  for (size_t i = 0; i < reviews.size(); ++i) {
+    const BaselineEntry& entry = baseline.entries()[i];
+    const std::optional<BaselineEntry> revised = Revised(entry, reviews[i]);
+    if (revised && revised->Text() == entry.Text()) continue;
+    lines[entry.line - 1] = revised ? revised->Text() + newline : "";
+    ++(revised ? update.changed : update.removed);
+  }
+  for (const BaselineEntry& entry :
+       NewEntries(Families(baseline, results, coverage), coverage.level)) {
+    lines.push_back(entry.Text() + newline);
+    ++update.added;
+  }
+  update.text = absl::StrJoin(lines, "");
+  return update;
+}
+
+}  // namespace delcheck

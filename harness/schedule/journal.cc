@@ -1,0 +1,237 @@
+#include "harness/schedule/journal.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <exception>
+#include <filesystem>
+#include <fstream>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/files.h"
+#include "base/json_fields.h"
+#include "base/json_text.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "harness/cases/result_json.h"
+
+namespace delcheck {
+namespace {
+
+constexpr char kTitle[] = "delcheck journal ";
+constexpr int kJournalFormat = 1;
+
+// Empty if the kernel does not say.
+std::string BootId() {
+  std::string id;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+  return id;
+}
+
+std::string Header(const std::vector<std::string>& settings) {
+  std::string header = absl::StrCat(kTitle, kJournalFormat, "\n");
+  for (const std::string& each : settings) {
+    absl::StrAppend(&header, "setting ", absl::CEscape(each), "\n");
+  }
+  return header;
+}
+
+std::vector<std::string> SettingsIn(const std::string& text) {
+  std::vector<std::string> settings;
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    if (absl::ConsumePrefix(&line, "setting ")) settings.emplace_back(line);
+  }
+  return settings;
+}
+
+absl::Status CheckHeader(const std::string& text, const std::string& header) {
+  if (!absl::StartsWith(text, absl::StrCat(kTitle, kJournalFormat, "\n"))) {
+    return absl::InvalidArgumentError(absl::StartsWith(text, kTitle)
+                                          ? "it has a format that this delcheck does not read"
+                                          : "it is no journal of delcheck");
+  }
+  const std::vector<std::string> then = SettingsIn(text);
+  const std::vector<std::string> now = SettingsIn(header);
+  const auto [was, is] = std::mismatch(then.begin(), then.end(), now.begin(), now.end());
+  if (was == then.end() && is == now.end()) return absl::OkStatus();
+  const bool is_new = is != now.end() && std::count(then.begin(), then.end(), *is) == 0;
+  return absl::InvalidArgumentError(
+      absl::StrCat("it is of a run with other settings, which ",
+                   is_new || was == then.end() ? "lacked " + *is : "had " + *was));
+}
+
+std::optional<CaseResult> ParseCaseResult(const std::string& text) {
+  try {
+    CaseResult result;
+    JsonReader(nlohmann::json::parse(text), "").Read(result);
+    return result;
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+class NotingExecutor : public ExecutorWrapper {
+ public:
+  NotingExecutor(std::shared_ptr<Executor> inner, Journal& journal, const Timekeeper& clock)
+      : ExecutorWrapper(std::move(inner)), journal_(journal), clock_(clock) {}
+
+  Observation Run(const Case& test_case, const Deadline& deadline) override {
+    const std::string& id = test_case.label.id;
+    if (journal_.Blames(id)) {
+      return NotObserved({GapCause::kAfterDeaths, "an earlier run ended while it ran"});
+    }
+    journal_.Start(id, /*sync=*/clock_.MayBeSlow(test_case.label));
+    Observation observation = inner().Run(test_case, deadline);
+    journal_.End(id);
+    return observation;
+  }
+
+ private:
+  Journal& journal_;
+  const Timekeeper& clock_;
+};
+
+// So that a new file's name is on the disk too.
+void SyncFolderOf(const std::string& path) {
+  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+  fsync(Descriptor(open(folder.c_str(), O_RDONLY | O_CLOEXEC)).get());
+}
+
+}  // namespace
+
+absl::Status Journal::Open(const std::string& path, const std::vector<std::string>& settings,
+                           bool resume) {
+  const std::string header = Header(settings);
+  const absl::StatusOr<Bytes> old = resume ? ReadFile(path) : Bytes();
+  if (!old.ok() && !absl::IsNotFound(old.status())) return old.status();
+
+  size_t whole_bytes = header.size();
+  if (old.ok() && !old->empty()) {
+    const std::string text(old->begin(), old->end());
+    if (const absl::Status fits = CheckHeader(text, header); !fits.ok()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("cannot resume from ", path, ": ", Printable(std::string(fits.message()))));
+    }
+    whole_bytes = Replay(text, header.size());
+  } else {
+    DELCHECK_RETURN_IF_ERROR(WriteFile(path, header));
+  }
+
+  file_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  const int file = file_.get();
+  if (file < 0 || ftruncate(file, static_cast<off_t>(whole_bytes)) != 0) {
+    return absl::InvalidArgumentError(absl::StrCat(path, ": cannot write: ", std::strerror(errno)));
+  }
+  EndSitting(BootId());
+  Append("boot " + boot_, /*sync=*/true);
+  SyncFolderOf(path);
+  is_open_ = true;
+  return absl::OkStatus();
+}
+
+std::unique_ptr<Executor> Journal::Noting(std::shared_ptr<Executor> inner,
+                                          const Timekeeper& clock) {
+  return std::make_unique<NotingExecutor>(std::move(inner), *this, clock);
+}
+
+void Journal::Start(const std::string& id, bool sync) {
+  if (!is_open_) return;
+  const std::lock_guard lock(mutex_);
+  sync |= always_sync_;
+  running_[id] = sync;
+  Append(absl::StrCat(sync ? "start-synced " : "start ", absl::CEscape(id)), sync);
+}
+
+void Journal::End(const std::string& id) { Close(id, "end " + absl::CEscape(id)); }
+
+void Journal::Record(CaseResult result) {
+  if (!is_open_ || result.outcome == Outcome::kNotRun) return End(result.label.id);
+  Close(result.label.id, "result " + JsonText(JsonWriter::Write(result)));
+  const std::lock_guard lock(mutex_);
+  results_[result.label.id] = result;
+}
+
+std::optional<CaseResult> Journal::Find(const CaseLabel& label) const {
+  const std::lock_guard lock(mutex_);
+  const auto recorded = results_.find(label.id);
+  const auto blamed = blamed_.find(label.id);
+  if (blamed == blamed_.end()) {
+    return recorded == results_.end() ? std::nullopt : std::optional(recorded->second);
+  }
+  // It has a result if the end came while a finding of it was confirmed or reduced.
+  CaseResult result = recorded == results_.end() ? CaseResult{label} : recorded->second;
+  result.outcome = Outcome::kFailed;
+  result.worker_died = true;
+  result.findings.push_back(
+      {Rule::kCrash,
+       absl::StrCat("the machine went down, or delcheck was killed, while this case ran",
+                    blamed->second == 1 ? "" : " beside others; --jobs 1 tells which it was")});
+  return result;
+}
+
+size_t Journal::Replay(const std::string& text, size_t start) {
+  for (size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
+    const std::pair<std::string, std::string> words =
+        absl::StrSplit(text.substr(start, end - start), absl::MaxSplits(' ', 1));
+    if (!ReplayLine(words.first, words.second)) break;
+  }
+  return std::min(start, text.size());
+}
+
+bool Journal::ReplayLine(const std::string& verb, const std::string& rest) {
+  if (verb == "boot") {
+    EndSitting(rest);
+    return true;
+  }
+  if (verb == "result") {
+    const std::optional<CaseResult> result = ParseCaseResult(rest);
+    if (!result) return false;
+    running_.erase(result->label.id);
+    results_[result->label.id] = *result;
+    return true;
+  }
+  std::string id;
+  if (!absl::CUnescape(rest, &id)) return false;
+  if (verb == "end") return running_.erase(id) > 0;
+  if (verb != "start" && verb != "start-synced") return false;
+  running_[id] = verb == "start-synced";
+  return true;
+}
+
+void Journal::EndSitting(const std::string& next_boot) {
+  const bool rebooted = boot_ != next_boot || boot_.empty();
+  const size_t blamed_before = blamed_.size();
+  for (const auto& [id, synced] : running_) {
+    if (synced || !rebooted) blamed_[id] = running_.size();
+  }
+  always_sync_ |= !boot_.empty() && rebooted && blamed_.size() == blamed_before;
+  running_.clear();
+  boot_ = next_boot;
+}
+
+void Journal::Close(const std::string& id, const std::string& line) {
+  const std::lock_guard lock(mutex_);
+  const auto start = running_.extract(id);
+  if (start) Append(line, /*sync=*/start.mapped());
+}
+
+// A full disk ends the journal and not the run, whose report may still fit.
+void Journal::Append(const std::string& line, bool sync) {
+  const std::string text = line + "\n";
+  if (write(file_.get(), text.data(), text.size()) != static_cast<ssize_t>(text.size())) {
+    file_ = Descriptor();
+  }
+  if (sync) fdatasync(file_.get());
+}
+
+}  // namespace delcheck

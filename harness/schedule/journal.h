@@ -1,0 +1,70 @@
+// What a run has done so far, kept on disk so that it can go on after a power cut. No case runs
+// twice: the probe's results count for the suites, and an earlier sitting's for this one.
+//
+// The file is text, and only ever appended to:
+//
+//   delcheck journal 1
+//   setting TEXT       What decides the cases and their verdicts.
+//   boot ID            A sitting starts, in this boot of the machine.
+//   start CASE         Or `start-synced`: this line was on the disk before the case ran, and the
+//   result JSON        line that closes it was before anything else ran.
+//   end CASE           Closes a start that has no result.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/descriptor.h"
+#include "harness/cases/case_result.h"
+#include "harness/cases/executor.h"
+#include "harness/schedule/timekeeper.h"
+
+namespace delcheck {
+
+// Safe to use from several threads. Until it is opened, it keeps nothing.
+class Journal {
+ public:
+  // Replaces the file, unless it is to `resume` from one. Refuses one of other settings.
+  absl::Status Open(const std::string& path, const std::vector<std::string>& settings, bool resume);
+  bool is_open() const { return is_open_; }
+
+  // For cases that no scheduler plans, such as the reducer's. The journal must outlive it.
+  std::unique_ptr<Executor> Noting(std::shared_ptr<Executor> inner, const Timekeeper& clock);
+
+  // Syncing takes milliseconds, so it is for slow cases. An unsynced case is blamed only if the
+  // machine stayed up, since a power cut loses the last lines.
+  void Start(const std::string& id, bool sync);
+  void End(const std::string& id);
+  // Closes the start too. A case that was not run stays to be done.
+  void Record(CaseResult result);
+
+  std::optional<CaseResult> Find(const CaseLabel& label) const;
+
+  // Whether an earlier sitting ended while this case ran. It must not run again.
+  bool Blames(const std::string& id) const { return blamed_.count(id) > 0; }
+
+ private:
+  // From offset `start` up to the first line that a power cut has torn, whose offset it returns.
+  size_t Replay(const std::string& text, size_t start);
+  bool ReplayLine(const std::string& verb, const std::string& rest);
+  void EndSitting(const std::string& next_boot);
+  void Close(const std::string& id, const std::string& line);
+  void Append(const std::string& line, bool sync);
+
+  mutable std::mutex mutex_;
+  bool is_open_ = false;
+  Descriptor file_;
+  std::string boot_;
+  bool always_sync_ = false;  // A power cut has left nobody to blame, and the next one must.
+  std::map<std::string, bool> running_;   // With whether the start was synced.
+  std::map<std::string, size_t> blamed_;  // With how many were running.
+  std::unordered_map<std::string, CaseResult> results_;
+};
+
+}  // namespace delcheck

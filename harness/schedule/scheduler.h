@@ -1,0 +1,52 @@
+// Which case runs when, and on which worker.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "harness/cases/case.h"
+#include "harness/cases/case_result.h"
+#include "harness/cases/case_stream.h"
+#include "harness/judge/checker.h"
+#include "harness/schedule/journal.h"
+#include "harness/schedule/pace.h"
+#include "harness/schedule/progress.h"
+#include "harness/schedule/timekeeper.h"
+
+namespace delcheck {
+
+// Called from several threads at once, each with a checker of its own.
+using CheckFunction = std::function<CaseResult(const Case&, Checker&)>;
+
+class Scheduler {
+ public:
+  struct Options {
+    bool may_batch = true;
+    ProgressFunction on_progress;
+  };
+
+  // A planned case that the journal holds is not run again.
+  Scheduler(std::vector<Checker> pool, Timekeeper& clock, Journal& journal, Options options)
+      : pool_(std::move(pool)), clock_(clock), journal_(journal), options_(std::move(options)) {}
+
+  void Run(CaseStream& stream, const CheckFunction& check);
+  // One result per case, in the round's order.
+  std::vector<CaseResult> Run(const Round& round, const CheckFunction& check);
+
+  // Whether single operators will share models if the budget cannot hold them one by one.
+  bool CanBatch() const;
+
+ private:
+  class RoundRun;
+
+  std::vector<Checker> pool_;
+  Timekeeper& clock_;
+  Journal& journal_;
+  const Options options_;
+  std::atomic<bool> found_error_ = false;
+  CircuitBreaker breaker_;
+};
+
+}  // namespace delcheck

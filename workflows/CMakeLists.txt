@@ -1,0 +1,1 @@
+delcheck_library(workflows PUBLIC delcheck::suites PRIVATE Threads::Threads)

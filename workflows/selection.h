@@ -1,0 +1,35 @@
+// Which cases a run, a listing or an export takes.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/cases/case.h"
+#include "harness/cases/run_config.h"
+#include "suites/profile.h"
+#include "suites/suite.h"
+#include "workflows/session.h"
+
+namespace delcheck {
+
+struct SelectedCases {
+  std::vector<PlannedCase> plan;
+  std::vector<std::string> left_out;  // The ids that a filter or the shard dropped.
+  bool probe_found_nothing = false;
+};
+
+// Probes the session's delegate if a chosen suite needs that; with no session, everything counts as
+// claimed. Fails if nothing is selected, unless that is only because of the shard.
+// `start` is called once, before the session is used and while the planning goes on.
+absl::StatusOr<SelectedCases> SelectCases(
+    const RunConfig& config, Session* session,
+    const std::function<absl::Status()>& start = absl::OkStatus);
+
+Profile Probe(const SuiteRequest& request, Session* session, ProbeKeeps keeps);
+
+// Narrows `config` to the cases behind a report's errors, at that run's level and seed.
+absl::Status NarrowToFailures(const std::string& report_path, RunConfig& config);
+
+}  // namespace delcheck
