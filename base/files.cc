@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,10 +10,13 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
+#include <string_view>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "base/digest.h"
 #include "base/invalid_input.h"
 
 namespace delcheck {
@@ -50,6 +54,11 @@ int Replace(const fs::path& target, const char* data, size_t size) {
   const fs::path draft =
       target.parent_path() / absl::StrCat(".delcheck-", getpid(), "-", serial++, ".tmp");
   int error = WriteAll(draft, O_CREAT | O_EXCL, data, size);
+  if (struct stat old{}; error == 0 && stat(target.c_str(), &old) == 0) {
+    // Only the superuser may give a file away, and anyone else's stays theirs.
+    [[maybe_unused]] const int refused = chown(draft.c_str(), old.st_uid, old.st_gid);
+    chmod(draft.c_str(), old.st_mode & ACCESSPERMS);
+  }
   if (error == 0 && std::rename(draft.c_str(), target.c_str()) != 0) error = errno;
   if (error != 0) unlink(draft.c_str());
   return error;
@@ -104,10 +113,16 @@ absl::Status WriteFile(const std::string& path, const std::string& contents) {
   return WriteBytes(path, contents.data(), contents.size());
 }
 
-std::string FileStamp(const std::string& path) {
-  struct stat file{};
-  if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return "";
-  return absl::StrCat(" (", file.st_size, " bytes, written at ", file.st_mtim.tv_sec, ")");
+std::string FileDigest(const std::string& path) {
+  // Opening a device may already do something to it.
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return "";
+  std::ifstream file(path, std::ios::binary);
+  std::string digest = "0";
+  std::string chunk(1 << 18, '\0');
+  while (file.read(chunk.data(), static_cast<std::streamsize>(chunk.size())).gcount() > 0) {
+    digest = Digest(digest + Digest(std::string_view(chunk.data(), file.gcount())));
+  }
+  return digest;
 }
 
 absl::Status CheckWritableFolder(const std::string& folder) {
@@ -115,6 +130,19 @@ absl::Status CheckWritableFolder(const std::string& folder) {
   for (fs::path path = folder;; path = path.parent_path()) {
     if (access((path / ".").c_str(), W_OK) == 0) return absl::OkStatus();
     if (errno != ENOENT || path.empty()) return FileError(folder, "write there", errno);
+  }
+}
+
+Descriptor LockFile(const std::string& path) {
+  while (true) {
+    Descriptor file(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666));
+    struct stat locked{};
+    struct stat named{};
+    // Whoever held it may have put another in its place.
+    if (flock(file.get(), LOCK_EX) != 0 || fstat(file.get(), &locked) != 0 ||
+        stat(path.c_str(), &named) != 0 || locked.st_ino == named.st_ino) {
+      return file;
+    }
   }
 }
 

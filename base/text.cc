@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -61,6 +62,18 @@ std::string WithCommas(int64_t number) {
 
 std::string Counted(int64_t count, const std::string& noun) {
   return absl::StrCat(WithCommas(count), " ", noun, count == 1 ? "" : "s");
+}
+
+std::vector<std::string> Differences(const std::vector<std::string>& before,
+                                     const std::vector<std::string>& after) {
+  std::vector<std::string> differences;
+  for (const std::string& line : after) {
+    if (!absl::c_linear_search(before, line)) differences.push_back("only this run has " + line);
+  }
+  for (const std::string& line : before) {
+    if (!absl::c_linear_search(after, line)) differences.push_back("only the other has " + line);
+  }
+  return differences;
 }
 
 }  // namespace delcheck

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace delcheck {
 
@@ -23,5 +24,9 @@ std::string ShellWord(const std::string& text);
 // "1 case", "12,345 cases".
 std::string Counted(int64_t count, const std::string& noun);
 std::string WithCommas(int64_t number);
+
+// A sentence for each line that only one of two runs has.
+std::vector<std::string> Differences(const std::vector<std::string>& before,
+                                     const std::vector<std::string>& after);
 
 }  // namespace delcheck

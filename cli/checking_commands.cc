@@ -1,8 +1,6 @@
-#include <filesystem>
 #include <iostream>
 #include <optional>
 #include <string>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -13,10 +11,9 @@
 #include "cli/terminal.h"
 #include "harness/cases/run_config.h"
 #include "harness/report/console.h"
-#include "harness/report/merge.h"
 #include "harness/report/report.h"
-#include "harness/report/report_json.h"
 #include "workflows/fuzz.h"
+#include "workflows/merge.h"
 #include "workflows/replay.h"
 #include "workflows/run.h"
 #include "workflows/settings.h"
@@ -27,9 +24,9 @@ namespace {
 absl::StatusOr<Verdict> CheckAndConclude(const RunConfig& config) {
   WindDownOnInterrupt();
   DELCHECK_ASSIGN_OR_RETURN(const Report report,
-                            CheckDelegate(config, ProgressLine(config.budget_seconds)));
-  DELCHECK_ASSIGN_OR_RETURN(const Verdict verdict, Conclude(report, config.out_dir));
-  if (config.update_baseline && report.baseline_update.empty()) {
+                            CheckDelegate(config, {ProgressLine(config.budget_seconds)}));
+  absl::StatusOr<Verdict> verdict = Conclude(report, config.out_dir);
+  if (config.update_baseline && report.baseline_update.empty() && !report.partial) {
     return absl::FailedPreconditionError(
         "the baseline was left as it is, because the run was cut short or nothing was claimed");
   }
@@ -67,30 +64,13 @@ absl::StatusOr<Verdict> ReplayCommand(const Invocation& call) {
   return Conclude(report, call.config.out_dir);
 }
 
-absl::StatusOr<StoredReport> Load(std::string path) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    path = std::filesystem::path(path) / "report.json";
-  }
-  DELCHECK_ASSIGN_OR_RETURN(Report report, ReadReport(path));
-  return StoredReport{std::move(path), std::move(report)};
-}
-
 absl::StatusOr<Verdict> ReportCommand(const Invocation& call) {
   std::vector<std::string> paths;
   DELCHECK_RETURN_IF_ERROR(call.Read("REPORT", paths));
-  std::vector<StoredReport> shards;
-  for (const std::string& path : paths) {
-    DELCHECK_ASSIGN_OR_RETURN(shards.emplace_back(), Load(path));
-  }
-  std::optional<StoredReport> earlier;
-  if (call.arguments.count("--against") > 0) {
-    DELCHECK_ASSIGN_OR_RETURN(earlier, Load(call.Value("--against")));
-  }
-  DELCHECK_ASSIGN_OR_RETURN(Report report, MergeShards(std::move(shards), call.config.out_dir));
-  if (earlier) {
-    report.comparison = CompareReports(*earlier, report);
-    std::cout << RenderComparison(*report.comparison) << "\n";
-  }
+  std::string against;
+  DELCHECK_RETURN_IF_ERROR(call.Read("--against", against));
+  DELCHECK_ASSIGN_OR_RETURN(const Report report, MergeReports(paths, against, call.config.out_dir));
+  if (report.comparison) std::cout << RenderComparison(*report.comparison) << "\n";
   return Conclude(report, call.config.out_dir);
 }
 
@@ -109,8 +89,8 @@ std::vector<Subcommand> CheckingCommands() {
        "Show how a model is partitioned, and find the nodes that compute wrongly",
        ModelCommand,
        {},
-       {"MODEL", "DELEGATE", "--input", "--shape", "--signature", "--keep-on-cpu", "--seed",
-        "--baseline", "--update-baseline"},
+       {"MODEL", "DELEGATE", "--input", "--shape", "--signature", "--keep-on-cpu", "--exclude",
+        "--seed", "--baseline", "--update-baseline"},
        kOfDelegate},
       {"fuzz",
        "Check a delegate with random graphs until the time is up",
@@ -122,7 +102,7 @@ std::vector<Subcommand> CheckingCommands() {
        "Run a reproducer, or one case by its id",
        ReplayCommand,
        {{"REPRODUCER", "", "A reproducer's folder, a folder of them, or a case's id"}},
-       {"DELEGATE", "--seed", "--in-process", "--exact"},
+       {"DELEGATE", "--seed", "--in-process", "--exact", "--with", "--with-option"},
        kOfDelegate},
       {"report",
        "Merge the reports of shards, or compare two runs",

@@ -16,12 +16,12 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "base/status_macros.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/flags.h"
 #include "cli/signals.h"
 #include "harness/host/serve.h"
+#include "workflows/out_folder.h"
 
 namespace delcheck::cli {
 namespace {
@@ -92,12 +92,23 @@ absl::StatusOr<Verdict> Dispatch(const std::vector<std::string>& arguments) {
   }
   std::vector<Flag> every_flag;
   for (const Subcommand& each : all) absl::c_copy(FlagsOf(each), std::back_inserter(every_flag));
-  DELCHECK_ASSIGN_OR_RETURN(const CommandLine line,
-                            ParseCommandLine(name, command->summary, FlagsOf(*command), every_flag,
-                                             {arguments.begin() + 1, arguments.end()}));
+  const CommandLine line = ParseCommandLine(name, command->summary, FlagsOf(*command), every_flag,
+                                            {arguments.begin() + 1, arguments.end()});
   if (line.help) return Print(*line.help);
-  DELCHECK_ASSIGN_OR_RETURN(RunConfig config, ParseSettings(line.arguments, Defaults()));
-  return command->run({std::move(config), line.arguments});
+
+  absl::StatusOr<RunConfig> config =
+      line.error.ok() ? ParseSettings(line.arguments, Defaults()) : line.error;
+  const Invocation call{config.value_or(RunConfig()), line.arguments};
+  absl::StatusOr<Verdict> verdict = config.ok() ? command->run(call) : config.status();
+  if (!verdict.ok() && absl::c_any_of(CheckingCommands(),
+                                      [&](const Subcommand& each) { return name == each.name; })) {
+    std::vector<std::string> inputs;
+    for (const char* flag :
+         {"REPORT", "--against", "--rerun-failed", "REPRODUCER", "MODEL", "--cases"})
+      call.Read(flag, inputs).IgnoreError();
+    RetirePassIn(call.Value("--out", RunConfig().out_dir), std::move(inputs));
+  }
+  return verdict;
 }
 
 absl::StatusOr<Verdict> DispatchAndCatch(const std::vector<std::string>& arguments) {

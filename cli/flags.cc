@@ -1,18 +1,32 @@
 #include "cli/flags.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "CLI/CLI.hpp"
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/invalid_input.h"
-#include "base/status_macros.h"
 #include "cli/config_file.h"
 
 namespace delcheck::cli {
 namespace {
+
+void Override(const Flag& flag, const std::vector<std::string>& typed,
+              std::vector<std::string>& values) {
+  const auto is_replaced = [&](const std::string& old) {
+    const std::string key = old.substr(0, old.find('=') + 1);
+    return flag.form != Flag::kPairs || absl::c_any_of(typed, [&](const std::string& pair) {
+             return absl::StartsWith(pair, key);
+           });
+  };
+  values.erase(std::remove_if(values.begin(), values.end(), is_replaced), values.end());
+  values.insert(values.end(), typed.begin(), typed.end());
+}
 
 // Leaves each flag's values as they count: the last one, or each part of a list.
 void Normalize(const Flag& flag, std::vector<std::string>& values) {
@@ -24,10 +38,9 @@ void Normalize(const Flag& flag, std::vector<std::string>& values) {
 
 }  // namespace
 
-absl::StatusOr<CommandLine> ParseCommandLine(const std::string& command, const std::string& summary,
-                                             const std::vector<Flag>& flags,
-                                             const std::vector<Flag>& foreign,
-                                             std::vector<std::string> words) {
+CommandLine ParseCommandLine(const std::string& command, const std::string& summary,
+                             const std::vector<Flag>& flags, const std::vector<Flag>& foreign,
+                             std::vector<std::string> words) {
   CLI::App app(summary, "delcheck " + command);
   app.get_formatter()->column_width(34);
   for (const Flag& flag : flags) {
@@ -42,26 +55,29 @@ absl::StatusOr<CommandLine> ParseCommandLine(const std::string& command, const s
       option->required();
     }
   }
+  CommandLine line;
   absl::c_reverse(words);  // The order that CLI11 takes them in.
   try {
     app.parse(words);
   } catch (const CLI::CallForHelp&) {
-    return CommandLine{{}, app.help()};
+    return {{}, app.help()};
   } catch (const CLI::Error& error) {
-    return InvalidInput(error.what(), "; see `", app.get_name(), " --help`");
+    line.error = InvalidInput(error.what(), "; see `", app.get_name(), " --help`");
   }
 
-  Arguments arguments;
+  Arguments& arguments = line.arguments;
   if (const CLI::Option* config = app.get_option_no_throw("--config");
       config != nullptr && *config) {
-    DELCHECK_ASSIGN_OR_RETURN(arguments, ReadConfigFile(config->results().back(), flags, foreign));
+    absl::StatusOr<Arguments> from_file = ReadConfigFile(config->results().back(), flags, foreign);
+    line.error.Update(from_file.status());
+    arguments = std::move(from_file).value_or(Arguments());
   }
   for (const Flag& flag : flags) {
     const std::vector<std::string>& typed = app.get_option(flag.name)->results();
-    if (!typed.empty()) arguments[flag.name] = typed;
+    if (!typed.empty()) Override(flag, typed, arguments[flag.name]);
     if (arguments.count(flag.name) > 0) Normalize(flag, arguments[flag.name]);
   }
-  return CommandLine{std::move(arguments)};
+  return line;
 }
 
 }  // namespace delcheck::cli

@@ -1,14 +1,13 @@
+#include <algorithm>
 #include <iostream>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "base/bytes.h"
-#include "base/files.h"
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -33,7 +32,11 @@
 namespace delcheck::cli {
 namespace {
 
-Verdict VerdictOf(bool sound) { return sound ? Verdict::kNoError : Verdict::kErrorFound; }
+absl::StatusOr<Verdict> SurveyVerdict(bool failed, bool claimed,
+                                      const std::optional<std::string>& why_incomplete) {
+  if (!failed && why_incomplete) return absl::FailedPreconditionError(*why_incomplete);
+  return claimed && !failed ? Verdict::kNoError : Verdict::kErrorFound;
+}
 
 absl::StatusOr<Verdict> ExecCommand(const Invocation& call) {
   const bool has_delegate = AsksForDelegate(call.config);
@@ -43,11 +46,9 @@ absl::StatusOr<Verdict> ExecCommand(const Invocation& call) {
   if (!recording.errors.empty()) return Verdict::kErrorFound;
 
   const std::vector<Array>& outputs = recording.outputs.front();
+  DELCHECK_ASSIGN_OR_RETURN(const auto paths, SaveOutputs(outputs, call.config.out_dir));
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const std::string path = absl::StrCat(call.config.out_dir, "/output_", i, ".npy");
-    DELCHECK_ASSIGN_OR_RETURN(const Bytes file, SerializeNpy(outputs[i]));
-    DELCHECK_RETURN_IF_ERROR(WriteFile(path, file));
-    std::cout << path << ": " << TypeName(outputs[i].type) << " " << ShapeText(outputs[i].shape)
+    std::cout << paths[i] << ": " << TypeName(outputs[i].type) << " " << ShapeText(outputs[i].shape)
               << "\n";
   }
   if (!has_delegate || recording.claimed) return Verdict::kNoError;
@@ -66,22 +67,33 @@ absl::StatusOr<Verdict> OpsCommand(const Invocation& call) {
   WindDownOnInterrupt();
   DELCHECK_ASSIGN_OR_RETURN(const SupportMatrix matrix, SurveySupport(call.config, ProgressLine()));
   std::cout << renderer->second(matrix);
-  return VerdictOf(absl::c_any_of(matrix.rows, [](const auto& row) { return row.claimed > 0; }) &&
-                   absl::c_none_of(matrix.rows, [](const auto& row) { return row.failed > 0; }));
+  return SurveyVerdict(absl::c_any_of(matrix.rows, [](const auto& row) { return row.failed > 0; }),
+                       absl::c_any_of(matrix.rows, [](const auto& row) { return row.claimed > 0; }),
+                       matrix.why_incomplete);
 }
 
 absl::StatusOr<Verdict> CalibrateCommand(const Invocation& call) {
   WindDownOnInterrupt();
   DELCHECK_ASSIGN_OR_RETURN(const Calibration calibration, Calibrate(call.config, ProgressLine()));
   std::cout << RenderConfig(calibration);
-  return VerdictOf(calibration.tally.claimed() > 0 && calibration.leftovers.empty());
+  return SurveyVerdict(!calibration.leftovers.empty(), calibration.tally.claimed() > 0,
+                       calibration.why_incomplete);
 }
 
 absl::StatusOr<Verdict> ExportCommand(const Invocation& call) {
   WindDownOnInterrupt();
-  DELCHECK_ASSIGN_OR_RETURN(const int saved, ExportCases(call.config));
-  std::cout << "Saved " << Counted(saved, "case") << " in " << call.config.out_dir << "\n";
-  return VerdictOf(saved > 0);
+  DELCHECK_ASSIGN_OR_RETURN(const Export done, ExportCases(call.config));
+  const Report& report = done.report;
+  constexpr size_t kListed = 8;
+  for (size_t i = 0; i < std::min(report.findings.size(), kListed); ++i) {
+    std::cout << Printable(Headline(report.findings[i]) + ": " + report.findings[i].label.id)
+              << "\n";
+  }
+  for (const std::string& note : GapNotes(report)) std::cout << Printable(note) << "\n";
+  std::cout << "Saved " << Counted(done.saved, "case") << " in " << call.config.out_dir;
+  if (AsksForDelegate(call.config)) std::cout << ": " << TallyText(report.summary);
+  std::cout << "\n";
+  return done.saved == 0 && report.Passed() ? Verdict::kErrorFound : VerdictOf(report);
 }
 
 absl::StatusOr<Verdict> CompileCommand(const Invocation& call) {
@@ -90,9 +102,8 @@ absl::StatusOr<Verdict> CompileCommand(const Invocation& call) {
   std::cout << "The compiler took " << Counted(report.summary.passed, "case") << " and declined "
             << WithCommas(report.summary.declined) << ". They are in " << call.config.compile_cache
             << "\n";
-  for (const std::string& note : GapNotes(report))
-    std::cout << "not compiled: " << Printable(note) << "\n";
-  return VerdictOf(report.summary.passed > 0);
+  for (const std::string& note : GapNotes(report)) std::cout << Printable(note) << "\n";
+  return report.summary.passed == 0 && report.Passed() ? Verdict::kErrorFound : VerdictOf(report);
 }
 
 }  // namespace
@@ -121,7 +132,7 @@ std::vector<Subcommand> SurveyCommands() {
        "Save cases as reproducer folders",
        ExportCommand,
        {},
-       {"DELEGATE"},
+       {"DELEGATE", "--baseline"},
        kOfDelegate | kOfNumericCases | kOfAllCases},
       {"compile",
        "Pass the cases through a vendor's compiler, for a board",

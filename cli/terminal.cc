@@ -8,10 +8,9 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "base/status_macros.h"
+#include "base/text.h"
 #include "harness/report/console.h"
 #include "harness/report/model_text.h"
-#include "harness/report/report_files.h"
 
 namespace delcheck::cli {
 namespace {
@@ -91,10 +90,15 @@ ProgressFunction ProgressLine(std::optional<double> budget_seconds) {
 }
 
 absl::StatusOr<Verdict> Conclude(const Report& report, const std::string& out_dir) {
-  DELCHECK_RETURN_IF_ERROR(WriteReportFiles(report, out_dir));
   std::cout << RenderModels(report.models) << RenderSummary(report, out_dir);
-  if (report.partial) return absl::CancelledError("interrupted; the report is partial");
-  return report.Passed() ? Verdict::kNoError : Verdict::kErrorFound;
+  return VerdictOf(report);
+}
+
+absl::StatusOr<Verdict> VerdictOf(const Report& report) {
+  if (!report.FoundNoError() && !report.partial) return Verdict::kErrorFound;
+  if (const auto why = report.WhyIncomplete())
+    return absl::FailedPreconditionError(Printable(*why, 400));
+  return Verdict::kNoError;
 }
 
 }  // namespace delcheck::cli

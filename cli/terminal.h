@@ -16,7 +16,10 @@ namespace delcheck::cli {
 // now and then how long it will take, and suggests a budget if it has none.
 ProgressFunction ProgressLine(std::optional<double> budget_seconds = {});
 
-// Writes the report's files and prints its summary.
+// An error if the run is incomplete.
+absl::StatusOr<Verdict> VerdictOf(const Report& report);
+
+// The same, after printing the summary.
 absl::StatusOr<Verdict> Conclude(const Report& report, const std::string& out_dir);
 
 }  // namespace delcheck::cli

@@ -4,6 +4,7 @@ It judges nothing. harness/host/message.h describes the protocol. The script is 
 delcheck and started with `python -c`, so it must stay in one file.
 """
 
+import base64
 import ctypes
 import json
 import os
@@ -34,16 +35,64 @@ Address = ctypes.c_void_p
 def receive(channel: BinaryIO) -> tuple[Json, list[bytes]]:
     head = channel.read(8)
     if not head:
-        os._exit(0)
+        ctypes.CDLL(None).exit(0)  # Its handlers write a coverage build's counts.
     (count,) = struct.unpack("=Q", head)
     parts = [channel.read(size) for size in struct.unpack(f"={count}Q", channel.read(8 * count))]
     return json.loads(parts[0]), parts
 
 
+def unescaped(text: str) -> str:
+    return os.fsdecode(base64.b64decode(text))
+
+
+class LibraryInfo(ctypes.Structure):
+    """dl_phdr_info."""
+
+    _fields_ = (
+        ("base", Address),
+        ("name", ctypes.c_char_p),
+        ("headers", Address),
+        ("header_count", ctypes.c_uint16),
+        ("loads", ctypes.c_ulonglong),
+    )
+
+
+class Libraries:
+    """Those that this process has loaded."""
+
+    def __init__(self) -> None:
+        self.loads = self.loads_now = 0
+        self.told: set[bytes] = set()
+        self.fresh: list[str] = []
+        self.iterate = ctypes.CDLL(None).dl_iterate_phdr
+        visitor = ctypes.CFUNCTYPE(
+            ctypes.c_int, ctypes.POINTER(LibraryInfo), ctypes.c_size_t, Address
+        )
+        self.visitor = visitor(lambda info, size, data: self.visit(info.contents))
+
+    def visit(self, info: LibraryInfo) -> bool:
+        self.loads_now = info.loads
+        if info.name not in self.told:
+            self.told.add(info.name)
+            self.fresh.append(base64.b64encode(info.name).decode())
+        return self.loads_now == self.loads
+
+    def look(self) -> None:
+        self.iterate(self.visitor, None)
+        self.loads = self.loads_now
+
+    def take(self) -> list[str]:
+        fresh, self.fresh = self.fresh, []
+        return fresh
+
+
+LIBRARIES = Libraries()
+
+
 def send(channel: BinaryIO, header: Json, arrays: list[bytes]) -> None:
     if os.getpid() != WORKER_PID:  # A delegate forked, and its child came back to us.
         os._exit(1)
-    parts = [json.dumps(header).encode(), *arrays]
+    parts = [json.dumps({**header, "libraries": LIBRARIES.take()}).encode(), *arrays]
     lengths = struct.pack(f"={1 + len(parts)}Q", len(parts), *map(len, parts))
     channel.write(b"".join([lengths, *parts]))
     channel.flush()
@@ -182,7 +231,7 @@ class Runtime:
         self.numpy = numpy
         self.api = interpreter
         self.subject: Json = greeting["delegate"]
-        self.case_folder: str = greeting["case_folder"]
+        self.case_folder = unescaped(greeting["case_folder"])
         kinds = interpreter.OpResolverType
         self.cpu_resolver = kinds.BUILTIN_WITHOUT_DEFAULT_DELEGATES
         own = {
@@ -198,20 +247,24 @@ class Runtime:
         self.kernels_are_subject = under_test.endswith("-kernels")
 
     def load(self, spec: Json) -> Any:
-        options = {key: value.replace("{tmp}", self.case_folder) for key, value in spec["options"]}
+        options = {
+            unescaped(key): unescaped(value).replace("{tmp}", self.case_folder)
+            for key, value in spec["options"]
+        }
+        path = unescaped(spec["library"])
         if "settings" in spec:
             del options[SETTINGS_OPTION]
-        folder = os.path.dirname(spec["library"])
+        folder = os.path.dirname(path)
         os.environ["TFLITE_STABLE_DELEGATE_LIBRARY_PATH"] = folder
         # ctypes would bind every function at once, and the shim binds each when it is called.
-        ctypes.CDLL(None).dlopen(os.fsencode(spec["library"]), os.RTLD_LAZY)
-        library = ctypes.CDLL(spec["library"])
+        ctypes.CDLL(None).dlopen(os.fsencode(path), os.RTLD_LAZY)
+        library = ctypes.CDLL(path)
         if any(key.startswith("delcheck.") for key in options):
             return delegate_of_own_functions(library, options)
         is_stable = hasattr(library, "TFL_TheStableDelegate")
         is_plugin = hasattr(library, "tflite_plugin_create_delegate")
         if "settings" not in spec and (is_plugin or not is_stable):
-            return self.api.load_delegate(spec["library"], options)
+            return self.api.load_delegate(path, options)
         if options:
             raise ValueError("a stable delegate takes --stable_delegate_settings_file")
         return stable_delegate(library, bytes(spec.get("settings", EMPTY_SETTINGS)))
@@ -308,7 +361,12 @@ class Session:
     def application(self, step: Json) -> Application:
         index = step.get("interpreter", 0)
         if index not in self.applications:
-            resolver = self.runtime.cpu_resolver if self.cpu_only else self.runtime.resolver
+            # A default delegate is left out of a case that never applies the one under test.
+            is_applied = any(
+                each["do"] == "apply" and "slot" not in each for each in self.case["steps"]
+            )
+            on_cpu = self.cpu_only or not (is_applied or self.runtime.kernels_are_subject)
+            resolver = self.runtime.cpu_resolver if on_cpu else self.runtime.resolver
             self.applications[index] = Application(self.runtime, self.parts[1], resolver)
         return self.applications[index]
 
@@ -421,6 +479,7 @@ def observe(
         steps = session.run()
         return {"steps": steps, "log": session.log, "flags": session.flags}, session.arrays
     finally:
+        LIBRARIES.look()
         session.restart()
 
 
@@ -432,7 +491,10 @@ def failed(case: Json, observation: Json) -> bool:
 
 
 def gap(cause: str, why: str, example: str = "") -> Json:
-    return {"gap": {"cause": cause, "why": why, "example": " ".join(example.split())}}
+    why, example = (
+        " ".join(text.encode(errors="replace").decode().split()) for text in (why, example)
+    )
+    return {"gap": {"cause": cause, "why": why, "example": example}}
 
 
 def run_case(runtime: Runtime, case: Json, parts: list[bytes]) -> tuple[Json, list[bytes]]:
@@ -455,28 +517,36 @@ def main() -> None:
     os.set_inheritable(CHANNEL_DESCRIPTOR, False)
     reader = os.fdopen(CHANNEL_DESCRIPTOR, "rb")
     writer = os.fdopen(os.dup(CHANNEL_DESCRIPTOR), "wb")
-    greeting = receive(reader)[0]
-    refusal = f"cannot load {greeting['delegate']['name']}"
+    greeting, parts = receive(reader)
+    refusal = f"cannot load {unescaped(greeting['delegate']['name'])}"
     try:
         runtime = Runtime(greeting, sys.argv[1])
-        if runtime.is_plugin:
-            runtime.load(runtime.subject)
-        for partner in greeting["partners"]:
-            refusal = f"cannot load {partner['name']}"
-            runtime.load(partner)
+        specs = [runtime.subject] if runtime.is_plugin else []
+        for spec in [*specs, *greeting["partners"]]:
+            refusal = f"cannot load {unescaped(spec['name'])}"
+            delegate = runtime.load(spec)
+            LIBRARIES.look()
+            del delegate
+        refusal = f"the ai-edge-litert of {sys.executable} cannot run a model"
+        application = Application(runtime, parts[1], runtime.cpu_resolver)
+        application.binding.AllocateTensors()
+        application.invoke([runtime.numpy.ones(1, "float32")])
     except ImportError as error:
         cause = f"{error} in {sys.executable}; install ai-edge-litert, or name another --python"
         send(writer, gap("host-failed", f"{refusal}: {cause}"), [])
         return
-    except (OSError, ValueError, AttributeError) as error:
-        send(writer, gap("host-failed", f"{refusal}: {' '.join(str(error).split())}"), [])
+    except Exception as error:  # Whatever it is, no case could run.
+        send(writer, gap("host-failed", f"{refusal}: {error}"), [])
         return
+    LIBRARIES.look()
     send(writer, {}, [])
 
     while True:
         case, parts = receive(reader)
         try:
             send(writer, *run_case(runtime, case, parts))
+        except MemoryError:
+            send(writer, gap("no-memory", "the worker ran out of memory"), [])
         except (RuntimeError, ValueError, TypeError) as error:
             send(writer, gap("others-fail", "the real runtime cannot run it", str(error)), [])
 

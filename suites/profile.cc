@@ -117,6 +117,9 @@ class Prober : public CaseStream {
   Round Next(const std::vector<CaseResult>& answers) override {
     absl::c_copy_if(answers, std::back_inserter(profile_.results),
                     [](const CaseResult& result) { return result.outcome != Outcome::kNotRun; });
+    absl::c_copy_if(answers, std::back_inserter(profile_.gaps), [](const CaseResult& result) {
+      return result.outcome == Outcome::kNotRun && result.gap && result.gap->counts();
+    });
     // It is replaced while it runs.
     return std::exchange(then_, nullptr)(answers);
   }

@@ -37,6 +37,7 @@ struct Profile {
   // and the layers that were claimed become cases of the partitioning suite.
   std::vector<PlannedCase> layer_cases;
   std::vector<CaseResult> results;  // Of all that it ran, in order.
+  std::vector<CaseResult> gaps;     // Of those that it should have been able to.
 };
 
 // What the delegate gets wrong by itself is the numeric suite's to report, so the other suites

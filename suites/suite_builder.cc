@@ -170,10 +170,8 @@ void SuiteBuilder::AddLayerCases() {
 }
 
 void SuiteBuilder::AddShortfall(const std::string& kind, const std::string& why) {
-  const absl::Status cause = absl::UnimplementedError(why);
   cases_.emplace(std::pair(Level::kQuick, 0),
-                 PlannedCase{{absl::StrCat(suite_, "/", kind)},
-                             [cause]() -> absl::StatusOr<Case> { return cause; }});
+                 Unbuildable({absl::StrCat(suite_, "/", kind)}, absl::UnimplementedError(why)));
 }
 
 std::vector<PlannedCase> SuiteBuilder::Take() && {

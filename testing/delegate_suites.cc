@@ -5,12 +5,10 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <map>
 #include <set>
-#include <system_error>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -25,14 +23,15 @@
 #include "graphs/movement/table.h"
 #include "graphs/pointwise/table.h"
 #include "graphs/reduction/table.h"
+#include "harness/execute/worker_executor.h"
 #include "harness/host/message.h"
 #include "harness/host/serve.h"
 #include "harness/report/console.h"
-#include "harness/report/report_files.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "simple_delegate/fake_options.h"
 #include "suites/suite.h"
 #include "workflows/run.h"
+#include "workflows/setting_values.h"
 #include "workflows/settings.h"
 
 namespace delcheck {
@@ -136,6 +135,7 @@ Narrow ToFolder(const std::string& folder) {
   return [folder](RunConfig& config) {
     config.case_folders = {folder};
     config.ops.clear();
+    config.may_skip = false;
     return true;
   };
 }
@@ -186,9 +186,14 @@ Parts PartsOf(const SuiteSettings& settings) {
 }
 
 absl::StatusOr<RunConfig> ConfigOf(const std::string& name, const SuiteSettings& settings) {
-  Arguments arguments = {{"DELEGATE", {NameInWorker(name)}}, {"--may-skip", {"true"}},
-                         {"--level", {settings.level}},      {"--precision", {settings.precision}},
-                         {"--allow", settings.allow},        {"--op", settings.ops}};
+  Arguments arguments = {{"DELEGATE", {NameInWorker(name)}},
+                         {"--may-skip", {"true"}},
+                         {"--level", {settings.level}},
+                         {"--precision", {settings.precision}},
+                         {"--allow", settings.allow},
+                         {"--op", settings.ops},
+                         {"--exclude", settings.exclude},
+                         {"--warnings-as-errors", PrintValue(settings.warnings_as_errors)}};
   if (!settings.baseline.empty()) arguments["--baseline"] = {settings.baseline};
   if (settings.seed) arguments["--seed"] = {absl::StrCat(*settings.seed)};
   if (settings.timeout_seconds) arguments["--timeout"] = {absl::StrCat(*settings.timeout_seconds)};
@@ -196,15 +201,9 @@ absl::StatusOr<RunConfig> ConfigOf(const std::string& name, const SuiteSettings&
 }
 
 // `delcheck replay` cannot load a delegate that only this program has.
-void ReplayThroughThisProgram(const std::string& name, const std::string& out_dir, Report& report) {
-  std::error_code ignored;
-  const std::string program = std::filesystem::read_symlink("/proc/self/exe", ignored);
-  for (ReportedFinding& reported : report.findings) {
-    if (reported.reproducer.empty()) continue;
-    reported.replay = absl::StrCat(
-        kCasesVariable, "=", ShellWord(absl::StrCat(out_dir, "/", reported.reproducer)), " ",
-        ShellWord(program), " ", ShellWord(absl::StrCat("--gtest_filter=", name, "/Delcheck*")));
-  }
+std::string ReplayThroughThisProgram(const std::string& name, const std::string& folder) {
+  return absl::StrCat(kCasesVariable, "=", ShellWord(folder), " ", ShellWord(WorkerProgram({})),
+                      " ", ShellWord(absl::StrCat("--gtest_filter=", name, "/Delcheck*")));
 }
 
 struct PartResult {
@@ -213,7 +212,7 @@ struct PartResult {
   std::string summary;
 };
 
-absl::StatusOr<PartResult> CheckPart(const SuitePart& part) {
+absl::StatusOr<PartResult> CheckPart(const SuitePart& part, const std::string& out_dir) {
   const SuiteSettings& settings = LinkedDelegates().at(part.delegate).settings;
   DELCHECK_ASSIGN_OR_RETURN(RunConfig config, ConfigOf(part.delegate, settings));
   const Parts parts = PartsOf(settings);
@@ -223,13 +222,14 @@ absl::StatusOr<PartResult> CheckPart(const SuitePart& part) {
     return PartResult{true, true, "there are no such cases at this level"};
   }
 
-  const std::string& out_dir = config.out_dir =
-      absl::StrCat(settings.out_dir, "/", part.delegate, ".", part.name);
-  DELCHECK_ASSIGN_OR_RETURN(Report report, CheckDelegate(config));
-  ReplayThroughThisProgram(part.delegate, out_dir, report);
-  DELCHECK_RETURN_IF_ERROR(WriteReportFiles(report, out_dir));
-  return PartResult{report.Passed() && !report.partial, WasSkipped(config, report),
-                    RenderSummary(report, out_dir)};
+  config.out_dir = out_dir;
+  const auto replay = [&part](const std::string& folder) {
+    return ReplayThroughThisProgram(part.delegate, folder);
+  };
+  DELCHECK_ASSIGN_OR_RETURN(const Report report, CheckDelegate(config, {nullptr, replay}));
+  const bool skipped = WasSkipped(config, report);
+  return PartResult{skipped || report.Passed(), skipped,
+                    RenderSummary(report, out_dir) + report.WhyIncomplete().value_or("")};
 }
 
 }  // namespace
@@ -253,7 +253,11 @@ std::vector<SuitePart> ListPartsOrServe(const std::string& name) {
 }
 
 TEST_P(DelcheckSuite, Passes) {
-  const absl::StatusOr<PartResult> result = CheckPart(GetParam());
+  const SuitePart& part = GetParam();
+  const std::string out_dir = absl::StrCat(LinkedDelegates().at(part.delegate).settings.out_dir,
+                                           "/", part.delegate, ".", part.name);
+  const absl::StatusOr<PartResult> result = CheckPart(part, out_dir);
+  if (!result.ok()) RetirePassIn(out_dir, {});
   if (!result.ok()) FAIL() << Printable(std::string(result.status().message()));
   if (!result->passed) FAIL() << result->summary;
   if (result->skipped) GTEST_SKIP() << "Nothing was checked: " << result->summary;

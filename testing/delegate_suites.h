@@ -37,6 +37,8 @@ struct SuiteSettings {
   std::optional<uint64_t> seed;
   std::optional<double> timeout_seconds;
   std::string out_dir = "delcheck-out";  // Each test writes to a folder of its own below it.
+  std::vector<std::string> exclude;
+  bool warnings_as_errors = false;
 };
 
 // The cases that make one test.

@@ -8,7 +8,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "base/files.h"
 #include "base/interruption.h"
 #include "base/status_macros.h"
 #include "base/stopwatch.h"
@@ -58,7 +57,16 @@ class Ledger {
     if (result.outcome == Outcome::kFailed && absl::c_none_of(result.findings, IsError)) {
       result.outcome = Outcome::kKnown;
     }
-    totals_.Count(result);
+    std::string reason;
+    CaseResult named{{}, result.outcome, {}, result.gap, result.worker_died};
+    for (const std::string& name :
+         result.gap ? NamesOf(fuzz_case, result.label) : std::vector<std::string>()) {
+      named.label.id = name;
+      if (const BaselineEntry* entry = baseline_.FindGap(named)) reason = entry->reason;
+    }
+    // The few random cases of a rare operator may all be unjudged by chance.
+    if (result.outcome == Outcome::kUnjudged) result.gap->cause = GapCause::kCannotApply;
+    totals_.Count(result, reason);
     if (result.findings.empty()) return;
     if (++failures_[{result.findings.front().rule, result.label.op}] > kKeptFailures) return;
     plan_.push_back(fuzz_case.planned);
@@ -106,8 +114,9 @@ class FuzzStream : public CaseStream {
   Round Next(const std::vector<CaseResult>& answers) override {
     const bool was_cut_short = TimeIsUp();
     for (size_t i = 0; i < answers.size(); ++i) {
-      if (!was_cut_short || answers[i].outcome != Outcome::kNotRun)
-        ledger_.Record(batch_[i], answers[i]);
+      // What the end of the time cut off was never due, unlike what a dead device did.
+      const bool was_due = !was_cut_short || session_.clock.WasStopped();
+      if (was_due || answers[i].outcome != Outcome::kNotRun) ledger_.Record(batch_[i], answers[i]);
     }
     Round round;
     batch_.clear();
@@ -142,10 +151,11 @@ class FuzzStream : public CaseStream {
 
 absl::StatusOr<Report> Fuzz(const RunConfig& config, double seconds) {
   DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config));
-  DELCHECK_RETURN_IF_ERROR(CheckWritableFolder(config.out_dir));
+  DELCHECK_RETURN_IF_ERROR(session->ClaimOutFolder());
   // The ledger applies it, since it knows each case's other names.
   const Baseline baseline = std::exchange(session->baseline, {});
   DELCHECK_RETURN_IF_ERROR(session->Start());
+  DELCHECK_RETURN_IF_ERROR(session->MakeRoom(/*keeps_journal=*/false));
   Ledger ledger(baseline);
   FuzzStream stream(seconds, *session, ledger);
   session->Check(stream);
@@ -156,9 +166,8 @@ absl::StatusOr<Report> Fuzz(const RunConfig& config, double seconds) {
   if (report.summary.cases() == 0 && !report.partial) {
     return absl::DeadlineExceededError("the time was up before any case had run");
   }
-  DELCHECK_RETURN_IF_ERROR(RequireClaims(report));
-  report.seconds = session->clock.seconds();
-  return report;
+  RequireClaims(report);
+  return session->Publish(std::move(report));
 }
 
 }  // namespace delcheck

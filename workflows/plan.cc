@@ -17,6 +17,7 @@
 #include "interpreter_shim/memory/model_allocation.h"
 #include "interpreter_shim/memory/plan_check.h"
 #include "interpreter_shim/model/tflite_file.h"
+#include "workflows/out_folder.h"
 
 namespace delcheck {
 namespace {
@@ -175,6 +176,8 @@ absl::StatusOr<PlanOutcome> PlanFile(const PlanRequest& request) {
   std::string summary;
   DELCHECK_ASSIGN_OR_RETURN(const auto plan, CompareStrategies(*input, strategy, summary));
   DELCHECK_ASSIGN_OR_RETURN(const std::string details, DescribeFile(*input, strategy));
+  DELCHECK_ASSIGN_OR_RETURN(const auto folder, OutFolder::Claim(request.out_dir, {}));
+  DELCHECK_RETURN_IF_ERROR(folder->MoveAside({"plan.csv"}));
   const std::string path = request.out_dir + "/plan.csv";
   DELCHECK_RETURN_IF_ERROR(WriteFile(path, RenderPlanCsv(input->table, plan.offsets)));
   absl::StrAppend(&summary, details, "\nWrote ", Printable(path), ": ", StrategyName(strategy),

@@ -14,11 +14,10 @@
 #include "harness/cases/case_result.h"
 #include "harness/cases/observation.h"
 #include "harness/cases/reference_outputs.h"
-#include "harness/judge/case_judge.h"
-#include "harness/judge/checker.h"
 #include "harness/model/model_inputs.h"
 #include "harness/triage/reproducers.h"
 #include "interpreter_shim/memory/heap.h"
+#include "interpreter_shim/model/npy.h"
 #include "workflows/selection.h"
 #include "workflows/session.h"
 
@@ -28,30 +27,19 @@ namespace {
 // One run of a whole model gives no pace to follow.
 constexpr double kModelTimeoutSeconds = 600;
 
-absl::StatusOr<Recording> Record(const Case& test_case, Checker& checker) {
-  Observation observation = checker.Observe(test_case);
-  Recording recording;
-  recording.claimed = ClaimedFocus(test_case, observation);
-  recording.outputs.resize(test_case.input_sets.size());
-
+// By input set. Empty unless every step went well.
+std::vector<std::vector<Array>> OutputsOf(const Case& test_case, const Observation& observation) {
   const auto failed = [](const StepResult& step) { return step.status != kTfLiteOk; };
-  if (observation.worker_died || observation.gap || absl::c_any_of(observation.steps, failed)) {
-    CaseResult result = JudgeCase(test_case, observation, checker.acceptance());
-    if (result.outcome == Outcome::kNotRun)
-      return absl::FailedPreconditionError(result.gap->Text());
-    recording.errors = std::move(result.findings);
-    if (recording.errors.empty()) {
-      recording.errors.push_back({Rule::kNothingClaimed, LastLines(observation.log, 1)});
-    }
-    return recording;
-  }
+  if (observation.steps.size() != test_case.steps.size() ||
+      absl::c_any_of(observation.steps, failed))
+    return {};
+  std::vector<std::vector<Array>> outputs(test_case.input_sets.size());
   for (size_t i = 0; i < observation.steps.size(); ++i) {
     const Step& step = test_case.steps[i];
-    if (step.kind == Step::Kind::kInvoke && recording.outputs[step.input_set].empty()) {
-      recording.outputs[step.input_set] = std::move(observation.steps[i].outputs);
-    }
+    if (step.invokes() && outputs[step.input_set].empty())
+      outputs[step.input_set] = observation.steps[i].outputs;
   }
-  return recording;
+  return outputs;
 }
 
 }  // namespace
@@ -74,31 +62,72 @@ absl::StatusOr<Recording> ExecModel(RunConfig config) {
   config.timeout_seconds = config.timeout_seconds.value_or(kModelTimeoutSeconds);
   DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config));
   DELCHECK_RETURN_IF_ERROR(session->Start());
-  return Record(test_case, session->checker());
+  const Observation observation = session->checker().Observe(test_case);
+  Recording recording{OutputsOf(test_case, observation), {}, ClaimedFocus(test_case, observation)};
+  if (!recording.outputs.empty() && !observation.gap) return recording;
+
+  CaseResult result = session->checker().Conclude(test_case, observation);
+  if (result.outcome == Outcome::kNotRun) return absl::FailedPreconditionError(result.gap->Text());
+  recording.errors = std::move(result.findings);
+  if (recording.errors.empty())
+    recording.errors = {{Rule::kNothingClaimed, LastLines(observation.log, 1)}};
+  return recording;
 }
 
-absl::StatusOr<int> ExportCases(const RunConfig& config) {
+absl::StatusOr<std::vector<std::string>> SaveOutputs(const std::vector<Array>& outputs,
+                                                     const std::string& out_dir) {
+  DELCHECK_ASSIGN_OR_RETURN(const auto folder, OutFolder::Claim(out_dir, {}));
+  DELCHECK_RETURN_IF_ERROR(folder->MoveAside({"output_[0-9]*.npy"}));
+  std::vector<std::string> paths;
+  for (const Array& output : outputs) {
+    paths.push_back(absl::StrCat(out_dir, "/output_", paths.size(), ".npy"));
+    DELCHECK_ASSIGN_OR_RETURN(const Bytes file, SerializeNpy(output));
+    DELCHECK_RETURN_IF_ERROR(WriteFile(paths.back(), file));
+  }
+  return paths;
+}
+
+absl::StatusOr<Export> ExportCases(const RunConfig& config) {
   std::unique_ptr<Session> session;
   if (AsksForDelegate(config)) {
     DELCHECK_ASSIGN_OR_RETURN(session, Session::Open(config));
     DELCHECK_RETURN_IF_ERROR(session->Start());
   }
   DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(config, session.get()));
-  int saved = 0;
+  DELCHECK_ASSIGN_OR_RETURN(const auto folder,
+                            OutFolder::Claim(config.out_dir, config.case_folders));
+  DELCHECK_RETURN_IF_ERROR(
+      folder->MoveAside({kCaseFolderNames, absl::StrCat(kCaseFolderNames, "-[0-9]*")}));
+
+  Export done;
+  done.report.settings.warnings_are_errors = config.warnings_are_errors;
+  done.report.settings.shards = config.shard.count;
   for (const PlannedCase& planned : selected.plan) {
     if (interrupted) return absl::CancelledError("the export was interrupted");
     absl::StatusOr<Case> test_case = planned.Build();
-    if (!test_case.ok()) continue;  // It stands for what a suite could not make.
-    if (session != nullptr) {
-      absl::StatusOr<Recording> recording = Record(*test_case, session->checker());
-      if (!recording.ok() || !recording->claimed || !recording->errors.empty()) continue;
-      test_case->recorded_outputs = std::move(recording->outputs);
+    CaseResult result = test_case.ok() ? CaseResult{planned.label, Outcome::kPassed}
+                                       : NotBuilt(planned.label, test_case.status());
+    std::string reason;
+    if (session != nullptr && test_case.ok()) {
+      const Observation observation = session->checker().Observe(*test_case);
+      result = session->checker().Conclude(*test_case, observation);
+      session->baseline.Excuse(result);
+      if (auto outputs = OutputsOf(*test_case, observation); !outputs.empty())
+        test_case->recorded_outputs = std::move(outputs);
+      if (const BaselineEntry* entry = session->baseline.FindGap(result)) reason = entry->reason;
     }
-    DELCHECK_RETURN_IF_ERROR(SaveReproducer(
-        *std::move(test_case), absl::StrCat(config.out_dir, "/", FolderNameFor(planned.label.id))));
-    ++saved;
+    done.report.Count(result, reason);
+    for (const Finding& finding : result.findings) {
+      if (session->baseline.Find(finding.rule, result.label.id) == nullptr)
+        done.report.findings.push_back({finding, result.label, {result.label.id}});
+    }
+    if (result.outcome == Outcome::kDeclined || result.outcome == Outcome::kNotRun) continue;
+    DELCHECK_RETURN_IF_ERROR(
+        SaveReproducer(*std::move(test_case), config.out_dir, FolderNameFor(planned.label.id))
+            .status());
+    ++done.saved;
   }
-  return saved;
+  return done;
 }
 
 }  // namespace delcheck

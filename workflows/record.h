@@ -1,11 +1,13 @@
 // Running cases for their outputs.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "harness/cases/finding.h"
 #include "harness/cases/run_config.h"
+#include "harness/report/report.h"
 #include "interpreter_shim/model/array.h"
 
 namespace delcheck {
@@ -23,8 +25,17 @@ bool AsksForDelegate(const RunConfig& config);
 // that it cannot run at all, which is not the delegate's fault.
 absl::StatusOr<Recording> ExecModel(RunConfig config);
 
-// Saves each selected case in a folder of its own, and returns how many. With a delegate, only the
-// cases that it claims and runs, with the outputs that it gives.
-absl::StatusOr<int> ExportCases(const RunConfig& config);
+// Writes output_0.npy and so on, and returns their paths.
+absl::StatusOr<std::vector<std::string>> SaveOutputs(const std::vector<Array>& outputs,
+                                                     const std::string& out_dir);
+
+struct Export {
+  int saved = 0;
+  Report report;  // With a delegate: how it fared, with a finding for each case that has an error.
+};
+
+// Saves each selected case in a folder of its own. With a delegate, only the cases that it claims
+// or fails, with the outputs that it gives.
+absl::StatusOr<Export> ExportCases(const RunConfig& config);
 
 }  // namespace delcheck

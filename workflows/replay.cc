@@ -12,6 +12,7 @@
 #include "base/status_macros.h"
 #include "harness/cases/case_folder.h"
 #include "harness/report/verdict.h"
+#include "harness/triage/reproducers.h"
 #include "workflows/run.h"
 #include "workflows/selection.h"
 #include "workflows/session.h"
@@ -47,31 +48,37 @@ bool ClaimsOtherCases(Session& session) {
 }
 
 // `target` is a folder, a file in one, or an id.
-absl::StatusOr<std::vector<PlannedCase>> Plan(const std::string& target, const RunConfig& config) {
+absl::StatusOr<std::vector<PlannedCase>> Plan(const std::string& target, RunConfig config,
+                                              Session& session) {
   const std::filesystem::path path = target;
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored)) return PlanById(target, config);
   const bool is_part = path.filename() == "model.tflite" || path.filename() == "case.json";
-  return PlanFolderCases(is_part ? std::filesystem::absolute(path, ignored).parent_path() : path);
+  config.case_folders = {is_part ? std::filesystem::absolute(path, ignored).parent_path() : path};
+  DELCHECK_ASSIGN_OR_RETURN(FolderCases cases,
+                            PlanFolderCases(config, [](const std::string&) { return false; }));
+  session.inventory.Add("the case folders", cases.digest);
+  return std::move(cases.plan);
 }
 
 }  // namespace
 
 absl::StatusOr<Report> Replay(const std::string& target, const RunConfig& config) {
-  DELCHECK_ASSIGN_OR_RETURN(const std::vector<PlannedCase> plan, Plan(target, config));
   DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config));
+  // The next replay may well be of another of them.
+  DELCHECK_RETURN_IF_ERROR(
+      session->ClaimOutFolder({target, absl::StrCat(config.out_dir, "/", kReproducers)}));
+  DELCHECK_ASSIGN_OR_RETURN(const std::vector<PlannedCase> plan, Plan(target, config, *session));
   DELCHECK_RETURN_IF_ERROR(session->Start());
-  DELCHECK_ASSIGN_OR_RETURN(
-      Report report,
-      session->Conclude(plan, session->Check(plan), {"", {config.out_dir}, /*as_they_are=*/true}));
+  DELCHECK_RETURN_IF_ERROR(session->MakeRoom(/*keeps_journal=*/false));
+  DELCHECK_ASSIGN_OR_RETURN(Report report,
+                            session->Conclude(plan, session->Check(plan), /*as_they_are=*/true));
   report.settings.level.clear();
   report.partial = interrupted;
   // To decline a node is one way to fix it, but to decline every node is not.
-  if (report.summary.declined < report.summary.cases() || !ClaimsOtherCases(*session)) {
-    DELCHECK_RETURN_IF_ERROR(RequireClaims(report));
-  }
-  report.seconds = session->clock.seconds();
-  return report;
+  if (report.summary.declined < report.summary.cases() || !ClaimsOtherCases(*session))
+    RequireClaims(report);
+  return session->Publish(std::move(report));
 }
 
 }  // namespace delcheck

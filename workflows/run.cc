@@ -1,11 +1,14 @@
 #include "workflows/run.h"
 
+#include <filesystem>
 #include <map>
 #include <set>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/files.h"
@@ -24,16 +27,6 @@
 
 namespace delcheck {
 namespace {
-
-absl::Status StartWithJournal(Session& session) {
-  DELCHECK_RETURN_IF_ERROR(session.Start());
-  const RunConfig& config = session.config;
-  std::vector<std::string> settings = session.Settings().Lines();
-  settings.push_back(absl::StrCat("shard ", config.shard.index));
-  // A library that was built anew is another delegate.
-  settings.push_back("a library" + FileStamp(config.delegate.name));
-  return session.journal.Open(config.out_dir + "/journal.txt", settings, config.resume);
-}
 
 // Among the cases that the budget left out, sets apart those of whose operator and type nothing
 // at all is known, and names these.
@@ -62,7 +55,7 @@ Coverage CoverageOf(const RunConfig& config, const SelectedCases& selected) {
   return {config.level, selected.left_out,
           !config.only_models && config.suites.empty() && config.filters.empty() &&
               config.case_folders.empty() && config.ids.empty(),
-          config.ops.empty()};
+          config.ops.empty(), config.warnings_are_errors};
 }
 
 absl::StatusOr<ModelCheck> CheckShareOf(const std::vector<UserModel>& models, Session& session) {
@@ -76,15 +69,19 @@ absl::StatusOr<ModelCheck> CheckShareOf(const std::vector<UserModel>& models, Se
 }
 
 // Each verdict joins the run as a case, whose graph is the evidence.
-void AddVerdicts(const ModelCheck& check, std::vector<PlannedCase>& plan,
+void AddVerdicts(const ModelCheck& check, const RunConfig& config, SelectedCases& selected,
                  std::vector<CaseResult>& results) {
   for (const NodeVerdict& verdict : check.verdicts) {
+    if (IsExcluded(config, verdict.result.label.id)) {
+      selected.left_out.push_back(verdict.result.label.id);
+      continue;
+    }
     const auto evidence = [&verdict]() -> absl::StatusOr<Case> {
       if (verdict.result.findings.empty()) return absl::NotFoundError("it shows nothing");
       return verdict.evidence;
     };
-    plan.push_back({verdict.result.label, evidence, /*is_of_users_model=*/true});
-    results.push_back(verdict.result);
+    results.emplace_back(verdict.result).label.origin = Origin::kUsersModel;
+    selected.plan.push_back({results.back().label, evidence});
   }
 }
 
@@ -111,6 +108,11 @@ absl::StatusOr<std::string> AcceptResults(const Coverage& coverage, Session& ses
   if (cut_short || tally.claimed() == 0) return "";
 
   const std::string& path = session.config.baseline;
+  // Somebody may have edited it during the run, or be updating it from another.
+  const Descriptor lock = LockFile(path);
+  if (std::error_code ignored; std::filesystem::exists(path, ignored)) {
+    DELCHECK_ASSIGN_OR_RETURN(session.baseline, ReadBaseline(path));
+  }
   const BaselineUpdate update = UpdateBaseline(session.baseline, results, coverage);
   DELCHECK_ASSIGN_OR_RETURN(session.baseline, Baseline::Parse(update.text));
   DELCHECK_RETURN_IF_ERROR(WriteFile(path, update.text));
@@ -119,21 +121,10 @@ absl::StatusOr<std::string> AcceptResults(const Coverage& coverage, Session& ses
                       " changed, ", update.removed, " removed");
 }
 
-// A delegate that needs what this host lacks dies without blame, and so seems to claim nothing.
-// The probe may have used up its deaths, so the case that shows the cause is run once more.
-absl::Status RequireFitHost(const std::vector<PlannedCase>& plan,
-                            const std::vector<CaseResult>& results, Checker& checker) {
-  for (size_t i = 0; i < plan.size() && !checker.OutOfTime(); ++i) {
-    if (results[i].outcome != Outcome::kNotRun) continue;
-    const absl::StatusOr<Case> test_case = plan[i].build();
-    if (!test_case.ok()) continue;
-    const CaseResult result = checker.Check(*test_case);
-    if (result.outcome == Outcome::kNotRun && result.worker_died) {
-      return absl::FailedPreconditionError("no case could be run: " + result.gap->Text());
-    }
-    if (result.outcome != Outcome::kDeclined) break;
-  }
-  return absl::OkStatus();
+bool HasCountingGap(const Report& report) {
+  return absl::c_any_of(report.gaps, [](const ReportedGap& each) {
+    return each.gap.counts() && each.reason.empty();
+  });
 }
 
 // An operator that was asked for by name must be claimed, whatever else is.
@@ -146,17 +137,24 @@ bool MayStayEmpty(const RunConfig& config, const Report& report) {
 
 }  // namespace
 
-absl::StatusOr<Report> CheckDelegate(const RunConfig& config, ProgressFunction on_progress) {
+absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end) {
   DELCHECK_ASSIGN_OR_RETURN(const std::vector<UserModel> models,
                             LoadUserModels(config.models, config.seed));
-  DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config, std::move(on_progress)));
+  DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config, std::move(front_end)));
+  DELCHECK_RETURN_IF_ERROR(session->ClaimOutFolder());
   Checker& checker = session->checker();
-  DELCHECK_ASSIGN_OR_RETURN(SelectedCases selected, SelectCases(config, session.get(), [&] {
-                              return StartWithJournal(*session);
-                            }));
+  const auto start = [&] {
+    DELCHECK_RETURN_IF_ERROR(session->Start());
+    return session->MakeRoom(/*keeps_journal=*/true);
+  };
+  DELCHECK_ASSIGN_OR_RETURN(SelectedCases selected, SelectCases(config, session.get(), start));
   DELCHECK_ASSIGN_OR_RETURN(const ModelCheck model_check, CheckShareOf(models, *session));
   std::vector<CaseResult> results = session->Check(selected.plan);
-  AddVerdicts(model_check, selected.plan, results);
+  AddVerdicts(model_check, config, selected, results);
+  for (const CaseResult& gap : selected.probe_gaps) {
+    results.push_back(gap);
+    selected.plan.push_back(Unbuildable(gap.label, absl::NotFoundError("it did not run")));
+  }
   NameUntouchedOperators(results);
 
   const Coverage coverage = CoverageOf(config, selected);
@@ -164,26 +162,21 @@ absl::StatusOr<Report> CheckDelegate(const RunConfig& config, ProgressFunction o
   if (config.update_baseline) {
     DELCHECK_ASSIGN_OR_RETURN(baseline_update, AcceptResults(coverage, *session, results));
   }
-  DELCHECK_ASSIGN_OR_RETURN(Report report,
-                            session->Conclude(selected.plan, results, {"", config.case_folders}));
+  DELCHECK_ASSIGN_OR_RETURN(Report report, session->Conclude(selected.plan, results));
   DrawInPlace(model_check, report);
   ReviewBaseline(session->baseline, results, coverage, report);
   report.baseline_update = baseline_update;
-  // A crash that the baseline excuses must not make a pass of a run that it cut short.
-  report.partial = interrupted || (session->clock.WasStopped() && report.Passed());
-
-  if (report.summary.claimed() == 0)
-    DELCHECK_RETURN_IF_ERROR(RequireFitHost(selected.plan, results, checker));
-  if (selected.probe_found_nothing && report.summary.claimed() == 0 && !checker.OutOfTime()) {
+  report.partial = interrupted;
+  if (selected.probe_found_nothing && report.summary.claimed() == 0 && !checker.OutOfTime() &&
+      !HasCountingGap(report)) {
     AddNothingClaimed("", "it declined, or died on, every operator that it was offered", report);
   }
   if (!MayStayEmpty(config, report) || checker.OutOfTime()) {
-    DELCHECK_RETURN_IF_ERROR(RequireClaims(report));
+    RequireClaims(report);
   } else if (!ClaimsAnything(config.level, checker)) {
     AddNothingClaimed("", "it declined every operator that it was offered", report);
   }
-  report.seconds = session->clock.seconds();
-  return report;
+  return session->Publish(std::move(report));
 }
 
 // Stops at the first claim, which comes early: the plan takes each operator and type in turn.
@@ -198,7 +191,8 @@ bool ClaimsAnything(Level level, Checker& checker) {
 }
 
 bool WasSkipped(const RunConfig& config, const Report& report) {
-  return config.may_skip && !report.partial && report.Passed() && report.summary.claimed() == 0;
+  return config.may_skip && config.models.empty() && !report.partial && report.FoundNoError() &&
+         report.summary.claimed() == 0 && !HasCountingGap(report);
 }
 
 }  // namespace delcheck

@@ -6,13 +6,13 @@
 #include "harness/cases/run_config.h"
 #include "harness/judge/checker.h"
 #include "harness/report/report.h"
-#include "harness/schedule/progress.h"
+#include "workflows/session.h"
 
 namespace delcheck {
 
-// Saves reproducers in the output folder. An error means that the job could not be done; whatever
-// the delegate does wrong is in the report.
-absl::StatusOr<Report> CheckDelegate(const RunConfig& config, ProgressFunction on_progress = {});
+// Writes the report and the reproducers into the output folder. An error means that the job could
+// not be done; whatever the delegate does wrong is in the report.
+absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end = {});
 
 // Whether the delegate claims any case of the numeric suite at this level.
 bool ClaimsAnything(Level level, Checker& checker);

@@ -7,13 +7,16 @@
 #include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "base/random.h"
 #include "base/status_macros.h"
 #include "graphs/catalog.h"
 #include "harness/cases/case_folder.h"
+#include "harness/cases/variants.h"
 #include "harness/report/report_json.h"
 #include "harness/schedule/batch.h"
 #include "interpreter_shim/model/operator_names.h"
@@ -24,9 +27,12 @@
 namespace delcheck {
 namespace {
 
+constexpr char kLoadingId[] = "load/library";
+
 absl::StatusOr<std::vector<Suite>> ChosenSuites(const RunConfig& config) {
   const std::vector<Suite>& all = AllSuites();
-  if (config.suites.empty()) return config.case_folders.empty() ? all : std::vector<Suite>();
+  if (config.suites.empty())
+    return config.case_folders.empty() || !config.ids.empty() ? all : std::vector<Suite>();
 
   std::vector<std::string> unknown = config.suites;
   std::vector<std::string> names;
@@ -77,33 +83,66 @@ std::vector<PlannedCase> PlanFuzzed(const std::set<std::string>& ids, Session* s
 void AddMissingIds(std::set<std::string> ids, SelectedCases& selected) {
   for (const PlannedCase& planned : selected.plan) ids.erase(planned.label.id);
   for (const std::string& id : selected.left_out) ids.erase(id);
-  const auto refuse = []() -> absl::StatusOr<Case> {
-    return absl::NotFoundError("it is not among the cases for this delegate and these flags");
-  };
-  for (const std::string& id : ids) selected.plan.push_back({{id}, refuse});
+  for (const std::string& id : ids) {
+    selected.plan.push_back(Unbuildable(
+        {id}, absl::NotFoundError("it is not among the cases for this delegate and these flags")));
+  }
 }
 
 // The chosen suites that may have a selected case.
-absl::StatusOr<std::vector<Suite>> SuitesToPlan(const RunConfig& config, const Session* session) {
+absl::StatusOr<std::vector<Suite>> SuitesToPlan(const RunConfig& config) {
   DELCHECK_ASSIGN_OR_RETURN(std::vector<Suite> suites, ChosenSuites(config));
-  const bool is_built_in = session != nullptr && session->host.can.built_in;
+
   const auto is_idle = [&](const Suite& suite) {
-    return !MayPassFilters(config.filters, suite) || !MayHoldIds(config.ids, suite) ||
-           (suite.needs_delegate && is_built_in && config.suites.empty());
+    return !MayPassFilters(config.filters, suite) || !MayHoldIds(config.ids, suite);
   };
   suites.erase(std::remove_if(suites.begin(), suites.end(), is_idle), suites.end());
   return suites;
 }
 
+bool MatchesAny(const std::vector<std::string>& globs, const std::string& id) {
+  return absl::c_any_of(globs, [&id](const std::string& glob) { return MatchesGlob(glob, id); });
+}
+
+absl::StatusOr<Case> LoadingCase() {
+  Case test_case = UpToApplying(SmallestCase());
+  test_case.inspects_loading = true;
+  return test_case;
+}
+
+// Folders come first, so that a malformed one ends the run before the delegate is loaded.
 absl::StatusOr<std::vector<PlannedCase>> PlanAll(const RunConfig& config, Session* session,
                                                  const std::function<absl::Status()>& start,
-                                                 bool& probe_found_nothing) {
-  DELCHECK_ASSIGN_OR_RETURN(const std::vector<Suite> suites, SuitesToPlan(config, session));
+                                                 Profile& profile) {
+  DELCHECK_ASSIGN_OR_RETURN(const std::vector<Suite> suites, SuitesToPlan(config));
+  const auto is_taken = [&](const std::string& id) {
+    // A suite that is planned, or its probe, may have a case of that id.
+    const bool has_suites = config.ids.empty()
+                                ? !config.suites.empty()
+                                : absl::c_any_of(config.ids, [&](const std::string& failed) {
+                                    return absl::StartsWith(failed, id + ",folder=");
+                                  });
+    return (has_suites &&
+            absl::c_any_of(AllSuites(),
+                           [&](const Suite& suite) { return SuiteOf(id) == suite.name; })) ||
+           (!config.models.empty() && SuiteOf(id) == "model");
+  };
+  DELCHECK_ASSIGN_OR_RETURN(FolderCases own, PlanFolderCases(config, is_taken));
+  if (session != nullptr) session->inventory.Add("the case folders", own.digest);
+
   const SuiteRequest request = RequestOf(config);
-  Profile profile;
+  std::vector<std::vector<PlannedCase>> plans = {std::move(own.plan)};
   std::vector<std::future<std::vector<PlannedCase>>> pending;
   bool needs_profile = false;
   for (const Suite& suite : suites) {
+    if (suite.needs_delegate && session != nullptr && session->host.can.built_in &&
+        config.suites.empty()) {
+      plans.push_back({Unbuildable(
+          {absl::StrCat(suite.name, "/none")},
+          absl::UnimplementedError(absl::StrCat(
+              "the ", suite.name, " suite needs a delegate that can be applied and removed")))});
+      continue;
+    }
     // A suite that needs no profile is planned while the delegate loads, which takes as long.
     const std::launch when =
         suite.needs_profile ? std::launch::deferred : std::launch::async | std::launch::deferred;
@@ -112,15 +151,7 @@ absl::StatusOr<std::vector<PlannedCase>> PlanAll(const RunConfig& config, Sessio
   }
   DELCHECK_RETURN_IF_ERROR(start());
 
-  std::vector<std::vector<PlannedCase>> plans;
-  for (const std::string& folder : config.case_folders) {
-    DELCHECK_ASSIGN_OR_RETURN(plans.emplace_back(), PlanFolderCases(folder));
-  }
-  if (needs_profile) {
-    profile = Probe(request, session, ProbeKeeps::kWhatIsRight);
-    probe_found_nothing =
-        !profile.results.empty() && profile.claimed_cases.empty() && profile.layer_sets.empty();
-  }
+  if (needs_profile) profile = Probe(request, session, ProbeKeeps::kWhatIsRight);
   for (auto& plan : pending) plans.push_back(plan.get());
   plans.push_back(PlanFuzzed(config.ids, session));
   const bool batches = session != nullptr && session->CanBatch();
@@ -135,11 +166,6 @@ std::vector<ModelRequest> ModelsOf(const Report& report) {
   return models;
 }
 
-bool PassesFilters(const std::vector<std::string>& filters, const std::string& id) {
-  return filters.empty() || std::any_of(filters.begin(), filters.end(),
-                                        [&id](const auto& glob) { return MatchesGlob(glob, id); });
-}
-
 // By id, not by position, so that every machine agrees whatever else its plan holds.
 bool InShard(const Shard& shard, const std::string& id) {
   return shard.count == 1 || Random(0, id).Int(1, shard.count) == shard.index;
@@ -150,29 +176,60 @@ bool InShard(const Shard& shard, const std::string& id) {
 absl::StatusOr<SelectedCases> SelectCases(const RunConfig& config, Session* session,
                                           const std::function<absl::Status()>& start) {
   SelectedCases selected;
+  Profile profile;
+  std::vector<PlannedCase> all;
   if (config.only_models) {
     DELCHECK_RETURN_IF_ERROR(start());
-    return selected;
+  } else {
+    DELCHECK_ASSIGN_OR_RETURN(all, PlanAll(config, session, start, profile));
   }
-  DELCHECK_ASSIGN_OR_RETURN(std::vector<PlannedCase> all,
-                            PlanAll(config, session, start, selected.probe_found_nothing));
-  bool any_matched = false;
+  selected.probe_found_nothing =
+      !profile.results.empty() && profile.claimed_cases.empty() && profile.layer_sets.empty();
+
+  const auto is_wanted = [&config](const std::string& id) {
+    return InShard(config.shard, id) && !IsExcluded(config, id);
+  };
+  // Filters choose among the cases of a library, whose loading matters to them all.
+  if (session != nullptr && session->needs_inspection && is_wanted(kLoadingId))
+    selected.plan.push_back({{kLoadingId}, LoadingCase});
+
+  bool any_matched = config.only_models;
+  std::set<std::string> folder_ids;
+  for (const PlannedCase& planned : all) {
+    if (planned.label.origin == Origin::kCaseFolder) folder_ids.insert(planned.label.id);
+  }
   for (PlannedCase& planned : all) {
-    const bool matched = PassesFilters(config.filters, planned.label.id) &&
-                         (config.ids.empty() || config.ids.count(planned.label.id) > 0);
+    const std::string id = planned.label.id;
+    // Among the failures of an earlier run, a folder stands for the case that it was saved from.
+    if (planned.label.origin == Origin::kSuite && folder_ids.count(id) > 0) continue;
+    const bool matched = (config.filters.empty() || MatchesAny(config.filters, id)) &&
+                         (config.ids.empty() || config.ids.count(id) > 0);
     any_matched |= matched;
-    if (matched && InShard(config.shard, planned.label.id)) {
+    if (matched && is_wanted(id)) {
       selected.plan.push_back(std::move(planned));
     } else {
-      selected.left_out.push_back(std::move(planned.label.id));
+      selected.left_out.push_back(id);
     }
   }
   AddMissingIds(config.ids, selected);
-  if (any_matched) return selected;
+
+  // The other suites lack whatever the probe could not try.
+  for (CaseResult& gap : profile.gaps) {
+    const auto is_it = [&gap](const PlannedCase& planned) {
+      return planned.label.id == gap.label.id;
+    };
+    if (config.shard.count == 1 && is_wanted(gap.label.id) && absl::c_none_of(selected.plan, is_it))
+      selected.probe_gaps.push_back(std::move(gap));
+  }
+  if (any_matched || config.ids.count(kLoadingId) > 0) return selected;
   return absl::InvalidArgumentError(
       absl::StrCat("no case at level ", LevelName(config.level), " matches ",
                    config.filters.empty() ? "the selection" : absl::StrJoin(config.filters, " or "),
                    "; see `delcheck list cases`"));
+}
+
+bool IsExcluded(const RunConfig& config, const std::string& case_id) {
+  return MatchesAny(config.excludes, case_id);
 }
 
 Profile Probe(const SuiteRequest& request, Session* session, ProbeKeeps keeps) {
@@ -186,8 +243,8 @@ absl::Status NarrowToFailures(const std::string& report_path, RunConfig& config)
   DELCHECK_ASSIGN_OR_RETURN(const Report report, ReadReport(report_path));
   bool model_failed = false;
   for (const ReportedFinding& reported : report.findings) {
-    if (!IsError(reported.finding)) continue;
-    if (reported.holds_user_data.has_value()) {
+    if (!IsError(reported.finding) && !report.settings.warnings_are_errors) continue;
+    if (reported.is_of_users_model()) {
       model_failed = true;
     } else {
       config.ids.insert(reported.cases.begin(), reported.cases.end());
@@ -200,6 +257,14 @@ absl::Status NarrowToFailures(const std::string& report_path, RunConfig& config)
                          : ": no case failed in that run"));
   }
   if (model_failed) config.models = ModelsOf(report);
+  // These name data. What names code, such as --with, is never taken from a report.
+  const bool names_folders = !config.case_folders.empty();
+  for (absl::string_view flag : report.settings.selection) {
+    if (!names_folders && absl::ConsumePrefix(&flag, "--cases "))
+      config.case_folders.emplace_back(flag);
+
+    config.acceptance.exact |= flag == "--exact";
+  }
   config.seed = report.settings.seed;
   // A replay has no level, and the deep one holds every id.
   DELCHECK_ASSIGN_OR_RETURN(config.level, report.settings.level.empty()

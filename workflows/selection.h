@@ -16,8 +16,9 @@ namespace delcheck {
 
 struct SelectedCases {
   std::vector<PlannedCase> plan;
-  std::vector<std::string> left_out;  // The ids that a filter or the shard dropped.
+  std::vector<std::string> left_out;  // The ids that a filter, an exclusion or the shard dropped.
   bool probe_found_nothing = false;
+  std::vector<CaseResult> probe_gaps;  // Cases that it could not run, and that the plan lacks.
 };
 
 // Probes the session's delegate if a chosen suite needs that; with no session, everything counts as
@@ -26,6 +27,8 @@ struct SelectedCases {
 absl::StatusOr<SelectedCases> SelectCases(
     const RunConfig& config, Session* session,
     const std::function<absl::Status()>& start = absl::OkStatus);
+
+bool IsExcluded(const RunConfig& config, const std::string& case_id);
 
 Profile Probe(const SuiteRequest& request, Session* session, ProbeKeeps keeps);
 

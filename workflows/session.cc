@@ -1,19 +1,31 @@
 #include "workflows/session.h"
 
+#include <unistd.h>
+
+#include <cstdlib>
 #include <filesystem>
+#include <iterator>
 #include <string>
 
 #include "absl/algorithm/container.h"
 #include "absl/functional/bind_front.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/digest.h"
 #include "base/files.h"
 #include "base/interruption.h"
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "harness/execute/compiled_case.h"
+#include "harness/execute/masking.h"
+#include "harness/execute/worker_executor.h"
 #include "harness/judge/arithmetic_flags.h"
 #include "harness/judge/case_judge.h"
+#include "harness/report/report_files.h"
+#include "harness/triage/triage.h"
 #include "suites/suite.h"
 #include "workflows/setting_values.h"
 #include "workflows/settings.h"
@@ -21,11 +33,43 @@
 namespace delcheck {
 namespace {
 
+// The files behind a command's words: its program, and any script or setting.
+std::vector<std::string> FilesOf(std::vector<std::string> command) {
+  const char* path = std::getenv("PATH");
+  if (command.empty() || absl::StrContains(command.front(), '/') || path == nullptr) return command;
+  for (const absl::string_view folder : absl::StrSplit(path, ':')) {
+    const std::string program = absl::StrCat(folder, "/", command.front());
+    if (access(program.c_str(), X_OK) != 0) continue;
+    command.front() = program;
+    break;
+  }
+  return command;
+}
+
+// Those that an option may name, such as firmware.
+std::vector<std::string> OptionValues(const RunConfig& config) {
+  std::vector<std::string> values;
+  for (const DelegateSpec& spec : {config.delegate, config.partner.value_or(DelegateSpec())}) {
+    for (const auto& [key, value] : spec.options) values.push_back(value);
+  }
+  return values;
+}
+
+std::vector<std::string> ModelFiles(const RunConfig& config) {
+  std::vector<std::string> files;
+  for (const ModelRequest& model : config.models) {
+    files.push_back(model.path);
+    absl::c_copy(model.input_files, std::back_inserter(files));
+  }
+  return files;
+}
+
 CompilerOptions CompilerOf(const RunConfig& config) {
   if (!config.compile_cache.empty()) return {config.compile_command, config.compile_cache};
   // This cache stays here, so it can notice a compiler, script or setting that has changed.
   CompilerOptions options{config.compile_command, config.out_dir + "/compile-cache"};
-  for (const std::string& word : options.command) options.cache_tag += word + FileStamp(word);
+  for (const std::string& word : FilesOf(options.command))
+    options.cache_tag += word + FileDigest(word);
   return options;
 }
 
@@ -34,7 +78,8 @@ std::string ReplayCommand(const std::string& folder, const RunConfig& config) {
   std::string command =
       absl::StrCat("delcheck replay ", ShellWord(folder), " ", ShellWord(config.delegate.name));
   for (const auto& [flag, value] : PrintSettings(config, kReplayed)) {
-    absl::StrAppend(&command, " ", flag, value.empty() ? "" : " " + ShellWord(value));
+    absl::StrAppend(&command, " ", flag,
+                    value.empty() ? "" : " " + Secrets(config).AskingShellWord(value));
   }
   return command +
          " --out delcheck-out/replay";  // Or it would replace the report that it comes from.
@@ -42,8 +87,7 @@ std::string ReplayCommand(const std::string& folder, const RunConfig& config) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Session>> Session::Open(RunConfig config,
-                                                       ProgressFunction on_progress,
+absl::StatusOr<std::unique_ptr<Session>> Session::Open(RunConfig config, FrontEnd front_end,
                                                        std::optional<HostInfo> host) {
   if (!host) {
     if (config.delegate.name.empty())
@@ -64,14 +108,19 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(RunConfig config,
     DELCHECK_ASSIGN_OR_RETURN(baseline, ReadBaseline(config.baseline));
   }
   std::unique_ptr<Session> session(
-      new Session(std::move(config), *std::move(host), std::move(on_progress)));
+      new Session(std::move(config), *std::move(host), std::move(front_end)));
   session->baseline = std::move(baseline);
   return session;
 }
 
-Session::Session(RunConfig given, HostInfo chosen, ProgressFunction on_progress)
+Session::Session(RunConfig given, HostInfo chosen, FrontEnd front_end)
     : config(std::move(given)),
       host(std::move(chosen)),
+      inventory(clock,
+                [this](const std::string& name, const std::string& digest) {
+                  journal.AddContent(secrets_.Mask(name), digest);
+                }),
+      front_end_(std::move(front_end)),
       device_(config.reset_command, clock, [this](const Case& test_case, const Observation& seen) {
         return (judge_ ? judge_(test_case, seen) : JudgeCase(test_case, seen, config.acceptance))
                    .outcome == Outcome::kPassed;
@@ -79,27 +128,66 @@ Session::Session(RunConfig given, HostInfo chosen, ProgressFunction on_progress)
   if (!config.compile_command.empty()) compiler_.emplace(CompilerOf(config));
   std::vector<Checker> pool;
   for (int i = 0; i < config.jobs; ++i) {
-    std::unique_ptr<Executor> executor = host.open(config, host.can);
+    std::unique_ptr<Executor> executor = inventory.Watch(host.open(config, host.can));
     if (compiler_) executor = WithCompiler(*compiler_, std::move(executor));
-    pool.emplace_back(*executors_.emplace_back(device_.Guard(std::move(executor))), clock,
-                      config.acceptance);
+    executor = device_.Guard(Masking(secrets_, std::move(executor)));
+    pool.emplace_back(*executors_.emplace_back(std::move(executor)), clock, config.acceptance);
   }
   noting_ = journal.Noting(executors_.front(), clock);
   checker_.emplace(*noting_, clock, config.acceptance);
-  // A compiler's cache is filled beforehand with single cases.
-  scheduler_.emplace(std::move(pool), clock, journal,
-                     Scheduler::Options{!compiler_, std::move(on_progress)});
+  // A compiler's cache is filled beforehand with single cases, and a baseline needs every crash.
+  scheduler_.emplace(
+      std::move(pool), clock, journal,
+      Scheduler::Options{!compiler_, !config.update_baseline, front_end_.on_progress});
 }
 
 absl::Status Session::Start() {
-  absl::Status started = executors_.front()->Start(clock.SecondsLeft());
-  if (started.ok() || clock.SecondsLeft() > 0) return started;
-  return absl::DeadlineExceededError(BudgetSpent().why + " before the delegate had loaded");
+  const absl::StatusOr<Observation> started = executors_.front()->Start(clock.SecondsLeft());
+  if (!started.ok() && clock.SecondsLeft() > 0) return started.status();
+  if (!started.ok())
+    return absl::DeadlineExceededError(BudgetSpent().why + " before the delegate had loaded");
+  needs_inspection |= started->needs_inspection;
+  absl::c_copy(started->notes, std::back_inserter(notes_));
+  return absl::OkStatus();
 }
 
-CaseResult Session::CheckOne(const Case& test_case, Checker& checker) {
+absl::Status Session::ClaimOutFolder(std::vector<std::string> more_inputs) {
+  for (const auto& paths : {config.case_folders, ModelFiles(config)})
+    absl::c_copy(paths, std::back_inserter(more_inputs));
+  DELCHECK_ASSIGN_OR_RETURN(out_, OutFolder::Claim(config.out_dir, std::move(more_inputs)));
+  return out_->RetirePass();
+}
+
+absl::Status Session::MakeRoom(bool keeps_journal) {
+  for (const auto& paths :
+       {ModelFiles(config), FilesOf(config.compile_command), OptionValues(config)}) {
+    for (const std::string& path : paths) {
+      if (secrets_.Mask(path) == path) inventory.AddFile(path);
+    }
+  }
+  if (!keeps_journal) return out_->MoveResultsAside();
+
+  const std::string path = config.out_dir + "/journal.txt";
+  std::vector<std::string> settings = Settings().Lines();
+  settings.push_back(absl::StrCat("shard ", config.shard.index));
+  ContentDigests contents = inventory.contents();
+  // Another build of it may judge otherwise.
+  contents[WorkerProgram(config)] = FileDigest(WorkerProgram(config));
+  bool resumes = config.resume;
+  if (resumes) {
+    DELCHECK_ASSIGN_OR_RETURN(const auto stale, Journal::WhyStale(path, settings, contents));
+    if (stale) notes_.push_back("every case ran again, because " + *stale);
+    resumes = !stale;
+  }
+  DELCHECK_RETURN_IF_ERROR(out_->MoveResultsAside());
+  if (!resumes) DELCHECK_RETURN_IF_ERROR(out_->MoveAside({"journal.txt"}));
+  return journal.Open(path, settings, contents);
+}
+
+CaseResult Session::CheckOne(const Case& test_case, Checker& checker, Patience patience) {
+  const Observation observation = checker.Observe(test_case, patience);
   CaseResult result =
-      judge_ ? judge_(test_case, checker.Observe(test_case)) : checker.Check(test_case);
+      judge_ ? judge_(test_case, observation) : checker.Conclude(test_case, observation, patience);
   baseline.Excuse(result);
   // A case that is known to crash may this time have left the damage for a later one to meet.
   if (baseline.Find(Rule::kCrash, test_case.label.id) != nullptr) checker.executor().Restart();
@@ -130,15 +218,35 @@ absl::StatusOr<std::vector<CaseResult>> Session::Survey(std::vector<PlannedCase>
 }
 
 absl::StatusOr<Report> Session::Conclude(const std::vector<PlannedCase>& plan,
-                                         const std::vector<CaseResult>& results,
-                                         TriageOptions options) {
+                                         const std::vector<CaseResult>& results, bool as_they_are) {
   for (size_t i = 1; i < executors_.size(); ++i) executors_[i]->Restart();
-  options.out_dir = config.out_dir;
-  DELCHECK_ASSIGN_OR_RETURN(Report report, Triage(plan, results, checker(), baseline, options));
+
+  DELCHECK_ASSIGN_OR_RETURN(
+      Report report, Triage(plan, results, checker(), baseline, {config.out_dir, as_they_are}));
   report.settings = Settings();
   for (ReportedFinding& reported : report.findings) {
-    reported.replay = ReplayCommand(absl::StrCat(config.out_dir, "/", reported.reproducer), config);
+    const std::string folder = absl::StrCat(config.out_dir, "/", reported.reproducer);
+    reported.replay = front_end_.replay_command ? front_end_.replay_command(folder)
+                                                : ReplayCommand(folder, config);
   }
+  return report;
+}
+
+absl::StatusOr<Report> Session::Publish(Report report) {
+  report.partial = interrupted;
+  report.seconds = clock.seconds();
+  report.notes = notes_;
+  report.contents = inventory.contents();
+  // One that the run has changed is the delegate's log or cache.
+  for (const std::string& path : OptionValues(config)) {
+    if (report.contents.count(path) > 0 && report.contents[path] != FileDigest(path))
+      report.contents.erase(path);
+  }
+  // A delegate that has no library is linked into the program.
+  if (front_end_.replay_command)
+    report.contents[WorkerProgram(config)] = FileDigest(WorkerProgram(config));
+  for (ReportedGap& reported : report.gaps) reported.gap.why = secrets_.Mask(reported.gap.why);
+  DELCHECK_RETURN_IF_ERROR(WriteReportFiles(report, config.out_dir));
   return report;
 }
 
@@ -153,13 +261,18 @@ RunSettings Session::Settings() const {
                        PrintValue(config.ops),
                        /*selection=*/{},
                        config.shard.index,
-                       config.shard.count};
+                       config.shard.count,
+                       config.warnings_are_errors};
   // Whatever else decides, and has no field of its own.
   const std::vector<std::string> named = settings.Lines();
   for (const auto& [flag, value] : PrintSettings(config, kDecides)) {
     std::string line = absl::StrCat(flag, value.empty() ? "" : " ", value);
-    if (!absl::c_linear_search(named, line)) settings.selection.push_back(std::move(line));
+    if (!absl::c_linear_search(named, line)) settings.selection.push_back(secrets_.Mask(line));
   }
+  secrets_.Mask(settings.delegate.options);
+  if (!config.ids.empty())
+    settings.selection.push_back("the cases that failed, " +
+                                 Digest(absl::StrJoin(config.ids, "\n")));
   return settings;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -14,8 +15,10 @@
 #include "harness/cases/executor.h"
 #include "harness/cases/observation.h"
 #include "harness/cases/run_config.h"
+#include "harness/cases/secrets.h"
 #include "harness/execute/device_guard.h"
 #include "harness/execute/hosts.h"
+#include "harness/execute/inventory.h"
 #include "harness/execute/model_compiler.h"
 #include "harness/judge/checker.h"
 #include "harness/report/baseline.h"
@@ -24,21 +27,31 @@
 #include "harness/schedule/progress.h"
 #include "harness/schedule/scheduler.h"
 #include "harness/schedule/timekeeper.h"
-#include "harness/triage/triage.h"
+#include "workflows/out_folder.h"
 
 namespace delcheck {
 
 using JudgeFunction = std::function<CaseResult(const Case&, const Observation&)>;
 
+// What a front end adds to a run. Either may be null.
+struct FrontEnd {
+  ProgressFunction on_progress;
+  // The shell command that runs a reproducer, for one that `delcheck replay` cannot.
+  std::function<std::string(const std::string& folder)> replay_command;
+};
+
 class Session {
  public:
   // Reads the baseline, and starts nothing. `host` takes the place of the config's.
-  static absl::StatusOr<std::unique_ptr<Session>> Open(RunConfig config,
-                                                       ProgressFunction on_progress = {},
+  static absl::StatusOr<std::unique_ptr<Session>> Open(RunConfig config, FrontEnd front_end = {},
                                                        std::optional<HostInfo> host = {});
 
   // Fails if the delegate cannot be loaded.
   absl::Status Start();
+  // For a run that ends in a report. Before it starts: takes the output folder. After: makes room
+  // there, and with `keeps_journal` opens or resumes that.
+  absl::Status ClaimOutFolder(std::vector<std::string> more_inputs = {});
+  absl::Status MakeRoom(bool keeps_journal);
 
   // On all workers. A case that the baseline excuses is kKnown.
   std::vector<CaseResult> Check(std::vector<PlannedCase> plan);
@@ -50,22 +63,29 @@ class Session {
 
   // Ends every worker but the first, and triages on that. Adds the settings and replay commands.
   absl::StatusOr<Report> Conclude(const std::vector<PlannedCase>& plan,
-                                  const std::vector<CaseResult>& results,
-                                  TriageOptions options = {});
+                                  const std::vector<CaseResult>& results, bool as_they_are = false);
+  // Writes the report's files.
+  absl::StatusOr<Report> Publish(Report report);
 
   const RunConfig config;
   const HostInfo host;
   Baseline baseline;
   Timekeeper clock{config.timeout_seconds, config.budget_seconds};
   Journal journal;
+  Inventory inventory;
+  bool needs_inspection = false;            // See Observation.
   Checker& checker() { return *checker_; }  // For single cases, on the first worker.
   bool CanBatch() const { return scheduler_->CanBatch(); }
   RunSettings Settings() const;
 
  private:
-  Session(RunConfig given, HostInfo chosen, ProgressFunction on_progress);
-  CaseResult CheckOne(const Case& test_case, Checker& checker);
+  Session(RunConfig given, HostInfo chosen, FrontEnd front_end);
+  CaseResult CheckOne(const Case& test_case, Checker& checker, Patience patience);
 
+  const Secrets secrets_{config};
+  const FrontEnd front_end_;
+  std::unique_ptr<OutFolder> out_;
+  std::vector<std::string> notes_;
   JudgeFunction judge_;
   std::optional<ModelCompiler> compiler_;
   DeviceGuard device_;

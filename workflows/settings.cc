@@ -67,9 +67,14 @@ Setting CommandSetting(Flag flag, int roles, Texts RunConfig::* field) {
 // Of the model that was named last.
 template <typename Field>
 Setting ModelSetting(Flag flag, Field ModelRequest::* field) {
-  return {flag, kNoGroup, kNoRole, [field](Text text, RunConfig& config) {
-            return ParseValue(text, config.models.back().*field);
-          }};
+  return {
+      flag, kNoGroup, kDecides,
+      [field](Text text, RunConfig& config) {
+        return ParseValue(text, config.models.back().*field);
+      },
+      [field](const RunConfig& config) {
+        return PrintValue((config.models.empty() ? ModelRequest() : config.models.back()).*field);
+      }};
 }
 
 absl::Status AddModel(Text path, RunConfig& config) {
@@ -98,7 +103,7 @@ std::vector<Setting> DelegateSettings() {
        }},
       {{"--option", "KEY=VALUE",
         "Passed to the delegate; {tmp} in a value becomes a fresh folder for each case",
-        Flag::kMany},
+        Flag::kPairs},
        kOfDelegate,
        kDecides | kReplayed,
        [](Text pair, RunConfig& config) { return AddOption(pair, '=', config.delegate.options); },
@@ -149,6 +154,9 @@ std::vector<Setting> DelegateSettings() {
            kReplayed, &RunConfig::compile_cache),
       Bind({"--timeout", "SECONDS", "For one case; by default it follows the delegate"},
            kOfDelegate, kDecides | kReplayed, &RunConfig::timeout_seconds),
+      Bind({"--warnings-as-errors", "", "A warning that no baseline covers fails the run",
+            Flag::kSwitch},
+           kOfDelegate, kDecides | kReplayed, &RunConfig::warnings_are_errors),
       Bind({"--budget", "SECONDS", "For the whole run; the most valuable cases go first"},
            kOfDelegate, kNoRole, &RunConfig::budget_seconds),
       Bind({"--memory-limit", "MIB", "For one worker; by default three quarters of the machine's"},
@@ -189,6 +197,8 @@ std::vector<Setting> CaseSettings() {
            kOfNumericCases, kDecides, &RunConfig::level),
       Bind({"--filter", "GLOB", "Only cases whose id matches", Flag::kMany}, kOfNumericCases,
            kDecides, &RunConfig::filters),
+      Bind({"--exclude", "GLOB", "No case whose id matches", Flag::kMany}, kOfNumericCases,
+           kDecides, &RunConfig::excludes),
       Bind({"--op", "NAME", "Only this operator, which must be claimed", Flag::kList},
            kOfNumericCases, kDecides, &RunConfig::ops),
       Bind({"--seed", "N", "For the data of cases and seeded inputs; 1 by default"},
@@ -205,12 +215,12 @@ std::vector<Setting> CaseSettings() {
            kOfAllCases, kNoRole, &RunConfig::may_skip),
       {{"--with", "DELEGATE", "Another real delegate for the pairwise suite"},
        kOfAllCases,
-       kDecides,
+       kDecides | kReplayed,
        [](Text name, RunConfig& config) { return ParseValue(name, config.partner.emplace().name); },
        [](const RunConfig& config) { return Texts{config.partner.value_or(DelegateSpec()).name}; }},
-      {{"--with-option", "KEY=VALUE", "Passed to that delegate", Flag::kMany},
+      {{"--with-option", "KEY=VALUE", "Passed to that delegate", Flag::kPairs},
        kOfAllCases,
-       kDecides,
+       kDecides | kReplayed,
        [](Text pair, RunConfig& config) {
          return config.partner ? AddOption(pair, '=', config.partner->options)
                                : InvalidInput("it needs --with");

@@ -21,6 +21,7 @@ struct Flag {
     kOne,     // The last value counts.
     kMany,    // It may be repeated.
     kList,    // So may this one, and each value is split at commas.
+    kPairs,   // As kMany, but those of a config file stay unless their key is given anew.
     kSwitch,  // Its value is "true" or "false".
   };
 

@@ -1,6 +1,9 @@
 #include "workflows/survey.h"
 
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
@@ -24,6 +27,12 @@ CaseResult JudgeClaim(const Case& test_case, const Observation& observation) {
   return result;
 }
 
+std::optional<std::string> WhyIncomplete(const std::vector<CaseResult>& results) {
+  Report report;
+  for (const CaseResult& result : results) report.Count(result);
+  return report.WhyIncomplete();
+}
+
 CaseResult JudgeCompilation(const Case& test_case, const Observation& observation) {
   if (observation.gap) return NotRun(test_case.label, *observation.gap);
   return {test_case.label,
@@ -34,27 +43,29 @@ CaseResult JudgeCompilation(const Case& test_case, const Observation& observatio
 
 absl::StatusOr<SupportMatrix> SurveySupport(RunConfig config, ProgressFunction on_progress) {
   config.suites = {"numeric"};
-  DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config, std::move(on_progress)));
+  DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config, {std::move(on_progress)}));
   DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(config, nullptr));
   const SuiteRequest request = RequestOf(config);
   session->JudgeBy(JudgeClaim);
   DELCHECK_ASSIGN_OR_RETURN(const auto results,
                             session->Survey(PlanOffers(selected.plan, request)));
   return SupportMatrix{config.delegate.name, LevelName(config.level),
-                       SummarizeOffers(results, request)};
+                       SummarizeOffers(results, request), WhyIncomplete(results)};
 }
 
 absl::StatusOr<Calibration> Calibrate(RunConfig config, ProgressFunction on_progress) {
   config.suites = {"numeric"};
-  DELCHECK_ASSIGN_OR_RETURN(auto session, Session::Open(config, std::move(on_progress)));
+  DELCHECK_ASSIGN_OR_RETURN(auto session, Session::Open(config, {std::move(on_progress)}));
   DELCHECK_ASSIGN_OR_RETURN(SelectedCases selected, SelectCases(config, nullptr));
   Calibrator calibrator;
   session->JudgeBy([&](const Case& test_case, const Observation& seen) {
     return calibrator.Judge(test_case, seen);
   });
-  DELCHECK_ASSIGN_OR_RETURN(auto results, session->Survey(std::move(selected.plan)));
+  DELCHECK_ASSIGN_OR_RETURN(const auto results, session->Survey(std::move(selected.plan)));
   session.reset();  // The fitting needs no device.
-  return calibrator.Conclude(std::move(results));
+  Calibration calibration = calibrator.Conclude(results);
+  calibration.why_incomplete = WhyIncomplete(results);
+  return calibration;
 }
 
 absl::StatusOr<Report> FillCompileCache(const RunConfig& config, ProgressFunction on_progress) {
@@ -62,7 +73,7 @@ absl::StatusOr<Report> FillCompileCache(const RunConfig& config, ProgressFunctio
     return InvalidInput("--compile and --compile-cache are required");
   DELCHECK_ASSIGN_OR_RETURN(
       const auto session,
-      Session::Open(config, std::move(on_progress), HostInfo{"", "", {}, OpenCompilerOnly}));
+      Session::Open(config, {std::move(on_progress)}, HostInfo{"", "", {}, OpenCompilerOnly}));
   session->JudgeBy(JudgeCompilation);
   DELCHECK_ASSIGN_OR_RETURN(SelectedCases selected, SelectCases(config, session.get()));
   DELCHECK_ASSIGN_OR_RETURN(const auto results, session->Survey(std::move(selected.plan)));

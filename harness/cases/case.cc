@@ -119,4 +119,16 @@ absl::Status ValidateCase(const Case& test_case) {
   return absl::OkStatus();
 }
 
+Case SmallestCase() {
+  const Tensor tensor{{kTfLiteFloat32, {1}}};
+  const Graph graph{"main", {tensor, tensor}, {{kTfLiteBuiltinNeg, {0}, {1}}}, {0}, {1}};
+  Case smallest{{}, {{graph}}, {{MakeArray(tensor.type, tensor.shape, {1})}}};
+  smallest.steps = PlainSteps(smallest.model, smallest.input_sets);
+  return smallest;
+}
+
+PlannedCase Unbuildable(CaseLabel label, const absl::Status& why) {
+  return {std::move(label), [why]() -> absl::StatusOr<Case> { return why; }};
+}
+
 }  // namespace delcheck

@@ -60,6 +60,7 @@ struct Step {
     return step;
   }
 
+  bool applies_subject() const { return kind == Kind::kApply && slot == kSubjectSlot; }
   bool invokes() const { return kind == Kind::kInvoke || kind == Kind::kInvokeWithFallback; }
 };
 
@@ -73,11 +74,15 @@ struct InjectedFailure {
 const char* HostCallName(HostCall::Kind call);
 std::optional<HostCall::Kind> ParseHostCall(const std::string& name);
 
+// Where a case comes from. The data of the last two is somebody's own.
+enum class Origin { kSuite, kCaseFolder, kUsersModel };
+
 // Where a case is counted. Known without building it.
 struct CaseLabel {
   std::string id;    // Starts with the suite's name and a slash.
   std::string op;    // The operator that the case is about, or empty.
   std::string type;  // Its type label, or empty.
+  Origin origin = Origin::kSuite;
 };
 
 struct Case {
@@ -98,6 +103,9 @@ struct Case {
   // Outputs that came with the case, by input set. They stand in where we have no reference.
   std::vector<std::vector<Array>> recorded_outputs;
 
+  // It is about how real loaders would fare with the library, and about nothing else.
+  bool inspects_loading = false;
+
   bool involves_others() const { return !neighbours.empty() || injected_failure; }
 };
 
@@ -105,8 +113,6 @@ struct Case {
 struct PlannedCase {
   CaseLabel label;
   std::function<absl::StatusOr<Case>()> build;  // Unimplemented if it cannot apply.
-  // A node of a user's model is examined where it is, and its data is somebody's own.
-  bool is_of_users_model = false;
 
   // With its label.
   absl::StatusOr<Case> Build() const;
@@ -124,5 +130,11 @@ bool MatchesGlob(const std::string& glob, const std::string& case_id);
 
 // Refuses a case whose steps or inputs do not fit its model, as a hand-edited one may not.
 absl::Status ValidateCase(const Case& test_case);
+
+// One NEG on one float, for where any valid model will do.
+Case SmallestCase();
+
+// One that cannot be built, so that it is counted and named.
+PlannedCase Unbuildable(CaseLabel label, const absl::Status& why);
 
 }  // namespace delcheck

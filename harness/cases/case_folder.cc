@@ -3,14 +3,26 @@
 #include <algorithm>
 #include <exception>
 #include <filesystem>
+#include <iterator>
+#include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/digest.h"
 #include "base/files.h"
+#include "base/invalid_input.h"
 #include "base/json_text.h"
 #include "base/random.h"
 #include "base/status_macros.h"
@@ -26,7 +38,6 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-constexpr int kCaseFormat = 1;
 constexpr int64_t kMaxScriptBytes = 1 << 20;
 constexpr char kModelFile[] = "model.tflite";
 constexpr char kScriptFile[] = "case.json";
@@ -64,6 +75,27 @@ absl::StatusOr<std::vector<Array>> LoadArrays(const fs::path& folder, const char
   return arrays;
 }
 
+// Refuses a file or folder that is numbered like those that were read, and was not.
+absl::Status RefuseLeftovers(const fs::path& folder, const std::string& role, const char* ending,
+                             size_t first, size_t count) {
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    const fs::path& path = entry.path();
+    const std::string name = absl::AsciiStrToLower(path.filename().string());
+    absl::string_view digits = name;
+    size_t number = 0;
+    if (!absl::ConsumePrefix(&digits, role + "_") || !absl::ConsumeSuffix(&digits, ending) ||
+        !absl::SimpleAtoi(digits, &number))
+      continue;
+    if (number >= first && number < count &&
+        path.filename() == absl::StrCat(role, "_", number, ending))
+      continue;
+    return InvalidInput(path.string(), " would not be read: ", role, "s are named ", role, "_",
+                        first, ending, " and so on, without a gap, and as many as the model has");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status LoadSets(const fs::path& folder, Case& test_case) {
   const Graph& graph = test_case.model.graphs.front();
   for (size_t set = 0; Exists(SetFolder(folder, set)); ++set) {
@@ -73,8 +105,10 @@ absl::Status LoadSets(const fs::path& folder, Case& test_case) {
     const size_t outputs = Exists(ArrayPath(place, "output", 0)) ? graph.outputs.size() : 0;
     DELCHECK_ASSIGN_OR_RETURN(test_case.recorded_outputs.emplace_back(),
                               LoadArrays(place, "output", outputs));
+    DELCHECK_RETURN_IF_ERROR(RefuseLeftovers(place, "input", ".npy", 0, graph.inputs.size()));
+    DELCHECK_RETURN_IF_ERROR(RefuseLeftovers(place, "output", ".npy", 0, outputs));
   }
-  return absl::OkStatus();
+  return RefuseLeftovers(folder, "set", "", 1, test_case.input_sets.size());
 }
 
 absl::Status LoadScript(const std::string& path, Case& test_case) {
@@ -82,13 +116,7 @@ absl::Status LoadScript(const std::string& path, Case& test_case) {
   try {
     const json script = json::parse(text, nullptr, /*allow_exceptions=*/true,
                                     /*ignore_comments=*/true);
-    if (script.value("format", double{kCaseFormat}) > kCaseFormat) {
-      throw std::invalid_argument("it was written by a newer delcheck");
-    }
-    CaseLabel& label = test_case.label;
-    label = {script.value("id", label.id), script.value("operator", label.op),
-             script.value("type", label.type)};
-    ScriptFromJson(script, test_case);
+    CaseFileFromJson(script, test_case);
   } catch (const std::exception& error) {
     return absl::InvalidArgumentError(absl::StrCat(path, ": ", error.what()));
   }
@@ -106,40 +134,91 @@ CaseLabel GuessLabel(const fs::path& folder, const Graph& graph) {
   return label;
 }
 
-absl::StatusOr<std::vector<fs::path>> FindCaseFolders(const fs::path& root) {
-  std::vector<fs::path> folders;
+// Follows links. `seen` holds the real paths of the folders that were searched.
+absl::Status FindCaseFolders(const fs::path& folder, std::set<fs::path>& seen,
+                             std::vector<fs::path>& found) {
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(root, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (entry->path().filename() == kModelFile) folders.push_back(entry->path().parent_path());
+  if (!seen.insert(fs::canonical(folder, error)).second && !error) return absl::OkStatus();
+  const std::set<fs::path> entries(fs::directory_iterator(folder, error), {});
+  if (error) return InvalidInput(folder.string(), ": ", error.message());
+  if (entries.count(folder / kModelFile) > 0) {
+    found.push_back(folder);
+  } else if (entries.count(folder / kScriptFile) > 0) {
+    return InvalidInput(folder.string(), " has a ", kScriptFile, ", but no ", kModelFile);
   }
-  if (error) return absl::InvalidArgumentError(absl::StrCat(root.string(), ": ", error.message()));
-  if (folders.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(root.string(), ": no folder in it holds a ", kModelFile));
+  for (const fs::path& entry : entries) {
+    // A link that leads nowhere may have led to a case.
+    if ((!fs::is_directory(entry, error) && Exists(entry)) || Exists(entry / kMovedAsideMark))
+      continue;
+    DELCHECK_RETURN_IF_ERROR(FindCaseFolders(entry, seen, found));
   }
-  std::sort(folders.begin(), folders.end());
-  return folders;
+  return absl::OkStatus();
+}
+
+// Whether it can neither load code nor write outside of the case's own temporary folder.
+bool IsHarmless(const DelegateSpec& spec) {
+  const auto is_it = [&spec](const auto& bundled) { return spec.name == bundled.first; };
+  return absl::c_any_of(kBundledPlugins, is_it) &&
+         absl::c_none_of(spec.options, [](const auto& option) {
+           return absl::StartsWith(option.first, "delcheck.") ||
+                  (option.first == "cache_dir" && option.second != "{tmp}");
+         });
+}
+
+absl::StatusOr<Case> LoadToRun(const fs::path& folder, const std::optional<DelegateSpec>& partner,
+                               bool exact) {
+  DELCHECK_ASSIGN_OR_RETURN(Case test_case, LoadCase(folder));
+  for (DelegateSpec& neighbour : test_case.neighbours) {
+    if (IsHarmless(neighbour)) continue;
+    if (!partner) {
+      return InvalidInput(folder.string(), " runs beside the delegate '", neighbour.name,
+                          "', which a case cannot choose; if you trust it, name it with --with");
+    }
+    neighbour = *partner;
+  }
+  for (const Step& step : test_case.steps) {
+    if (!exact || !step.invokes() || !test_case.recorded_outputs[step.input_set].empty()) continue;
+    return InvalidInput(SetFolder(folder, step.input_set).string(), ": --exact needs output_0.npy");
+  }
+  return test_case;
+}
+
+// The last `parts` names of its real path.
+std::string TailOf(const fs::path& folder, size_t parts) {
+  std::error_code ignored;
+  std::vector<std::string> names = absl::StrSplit(fs::canonical(folder, ignored).string(), '/');
+  return absl::StrJoin(names.end() - static_cast<int>(std::min(parts, names.size())), names.end(),
+                       "/");
+}
+
+// Each of those that share an id gets enough of its path to tell them apart, whatever their order.
+void MakeIdsDistinct(const std::vector<fs::path>& folders,
+                     const std::function<bool(const std::string&)>& is_taken,
+                     std::vector<PlannedCase>& plan) {
+  std::map<std::string, std::vector<size_t>> namesakes;  // Patterns ignore letter case.
+  for (size_t i = 0; i < plan.size(); ++i)
+    namesakes[absl::AsciiStrToLower(plan[i].label.id)].push_back(i);
+  for (const auto& [id, places] : namesakes) {
+    if (places.size() == 1 && !is_taken(plan[places.front()].label.id)) continue;
+    std::set<std::string> tails;
+    size_t parts = 0;
+    while (tails.size() < places.size()) {
+      tails.clear();
+      ++parts;
+      for (const size_t i : places) tails.insert(TailOf(folders[i], parts));
+    }
+    for (const size_t i : places) plan[i].label.id += ",folder=" + TailOf(folders[i], parts);
+  }
 }
 
 }  // namespace
 
 absl::Status SaveCase(const Case& test_case, const std::string& folder) {
-  // Input sets left by an earlier save would be read back as part of this case.
-  std::error_code ignored;
-  for (size_t set = std::max<size_t>(test_case.input_sets.size(), 1);
-       Exists(SetFolder(folder, set)); ++set) {
-    fs::remove_all(SetFolder(folder, set), ignored);
-  }
   DELCHECK_RETURN_IF_ERROR(SaveSets(test_case.input_sets, folder, "input"));
   DELCHECK_RETURN_IF_ERROR(SaveSets(test_case.recorded_outputs, folder, "output"));
 
-  json script = ScriptToJson(test_case);
-  script["format"] = kCaseFormat;
-  script["id"] = test_case.label.id;
-  script["operator"] = test_case.label.op;
-  script["type"] = test_case.label.type;
-  DELCHECK_RETURN_IF_ERROR(WriteFile(fs::path(folder) / kScriptFile, JsonText(script, 2) + "\n"));
+  DELCHECK_RETURN_IF_ERROR(
+      WriteFile(fs::path(folder) / kScriptFile, JsonText(CaseFileToJson(test_case), 2) + "\n"));
   // Last, because it is what marks the folder as a case.
   return WriteFile(fs::path(folder) / kModelFile, SerializeModel(test_case.model));
 }
@@ -159,16 +238,37 @@ absl::StatusOr<Case> LoadCase(const std::string& folder) {
   return test_case;
 }
 
-absl::StatusOr<std::vector<PlannedCase>> PlanFolderCases(const std::string& folder) {
-  DELCHECK_ASSIGN_OR_RETURN(const std::vector<fs::path> folders, FindCaseFolders(folder));
-  std::vector<PlannedCase> plan;
-  for (const fs::path& path : folders) {
+absl::StatusOr<FolderCases> PlanFolderCases(
+    const RunConfig& config, const std::function<bool(const std::string&)>& is_taken) {
+  std::vector<fs::path> folders;
+  std::set<fs::path> planned;
+  for (const std::string& root : config.case_folders) {
+    std::set<fs::path> seen;
+    std::vector<fs::path> found;
+    DELCHECK_RETURN_IF_ERROR(FindCaseFolders(root, seen, found));
+    if (found.empty()) return InvalidInput(root, ": no folder in it holds a ", kModelFile);
+    absl::c_copy_if(found, std::back_inserter(folders), [&](const fs::path& each) {
+      return planned.insert(fs::canonical(each)).second;
+    });
+  }
+  FolderCases cases;
+  for (const fs::path& folder : folders) {
+    const auto load = [folder, partner = config.partner, exact = config.acceptance.exact] {
+      return LoadToRun(folder, partner, exact);
+    };
     // Read now, so that a malformed folder stops the run before it starts, and again when its
     // turn comes, so that the cases are not all in memory at once.
-    DELCHECK_ASSIGN_OR_RETURN(Case test_case, LoadCase(path));
-    plan.push_back({std::move(test_case.label), [path] { return LoadCase(path); }});
+    DELCHECK_ASSIGN_OR_RETURN(Case test_case, load());
+    std::string parts = cases.digest + test_case.label.id + Digest(test_case);
+    for (const std::vector<Array>& outputs : test_case.recorded_outputs) {
+      for (const Array& output : outputs) parts += ShapeText(output.shape) + Digest(output.bytes);
+    }
+    cases.digest = Digest(parts);
+    test_case.label.origin = Origin::kCaseFolder;
+    cases.plan.push_back({std::move(test_case.label), load});
   }
-  return plan;
+  MakeIdsDistinct(folders, is_taken, cases.plan);
+  return cases;
 }
 
 std::string FolderNameFor(const std::string& case_id) {

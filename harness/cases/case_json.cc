@@ -9,9 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/digest.h"
 #include "base/json_text.h"
+#include "harness/cases/secrets.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "nlohmann/json.hpp"
 
@@ -19,6 +22,8 @@ namespace delcheck {
 namespace {
 
 using nlohmann::json;
+
+constexpr int kCaseFormat = 1;
 
 constexpr std::pair<Step::Kind, const char*> kStepNames[] = {
     {Step::Kind::kApply, "apply"},
@@ -67,12 +72,58 @@ int NumberAt(const json& in, const char* key, int absent) {
   return in.contains(key) ? WholeNumber(in[key], key) : absent;
 }
 
+// The library's own complaint would not name the key.
+template <typename Value>
+Value At(const json& in, const char* key, std::optional<Value> absent = {}) {
+  try {
+    return absent && !in.contains(key) ? *absent : in.at(key).get<Value>();
+  } catch (const json::exception& error) {
+    throw std::invalid_argument(
+        absl::StrCat("'", key, "' is missing or of the wrong type: ", error.what()));
+  }
+}
+
+// Within two changes, or two letters swapped.
+bool IsMisspelt(const std::string& key, const std::string& known) {
+  std::vector<size_t> row(known.size() + 1);
+  absl::c_iota(row, 0);
+  for (const char letter : absl::AsciiStrToLower(key)) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); ++i) {
+      diagonal = std::exchange(
+          row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (letter != known[i - 1])}));
+    }
+  }
+  return row.back() <= (known.size() > 4 ? 2 : 1) || absl::c_is_permutation(key, known);
+}
+
+// A misspelt key would leave its part of the case out in silence. Any other is the user's remark.
+void RefuseMisspeltKeys(const json& in, const std::vector<std::string>& keys) {
+  if (!in.is_object())
+    throw std::invalid_argument(absl::StrCat("an object with '", keys.front(), "' was expected"));
+  for (const auto& item : in.items()) {
+    if (absl::c_linear_search(keys, item.key())) continue;
+    for (const std::string& known : keys) {
+      if (!IsMisspelt(item.key(), known)) continue;
+      throw std::invalid_argument(
+          absl::StrCat("there is no key '", item.key(), "'; is it '", known, "'?"));
+    }
+  }
+}
+
 // Not a copy, which would recurse as deeply as the text nests.
 const json& ListAt(const json& in, const char* key) {
   static const json empty = json::array();
   const json& list = in.contains(key) ? in[key] : empty;
   if (!list.is_array()) throw std::invalid_argument(absl::StrCat("'", key, "' should be a list"));
   return list;
+}
+
+json SpecToJson(const DelegateSpec& spec) {
+  json out;
+  out["name"] = spec.name;
+  out["options"] = spec.options;
+  return out;
 }
 
 json StepToJson(const Step& step) {
@@ -88,34 +139,31 @@ json StepToJson(const Step& step) {
 }
 
 Step StepFromJson(const json& in) {
+  RefuseMisspeltKeys(
+      in, {"do", "slot", "input_set", "interpreter", "layout", "may_fail", "on_other_thread"});
   Step step;
-  step.kind = Named(in.at("do"), kStepNames);
+  step.kind = Named(At<std::string>(in, "do"), kStepNames);
   step.slot = NumberAt(in, "slot", kSubjectSlot);
   step.input_set = NumberAt(in, "input_set", 0);
   step.interpreter = NumberAt(in, "interpreter", 0);
-  step.layout = Named(in.value("layout", "apart"), kLayoutNames);
-  step.may_fail = in.value("may_fail", false);
-  step.on_other_thread = in.value("on_other_thread", false);
+  step.layout = Named(At<std::string>(in, "layout", "apart"), kLayoutNames);
+  step.may_fail = At<bool>(in, "may_fail", false);
+  step.on_other_thread = At<bool>(in, "on_other_thread", false);
   return step;
 }
 
 InjectedFailure FailureFromJson(const json& in) {
-  const std::optional<HostCall::Kind> call = ParseHostCall(in.at("call"));
+  RefuseMisspeltKeys(in, {"call", "nth"});
+  const std::optional<HostCall::Kind> call = ParseHostCall(At<std::string>(in, "call"));
   if (!call) throw std::invalid_argument("'injected_failure' names no call of the context");
   return {*call, NumberAt(in, "nth", 1)};
 }
 
 }  // namespace
 
-json SpecToJson(const DelegateSpec& spec) {
-  json out;
-  out["name"] = spec.name;
-  out["options"] = spec.options;
-  return out;
-}
-
 DelegateSpec SpecFromJson(const json& in) {
-  return {in.at("name"), in.value("options", DelegateOptions())};
+  RefuseMisspeltKeys(in, {"name", "options"});
+  return {At<std::string>(in, "name"), At<DelegateOptions>(in, "options", DelegateOptions())};
 }
 
 json ScriptToJson(const Case& test_case) {
@@ -133,6 +181,7 @@ json ScriptToJson(const Case& test_case) {
   if (test_case.extreme) out["extreme"] = true;
   if (!test_case.strict) out["strict"] = false;
   if (!test_case.poisons_dims) out["poisons_dims"] = false;
+  if (test_case.inspects_loading) out["inspects_loading"] = true;
   if (test_case.loop_start) out["loop_start"] = *test_case.loop_start;
   return out;
 }
@@ -149,10 +198,35 @@ void ScriptFromJson(const json& in, Case& test_case) {
   }
   for (const json& node : ListAt(in, "focus"))
     test_case.focus.push_back(WholeNumber(node, "focus"));
-  test_case.extreme = in.value("extreme", false);
-  test_case.strict = in.value("strict", true);
-  test_case.poisons_dims = in.value("poisons_dims", true);
+  test_case.extreme = At<bool>(in, "extreme", false);
+  test_case.strict = At<bool>(in, "strict", true);
+  test_case.poisons_dims = At<bool>(in, "poisons_dims", true);
+  test_case.inspects_loading = At<bool>(in, "inspects_loading", false);
   if (in.contains("loop_start")) test_case.loop_start = NumberAt(in, "loop_start", 0);
+}
+
+void CaseFileFromJson(const json& in, Case& test_case) {
+  RefuseMisspeltKeys(
+      in, {"steps", "format", "id", "operator", "type", "neighbours", "injected_failure", "focus",
+           "extreme", "strict", "poisons_dims", "inspects_loading", "loop_start"});
+  if (At<double>(in, "format", kCaseFormat) > kCaseFormat)
+    throw std::invalid_argument("it was written by a newer delcheck");
+  CaseLabel& label = test_case.label;
+  label.id = At<std::string>(in, "id", label.id);
+  label.op = At<std::string>(in, "operator", label.op);
+  label.type = At<std::string>(in, "type", label.type);
+  ScriptFromJson(in, test_case);
+}
+
+json CaseFileToJson(Case test_case) {
+  for (DelegateSpec& neighbour : test_case.neighbours)
+    Secrets(neighbour.options).Mask(neighbour.options);
+  json out = ScriptToJson(test_case);
+  out["format"] = kCaseFormat;
+  out["id"] = test_case.label.id;
+  out["operator"] = test_case.label.op;
+  out["type"] = test_case.label.type;
+  return out;
 }
 
 std::string Digest(const Case& test_case) {

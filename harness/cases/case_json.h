@@ -12,10 +12,13 @@ namespace delcheck {
 nlohmann::json ScriptToJson(const Case& test_case);
 void ScriptFromJson(const nlohmann::json& json, Case& test_case);
 
+// All of case.json: the script, the label and the format. Credentials are masked.
+nlohmann::json CaseFileToJson(Case test_case);
+void CaseFileFromJson(const nlohmann::json& json, Case& test_case);
+
 // Differs for cases that differ in anything but their label and their recorded outputs.
 std::string Digest(const Case& test_case);
 
-nlohmann::json SpecToJson(const DelegateSpec& spec);
 DelegateSpec SpecFromJson(const nlohmann::json& json);
 
 }  // namespace delcheck

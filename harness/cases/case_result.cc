@@ -16,6 +16,7 @@ void Tally::Count(Outcome outcome) {
   declined += outcome == Outcome::kDeclined;
   known += outcome == Outcome::kKnown;
   not_run += outcome == Outcome::kNotRun;
+  unjudged += outcome == Outcome::kUnjudged;
 }
 
 Tally& Tally::operator+=(const Tally& other) {
@@ -24,6 +25,7 @@ Tally& Tally::operator+=(const Tally& other) {
   declined += other.declined;
   known += other.known;
   not_run += other.not_run;
+  unjudged += other.unjudged;
   return *this;
 }
 

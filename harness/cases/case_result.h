@@ -17,13 +17,14 @@ enum class Outcome {
   kDeclined,  // Not claimed, so nothing was checked. Never a pass.
   kKnown,     // Failed only as the baseline says.
   kNotRun,
+  kUnjudged,  // It ran, but a plainly wrong output would not have failed it.
 };
 
 struct CaseResult {
   CaseLabel label;
   Outcome outcome = Outcome::kNotRun;
   std::vector<Finding> findings;
-  std::optional<Gap> gap;
+  std::optional<Gap> gap;  // For the last two outcomes.
   bool worker_died = false;
 };
 
@@ -40,10 +41,12 @@ struct Tally {
   int64_t declined = 0;
   int64_t known = 0;
   int64_t not_run = 0;
+  int64_t unjudged = 0;
 
   void Count(Outcome outcome);
   Tally& operator+=(const Tally& other);
-  int64_t claimed() const { return passed + failed + known; }
+  int64_t checked() const { return passed + failed + known; }
+  int64_t claimed() const { return checked() + unjudged; }
   int64_t cases() const { return claimed() + declined + not_run; }
 };
 

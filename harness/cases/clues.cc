@@ -35,7 +35,14 @@ std::string FirstComplaint(const Finding& finding) {
 std::string Gist(const std::string& text) {
   std::string gist;
   for (const absl::string_view word : absl::StrSplit(text, ' ')) {
-    if (absl::StrContains(word, "0x")) continue;
+    // Numbers, handles and paths. A handle in hexadecimal may happen to have no digit.
+    constexpr size_t kShortestHandle = 6;
+    if (word.find_first_of("0123456789/") != absl::string_view::npos ||
+        (absl::c_count_if(word, absl::ascii_isalpha) ==
+             absl::c_count_if(word, absl::ascii_isxdigit) &&
+         word.size() >= kShortestHandle)) {
+      continue;
+    }
     absl::c_copy_if(word, std::back_inserter(gist), absl::ascii_islower);
   }
   return gist;

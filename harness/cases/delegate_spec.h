@@ -14,4 +14,10 @@ struct DelegateSpec {
   DelegateOptions options;  // "{tmp}" in a value stands for a folder that is new for each case.
 };
 
+inline constexpr std::pair<const char*, const char*> kBundledPlugins[] = {
+    {"example", "libdelcheck_example.so"},
+    {"fake:simple", "libdelcheck_fake_simple.so"},
+    {"fake:fp16", "libdelcheck_fake_fp16.so"},
+};
+
 }  // namespace delcheck

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "harness/cases/case.h"
 #include "harness/cases/gap.h"
 #include "harness/cases/observation.h"
@@ -30,7 +31,7 @@ struct Abilities {
 std::optional<Gap> WhyNot(const Abilities& abilities, const Case& test_case);
 
 struct Deadline {
-  double timeout_seconds = 0;  // Silence for longer is a hang.
+  double timeout_seconds = 0;  // Silence for longer is a hang. Each round of a loop breaks it.
   double budget_seconds = 0;   // What is left of the run. Silence past it proves nothing.
 };
 
@@ -38,8 +39,9 @@ class Executor {
  public:
   virtual ~Executor() = default;
 
-  // Creates the delegate once, unless that is done. An error is one line that names the cause.
-  virtual absl::Status Start(double budget_seconds) = 0;
+  // Creates the delegate once, unless that is done, and tells what was loaded. An error is one line
+  // that names the cause.
+  virtual absl::StatusOr<Observation> Start(double budget_seconds) = 0;
   // Starts first, if need be. A crash is an observation.
   virtual Observation Run(const Case& test_case, const Deadline& deadline) = 0;
   // Lets go of the device. The next case runs in a fresh process.
@@ -52,7 +54,9 @@ class ExecutorWrapper : public Executor {
  public:
   explicit ExecutorWrapper(std::shared_ptr<Executor> inner) : inner_(std::move(inner)) {}
 
-  absl::Status Start(double budget_seconds) override { return inner_->Start(budget_seconds); }
+  absl::StatusOr<Observation> Start(double budget_seconds) override {
+    return inner_->Start(budget_seconds);
+  }
   void Restart() override { inner_->Restart(); }
   const Abilities& abilities() const override { return inner_->abilities(); }
 

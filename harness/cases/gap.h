@@ -25,6 +25,11 @@ struct Gap {
   std::string why;      // The same for all the cases that count together.
   std::string example;  // What is particular to this one. May be empty.
 
+  // Whether the case could have been checked, so that the run is incomplete without it.
+  bool counts() const {
+    return cause != GapCause::kBudget && cause != GapCause::kCannotApply &&
+           cause != GapCause::kOthersFail;
+  }
   std::string Text() const { return example.empty() ? why : why + " (as in: " + example + ")"; }
 };
 

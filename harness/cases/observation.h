@@ -46,6 +46,11 @@ struct Observation {
   std::optional<Gap> gap;  // Why this host could not run the case. Never the delegate's fault.
   double seconds = 0;      // Without the worker's start or a vendor's compiler.
   std::string log;         // The end of what was reported or printed.
+
+  std::vector<std::string> libraries;  // Those that the worker has loaded since it last said.
+  // Only of a worker's start.
+  bool needs_inspection = false;   // A real loader may fare worse; see Case::inspects_loading.
+  std::vector<std::string> notes;  // What is legal, but worth knowing.
 };
 
 inline Observation NotObserved(Gap gap) {

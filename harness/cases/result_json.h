@@ -18,7 +18,7 @@ inline std::vector<std::string> NamesOf(Rule /*unused*/) {
 }
 inline std::vector<std::string> NamesOf(Severity /*unused*/) { return {"warning", "error"}; }
 inline std::vector<std::string> NamesOf(Outcome /*unused*/) {
-  return {"passed", "failed", "declined", "known", "not-run"};
+  return {"passed", "failed", "declined", "known", "not-run", "unjudged"};
 }
 inline std::vector<std::string> NamesOf(GapCause /*unused*/) {
   return {"host-failed", "interrupted",  "budget",   "device-down", "after-deaths", "cannot-apply",
@@ -63,6 +63,7 @@ void Fields(CaseResult& result, Visit& field) {
   field("type", result.label.type);
   field.Required("outcome", result.outcome);
   field("findings", result.findings);
+  field("gap", result.gap);
   field("worker_died", result.worker_died);
 }
 

@@ -226,6 +226,25 @@ const std::vector<RuleInfo>& AllRules() {
        "The delegate does not end its process.",
        "Calling exit takes away the application's chance to fall back to the CPU.",
        "Report the problem with ReportError and return kTfLiteError."},
+      {Rule::kSanitizerReport, "process.sanitizer-report", kWarning, kNoClass,
+       "A sanitizer that the delegate was built with has nothing to report.",
+       "Undefined behaviour and races give right results until the compiler or the timing changes.",
+       "Go to the line that the report names."},
+
+      {Rule::kUndefinedSymbol, "load.undefined-symbol", kWarning, kNoClass,
+       "Every function that the library refers to is defined, also one that it never calls.",
+       "TFLite's C++ loader binds a function when it is called, but Python's and Android's bind "
+       "them "
+       "all at once, and refuse the library.",
+       "Link the library that has it, and pass -Wl,--no-undefined to the linker."},
+      {Rule::kNullErrorCallback, "load.null-error-callback", kError, kNoClass,
+       "A plugin can be created with a null report_error.",
+       "TFLite's C++ loader, and so --external_delegate_path, passes null.",
+       "Test report_error before you call it."},
+      {Rule::kOpaquePlugin, "load.opaque-plugin", kWarning, kNoClass,
+       "What tflite_plugin_create_delegate returns has a Prepare function.",
+       "An opaque delegate has none, and TFLite's --external_delegate_path calls it all the same.",
+       "Export TFL_TheStableDelegate, which is how an opaque delegate is meant to be loaded."},
   };
   return *rules;
 }

@@ -62,6 +62,11 @@ enum class Rule {
   kHang,
   kException,
   kExit,
+  kSanitizerReport,
+
+  kUndefinedSymbol,
+  kNullErrorCallback,
+  kOpaquePlugin,
 };
 
 // What code may ask of a rule. One may be of several classes.

@@ -54,12 +54,14 @@ struct RunConfig {
   std::vector<std::string> suites;  // If empty: every suite, or none where there are case folders.
   std::vector<std::string> case_folders;
   std::vector<std::string> filters;
+  std::vector<std::string> excludes;
   std::set<std::string> ids;  // Only these cases, which may be the fuzzer's. Any if empty.
   Shard shard;
   bool may_skip = false;
   std::vector<ModelRequest> models;  // Filters do not apply to them, and each is in one shard.
   bool only_models = false;
 
+  bool warnings_are_errors = false;
   std::string baseline;
   bool update_baseline = false;
   bool resume = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct SupportMatrix {
   std::string delegate;
   std::string level;
   std::vector<SupportRow> rows;  // By operator, then by type.
+  std::optional<std::string> why_incomplete;
 };
 
 }  // namespace delcheck

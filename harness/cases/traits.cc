@@ -12,6 +12,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "interpreter_shim/model/operator_names.h"
@@ -192,6 +193,32 @@ Traits TellingOptions(const Traits& common, const Graph& reduced,
   return options;
 }
 
+// By their keys. The kind and the type count as fields, and how the data was drawn does not.
+std::map<std::string, std::string> FieldsOf(const std::string& id) {
+  const std::vector<std::string> parts = PartsOf(id);
+  if (parts.size() != kPartCount) return {{"", id}};
+  std::map<std::string, std::string> fields = {{"/kind", parts[kSubject]}, {"/type", parts[kType]}};
+  for (const absl::string_view field : absl::StrSplit(parts[kFields], ',')) {
+    fields.emplace(field.substr(0, field.find_first_of("=:")),
+                   absl::StrReplaceAll(field, {{":exact", ""}}));
+  }
+  fields.erase("data");
+  return fields;
+}
+
+bool DifferInOneField(const std::map<std::string, std::string>& a,
+                      const std::map<std::string, std::string>& b) {
+  std::map<std::string, std::string> differing;
+  absl::c_set_symmetric_difference(a, b, std::inserter(differing, differing.end()));
+  return differing.size() == 1;
+}
+
+void AddLacking(const Traits& had, const Traits& left, std::set<std::string>& lacking) {
+  for (const auto& [text, kind] : had) {
+    if (left.count(text) == 0) lacking.insert(text);
+  }
+}
+
 // The numeric suite repeats a case's shapes and options for other types and related operators, so
 // only the cases of one operator and type are drawn independently.
 size_t IndependentCases(const std::vector<CaseTraits>& cases) {
@@ -251,9 +278,28 @@ Explanation Evidence::Explain(const std::vector<const CaseTraits*>& failing) {
   return explanation;
 }
 
-std::string Evidence::Condition(const std::vector<CaseTraits>& failing, const Graph* reduced) {
+std::string TraitsText(const Traits& traits) {
+  return absl::StrJoin(traits, " and ",
+                       [](std::string* out, const auto& trait) { out->append(trait.first); });
+}
+
+std::set<std::string> Evidence::VariedInTwins(const std::vector<CaseTraits>& failing) {
+  constexpr size_t kMostCompared = 32;
+  std::set<std::string> varied;
+  for (size_t i = 0; i < std::min(failing.size(), kMostCompared); ++i) {
+    const std::map<std::string, std::string> fields = FieldsOf(failing[i].id);
+    for (const CaseTraits& passing : PassingIn(failing[i].scope)) {
+      if (DifferInOneField(fields, FieldsOf(passing.id)))
+        AddLacking(failing[i].traits, passing.traits, varied);
+    }
+  }
+  return varied;
+}
+
+Traits Evidence::Condition(const std::vector<CaseTraits>& failing, const Graph* reduced,
+                           const std::vector<Graph>& passed) {
   const size_t draws = IndependentCases(failing);
-  if (reduced == nullptr && draws == 1) return "";
+  if (reduced == nullptr && draws == 1) return {};
   std::vector<const CaseTraits*> cases;
   cases.reserve(failing.size() + 1);
   for (const CaseTraits& each : failing) cases.push_back(&each);
@@ -261,7 +307,13 @@ std::string Evidence::Condition(const std::vector<CaseTraits>& failing, const Gr
   const CaseTraits left =
       reduced == nullptr ? failing.front() : TraitsLeft(failing.front(), *reduced);
   cases.push_back(&left);
-  const Traits common = CommonTraits(cases);
+  std::set<std::string> varied = VariedInTwins(failing);
+  for (const Graph& variant : passed)
+    AddLacking(left.traits, TraitsLeft(failing.front(), variant).traits, varied);
+  Traits common;
+  for (const auto& trait : CommonTraits(cases)) {
+    if (varied.count(trait.first) > 0) common.insert(trait);
+  }
 
   Traits named = reduced == nullptr ? Traits() : TellingOptions(common, *reduced, passing);
   const auto lacks_named = [&named](const Traits* each) { return !HasAll(*each, named); };
@@ -275,11 +327,10 @@ std::string Evidence::Condition(const std::vector<CaseTraits>& failing, const Gr
       named.erase(absl::StrCat(key, " set"));  // That goes without saying.
     }
   }
-  return absl::StrJoin(named, " and ",
-                       [](std::string* out, const auto& trait) { out->append(trait.first); });
+  return named;
 }
 
-std::string Evidence::Nearest(const CaseTraits& failing) {
+std::string Evidence::Nearest(const CaseTraits& failing, const Traits& condition) {
   std::string nearest;
   double best = 0;
   for (const CaseTraits& each : PassingIn(failing.scope)) {
@@ -287,7 +338,7 @@ std::string Evidence::Nearest(const CaseTraits& failing) {
     const auto shared = static_cast<double>(absl::c_count_if(each.traits, is_shared));
     const double likeness =
         shared / static_cast<double>(1 + each.traits.size() + failing.traits.size());
-    if (likeness <= best) continue;
+    if (likeness <= best || (!condition.empty() && HasAll(each.traits, condition))) continue;
     best = likeness;
     nearest = each.id;
   }

@@ -28,6 +28,9 @@ struct CaseTraits {
 
 CaseTraits TraitsOf(const CaseLabel& label);
 
+// "stride_w=2 and pad=same".
+std::string TraitsText(const Traits& traits);
+
 // Whether `traits` has each of `wanted`.
 bool HasAll(const Traits& traits, const Traits& wanted);
 
@@ -44,17 +47,21 @@ class Evidence {
 
   Explanation Explain(const std::vector<const CaseTraits*>& failing);
 
-  // "stride_w=2 and pad=same", or empty. `reduced` is what the first failing case was reduced to,
-  // or null. A few cases share much by chance, so this names only what the reduction could not take
-  // away, and of that, the options and what too few passing cases have for it to be chance.
-  std::string Condition(const std::vector<CaseTraits>& failing, const Graph* reduced);
+  // What the failure depends on. `reduced` is what the first failing case was reduced to, or null,
+  // and `passed` are the variants of it that passed on the way. A few cases share much by chance,
+  // so a trait counts only if a case passed that differed from a failing one in little else.
+  Traits Condition(const std::vector<CaseTraits>& failing, const Graph* reduced,
+                   const std::vector<Graph>& passed);
 
-  // The id of the passing case that is most like this one, or empty.
-  std::string Nearest(const CaseTraits& failing);
+  // The id of the passing case that is most like this one but for the condition, or empty.
+  std::string Nearest(const CaseTraits& failing, const Traits& condition);
 
  private:
   const std::vector<CaseTraits>& PassingIn(const std::string& scope);
   std::vector<const Traits*> PassingBeside(const std::vector<const CaseTraits*>& failing);
+
+  // The traits that a passing case lacks, whose id is that of a failing one but for one field.
+  std::set<std::string> VariedInTwins(const std::vector<CaseTraits>& failing);
 
   std::map<std::string, std::vector<const CaseLabel*>> labels_;
   std::map<std::string, std::vector<CaseTraits>> parsed_;  // Only the scopes that were asked for.

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "harness/cases/reference_outputs.h"
@@ -93,19 +94,27 @@ Case WithStandIn(Case test_case, const Observation& observation) {
   DelegateSpec& stand_in = test_case.neighbours.emplace_back(DelegateSpec{"fake:simple"});
   if (!nodes.empty()) stand_in.options.emplace_back("nodes", absl::StrJoin(nodes, ","));
   for (Step& step : test_case.steps) {
-    if (step.kind == Step::Kind::kApply && step.slot == kSubjectSlot) {
+    if (step.applies_subject()) {
       step.slot = static_cast<int>(test_case.neighbours.size());
     }
   }
   return test_case;
 }
 
+Case UpToApplying(Case test_case) {
+  std::vector<Step>& steps = test_case.steps;
+  const auto apply =
+      absl::c_find_if(steps, [](const Step& step) { return step.applies_subject(); });
+  if (apply != steps.end()) steps.erase(apply + 1, steps.end());
+  test_case.loop_start.reset();
+  return test_case;
+}
+
 Case WithoutSubject(const Case& test_case) {
   Case variant = test_case;
-  const auto applies_subject = [](const Step& step) {
-    return step.kind == Step::Kind::kApply && step.slot == kSubjectSlot;
-  };
-  variant.steps.erase(std::remove_if(variant.steps.begin(), variant.steps.end(), applies_subject),
+  variant.loop_start.reset();
+  variant.steps.erase(std::remove_if(variant.steps.begin(), variant.steps.end(),
+                                     std::mem_fn(&Step::applies_subject)),
                       variant.steps.end());
   return variant;
 }

@@ -17,6 +17,9 @@ absl::StatusOr<Case> PlainVariant(const Case& test_case, int input_set);
 // The case with the delegate under test never applied.
 Case WithoutSubject(const Case& test_case);
 
+// The case up to the step that first applies the delegate under test.
+Case UpToApplying(Case test_case);
+
 // The correct fake stands in for the delegate under test, and claims the nodes that it was seen to.
 Case WithStandIn(Case test_case, const Observation& observation);
 

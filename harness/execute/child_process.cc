@@ -156,8 +156,10 @@ ChildProcess::~ChildProcess() {
   if (activity_ != nullptr) munmap(activity_, sizeof(Activity));
 }
 
-absl::StatusOr<Message> ChildProcess::Exchange(const Message& request, double seconds) {
+absl::StatusOr<Message> ChildProcess::Exchange(const Message& request, const Deadline& deadline) {
   const Stopwatch stopwatch;
+  Stopwatch silence;
+  uint32_t rounds = activity_->rounds;
   const Bytes frame = Frame(request);
   size_t sent = 0;
   Bytes received;
@@ -184,9 +186,14 @@ absl::StatusOr<Message> ChildProcess::Exchange(const Message& request, double se
       ended = HasEnded();  // One more round, for an answer sent just before the end.
     }
     if (interrupted) return absl::CancelledError("the run was interrupted");
-    if (stopwatch.Seconds() > seconds) return absl::DeadlineExceededError("no answer");
+    if (const uint32_t now = activity_->rounds; std::exchange(rounds, now) != now) silence = {};
+    if (stopwatch.Seconds() > deadline.budget_seconds) return absl::OutOfRangeError("no time");
+    if (silence.Seconds() > deadline.timeout_seconds)
+      return absl::DeadlineExceededError("no answer");
   }
 }
+
+void ChildProcess::CloseChannel() { shutdown(channel_.get(), SHUT_WR); }
 
 bool ChildProcess::AwaitEnd(double seconds) {
   const Stopwatch stopwatch;

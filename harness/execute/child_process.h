@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "base/descriptor.h"
 #include "base/stopwatch.h"
+#include "harness/cases/executor.h"
 #include "harness/host/activity.h"
 #include "harness/host/message.h"
 
@@ -39,9 +40,13 @@ class ChildProcess {
   static absl::StatusOr<std::unique_ptr<ChildProcess>> Start(Command command);
   ~ChildProcess();
 
-  // DeadlineExceeded if no answer came in time, ResourceExhausted if the child passed its memory
-  // limit, and Cancelled after Ctrl-C. Any other error means that no answer will come.
-  absl::StatusOr<Message> Exchange(const Message& request, double seconds);
+  // DeadlineExceeded after the timeout, OutOfRange once the budget is spent, ResourceExhausted if
+  // the child passed its memory limit, and Cancelled after Ctrl-C. Any other error means that no
+  // answer will come.
+  absl::StatusOr<Message> Exchange(const Message& request, const Deadline& deadline);
+
+  // Tells a worker that no more will come.
+  void CloseChannel();
 
   // Whether the child ended in time.
   bool AwaitEnd(double seconds);
@@ -54,6 +59,7 @@ class ChildProcess {
   // The last few kilobytes of standard output and error since the previous call.
   std::string TakeOutput();
 
+  pid_t pid() const { return pid_; }
   Activity& activity() { return *activity_; }
 
  private:

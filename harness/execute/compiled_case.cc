@@ -261,6 +261,7 @@ class CompilingExecutor : public ExecutorWrapper {
 
   Observation Run(const Case& test_case, const Deadline& deadline) override {
     if (auto gap = WhyNot(inner().abilities(), test_case)) return NotObserved(*std::move(gap));
+    if (test_case.inspects_loading) return inner().Run(test_case, deadline);
     const Stopwatch stopwatch;
     const absl::StatusOr<CompiledCase> compiled = CompiledCase::Make(
         test_case, compiler_, std::min(deadline.budget_seconds, kCompileSeconds));
@@ -281,7 +282,7 @@ class CompilerOnly : public Executor {
  public:
   explicit CompilerOnly(Abilities abilities) : abilities_(std::move(abilities)) {}
 
-  absl::Status Start(double /*budget_seconds*/) override { return absl::OkStatus(); }
+  absl::StatusOr<Observation> Start(double /*budget_seconds*/) override { return Observation(); }
   void Restart() override {}
   const Abilities& abilities() const override { return abilities_; }
 

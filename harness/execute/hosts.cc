@@ -41,7 +41,10 @@ constexpr char kDefaultDelegate[] = "default-delegate";
 
 template <const char* Subject>
 std::unique_ptr<Executor> OpenLiteRt(const RunConfig& config, const Abilities& can) {
-  return MakeWorkerExecutor({{config.python, "-c", kLiteRtWorkerScript, Subject}}, config, can);
+  // Python would import from the working directory, which may be a stranger's case folder.
+  const std::string script =
+      absl::StrCat("import sys; sys.path = [p for p in sys.path if p]\n", kLiteRtWorkerScript);
+  return MakeWorkerExecutor({{config.python, "-c", script, Subject}}, config, can);
 }
 
 Abilities OfLiteRt(bool cpu_is_trusted, bool built_in) {
@@ -73,7 +76,7 @@ std::vector<HostInfo>& AllHosts() {
        true},
       {"litert:optimized", "litert", OfLiteRt(true, true), OpenLiteRt<kOptimizedKernels>, nullptr,
        true},
-      {"litert:xnnpack", "litert", OfLiteRt(true, true), OpenLiteRt<kDefaultDelegate>, nullptr,
+      {"litert:xnnpack", "litert", OfLiteRt(false, true), OpenLiteRt<kDefaultDelegate>, nullptr,
        true},
   };
   return *hosts;

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -98,6 +99,25 @@ void AdoptSanitizerReport(const std::string& log, Finding& death) {
 
 }  // namespace
 
+std::optional<Finding> FindSanitizerMessage(const std::string& log) {
+  for (const char* mark :
+       {": runtime error: ", "WARNING: ThreadSanitizer: ", "SUMMARY: AddressSanitizer: "}) {
+    const size_t at = log.find(mark);
+    if (at == std::string::npos) continue;
+    const size_t start = log.rfind('\n', at) + 1;
+    const std::string line = log.substr(start, log.find('\n', at) - start);
+    // UndefinedBehaviorSanitizer starts with a place in the source, as a delegate's own log need
+    // not.
+    if (mark[0] == ':' && (at == 0 || !absl::ascii_isdigit(log[at - 1])) &&
+        !absl::StartsWith(line, "<unknown>"))
+      continue;
+    Finding finding{Rule::kSanitizerReport, Printable(line)};
+    finding.detail = log.substr(start);
+    return finding;
+  }
+  return std::nullopt;
+}
+
 Death AwaitDeath(ChildProcess& process, absl::Status silence) {
   const bool too_large = absl::IsResourceExhausted(silence);
   if (absl::IsDeadlineExceeded(silence) || too_large) process.Signal(kStackTraceSignal);
@@ -122,8 +142,10 @@ Observation PostMortem(const Death& death, double seconds) {
   const std::optional<std::string> undefined = ExplainUndefinedSymbol(LastLines(death.log, 1));
   if (absl::IsResourceExhausted(death.silence) && observation.died_between_calls) {
     observation.gap = {GapCause::kNoMemory, cause.message};  // The reference kernels need some too.
+  } else if (cause.rule == Rule::kHang && observation.died_between_calls) {
+    observation.gap = {GapCause::kHostFailed, cause.message + "; raise --timeout"};
   } else if (const std::string excuse = TextOf(activity.excuse); !excuse.empty()) {
-    observation.gap = {GapCause::kOthersFail, excuse};
+    observation.gap = {GapCause::kHostFailed, excuse};
   } else if (cause.rule == Rule::kExit && undefined) {
     observation.gap = {GapCause::kHostFailed, *undefined};
     return observation;

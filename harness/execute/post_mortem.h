@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -23,5 +24,8 @@ Death AwaitDeath(ChildProcess& process, absl::Status silence);
 
 // What happened to a worker that had `seconds` to answer.
 Observation PostMortem(const Death& death, double seconds);
+
+// What a sanitizer has printed that let the process go on.
+std::optional<Finding> FindSanitizerMessage(const std::string& log);
 
 }  // namespace delcheck

@@ -1,7 +1,9 @@
 #include "harness/execute/process_table.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdint>
 #include <filesystem>
@@ -9,6 +11,7 @@
 #include <random>
 #include <set>
 #include <system_error>
+#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -21,6 +24,16 @@ namespace fs = std::filesystem;
 std::string FileOf(pid_t pid, const char* name) { return absl::StrCat("/proc/", pid, "/", name); }
 
 double Mebibytes(int64_t pages) { return static_cast<double>(pages * getpagesize()) / (1 << 20); }
+
+// From a file whose lines are a name and a number. Zero if it has no such line.
+int64_t NumberIn(const std::string& path, const std::string& name) {
+  std::ifstream file(path);
+  int64_t number = 0;
+  for (std::string word; file >> word;) {
+    if (word == name && file >> number) break;
+  }
+  return number;
+}
 
 bool StartedWith(pid_t pid, const std::string& entry) {
   std::ifstream environment(FileOf(pid, "environ"));
@@ -54,6 +67,22 @@ double PrivateMebibytes(pid_t pid) {
 }
 
 double MachineMebibytes() { return Mebibytes(sysconf(_SC_PHYS_PAGES)); }
+
+std::optional<double> MebibytesBelowLimit(pid_t pid) {
+  std::optional<double> room;
+  for (const auto& [resource, name] :
+       {std::pair(RLIMIT_AS, "VmPeak:"), std::pair(RLIMIT_DATA, "VmData:")}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) continue;
+    const double left = (static_cast<double>(limit.rlim_cur) / 1024 -
+                         static_cast<double>(NumberIn(FileOf(pid, "status"), name))) /
+                        1024;
+    room = std::min(room.value_or(left), left);
+  }
+  return room;
+}
+
+int64_t OutOfMemoryKills() { return NumberIn("/proc/vmstat", "oom_kill"); }
 
 void SacrificeFirst(pid_t pid) {
   constexpr int kHighestScore = 1000;

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 
 namespace delcheck {
@@ -12,6 +13,10 @@ namespace delcheck {
 double PrivateMebibytes(pid_t pid);
 
 double MachineMebibytes();
+// How much more it may map under the limits that it inherited from us. Absent if there are none.
+std::optional<double> MebibytesBelowLimit(pid_t pid);
+// How often the kernel has ended a process for lack of memory.
+int64_t OutOfMemoryKills();
 
 // When the machine runs out of memory, the kernel is to end this process before any other.
 void SacrificeFirst(pid_t pid);

@@ -3,7 +3,9 @@
 #include <sys/auxv.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
+#include <iterator>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -11,8 +13,10 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/interruption.h"
 #include "base/status_macros.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
@@ -20,7 +24,7 @@
 #include "harness/execute/process_table.h"
 #include "harness/execute/system_libraries.h"
 #include "harness/host/delegate_loader.h"
-#include "harness/host/play_steps.h"
+#include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {
 namespace {
@@ -29,6 +33,26 @@ namespace fs = std::filesystem;
 
 // Allows for a slow disk, and a device that must wake.
 constexpr double kStartSeconds = 120;
+// For exit handlers, such as the one that writes a coverage build's counts.
+constexpr double kExitSeconds = 3;
+
+// One search for leaks may take minutes on a slow device, but only a small part of a budget.
+double LeakSeconds(const Deadline& deadline) {
+  return std::min(150.0, deadline.budget_seconds / 10);
+}
+
+// What a correct delegate and its host may well need: a few copies of every tensor.
+double UsualMebibytes(const Case& test_case) {
+  constexpr double kCopies = 4;
+  double bytes = 0;
+  for (const Graph& graph : test_case.model.graphs) {
+    for (const Tensor& tensor : graph.tensors) {
+      if (IsNumeric(tensor.type))
+        bytes += static_cast<double>(ByteCount(tensor.type, ElementCount(tensor.shape)));
+    }
+  }
+  return kCopies * bytes / (1 << 20);
+}
 
 // What both executors know of the delegate.
 class DelegateExecutor : public Executor {
@@ -40,10 +64,11 @@ class DelegateExecutor : public Executor {
 
   Observation Run(const Case& test_case, const Deadline& deadline) final {
     const Stopwatch since_asked;
-    if (const absl::Status started = Start(deadline.budget_seconds); !started.ok()) {
+    absl::StatusOr<Observation> started = Start(deadline.budget_seconds);
+    if (!started.ok()) {
       if (since_asked.Seconds() >= deadline.budget_seconds) return NotObserved(BudgetSpent());
       Observation observation =
-          NotObserved({GapCause::kHostFailed, std::string(started.message())});
+          NotObserved({GapCause::kHostFailed, std::string(started.status().message())});
       observation.worker_died = true;
       return observation;
     }
@@ -55,6 +80,13 @@ class DelegateExecutor : public Executor {
     Observation observation = RunStarted(
         test_case, {deadline.timeout_seconds, deadline.budget_seconds - since_asked.Seconds()});
     observation.seconds = stopwatch.Seconds();
+    absl::c_move(started->libraries, std::back_inserter(observation.libraries));
+    // What the delegate has compiled into its cache is a result, and not what is tested.
+    auto& libraries = observation.libraries;
+    const auto is_cached = [this](const std::string& path) {
+      return absl::StartsWith(path, case_folder_.path());
+    };
+    libraries.erase(std::remove_if(libraries.begin(), libraries.end(), is_cached), libraries.end());
     return observation;
   }
 
@@ -65,16 +97,19 @@ class DelegateExecutor : public Executor {
 
   // The library that the process must start with, if that is why the delegate did not load.
   std::optional<std::string> MissingPreload(const absl::Status& failure) const {
-    const auto needed_by = [&](const DelegateSpec& spec) {
-      return LibraryToPreload(LibraryPath(spec.name, plugin_dir_), std::string(failure.message()));
-    };
-    std::optional<std::string> library = needed_by(config_.delegate);
-    return library || !config_.partner ? library : needed_by(*config_.partner);
+    for (const DelegateSpec& spec :
+         {config_.delegate, config_.partner.value_or(config_.delegate)}) {
+      auto library =
+          LibraryToPreload(LibraryPath(spec.name, plugin_dir_), std::string(failure.message()));
+      if (library && !absl::c_linear_search(preloads_, *library)) return library;
+    }
+    return std::nullopt;
   }
 
   const RunConfig config_;
   const std::string plugin_dir_;
   TemporaryFolder case_folder_;
+  std::vector<std::string> preloads_;
 
  private:
   const Abilities abilities_;
@@ -88,31 +123,44 @@ class WorkerExecutor : public DelegateExecutor {
     command_.memory_limit_mib = config.memory_limit_mib.value_or(0.75 * MachineMebibytes());
   }
 
-  absl::Status Start(double budget_seconds) override {
-    if (process_ != nullptr) return absl::OkStatus();
+  ~WorkerExecutor() override { WorkerExecutor::Restart(); }
+
+  absl::StatusOr<Observation> Start(double budget_seconds) override {
+    if (process_ != nullptr) return Observation();
     DELCHECK_RETURN_IF_ERROR(case_folder_.Renew());
     while (true) {
-      absl::Status status = StartProcess(std::min(budget_seconds, kStartSeconds));
+      absl::StatusOr<Observation> started = StartProcess(budget_seconds);
       const std::optional<std::string> preload =
-          status.ok() ? std::nullopt : MissingPreload(status);
-      if (!preload || absl::c_linear_search(preloads_, *preload)) return status;
+          started.ok() ? std::nullopt : MissingPreload(started.status());
+      if (!preload) return started;
       // A sanitizer's runtime must come first, and is the last to complain.
       preloads_.insert(preloads_.begin(), *preload);
     }
   }
 
-  void Restart() override { process_.reset(); }
+  void Restart() override {
+    if (process_ != nullptr && !exit_hangs_ && !interrupted) {
+      process_->CloseChannel();
+      exit_hangs_ = !process_->AwaitEnd(kExitSeconds);
+    }
+    process_.reset();
+  }
 
  private:
-  absl::Status StartProcess(double seconds) {
+  absl::StatusOr<Observation> StartProcess(double budget_seconds) {
+    kills_before_ = OutOfMemoryKills();
     Command command = command_;
     // Theirs stay first: a sanitizer's runtime must.
     if (!preloads_.empty()) command.AppendToVariable("LD_PRELOAD", absl::StrJoin(preloads_, ":"));
     DELCHECK_ASSIGN_OR_RETURN(process_, ChildProcess::Start(std::move(command)));
     Greeting greeting{config_.delegate, {}, plugin_dir_, case_folder_.path()};
     if (config_.partner) greeting.partners = {*config_.partner};
-    const Observation answer = Ask(EncodeGreeting(greeting), seconds);
-    if (!answer.worker_died && !answer.gap) return absl::OkStatus();
+    Observation answer =
+        Ask(EncodeGreeting(greeting), {kStartSeconds, budget_seconds}, /*mebibytes=*/0);
+    if (!answer.worker_died && !answer.gap) {
+      if (auto report = FindSanitizerMessage(answer.log)) answer.notes.push_back(report->message);
+      return answer;
+    }
 
     process_.reset();
     std::string cause = answer.gap ? answer.gap->Text()
@@ -125,42 +173,72 @@ class WorkerExecutor : public DelegateExecutor {
   }
 
   Observation RunStarted(const Case& test_case, const Deadline& deadline) override {
-    Observation observation = Ask(EncodeCase(test_case, plugin_dir_),
-                                  std::min(deadline.timeout_seconds, deadline.budget_seconds));
+    Observation observation = Ask(EncodeOrder(test_case, LeakSeconds(deadline), plugin_dir_),
+                                  deadline, UsualMebibytes(test_case));
+    if (observation.gap && observation.gap->cause == GapCause::kBudget) {
+      observation.gap->why += " while this still ran: " + test_case.label.id;
+    } else if (auto report = FindSanitizerMessage(observation.log);
+               report && !observation.worker_died) {
+      observation.findings.push_back(*std::move(report));
+    }
     if (observation.worker_died) process_.reset();
-    if (!Hung(observation) || deadline.timeout_seconds <= deadline.budget_seconds)
-      return observation;
-    return NotObserved(
-        {GapCause::kBudget,
-         absl::StrCat(BudgetSpent().why, " while this still ran: ", test_case.label.id)});
+    return observation;
   }
 
-  // Any death of the process is in the observation.
-  Observation Ask(const Message& request, double seconds) {
-    const absl::StatusOr<Message> answer = process_->Exchange(request, seconds);
+  // Any death of the process is in the observation. The request may well need `mebibytes`.
+  Observation Ask(const Message& request, const Deadline& deadline, double mebibytes) {
+    const absl::StatusOr<Message> answer = process_->Exchange(request, deadline);
     if (absl::IsCancelled(answer.status())) return NotObserved(Interrupted());
+    if (absl::IsOutOfRange(answer.status())) {
+      process_.reset();
+      return NotObserved(BudgetSpent());
+    }
     absl::StatusOr<Observation> decoded =
         answer.ok() ? DecodeObservation(*answer) : answer.status();
-    if (!decoded.ok()) return PostMortem(AwaitDeath(*process_, decoded.status()), seconds);
-    decoded->log += process_->TakeOutput();
-    return *std::move(decoded);
+    const auto failed = [](const StepResult& step) { return step.status != kTfLiteOk; };
+    if (decoded.ok()) decoded->log += process_->TakeOutput();
+    if (decoded.ok() && absl::c_none_of(decoded->steps, failed)) return *std::move(decoded);
+
+    const std::optional<double> room = MebibytesBelowLimit(process_->pid());
+    std::optional<Death> death;
+    if (!decoded.ok()) death = AwaitDeath(*process_, decoded.status());
+    Observation observation =
+        death ? PostMortem(*death, deadline.timeout_seconds) : *std::move(decoded);
+    // Without a limit, an allocation fails only if it is absurd, which is the delegate's doing.
+    const bool was_limited =
+        room && (*room < mebibytes || process_->activity().lacked_memory != 0 ||
+                 absl::StrContains(observation.log, "bad_alloc"));
+    const bool was_killed = death && death->ending.signalled && death->ending.code == SIGKILL &&
+                            OutOfMemoryKills() > kills_before_;
+    const bool was_too_large = death && absl::IsResourceExhausted(death->silence) &&
+                               *command_.memory_limit_mib < mebibytes;
+    if (was_limited || was_killed || was_too_large) {
+      observation.findings.clear();
+      observation.gap = {GapCause::kNoMemory, absl::StrCat("the worker ran out of memory, under ",
+                                                           was_limited  ? "the limit of ulimit"
+                                                           : was_killed ? "the machine's limit"
+                                                                        : "--memory-limit")};
+    }
+    return observation;
   }
 
   Command command_;
-  std::vector<std::string> preloads_;
   std::unique_ptr<ChildProcess> process_;
+  bool exit_hangs_ = false;
+  int64_t kills_before_ = 0;
 };
 
 class InProcessExecutor : public DelegateExecutor {
  public:
   using DelegateExecutor::DelegateExecutor;
 
-  absl::Status Start(double /*budget_seconds*/) override {
-    if (started_) return absl::OkStatus();
+  absl::StatusOr<Observation> Start(double /*budget_seconds*/) override {
+    if (started_) return Observation();
     DELCHECK_RETURN_IF_ERROR(case_folder_.Renew());
     absl::Status status = loader_.Create(config_.delegate, case_folder_.path()).status();
     started_ = status.ok();
-    const std::optional<std::string> preload = status.ok() ? std::nullopt : MissingPreload(status);
+    if (started_) return Observation();
+    const std::optional<std::string> preload = MissingPreload(status);
     if (!preload) return status;
     return absl::FailedPreconditionError(absl::StrCat(
         "to load this delegate in its own process, delcheck needs LD_PRELOAD=", *preload));
@@ -169,12 +247,8 @@ class InProcessExecutor : public DelegateExecutor {
   void Restart() override {}
 
  private:
-  Observation RunStarted(const Case& test_case, const Deadline& /*deadline*/) override {
-    return PlaySteps(test_case, [&](int slot) {
-      return loader_.Create(
-          slot == kSubjectSlot ? config_.delegate : test_case.neighbours[slot - 1],
-          case_folder_.path());
-    });
+  Observation RunStarted(const Case& test_case, const Deadline& deadline) override {
+    return loader_.Play(test_case, config_.delegate, case_folder_.path(), LeakSeconds(deadline));
   }
 
   DelegateLoader loader_{plugin_dir_};

@@ -1,5 +1,6 @@
 #include "harness/host/activity.h"
 
+#include <cerrno>
 #include <cstring>
 
 namespace delcheck {
@@ -43,12 +44,17 @@ void SetCauseOfDeath(Rule rule, const char* cause) {
 
 void ExcuseDeath(const char* excuse) { Copy(excuse, activity->excuse); }
 
+void NoteFailure() { activity->lacked_memory |= errno == ENOMEM; }
+
 void NoteFinding(const Finding& finding) {
   if (activity->earlier_rule[0] != '\0') return;
   Copy(finding.message.c_str(), activity->earlier_message);
   Copy(Describe(finding.rule).id, activity->earlier_rule);
 }
 
-void ForgetFinding() { activity->earlier_rule[0] = '\0'; }
+void ForgetFinding() {
+  activity->earlier_rule[0] = '\0';
+  activity->lacked_memory = 0;
+}
 
 }  // namespace delcheck

@@ -15,6 +15,8 @@ struct Activity {
 
   Text doing{};               // "in the kernel's invoke"
   uint8_t between_calls = 0;  // Not 0 while only the host's own code runs.
+  uint8_t lacked_memory = 0;  // Not 0 if an allocation had just failed when something else did.
+  uint32_t rounds = 0;        // Of loops. Each one is a sign of life.
   // Left by whoever knew why the process was about to end.
   Text rule{};
   Text cause{};
@@ -41,6 +43,7 @@ void SetDoing(const char* doing);
 void SetBetweenCalls();
 void SetCauseOfDeath(Rule rule, const char* cause);
 void ExcuseDeath(const char* excuse);
+void NoteFailure();  // Looks at errno.
 
 // Keeps the first of a case's findings, in case the process does not live to report it.
 void NoteFinding(const Finding& finding);

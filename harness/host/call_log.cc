@@ -1,5 +1,6 @@
 #include "harness/host/call_log.h"
 
+#include <cerrno>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -51,6 +52,7 @@ bool CallLog::BeforeHostCall(const HostCall& call) {
 void CallLog::BeforeDelegateCall(const DelegateCall& call) {
   const int slot = SlotOf(call.delegate);
   open_calls_.push_back({call.kind, slot});
+  errno = 0;
   PublishActivity();
   if (call.kind == DelegateCall::Kind::kInit) {
     step_.claims.push_back({slot, call.subgraph, ToVector(call.replaced_nodes)});
@@ -59,6 +61,7 @@ void CallLog::BeforeDelegateCall(const DelegateCall& call) {
 
 void CallLog::AfterDelegateCall(const DelegateCall& call, TfLiteStatus status) {
   const bool failed = status != kTfLiteOk && status != kTfLiteOutputShapeNotKnown;
+  if (failed || call.kind == DelegateCall::Kind::kInit) NoteFailure();
   if (failed && open_calls_.back().slot == kSubjectSlot && step_.failed_callback.empty()) {
     step_.failed_callback = CallbackName(call.kind);
   }

@@ -57,12 +57,14 @@ void NameMemoryFault(const void* address) {
 }
 
 void OnFatalSignal(int signal, siginfo_t* info, void* /*context*/) {
+  NoteFailure();
   if (signal == SIGSEGV) NameMemoryFault(info->si_addr);
   RecordStack(Caller::kSignalHandler);
   std::raise(signal);  // The default action is back in place.
 }
 
 [[noreturn]] void OnTerminate() {
+  NoteFailure();
   if (const std::exception_ptr thrown = std::current_exception()) {
     std::string cause = "an exception escaped";
     try {

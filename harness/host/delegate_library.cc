@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -80,7 +81,13 @@ std::string& PluginComplaint() {
   return *complaint;
 }
 
-absl::StatusOr<DelegatePtr> CreatePlugin(void* library, const DelegateOptions& options) {
+void Doubt(Finding finding) {
+  const auto is_alike = [&finding](const Finding& each) { return each.rule == finding.rule; };
+  if (absl::c_none_of(Doubts().findings, is_alike)) Doubts().findings.push_back(std::move(finding));
+}
+
+absl::StatusOr<DelegatePtr> CreatePlugin(void* library, const DelegateOptions& options,
+                                         bool has_callback) {
   DELCHECK_ASSIGN_OR_RETURN(auto* const create,
                             Find<decltype(tflite_plugin_create_delegate)>(library, kPluginSymbol));
   DELCHECK_ASSIGN_OR_RETURN(auto* const destroy,
@@ -92,9 +99,15 @@ absl::StatusOr<DelegatePtr> CreatePlugin(void* library, const DelegateOptions& o
     values.push_back(value.c_str());
   }
   PluginComplaint().clear();
+  void (*const complain)(const char*) = [](const char* text) {
+    PluginComplaint() = text == nullptr ? "" : text;
+    Doubts().used_error_callback = true;
+  };
   TfLiteDelegate* delegate =
-      create(keys.data(), values.data(), options.size(),
-             [](const char* text) { PluginComplaint() = text == nullptr ? "" : text; });
+      create(keys.data(), values.data(), options.size(), has_callback ? complain : nullptr);
+  if (delegate != nullptr && delegate->Prepare == nullptr) {
+    Doubt({Rule::kOpaquePlugin, "the plugin returned an opaque delegate"});
+  }
   return Own(delegate, destroy, nullptr, PluginComplaint());
 }
 
@@ -226,7 +239,8 @@ absl::StatusOr<DelegatePtr> CreateByName(void* library, DelegateOptions options)
   return CreateWith(names, library, options);
 }
 
-absl::StatusOr<DelegatePtr> Create(void* library, const DelegateOptions& options) {
+absl::StatusOr<DelegatePtr> Create(void* library, DelegateOptions options) {
+  const std::optional<std::string> no_callback = Take(kNoCallbackOption, options);
   const auto given = [&options](const char* key) {
     return std::any_of(options.begin(), options.end(),
                        [key](const auto& option) { return option.first == key; });
@@ -235,7 +249,7 @@ absl::StatusOr<DelegatePtr> Create(void* library, const DelegateOptions& options
     return CreateByName(library, options);
   }
   if (given(kSettingsOption)) return CreateStable(library, options);
-  if (dlsym(library, kPluginSymbol) != nullptr) return CreatePlugin(library, options);
+  if (dlsym(library, kPluginSymbol) != nullptr) return CreatePlugin(library, options, !no_callback);
   if (dlsym(library, kStableSymbol) != nullptr) return CreateStable(library, options);
   // XNNPACK is last, because a vendor's library may hold all of TFLite beside its own delegate.
   if (DefinesItself(library, kXnnpackSymbol)) {
@@ -248,18 +262,41 @@ absl::StatusOr<DelegatePtr> Create(void* library, const DelegateOptions& options
                       "; if it has functions of its own, name them with --create and --destroy");
 }
 
+void NoteImportsFromHost(void* library, const std::string& path) {
+  for (const std::string& name : ImportsOf(path)) {
+    if (!absl::StartsWith(name, "TfLite") || dlsym(library, name.c_str()) != nullptr) continue;
+    Doubts().notes.push_back(absl::StrCat(std::filesystem::path(path).filename().string(),
+                                          " takes ", name,
+                                          " from its host. LiteRT's Python package does not export "
+                                          "it, and so cannot load this plugin"));
+    return;
+  }
+}
+
 }  // namespace
+
+LoadingDoubts& Doubts() {
+  static auto* const doubts = new LoadingDoubts;
+  return *doubts;
+}
 
 absl::StatusOr<DelegateFactory> OpenDelegateLibrary(const std::string& path) {
   // TFLite's loader of stable delegates sets this first, so that one can find files beside itself.
   setenv("TFLITE_STABLE_DELEGATE_LIBRARY_PATH", std::filesystem::path(path).parent_path().c_str(),
          /*overwrite=*/1);
-  // Lazily, as TFLite's plugin loader does: a function that is never called need not exist.
-  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    const std::string refusal = dlerror();
+    // Lazily, as TFLite's plugin loader does: a function that is never called need not exist.
+    library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    if (library != nullptr)
+      Doubt({Rule::kUndefinedSymbol, ExplainUndefinedSymbol(refusal).value_or(refusal)});
+  }
   if (library == nullptr) {
     const std::string complaint = dlerror();
     return absl::FailedPreconditionError(ExplainUndefinedSymbol(complaint).value_or(complaint));
   }
+  if (dlsym(library, kPluginSymbol) != nullptr) NoteImportsFromHost(library, path);
   return [library](const DelegateOptions& options) { return Create(library, options); };
 }
 

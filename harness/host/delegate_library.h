@@ -4,9 +4,11 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "harness/cases/delegate_spec.h"
+#include "harness/cases/finding.h"
 #include "interpreter_shim/runtime/runtime_options.h"
 
 namespace delcheck {
@@ -19,6 +21,18 @@ inline constexpr char kSettingsOption[] = "delcheck.settings";  // A stable dele
 inline constexpr char kCreateOption[] = "delcheck.create";      // These three name functions.
 inline constexpr char kDestroyOption[] = "delcheck.destroy";
 inline constexpr char kDefaultsOption[] = "delcheck.default_options";
+
+inline constexpr char kNoCallbackOption[] = "delcheck.no_error_callback";  // A plugin gets null.
+
+// What loading has shown that a real loader would not put up with.
+struct LoadingDoubts {
+  std::vector<Finding> findings;
+  bool used_error_callback = false;  // While it succeeded. It may or may not test for null first.
+  std::vector<std::string> notes;
+};
+
+// Of all that this process has opened and created.
+LoadingDoubts& Doubts();
 
 // The library is never closed: drivers leave threads and exit handlers behind. Call this only in
 // a process that can be lost.

@@ -9,17 +9,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/status_macros.h"
+#include "harness/host/play_steps.h"
 
 namespace delcheck {
 namespace {
 
 constexpr char kFolderMark[] = "{tmp}";
-
-constexpr std::pair<const char*, const char*> kBundledPlugins[] = {
-    {"example", "libdelcheck_example.so"},
-    {"fake:simple", "libdelcheck_fake_simple.so"},
-    {"fake:fp16", "libdelcheck_fake_fp16.so"},
-};
 
 absl::Status RefuseMisspeltName(const std::string& name, const std::filesystem::path& path) {
   std::error_code ignored;
@@ -52,6 +47,17 @@ absl::StatusOr<DelegatePtr> DelegateLoader::Create(const DelegateSpec& spec,
   if (delegate.ok()) return delegate;
   return absl::FailedPreconditionError(
       absl::StrCat("cannot load ", spec.name, ": ", delegate.status().message()));
+}
+
+Observation DelegateLoader::Play(const Case& test_case, DelegateSpec subject,
+                                 const std::string& case_folder, double leak_seconds) {
+  if (test_case.inspects_loading) subject.options.emplace_back(kNoCallbackOption, "");
+  const auto create = [&](int slot) {
+    return Create(slot == kSubjectSlot ? subject : test_case.neighbours[slot - 1], case_folder);
+  };
+  Observation observation = PlaySteps(test_case, create, leak_seconds);
+  if (test_case.inspects_loading) observation.findings = Doubts().findings;
+  return observation;
 }
 
 absl::StatusOr<DelegatePtr> DelegateLoader::OpenAndCreate(const DelegateSpec& spec,

@@ -3,8 +3,11 @@
 
 #include <map>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
+#include "harness/cases/case.h"
+#include "harness/cases/observation.h"
 #include "harness/host/delegate_library.h"
 
 namespace delcheck {
@@ -22,6 +25,10 @@ class DelegateLoader {
 
   // Opens each library once. `case_folder` replaces "{tmp}" in the options.
   absl::StatusOr<DelegatePtr> Create(const DelegateSpec& spec, const std::string& case_folder);
+
+  // Plays a case with `subject` as the delegate under test.
+  Observation Play(const Case& test_case, DelegateSpec subject, const std::string& case_folder,
+                   double leak_seconds);
 
  private:
   absl::StatusOr<DelegatePtr> OpenAndCreate(const DelegateSpec& spec,

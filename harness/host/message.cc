@@ -3,8 +3,10 @@
 #include <cstring>
 #include <exception>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "base/json_fields.h"
 #include "base/json_text.h"
@@ -65,9 +67,24 @@ absl::StatusOr<T> Decode(const Message& message, const Reader& read) {
 
 // With the library's path, which the Python worker cannot work out.
 json LocatedSpec(const DelegateSpec& spec, const std::string& plugin_dir) {
-  json out = SpecToJson(spec);
-  out["library"] = LibraryPath(spec.name, plugin_dir);
+  json out = {{"name", absl::Base64Escape(spec.name)},
+              {"library", absl::Base64Escape(LibraryPath(spec.name, plugin_dir))}};
+  json& options = out["options"] = json::array();
+  for (const auto& [key, value] : spec.options)
+    options.push_back(json::array({absl::Base64Escape(key), absl::Base64Escape(value)}));
   return out;
+}
+
+std::string Unescaped(const std::string& base64) {
+  std::string text;
+  absl::Base64Unescape(base64, &text);
+  return text;
+}
+
+DelegateSpec Unescaped(DelegateSpec spec) {
+  for (auto& [key, value] : spec.options)
+    std::tie(key, value) = std::pair(Unescaped(key), Unescaped(value));
+  return {Unescaped(spec.name), std::move(spec.options)};
 }
 
 // Nor can it turn a stable delegate's settings into their flatbuffer.
@@ -174,13 +191,14 @@ absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received) {
 }
 
 Message EncodeGreeting(const Greeting& greeting) {
-  return Encode([&](json& header, Message&) {
+  return Encode([&](json& header, Message& message) {
+    message.push_back(SerializeModel(SmallestCase().model));  // For a worker to try its runtime on.
     header["delegate"] = LocatedSpec(greeting.delegate, greeting.plugin_dir);
     AddSettings(greeting, header["delegate"]);
     header["partners"] = LocatedSpecs(greeting.partners, greeting.plugin_dir);
     header["protocol"] = kProtocolVersion;
-    header["plugin_dir"] = greeting.plugin_dir;
-    header["case_folder"] = greeting.case_folder;
+    header["plugin_dir"] = absl::Base64Escape(greeting.plugin_dir);
+    header["case_folder"] = absl::Base64Escape(greeting.case_folder);
   });
 }
 
@@ -189,17 +207,20 @@ absl::StatusOr<Greeting> DecodeGreeting(const Message& message) {
     if (header.at("protocol") != kProtocolVersion) {
       throw std::invalid_argument("the worker is of another release of delcheck");
     }
-    Greeting greeting{
-        SpecFromJson(header.at("delegate")), {}, header.at("plugin_dir"), header.at("case_folder")};
+    Greeting greeting{Unescaped(SpecFromJson(header.at("delegate"))),
+                      {},
+                      Unescaped(header.at("plugin_dir").get<std::string>()),
+                      Unescaped(header.at("case_folder").get<std::string>())};
     for (const json& partner : header.at("partners"))
-      greeting.partners.push_back(SpecFromJson(partner));
+      greeting.partners.push_back(Unescaped(SpecFromJson(partner)));
     return greeting;
   });
 }
 
-Message EncodeCase(const Case& test_case, const std::string& plugin_dir) {
+Message EncodeOrder(const Case& test_case, double leak_seconds, const std::string& plugin_dir) {
   return Encode([&](json& header, Message& message) {
     header = ScriptToJson(test_case);
+    if (test_case.loop_start) header["leak_seconds"] = leak_seconds;
     if (!test_case.neighbours.empty())
       header["neighbours"] = LocatedSpecs(test_case.neighbours, plugin_dir);
     message.push_back(SerializeModel(test_case.model));
@@ -208,17 +229,18 @@ Message EncodeCase(const Case& test_case, const std::string& plugin_dir) {
   });
 }
 
-absl::StatusOr<Case> DecodeCase(const Message& message) {
-  return Decode<Case>(message, [&](const json& header) -> absl::StatusOr<Case> {
+absl::StatusOr<Order> DecodeOrder(const Message& message) {
+  return Decode<Order>(message, [&](const json& header) -> absl::StatusOr<Order> {
     absl::StatusOr<Model> model = ParseModel(message.at(1));
     if (!model.ok()) return model.status();
     Case test_case;
     test_case.model = *std::move(model);
     ScriptFromJson(header, test_case);
+    for (DelegateSpec& neighbour : test_case.neighbours) neighbour = Unescaped(neighbour);
     for (const json& inputs : header.at("input_sets")) {
       test_case.input_sets.push_back(ArraysFromJson(inputs, message));
     }
-    return test_case;
+    return Order{std::move(test_case), header.value("leak_seconds", 0.0)};
   });
 }
 
@@ -236,6 +258,10 @@ Message EncodeObservation(const Observation& observation) {
     if (observation.failure_was_injected) header["injected"] = true;
     header["flags"] = observation.delegate_flags;
     if (observation.gap) header["gap"] = Written(*observation.gap);
+    for (const std::string& path : observation.libraries)
+      header["libraries"].push_back(absl::Base64Escape(path));
+    if (observation.needs_inspection) header["needs_inspection"] = true;
+    if (!observation.notes.empty()) header["notes"] = observation.notes;
     if (!observation.log.empty()) header["log"] = observation.log;
   });
 }
@@ -250,6 +276,10 @@ absl::StatusOr<Observation> DecodeObservation(const Message& message) {
     read("findings", observation.findings);
     read("unwritten_output", observation.unwritten_output);
     read("gap", observation.gap);
+    read("libraries", observation.libraries);
+    for (std::string& path : observation.libraries) path = Unescaped(path);
+    read("needs_inspection", observation.needs_inspection);
+    read("notes", observation.notes);
     observation.delegate_flags = header.value("flags", int64_t{0});
     observation.failure_was_injected = header.value("injected", false);
 

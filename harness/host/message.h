@@ -2,7 +2,8 @@
 //
 // A message is a list of byte strings, framed as a 64-bit count, a 64-bit length for each, and
 // their bytes. The first is JSON, which refers to the others by position. The parent sends a
-// greeting and then one case at a time, and the worker answers each.
+// greeting and then one case at a time, and the worker answers each. Paths and options need not be
+// UTF-8, so they travel in Base64.
 #pragma once
 
 #include <optional>
@@ -38,8 +39,13 @@ struct Greeting {
 Message EncodeGreeting(const Greeting& greeting);
 absl::StatusOr<Greeting> DecodeGreeting(const Message& message);
 
-Message EncodeCase(const Case& test_case, const std::string& plugin_dir);
-absl::StatusOr<Case> DecodeCase(const Message& message);
+struct Order {
+  Case test_case;
+  double leak_seconds = 0;
+};
+
+Message EncodeOrder(const Case& test_case, double leak_seconds, const std::string& plugin_dir);
+absl::StatusOr<Order> DecodeOrder(const Message& message);
 
 // The answer to a greeting is an observation too: `gap` says why the delegate did not load.
 Message EncodeObservation(const Observation& observation);

@@ -1,19 +1,23 @@
 #include "harness/host/play_steps.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "harness/cases/application.h"
 #include "harness/host/activity.h"
 #include "harness/host/call_log.h"
+#include "harness/host/loaded_libraries.h"
 #include "harness/host/watch/graph_change.h"
 #include "harness/host/watch/leaks.h"
 #include "harness/host/watch/watcher.h"
@@ -22,6 +26,19 @@
 
 namespace delcheck {
 namespace {
+
+absl::Status RunOn(bool other_thread, const std::function<void()>& task) {
+  if (!other_thread) {
+    task();
+    return absl::OkStatus();
+  }
+  try {
+    std::thread(task).join();
+    return absl::OkStatus();
+  } catch (const std::system_error&) {
+    return absl::ResourceExhaustedError("the system grants no second thread");
+  }
+}
 
 // One case, from its first step to the teardown. An error is the host's, never the delegate's.
 class Player {
@@ -35,8 +52,8 @@ class Player {
         NoteFinding, observation_);
   }
 
-  Observation Run() && {
-    if (const absl::Status status = RunSteps(); !status.ok()) {
+  Observation Run(double leak_seconds) && {
+    if (const absl::Status status = RunSteps(leak_seconds); !status.ok()) {
       observation_.gap = {GapCause::kHostFailed, std::string(status.message())};
     }
     if (watcher_) watcher_->allocator().StopRetiring();
@@ -53,18 +70,22 @@ class Player {
   }
 
  private:
-  absl::Status RunSteps() {
+  absl::Status RunSteps(double leak_seconds) {
     for (const Step& step : case_.steps) {
       DELCHECK_ASSIGN_OR_RETURN(StepResult result, RunStep(step));
       const bool stop = result.status != kTfLiteOk && !step.may_fail;
       observation_.steps.push_back(std::move(result));
+      NoteLibraries();
       if (stop || Declined(step)) return absl::OkStatus();
     }
-    if (case_.loop_start && ClaimedFocus(case_, observation_)) LookForLeaks();
+    if (case_.loop_start && ClaimedFocus(case_, observation_)) LookForLeaks(leak_seconds);
     return absl::OkStatus();
   }
 
-  void LookForLeaks() {
+  // While the delegate lives, since it may unload a driver as it goes.
+  void NoteLibraries() { absl::c_move(NewLibraries(), std::back_inserter(observation_.libraries)); }
+
+  void LookForLeaks(double seconds) {
     observation_.log = log_.messages();
     const auto succeeds = [this](const Step& step) {
       const absl::StatusOr<StepResult> result = RunStep(step);
@@ -72,16 +93,17 @@ class Player {
       return result.ok() && result->status == kTfLiteOk;
     };
     const auto round = [&] {
+      ++CurrentActivity().rounds;
       return std::all_of(case_.steps.begin() + *case_.loop_start, case_.steps.end(), succeeds);
     };
-    for (Finding& leak : FindLeaks(round)) observation_.findings.push_back(std::move(leak));
+    for (Finding& leak : FindLeaks(round, seconds))
+      observation_.findings.push_back(std::move(leak));
   }
 
   bool IsSubject(const TfLiteDelegate* delegate) { return log_.SlotOf(delegate) == kSubjectSlot; }
 
   bool Declined(const Step& step) const {
-    return step.kind == Step::Kind::kApply && step.slot == kSubjectSlot && !case_.focus.empty() &&
-           !ClaimedFocus(case_, observation_);
+    return step.applies_subject() && !case_.focus.empty() && !ClaimedFocus(case_, observation_);
   }
 
   absl::StatusOr<StepResult> RunStep(const Step& step) {
@@ -98,7 +120,7 @@ class Player {
     DELCHECK_ASSIGN_OR_RETURN(Application* const application, Open(step.interpreter));
     absl::StatusOr<TfLiteStatus> status;
     const auto perform = [&] { status = Perform(step, *application); };
-    step.on_other_thread ? std::thread(perform).join() : perform();
+    DELCHECK_RETURN_IF_ERROR(RunOn(step.on_other_thread, perform));
     DELCHECK_RETURN_IF_ERROR(status.status());
 
     std::vector<Array> outputs;
@@ -203,8 +225,9 @@ class Player {
 
 }  // namespace
 
-Observation PlaySteps(const Case& test_case, const SlotFactory& create_delegate) {
-  return Player(test_case, create_delegate).Run();
+Observation PlaySteps(const Case& test_case, const SlotFactory& create_delegate,
+                      double leak_seconds) {
+  return Player(test_case, create_delegate).Run(leak_seconds);
 }
 
 }  // namespace delcheck

@@ -13,6 +13,8 @@ namespace delcheck {
 // Makes a new instance of the delegate for a slot.
 using SlotFactory = std::function<absl::StatusOr<DelegatePtr>(int slot)>;
 
-Observation PlaySteps(const Case& test_case, const SlotFactory& create_delegate);
+// A search for leaks may take `leak_seconds`.
+Observation PlaySteps(const Case& test_case, const SlotFactory& create_delegate,
+                      double leak_seconds = 0);
 
 }  // namespace delcheck

@@ -9,15 +9,18 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <iterator>
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "harness/host/activity.h"
 #include "harness/host/crash_record.h"
 #include "harness/host/delegate_loader.h"
+#include "harness/host/loaded_libraries.h"
 #include "harness/host/message.h"
-#include "harness/host/play_steps.h"
 
 namespace delcheck {
 namespace {
@@ -31,7 +34,10 @@ Message Receive() {
   while (true) {
     const ssize_t count = read(kChannelDescriptor, chunk.data(), chunk.size());
     if (count < 0 && errno == EINTR) continue;
-    if (count <= 0) Leave();
+    // We are done. Exit handlers write a coverage build's counts; the parent sees to one that
+    // hangs.
+    if (count == 0) std::exit(EXIT_SUCCESS);
+    if (count < 0) Leave();
     received.insert(received.end(), chunk.begin(), chunk.begin() + count);
     absl::StatusOr<std::optional<Message>> message = TakeMessage(received);
     if (!message.ok()) Leave();
@@ -52,7 +58,6 @@ void Send(const Observation& observation) {
 }
 
 Observation Refusal(const absl::Status& cause) {
-  if (cause.ok()) return {};
   return NotObserved({GapCause::kHostFailed, std::string(cause.message())});
 }
 
@@ -65,12 +70,21 @@ void TakeOverDescriptors() {
   fcntl(kChannelDescriptor, F_SETFD, FD_CLOEXEC);
 }
 
-absl::Status CreateEachOnce(const Greeting& greeting, DelegateLoader& loader) {
-  absl::Status status = loader.Create(greeting.delegate, greeting.case_folder).status();
-  for (const DelegateSpec& partner : greeting.partners) {
-    if (status.ok()) status = loader.Create(partner, greeting.case_folder).status();
+Observation Load(const Greeting& greeting, DelegateLoader& loader) {
+  Observation observation;
+  LoadingDoubts doubts;
+  std::vector<DelegateSpec> specs = greeting.partners;
+  specs.insert(specs.begin(), greeting.delegate);
+  for (const DelegateSpec& spec : specs) {
+    const absl::StatusOr<DelegatePtr> delegate = loader.Create(spec, greeting.case_folder);
+    if (!delegate.ok()) return Refusal(delegate.status());
+    absl::c_move(NewLibraries(), std::back_inserter(observation.libraries));
+    if (&spec == &specs.front()) doubts = Doubts();
   }
-  return status;
+  Doubts() = doubts;  // A partner is not under test.
+  observation.needs_inspection = doubts.used_error_callback || !doubts.findings.empty();
+  observation.notes = doubts.notes;
+  return observation;
 }
 
 [[noreturn]] void Serve(const std::map<std::string, DelegateFactory>& linked_in) {
@@ -83,18 +97,16 @@ absl::Status CreateEachOnce(const Greeting& greeting, DelegateLoader& loader) {
   for (const auto& [name, factory] : linked_in) loader.Register(name, factory);
 
   SetDoing("while the delegate was loaded and created");
-  Send(Refusal(CreateEachOnce(*greeting, loader)));
+  Send(Load(*greeting, loader));
 
   while (true) {
     SetDoing("between two cases");
+    CurrentActivity().between_calls = 1;
     ForgetFinding();
-    const absl::StatusOr<Case> test_case = DecodeCase(Receive());
-    const auto create = [&](int slot) {
-      return loader.Create(
-          slot == kSubjectSlot ? greeting->delegate : test_case->neighbours[slot - 1],
-          greeting->case_folder);
-    };
-    Send(test_case.ok() ? PlaySteps(*test_case, create) : Refusal(test_case.status()));
+    const absl::StatusOr<Order> order = DecodeOrder(Receive());
+    Send(order.ok() ? loader.Play(order->test_case, greeting->delegate, greeting->case_folder,
+                                  order->leak_seconds)
+                    : Refusal(order.status()));
   }
 }
 

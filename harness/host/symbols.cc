@@ -55,6 +55,22 @@ std::string Demangled(const std::string& symbol) {
   return plain != nullptr ? plain.get() : symbol;
 }
 
+std::vector<std::string> ImportsOf(const std::string& path) {
+  std::vector<std::string> names;
+  std::ifstream file(path, std::ios::binary);
+  const std::vector<Section> sections = ReadSections(file);
+  for (const Section& table : sections) {
+    if (table.sh_type != SHT_DYNSYM || table.sh_link >= sections.size()) continue;
+    for (const Symbol& symbol :
+         ReadRecords<Symbol>(file, table.sh_offset, table.sh_size / sizeof(Symbol))) {
+      if (symbol.st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL) continue;
+      file.seekg(static_cast<std::streamoff>(sections[table.sh_link].sh_offset + symbol.st_name));
+      std::getline(file, names.emplace_back(), '\0');
+    }
+  }
+  return names;
+}
+
 std::vector<std::string> FunctionsAt(const std::string& path,
                                      const std::vector<uint64_t>& addresses) {
   std::vector<std::string> names(addresses.size());

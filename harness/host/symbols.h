@@ -10,6 +10,9 @@ namespace delcheck {
 // A name that is not mangled stays as it is.
 std::string Demangled(const std::string& symbol);
 
+// The functions and data that the library expects from others.
+std::vector<std::string> ImportsOf(const std::string& path);
+
 // For each address, counted as in the ELF file, the demangled function that holds it. Empty where
 // the file does not say, or cannot be read.
 std::vector<std::string> FunctionsAt(const std::string& path,

@@ -204,7 +204,7 @@ std::vector<Family> GroupByFamily(const std::vector<CaseResult>& results,
   std::map<std::string, Family> by_name;
   for (const CaseResult& result : results) {
     const std::optional<TfLiteBuiltinOperator> op = ParseOperatorName(result.label.op);
-    if (!op || (result.outcome != Outcome::kPassed && result.outcome != Outcome::kFailed)) continue;
+    if (!op || result.outcome == Outcome::kDeclined || result.outcome == Outcome::kNotRun) continue;
     Family& family =
         by_name.emplace(FamilyName(result.label), Family{*op, result.label.type}).first->second;
     const auto suspect = suspects.find(result.label.id);
@@ -259,7 +259,7 @@ CaseResult Calibrator::Judge(const Case& test_case, const Observation& observati
 std::string RenderConfig(const Calibration& calibration) {
   const Tally& tally = calibration.tally;
   if (tally.claimed() == 0) return "# The delegate claimed no case, so there is nothing to fit.\n";
-  std::string text = absl::StrCat("# Fits ", WithCommas(tally.passed), " of the ",
+  std::string text = absl::StrCat("# Fits ", WithCommas(tally.passed + tally.unjudged), " of the ",
                                   Counted(tally.claimed(), "claimed case"), ".\n");
   if (tally.not_run > 0)
     absl::StrAppend(&text, "# Not run: ", Counted(tally.not_run, "case"), ".\n");

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,7 @@ struct Calibration {
   Arithmetic arithmetic;
   Tally tally;  // Under that arithmetic.
   std::vector<Leftover> leftovers;
+  std::optional<std::string> why_incomplete;
 };
 
 // Takes the runs of cases that have one operator each.

@@ -52,7 +52,13 @@ class StepJudge {
   StepJudge(const Case& test_case, const Observation& observation, const Acceptance& acceptance)
       : case_(test_case), observation_(observation), acceptance_(acceptance) {}
 
-  absl::StatusOr<std::vector<Finding>> Judge() && {
+  // An output that no run could have found plainly wrong, if there is one.
+  std::optional<size_t> BlindOutput() const {
+    const auto blind = absl::c_find(judged_, false);
+    return blind == judged_.end() ? std::nullopt : std::optional(blind - judged_.begin());
+  }
+
+  absl::StatusOr<std::vector<Finding>> Judge() {
     const int count = static_cast<int>(std::min(case_.steps.size(), observation_.steps.size()));
     for (int i = 0; i < count && findings_.empty(); ++i) {
       DELCHECK_RETURN_IF_ERROR(JudgeStep(case_.steps[i], observation_.steps[i]));
@@ -122,7 +128,11 @@ class StepJudge {
     NumericJudge& judge =
         judges_.try_emplace(step.interpreter, case_.model, acceptance_.arithmetic).first->second;
     absl::StatusOr<std::vector<Finding>> judged = judge.Judge(case_.input_sets[set], outputs);
-    if (judged.ok()) return judged;
+    if (judged.ok()) {
+      judged_.resize(outputs.size());
+      for (size_t i = 0; i < outputs.size(); ++i) judged_[i] = judged_[i] || judge.judged()[i];
+      return judged;
+    }
     if (has_record) {
       return JudgeNearRecorded(recorded[set], outputs, case_.model, acceptance_.arithmetic);
     }
@@ -145,12 +155,14 @@ class StepJudge {
   const Acceptance& acceptance_;
   std::map<int, NumericJudge> judges_;                      // By interpreter.
   std::map<int, const std::vector<Array>*> first_outputs_;  // By input set.
+  std::vector<bool> judged_;                                // By output.
   std::optional<Finding> unsteady_;
   std::vector<Finding> findings_;
 };
 
 // A case is checked only if the delegate took part in all that the case is about.
 bool TookPart(const Case& test_case, const Observation& observation) {
+  if (test_case.inspects_loading) return false;
   if (test_case.injected_failure) return observation.failure_was_injected;
   return ClaimedFocus(test_case, observation) &&
          (observation.steps.size() == test_case.steps.size() ||
@@ -175,11 +187,23 @@ CaseResult JudgeCase(const Case& test_case, const Observation& observation,
                      const Acceptance& acceptance) {
   CaseResult result{test_case.label, Outcome::kNotRun, observation.findings, observation.gap,
                     observation.worker_died};
+  std::optional<Gap> blindness;
   // What the host saw is the cause, and wrong values would only be its symptom.
   if (OutcomeOf(result, /*claimed=*/true) == Outcome::kPassed) {
-    auto judged = StepJudge(test_case, observation, acceptance).Judge();
+    StepJudge judge(test_case, observation, acceptance);
+    auto judged = judge.Judge();
+    if (const std::optional<size_t> output = judge.BlindOutput()) {
+      // Extreme data is meant to overflow, which leaves nothing to judge.
+      blindness = {test_case.extreme ? GapCause::kCannotApply : GapCause::kLooseBounds,
+                   test_case.extreme ? "on extreme data, any result may be legal"
+                                     : "legal rounding could explain a plainly wrong output",
+                   absl::StrCat("output ", *output, " of ", test_case.label.id)};
+    }
     if (!judged.ok()) result.gap = {GapCause::kNoReference, std::string(judged.status().message())};
     for (Finding& finding : std::move(judged).value_or(std::vector<Finding>())) {
+      if (test_case.extreme && IsError(finding)) {
+        blindness = {GapCause::kCannotApply, "on extreme data, a wrong result is only a warning"};
+      }
       if (test_case.extreme) Soften(finding);
       result.findings.push_back(std::move(finding));
     }
@@ -189,6 +213,10 @@ CaseResult JudgeCase(const Case& test_case, const Observation& observation,
     finding.log = LastLines(observation.log, kShownLogLines);
   }
   result.outcome = OutcomeOf(result, TookPart(test_case, observation));
+  if (result.outcome == Outcome::kPassed && blindness) {
+    result.outcome = Outcome::kUnjudged;
+    result.gap = std::move(blindness);
+  }
   return result;
 }
 

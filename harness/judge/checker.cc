@@ -1,8 +1,11 @@
 #include "harness/judge/checker.h"
 
 #include <optional>
+#include <string>
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "base/text.h"
 #include "harness/cases/variants.h"
 #include "harness/judge/case_judge.h"
 #include "harness/judge/diagnosis.h"
@@ -19,34 +22,65 @@ Observation Checker::Observe(const Case& test_case, Patience patience) {
 }
 
 CaseResult Checker::Check(const Case& test_case, Patience patience) {
-  const Observation observation = Observe(test_case, patience);
+  return Conclude(test_case, Observe(test_case, patience), patience);
+}
+
+CaseResult Checker::Conclude(const Case& test_case, const Observation& observation,
+                             Patience patience) {
   CaseResult result = JudgeCase(test_case, observation, acceptance_);
   if (result.outcome != Outcome::kFailed) return result;
+  if (std::optional<CaseResult> excused = Excuse(test_case, observation, result, patience))
+    return *std::move(excused);
 
   std::optional<Gap> gap;  // Why a variant did not run.
   const auto run = [&](const Case& variant) {
-    const Observation seen = Observe(variant);
+    const Observation seen = Observe(variant, patience);
     if (!gap) gap = seen.gap;
     return JudgeCase(variant, seen, acceptance_);
   };
-  const Abilities& abilities = executor_.abilities();
-  // Where a built-in delegate took no node, a wrong result is that of the runtime's kernels.
-  const bool ran = !result.worker_died && !observation.steps.empty() &&
-                   observation.steps.back().status == kTfLiteOk;
-  if (abilities.built_in && ran && !ClaimedFocus(test_case, observation)) {
-    return {test_case.label, Outcome::kDeclined};
-  }
-  // The real runtime has defects of its own, such as a crash in a hybrid kernel after an undo.
-  if (!abilities.cpu_is_trusted &&
-      run(WithStandIn(test_case, observation)).outcome == Outcome::kFailed) {
-    return NotRun(test_case.label,
-                  {GapCause::kOthersFail, "the real runtime fails it with a correct delegate too"});
-  }
   CaseResult diagnosed = Diagnose(test_case, observation, result, run);
   if (!gap) return diagnosed;
   // Half a diagnosis would mislead, and without one the fault may be another's.
   return test_case.involves_others() && !result.worker_died ? NotRun(test_case.label, *gap)
                                                             : result;
+}
+
+std::optional<CaseResult> Checker::Excuse(const Case& test_case, const Observation& observation,
+                                          const CaseResult& failure, Patience patience) {
+  const CaseLabel& label = test_case.label;
+  const Abilities& abilities = executor_.abilities();
+  const StepResult* last = observation.steps.empty() ? nullptr : &observation.steps.back();
+  // Where a built-in delegate took no node, a wrong result is that of the runtime's kernels.
+  if (abilities.built_in && last != nullptr && last->status == kTfLiteOk &&
+      !ClaimedFocus(test_case, observation)) {
+    return CaseResult{label, Outcome::kDeclined};
+  }
+
+  // No callback of the delegate failed, so it may be the model or its inputs that the CPU refuses.
+  if (last != nullptr && last->status != kTfLiteOk && last->failed_callback.empty() &&
+      IsOf(FirstError(failure.findings)->rule, kRefusal) && test_case.neighbours.empty()) {
+    const Observation on_cpu = Observe(WithoutSubject(test_case), patience);
+    const std::string complaint = LastLines(on_cpu.log, 1);
+    if (!on_cpu.steps.empty() && on_cpu.steps.back().status != kTfLiteOk &&
+        absl::StrContains(observation.log, complaint)) {
+      return NotRun(label, {GapCause::kNoReference, "the CPU cannot run it: " + complaint});
+    }
+  }
+  if (abilities.cpu_is_trusted) return std::nullopt;
+
+  // The real runtime has defects of its own, such as a crash in a hybrid kernel after an undo. A
+  // worker that died took its claims with it.
+  const Observation claims =
+      observation.worker_died ? Observe(UpToApplying(test_case), patience) : observation;
+  const bool claims_none = !claims.worker_died && ClaimedNodes(claims).empty();
+  const Case innocent = claims_none ? WithoutSubject(test_case) : WithStandIn(test_case, claims);
+  const Observation seen = Observe(innocent, patience);
+  if (seen.gap && seen.gap->cause == GapCause::kBudget) return NotRun(label, *seen.gap);
+  const CaseResult other = JudgeCase(innocent, seen, acceptance_);
+  if (other.outcome != Outcome::kFailed || other.worker_died < failure.worker_died)
+    return std::nullopt;
+  return NotRun(label,
+                {GapCause::kOthersFail, "the real runtime fails it with a correct delegate too"});
 }
 
 }  // namespace delcheck

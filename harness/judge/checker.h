@@ -1,6 +1,8 @@
 // From a case to its result, on one executor.
 #pragma once
 
+#include <optional>
+
 #include "harness/cases/acceptance.h"
 #include "harness/cases/case.h"
 #include "harness/cases/case_result.h"
@@ -21,12 +23,20 @@ class Checker {
   // Judges it too. Before a failure stands, others are ruled out and its cause is named.
   CaseResult Check(const Case& test_case, Patience patience = Patience::kFull);
 
+  // The same, for a case that has been observed.
+  CaseResult Conclude(const Case& test_case, const Observation& observation,
+                      Patience patience = Patience::kFull);
+
   Executor& executor() const { return executor_; }
   Clock& clock() const { return clock_; }
   const Acceptance& acceptance() const { return acceptance_; }
   bool OutOfTime() const { return clock_.OutOfTime(); }
 
  private:
+  // What the result is instead, if the failure is the host's or the CPU's.
+  std::optional<CaseResult> Excuse(const Case& test_case, const Observation& observation,
+                                   const CaseResult& failure, Patience patience);
+
   Executor& executor_;
   Clock& clock_;
   const Acceptance& acceptance_;

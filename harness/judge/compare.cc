@@ -107,7 +107,11 @@ std::optional<Finding> Compare(const Expectation& expected, const Array& actual,
     return Finding{Rule::kWrongShape, absl::StrFormat("%s has %d bytes, but its shape needs %d.",
                                                       subject, actual.bytes.size(), bytes)};
   }
-  const std::optional<Mismatch> mismatch = FindMismatch(expected, ToNumbers(actual));
+  // Kernels add, compare and copy a bool's byte, so any other true than 1 changes their results.
+  const std::vector<double> numbers =
+      actual.type == kTfLiteBool ? std::vector<double>(actual.bytes.begin(), actual.bytes.end())
+                                 : ToNumbers(actual);
+  const std::optional<Mismatch> mismatch = FindMismatch(expected, numbers);
   if (!mismatch.has_value()) return std::nullopt;
   Finding finding = {
       Rule::kWrongValue,
@@ -165,6 +169,46 @@ std::optional<Finding> ErrorStatistics::Judge(const std::string& subject) const 
     return BiasFinding(subject, upward.mean() < 0 ? "downward" : "upward", upward, count);
   }
   return std::nullopt;
+}
+
+bool RefusesPlainlyWrong(const Expectation& expected) {
+  constexpr double kPlainShare = 0.125;
+  constexpr double kPlainSteps = 4;
+  const std::vector<double>& exact = expected.exact;
+  const bool is_quantized = IsQuantized(expected) && !IsFloat(expected.type);
+  const double zero =
+      is_quantized ? static_cast<double>(expected.quantization.zero_points.front()) : 0;
+  const double least = is_quantized ? kPlainSteps : IsFloat(expected.type) ? 0 : 1;
+
+  double squares = 0;
+  double count = 0;
+  for (const double value : exact) {
+    if (!std::isfinite(value)) continue;
+    squares += (value - zero) * (value - zero);
+    ++count;
+  }
+  const double rms = count == 0 ? 0 : std::sqrt(squares / count);
+  const Range range = RangeOf(expected.type);
+  // Trivially so if the change leaves the output as it is, as at the end of the type's range.
+  const auto refuses = [&](const auto& change) {
+    bool changes = false;
+    for (size_t i = 0; i < exact.size(); ++i) {
+      const double wrong = std::clamp(change(std::isfinite(exact[i]) ? exact[i] : zero),
+                                      range.lowest, range.highest);
+      if (std::abs(wrong - exact[i]) < least || wrong == exact[i]) continue;
+      if (!expected.Accepts(i, wrong)) return true;
+      changes = true;
+    }
+    return !changes;
+  };
+  const double shift = rms > 0 ? std::max(kPlainShare * rms, least) : std::max(least, kPlainShare);
+  for (const double sign : {1, -1}) {
+    if (!refuses([&](double x) { return x + sign * shift; })) return false;
+    if (kPlainShare * rms >= least &&
+        !refuses([&](double x) { return x + sign * kPlainShare * (x - zero); }))
+      return false;
+  }
+  return rms < least || refuses([zero](double /*x*/) { return zero; });
 }
 
 }  // namespace delcheck

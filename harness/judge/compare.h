@@ -43,4 +43,8 @@ class ErrorStatistics {
   std::vector<Sample> samples_;
 };
 
+// Whether the intervals would refuse each output that is plainly wrong: zeros, and values that are
+// an eighth too large, too small, too high or too low. In a quantized tensor it takes four steps.
+bool RefusesPlainlyWrong(const Expectation& expected);
+
 }  // namespace delcheck

@@ -29,6 +29,7 @@ class Diagnosis {
       : case_(test_case), observation_(observation), result_(std::move(result)), run_(run) {}
 
   CaseResult Make() && {
+    if (case_.inspects_loading) return AfterNullCallback();
     if (!case_.neighbours.empty() && run_(WithoutSubject(case_)).outcome == Outcome::kFailed) {
       return Excused("the other delegate fails the case by itself");
     }
@@ -141,6 +142,14 @@ class Diagnosis {
       const Finding* error = FirstError(other.findings);
       return poisons == (error != nullptr && error->message == finding().message);
     });
+  }
+
+  CaseResult AfterNullCallback() {
+    Case with_callback = case_;
+    with_callback.inspects_loading = false;
+    if (result_.worker_died && !run_(with_callback).worker_died)
+      Rename(Rule::kNullErrorCallback, "only with a null report_error");
+    return std::move(result_);
   }
 
   CaseResult AfterInjectedFailure() {

@@ -47,10 +47,12 @@ class NumericJudge::State {
           absl::StrCat("the model has ", graph().outputs.size(), " outputs, not ", outputs.size()));
     }
     statistics_.resize(outputs.size());
+    judged.assign(outputs.size(), true);
     std::vector<Finding> findings;
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Expectation* expected = oracle_.ExpectationOf(graph().outputs[i]);
       if (expected == nullptr) continue;
+      judged[i] = RefusesPlainlyWrong(*expected);
       if (std::optional<Finding> finding = Compare(*expected, outputs[i], Subject(i))) {
         findings.push_back(Placed(*std::move(finding), i));
         if (findings.back().rule != Rule::kWrongValue) continue;
@@ -77,6 +79,8 @@ class NumericJudge::State {
     }
     return findings;
   }
+
+  std::vector<bool> judged;
 
  private:
   const Graph& graph() const { return model_.graphs.front(); }
@@ -141,6 +145,8 @@ absl::StatusOr<std::vector<Finding>> NumericJudge::Judge(const std::vector<Array
                                                          const std::vector<Array>& outputs) {
   return state_->Judge(inputs, outputs);
 }
+
+const std::vector<bool>& NumericJudge::judged() const { return state_->judged; }
 
 void NumericJudge::ResetVariables() { state_->ResetVariables(); }
 

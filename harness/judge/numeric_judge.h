@@ -23,6 +23,9 @@ class NumericJudge {
   absl::StatusOr<std::vector<Finding>> Judge(const std::vector<Array>& inputs,
                                              const std::vector<Array>& outputs);
 
+  // By output: whether the latest run would have failed, had that output been plainly wrong.
+  const std::vector<bool>& judged() const;
+
   // The runtime has reset the variable tensors. Resource variables keep their values.
   void ResetVariables();
 

@@ -136,6 +136,7 @@ class NodeJudge {
     std::vector<PlannedCase> plan;
     for (const int node : nodes) {
       CaseLabel label = traced_.Label(node);
+      label.origin = Origin::kUsersModel;
       if (setting == Setting::kInPlace) label.id += ",in-place";
       plan.push_back({label, [this, node, setting] { return Build(node, setting); }});
     }

@@ -37,8 +37,9 @@ bool TakeTag(absl::string_view& line, absl::string_view tag) {
   return true;
 }
 
-absl::Status ParseTags(absl::string_view& rest, BaselineEntry& entry) {
-  while (true) {
+// Tags may stand anywhere in the reason, as behind a ticket's number. It keeps what is left.
+absl::Status ParseTags(absl::string_view rest, BaselineEntry& entry) {
+  while (!rest.empty()) {
     if (TakeTag(rest, "[flaky]")) {
       entry.flaky = true;
     } else if (TakeTag(rest, "[standard]")) {
@@ -47,7 +48,8 @@ absl::Status ParseTags(absl::string_view& rest, BaselineEntry& entry) {
       entry.level = Level::kDeep;
     } else if (entry.is_claim() && TakeTag(rest, kWhichTag)) {
       entry.claims.which = std::string(absl::StripSuffix(TakeWord(rest), "]"));
-    } else if (absl::StartsWithIgnoreCase(rest, "[error")) {
+    } else if (absl::StartsWithIgnoreCase(rest, "[error") &&
+               (entry.reason.empty() || absl::StrContains(rest.substr(0, rest.find(']')), '<'))) {
       double limit = -1;
       if (!TakeTag(rest, kErrorTag) ||
           !absl::SimpleAtod(absl::StripSuffix(TakeWord(rest), "]"), &limit) || !(limit >= 0)) {
@@ -55,9 +57,13 @@ absl::Status ParseTags(absl::string_view& rest, BaselineEntry& entry) {
       }
       entry.error_limit = limit;
     } else {
-      return absl::OkStatus();
+      const size_t next = std::min(rest.find('[', 1), rest.size());
+      absl::StrAppend(&entry.reason, rest.substr(0, next));
+      rest.remove_prefix(next);
     }
   }
+  absl::StripTrailingAsciiWhitespace(&entry.reason);
+  return absl::OkStatus();
 }
 
 absl::Status ParseClaimCount(absl::string_view& rest, Claims& count) {
@@ -76,7 +82,8 @@ absl::StatusOr<BaselineEntry> ParseEntry(const std::string& first_word, absl::st
   const auto is_covered = [&entry](const RuleInfo& info) { return entry.Covers(info.rule); };
   if (is_claim) {
     DELCHECK_RETURN_IF_ERROR(ParseClaimCount(rest, entry.claims));
-  } else if (absl::c_none_of(AllRules(), is_covered)) {
+  } else if (absl::c_none_of(AllRules(), is_covered) && !entry.Covers(Outcome::kNotRun) &&
+             !entry.Covers(Outcome::kUnjudged)) {
     // Escaped, so that a no-break space shows.
     return absl::InvalidArgumentError(
         absl::StrCat("'", Printable(absl::CHexEscape(first_word), 60),
@@ -84,7 +91,7 @@ absl::StatusOr<BaselineEntry> ParseEntry(const std::string& first_word, absl::st
                      "reason, with spaces between them; a comment starts with #"));
   }
   DELCHECK_RETURN_IF_ERROR(ParseTags(rest, entry));
-  entry.reason = std::string(rest);
+
   if (!is_claim && entry.reason.empty()) {
     return absl::InvalidArgumentError("a known failure needs a case pattern and a reason");
   }
@@ -103,6 +110,16 @@ std::string IndexKey(const std::string& pattern) {
 }  // namespace
 
 bool BaselineEntry::Covers(Rule rule) const { return MatchesGlob(rules, Describe(rule).id); }
+
+bool BaselineEntry::Covers(Outcome gap) const {
+  return GapWord(gap) != nullptr && rules == GapWord(gap);
+}
+
+const char* GapWord(Outcome outcome) {
+  return outcome == Outcome::kNotRun     ? "not-run"
+         : outcome == Outcome::kUnjudged ? "unjudged"
+                                         : nullptr;
+}
 
 std::string BaselineEntry::Subject() const {
   return absl::StrCat(is_claim() ? kClaims : rules, "  ", pattern);
@@ -164,6 +181,17 @@ std::vector<size_t> Baseline::Matching(const std::string& case_id) const {
 const BaselineEntry* Baseline::Find(Rule rule, const std::string& case_id) const {
   for (const size_t position : Matching(case_id)) {
     if (entries_[position].Covers(rule)) return &entries_[position];
+  }
+  return nullptr;
+}
+
+const BaselineEntry* Baseline::FindGap(const CaseResult& result) const {
+  if (!result.gap || result.gap->cause == GapCause::kInterrupted) return nullptr;
+  for (const size_t position : Matching(result.label.id)) {
+    const BaselineEntry& entry = entries_[position];
+    // A wild write may this time have hit something that makes the death look like the host's.
+    if (entry.Covers(result.outcome) || (result.worker_died && entry.Covers(Rule::kCrash)))
+      return &entry;
   }
   return nullptr;
 }

@@ -5,6 +5,8 @@
 //   process.crash        numeric/PAD/*rank=6*  [deep] Only ranks up to 5 were meant to work.
 //   process.hang         lifecycle/*thread*    [flaky] The driver sometimes loses a fence.
 //   memory.*             numeric/TILE/*        Writes to wild addresses.
+//   not-run              user/large*           The board has too little memory.
+//   unjudged             numeric/SUM/float32/* Long sums in fp16 may be anything.
 //   claims               numeric/ADD/int8/*    21 of 24 [which=nR4cW__fdw]
 #pragma once
 
@@ -39,6 +41,7 @@ struct BaselineEntry {
 
   bool is_claim() const { return rules.empty(); }
   bool Covers(Rule rule) const;
+  bool Covers(Outcome gap) const;
 
   // Its rules, or "claims", and its pattern.
   std::string Subject() const;
@@ -60,6 +63,8 @@ class Baseline {
   // The first entry that covers the finding, or null.
   const BaselineEntry* Find(Rule rule, const std::string& case_id) const;
 
+  // The entry that accepts that the case was not run or not judged, or null.
+  const BaselineEntry* FindGap(const CaseResult& result) const;
   // A failure is kKnown just if all of its errors are covered, whatever another baseline said.
   void Excuse(CaseResult& result) const;
 
@@ -69,6 +74,9 @@ class Baseline {
   // By the pattern, or by its folders up to the first wildcard, so that an id meets few patterns.
   std::unordered_map<std::string, std::vector<size_t>> index_;
 };
+
+// What an entry that accepts such a gap has in the place of a rule. Null for other outcomes.
+const char* GapWord(Outcome outcome);
 
 absl::StatusOr<Baseline> ReadBaseline(const std::string& path);
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
@@ -25,6 +26,7 @@ namespace {
 
 // The other suites build their cases from what the delegate claims, so their counts say nothing.
 constexpr char kClaimsSuite[] = "numeric";
+constexpr size_t kReasonWidth = 160;
 
 // Planned cases by their ids. One that was left out has no result.
 using Cases = std::map<std::string, const CaseResult*>;
@@ -39,6 +41,14 @@ bool IsClaimed(const CaseResult* result) {
 
 bool NoneLeftOut(const Cases& cases) {
   return std::all_of(cases.begin(), cases.end(), [](const auto& each) { return each.second; });
+}
+
+// What is left cannot run on this host at all, or ran.
+bool AllHaveRun(const Cases& cases) {
+  return absl::c_all_of(cases, [](const auto& each) {
+    return HasRun(each.second) ||
+           (each.second != nullptr && each.second->gap && !each.second->gap->counts());
+  });
 }
 
 // `Claims::which` is, in Base64, a checksum of the offered ids and then a bit for each, in their
@@ -125,9 +135,9 @@ void CountFailures(const BaselineEntry& entry, const Coverage& coverage, EntryRe
   tally.needed = IsCovered(entry.pattern, coverage) ? 1 : 0;
   tally.matched = static_cast<int64_t>(review.cases.size());
   for (const auto& [id, result] : review.cases) {
-    if (!HasRun(result)) continue;
+    bool fails = result != nullptr && entry.Covers(result->outcome);
+    if (!fails && !HasRun(result)) continue;
     ++tally.reached;
-    bool fails = false;
     for (const Finding& finding : result->findings) {
       if (!entry.Covers(finding.rule)) continue;
       fails = true;
@@ -184,7 +194,7 @@ bool ErrorGrew(const BaselineEntry& entry, const EntryReview& review) {
 
 // A run that saw only some of the cases takes away what it found lost, and adds nothing.
 Claims RevisedClaims(Claims claims, const EntryReview& review) {
-  if (NoneLeftOut(review.cases) && review.cases.size() >= claims.offered) {
+  if (AllHaveRun(review.cases) && review.cases.size() >= claims.offered) {
     return CurrentClaims(review.cases);
   }
   if (Shortfall(review.tally) == 0) return claims;
@@ -229,7 +239,7 @@ struct Family {
 
   Cases cases;
   Tally tally;
-  bool has_claim_entry = false;
+  std::vector<const CaseResult*> new_gaps;
   std::map<Rule, std::vector<Failure>> new_failures;
 };
 
@@ -246,11 +256,11 @@ std::map<std::string, Family> Families(const Baseline& baseline,
     Family& family = family_of(id);
     family.cases.emplace(id, &result);
     family.tally.Count(result.outcome);
-    for (const size_t i : baseline.Matching(id)) {
-      family.has_claim_entry |= baseline.entries()[i].is_claim();
-    }
+    if (result.gap && result.gap->counts() && baseline.FindGap(result) == nullptr)
+      family.new_gaps.push_back(&result);
     for (const Finding& finding : result.findings) {
-      if (!IsError(finding) || baseline.Find(finding.rule, id)) continue;
+      if (!(IsError(finding) || coverage.warnings_count) || baseline.Find(finding.rule, id))
+        continue;
       std::vector<Family::Failure>& failures = family.new_failures[finding.rule];
       if (failures.empty() || failures.back().id != &id) {
         failures.push_back({&id, &finding});
@@ -263,7 +273,6 @@ std::map<std::string, Family> Families(const Baseline& baseline,
 }
 
 BaselineEntry KnownFailure(std::string pattern, const Finding& finding, Level level) {
-  constexpr size_t kReasonWidth = 160;
   return {Describe(finding.rule).id,
           std::move(pattern),
           "Not yet explained: " + Printable(finding.message, kReasonWidth),
@@ -291,15 +300,63 @@ void AddKnownFailures(const std::string& folder, const Family& family, Level lev
   }
 }
 
-std::vector<BaselineEntry> NewEntries(const std::map<std::string, Family>& families, Level level) {
-  std::vector<BaselineEntry> entries;
-  for (const auto& [folder, family] : families) AddKnownFailures(folder, family, level, entries);
-  for (const auto& [folder, family] : families) {
-    if (SuiteOf(folder) != kClaimsSuite || family.has_claim_entry) continue;
-    if (!NoneLeftOut(family.cases) || family.tally.claimed() == 0) continue;
-    entries.push_back({/*rules=*/"", Escaped(folder) + "*"});
-    entries.back().claims = CurrentClaims(family.cases);
+// A few unjudged cases beside checked ones leave the run complete, and need no line.
+void AddKnownGaps(const std::string& folder, const Family& family,
+                  std::vector<BaselineEntry>& entries) {
+  for (const CaseResult* result : family.new_gaps) {
+    const bool is_own = result->label.origin == Origin::kCaseFolder;
+    if (result->outcome == Outcome::kUnjudged && family.tally.checked() > 0 && !is_own) continue;
+    const bool for_all =
+        SuiteOf(folder) == kClaimsSuite && NoneLeftOut(family.cases) && family.cases.size() > 1 &&
+        std::max(family.tally.not_run, family.tally.unjudged) == family.cases.size();
+    entries.push_back({GapWord(result->outcome),
+                       for_all ? Escaped(folder) + "*" : Escaped(result->label.id),
+                       "Not yet explained: " + Printable(result->gap->Text(), kReasonWidth)});
+    if (for_all) return;
   }
+}
+
+// The cases whose claims one line records: an operator and type, the nodes of one graph of a
+// user's model, or one of the user's cases. Empty for those that are built from what is claimed.
+std::string ClaimsPattern(const CaseLabel& label) {
+  const std::string& id = label.id;
+  if (label.origin == Origin::kCaseFolder) return Escaped(id);
+  if (label.origin == Origin::kSuite)
+    return SuiteOf(id) == kClaimsSuite ? Escaped(id.substr(0, id.rfind('/') + 1)) + "*" : "";
+  const size_t name = id.rfind('/');
+  const size_t node = id.rfind(",node=");
+  return node == std::string::npos || node < name
+             ? ""
+             : absl::StrCat("model/*", Escaped(id.substr(name, node - name)), ",node=*");
+}
+
+void AddClaims(const Baseline& baseline, const std::vector<CaseResult>& results,
+               const Coverage& coverage, std::vector<BaselineEntry>& entries) {
+  std::map<std::string, Cases> groups;
+  for (const CaseResult& result : results)
+    groups[ClaimsPattern(result.label)].emplace(result.label.id, &result);
+  for (const std::string& id : coverage.left_out) groups.erase(ClaimsPattern({id}));
+  groups.erase("");
+  for (const auto& [pattern, cases] : groups) {
+    const bool has_entry = absl::c_any_of(cases, [&](const auto& each) {
+      return absl::c_any_of(baseline.Matching(each.first),
+                            [&](size_t i) { return baseline.entries()[i].is_claim(); });
+    });
+    if (has_entry || CurrentClaims(cases).claimed == 0) continue;
+    entries.push_back({/*rules=*/"", pattern});
+    entries.back().claims = CurrentClaims(cases);
+  }
+}
+
+std::vector<BaselineEntry> NewEntries(const Baseline& baseline,
+                                      const std::vector<CaseResult>& results,
+                                      const Coverage& coverage) {
+  std::vector<BaselineEntry> entries;
+  for (const auto& [folder, family] : Families(baseline, results, coverage)) {
+    AddKnownFailures(folder, family, coverage.level, entries);
+    AddKnownGaps(folder, family, entries);
+  }
+  AddClaims(baseline, results, coverage, entries);
   return entries;
 }
 
@@ -336,8 +393,7 @@ BaselineUpdate UpdateBaseline(const Baseline& baseline, const std::vector<CaseRe
     lines[entry.line - 1] = revised ? revised->Text() + newline : "";
     ++(revised ? update.changed : update.removed);
   }
-  for (const BaselineEntry& entry :
-       NewEntries(Families(baseline, results, coverage), coverage.level)) {
+  for (const BaselineEntry& entry : NewEntries(baseline, results, coverage)) {
     lines.push_back(entry.Text() + newline);
     ++update.added;
   }

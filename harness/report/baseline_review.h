@@ -15,6 +15,7 @@ struct Coverage {
   std::vector<std::string> left_out;  // Cases that were planned, and dropped by a filter or shard.
   bool all_suites = true;
   bool all_operators = true;
+  bool warnings_count = false;  // They fail the run, and so get entries too.
 };
 
 // Fills the report's stale entries, lost claims and grown errors, and a shard's entry tallies.

@@ -17,6 +17,7 @@ namespace {
 constexpr size_t kDetailedFindings = 3;
 constexpr size_t kListedFindings = 8;
 constexpr size_t kListedNotes = 2;
+constexpr size_t kListedGaps = 4;
 constexpr size_t kLineWidth = 200;
 
 void AddLine(std::string& text, const std::string& line) {
@@ -91,7 +92,12 @@ std::string RenderSummary(const Report& report, const std::string& out_dir) {
   AddNotes(text, "lost claim", report.lost_claims);
   AddNotes(text, "known error grew", report.grown_errors);
   if (!report.baseline_update.empty()) AddLine(text, "updated " + report.baseline_update);
-  AddNotes(text, "not run", GapNotes(report));
+  AddNotes(text, "note", report.notes);
+  const std::vector<std::string> gaps = GapNotes(report);
+  for (size_t i = 0; i < std::min(gaps.size(), kListedGaps); ++i) AddLine(text, gaps[i]);
+  if (gaps.size() > kListedGaps)
+    AddLine(text,
+            absl::StrCat("... and ", gaps.size() - kListedGaps, " more causes in the report"));
   if (report.Passed() && report.summary.claimed() == 0 && report.summary.declined > 0) {
     AddLine(text,
             "The delegate declined these cases, so the CPU runs them and nothing was checked.");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,15 +33,15 @@ TestCase FromTally(const std::string& name, const Tally& tally) {
           TallyText(tally) + (tally.failed > 0 ? "; see the findings" : "")};
 }
 
-TestCase FromFinding(const ReportedFinding& reported) {
+TestCase FromFinding(const ReportedFinding& reported, bool warnings_fail) {
   const Finding& finding = reported.finding;
   std::vector<std::string> lines = {Headline(reported), finding.message};
   for (const Fact& fact : FactsOf(reported)) lines.push_back(fact.name + ": " + fact.value);
   if (!reported.reproducer.empty()) lines.push_back("Folder: " + reported.reproducer);
   if (!finding.detail.empty()) lines.push_back(finding.detail);
   if (!finding.log.empty()) lines.push_back("Log:\n" + finding.log);
-  return {Title(reported), IsError(finding) ? Result::kFailure : Result::kPassed, finding.message,
-          absl::StrJoin(lines, "\n")};
+  return {Title(reported), IsError(finding) || warnings_fail ? Result::kFailure : Result::kPassed,
+          finding.message, absl::StrJoin(lines, "\n")};
 }
 
 void AddComplaints(const char* name, const std::vector<std::string>& lines, TestSuites& suites) {
@@ -50,12 +51,15 @@ void AddComplaints(const char* name, const std::vector<std::string>& lines, Test
 
 TestSuites Collect(const Report& report) {
   TestSuites suites;
-  suites["run"].push_back({"completed", report.partial ? Result::kError : Result::kPassed,
-                           report.partial ? "interrupted" : TallyText(report.summary)});
+  const std::optional<std::string> why =
+      report.FoundNoError() || report.partial ? report.WhyIncomplete() : std::nullopt;
+  suites["run"].push_back({"completed", why ? Result::kError : Result::kPassed,
+                           why.value_or(TallyText(report.summary))});
   // CI servers take a name for a test's identity.
   std::map<std::string, int> uses;
   for (const ReportedFinding& reported : report.findings) {
-    TestCase& test = suites["findings"].emplace_back(FromFinding(reported));
+    TestCase& test =
+        suites["findings"].emplace_back(FromFinding(reported, report.settings.warnings_are_errors));
     if (const int use = ++uses[test.name]; use > 1) absl::StrAppend(&test.name, " (", use, ")");
   }
   AddComplaints("stale entries", report.stale_entries, suites);
@@ -71,15 +75,15 @@ TestSuites Collect(const Report& report) {
   return suites;
 }
 
-void SetCounts(const std::vector<TestCase>& tests, Element element) {
+void SetCounts(const std::vector<TestCase>& tests, Element element, bool is_suite) {
   const auto count = [&tests](Result result) {
     return std::count_if(tests.begin(), tests.end(),
                          [result](const TestCase& test) { return test.result == result; });
   };
   element.Set("tests", tests.size())
       .Set("failures", count(Result::kFailure))
-      .Set("errors", count(Result::kError))
-      .Set("skipped", count(Result::kSkipped));
+      .Set("errors", count(Result::kError));
+  if (is_suite) element.Set("skipped", count(Result::kSkipped));  // The root may not have it.
 }
 
 void AddTestCase(const TestCase& test, const std::string& suite_name, Element suite) {
@@ -102,15 +106,20 @@ std::string RenderJUnit(const Report& report) {
   Element root = Element(document).Add("testsuites");
   std::vector<TestCase> all;
   for (const auto& [name, tests] : Collect(report)) {
-    const std::string suite_name = "delcheck." + name;
+    // CI servers pool the files of all shards.
+    const RunSettings& settings = report.settings;
+    const std::string suite_name = absl::StrCat(
+        "delcheck.", name,
+        settings.shards == 1 ? ""
+                             : absl::StrCat(".shard-", settings.shard, "-of-", settings.shards));
     Element suite = root.Add("testsuite").Set("name", suite_name);
-    SetCounts(tests, suite);
+    SetCounts(tests, suite, /*is_suite=*/true);
     for (const TestCase& test : tests) AddTestCase(test, suite_name, suite);
     all.insert(all.end(), tests.begin(), tests.end());
   }
   root.Set("name", SettingsText(report.settings))
       .Set("time", absl::StrFormat("%.3f", report.seconds));
-  SetCounts(all, root);
+  SetCounts(all, root, /*is_suite=*/false);
   return root.ToXml();
 }
 

@@ -1,6 +1,7 @@
 #include "harness/report/merge.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -8,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -22,6 +24,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Also those of files that both runs had, with other contents. A file goes by its name, since each
+// machine may keep it elsewhere, and a shard may never have needed a library that another loaded.
+std::vector<std::string> DifferencesOf(const Report& before, const Report& after) {
+  std::vector<std::string> differences =
+      Differences(before.settings.Lines(), after.settings.Lines());
+  std::map<std::string, std::array<std::set<std::string>, 2>> digests;
+  for (const Report* report : {&before, &after}) {
+    for (const auto& [path, digest] : report->contents)
+      digests[fs::path(path).filename()][report == &after].insert(digest);
+  }
+  for (const auto& [name, both] : digests) {
+    if (!absl::c_includes(both[0], both[1]) && !absl::c_includes(both[1], both[0]))
+      differences.push_back(name + " has other contents");
+  }
+  return differences;
+}
+
 // --- Merging ---
 
 bool SameBaseline(const Report& a, const Report& b) {
@@ -32,8 +51,7 @@ bool SameBaseline(const Report& a, const Report& b) {
 }
 
 absl::Status CheckOneRun(const StoredReport& first, const StoredReport& other) {
-  std::vector<std::string> differences =
-      Differences(first.report.settings.Lines(), other.report.settings.Lines());
+  std::vector<std::string> differences = DifferencesOf(first.report, other.report);
   if (!SameBaseline(first.report, other.report)) differences.emplace_back("the baseline differs");
   if (differences.empty()) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(other.path, " is not of the same run as ",
@@ -45,7 +63,8 @@ absl::Status CheckComplete(const std::vector<StoredReport>& shards) {
   const int count = shards.front().report.settings.shards;
   std::set<int> given;
   for (const StoredReport& shard : shards) {
-    DELCHECK_RETURN_IF_ERROR(CheckOneRun(shards.front(), shard));
+    for (const StoredReport* earlier = shards.data(); earlier != &shard; ++earlier)
+      DELCHECK_RETURN_IF_ERROR(CheckOneRun(*earlier, shard));
     const int index = shard.report.settings.shard;
     if (index < 1 || index > count) {
       return absl::InvalidArgumentError(
@@ -81,7 +100,7 @@ std::string WithReproducerAt(const std::string& command, const std::string& name
 // Copies the finding's reproducer to where the merged report looks for it, under a name that no
 // other shard has taken.
 absl::Status BringReproducer(const StoredReport& shard, const std::string& out_dir,
-                             std::map<std::string, int>& owners, ReportedFinding& reported) {
+                             ReportedFinding& reported) {
   std::error_code error;
   const fs::path from = fs::path(shard.path).parent_path() / reported.reproducer;
   if (reported.reproducer.empty() || !StaysInside(reported.reproducer) ||
@@ -89,17 +108,17 @@ absl::Status BringReproducer(const StoredReport& shard, const std::string& out_d
     return absl::OkStatus();
   }
   const std::string old_name = reported.reproducer;
-  const int index = shard.report.settings.shard;
-  if (owners.emplace(old_name, index).first->second != index) {
-    absl::StrAppend(&reported.reproducer, "-shard", index);
+  // Another shard's, or an earlier one.
+  while (fs::exists(fs::path(out_dir) / reported.reproducer, error) &&
+         !fs::equivalent(from, fs::path(out_dir) / reported.reproducer, error)) {
+    absl::StrAppend(&reported.reproducer, "-shard", shard.report.settings.shard);
   }
   const fs::path to = fs::path(out_dir) / reported.reproducer;
   reported.replay = WithReproducerAt(reported.replay, old_name, to.string());
   if (fs::equivalent(from, to, error)) return absl::OkStatus();
   fs::create_directories(to, error);
   using Copy = fs::copy_options;
-  if (!error)
-    fs::copy(from, to, Copy::overwrite_existing | Copy::recursive | Copy::skip_symlinks, error);
+  if (!error) fs::copy(from, to, Copy::recursive | Copy::skip_symlinks, error);
   if (!error) return absl::OkStatus();
   return absl::UnavailableError(
       absl::StrCat("cannot copy ", from.string(), " to ", to.string(), ": ", error.message()));
@@ -107,7 +126,7 @@ absl::Status BringReproducer(const StoredReport& shard, const std::string& out_d
 
 bool SameCause(const ReportedFinding& a, const ReportedFinding& b) {
   // Each finding in a user's model is about a node of its own.
-  if (a.holds_user_data.has_value() || b.holds_user_data.has_value()) return false;
+  if (a.is_of_users_model() || b.is_of_users_model()) return false;
   const bool is_known = !a.reason.empty();
   return std::tie(a.finding.rule, a.finding.severity, a.label.op, a.reason) ==
              std::tie(b.finding.rule, b.finding.severity, b.label.op, b.reason) &&
@@ -156,6 +175,7 @@ void MergeCounts(const Report& shard, Report& whole) {
 
 void MergeShard(const Report& shard, Report& whole) {
   MergeCounts(shard, whole);
+  whole.contents.insert(shard.contents.begin(), shard.contents.end());
   MergeFindings(shard.findings, whole.findings);
   MergeFindings(shard.known_findings, whole.known_findings);
   whole.grown_errors.insert(whole.grown_errors.end(), shard.grown_errors.begin(),
@@ -227,16 +247,18 @@ void CompareClaims(const Report& earlier, const Report& report, Comparison& comp
 
 }  // namespace
 
-absl::StatusOr<Report> MergeShards(std::vector<StoredReport> shards, const std::string& out_dir) {
+absl::Status CheckShards(std::vector<StoredReport>& shards) {
   if (shards.empty()) return absl::InvalidArgumentError("name at least one report.json");
   std::stable_sort(shards.begin(), shards.end(), [](const auto& a, const auto& b) {
     return a.report.settings.shard < b.report.settings.shard;
   });
-  DELCHECK_RETURN_IF_ERROR(CheckComplete(shards));
-  std::map<std::string, int> owners;
+  return CheckComplete(shards);
+}
+
+absl::StatusOr<Report> MergeShards(std::vector<StoredReport> shards, const std::string& out_dir) {
   for (StoredReport& shard : shards) {
     for (ReportedFinding& reported : shard.report.findings) {
-      DELCHECK_RETURN_IF_ERROR(BringReproducer(shard, out_dir, owners, reported));
+      DELCHECK_RETURN_IF_ERROR(BringReproducer(shard, out_dir, reported));
     }
   }
   Report whole = std::move(shards.front().report);
@@ -249,16 +271,16 @@ absl::StatusOr<Report> MergeShards(std::vector<StoredReport> shards, const std::
   });
   whole.settings.shards = 1;
   JudgeEntries(whole);
-  DELCHECK_RETURN_IF_ERROR(RequireClaims(whole));
+  RequireClaims(whole);
   return whole;
 }
 
 Comparison CompareReports(const StoredReport& earlier, const Report& report) {
   const Report& before = earlier.report;
-  Comparison comparison{
-      earlier.path, {}, {}, Differences(before.settings.Lines(), report.settings.Lines())};
-  if (before.Passed() != report.Passed()) {
-    (report.Passed() ? comparison.better : comparison.worse)
+  Comparison comparison{earlier.path, {}, {}, DifferencesOf(before, report)};
+  const auto rank = [](const Report& each) { return each.Passed() + each.FoundNoError(); };
+  if (rank(before) != rank(report)) {
+    (rank(report) > rank(before) ? comparison.better : comparison.worse)
         .push_back(absl::StrCat("the verdict went from ", VerdictText(before), " to ",
                                 VerdictText(report)));
   }

@@ -14,8 +14,11 @@ struct StoredReport {
   Report report;
 };
 
-// The report of the whole run. Fails unless these are all the shards of one run, each once.
-// Reproducers that lie beside their report are copied under `out_dir`.
+// Fails unless these are all the shards of one run, each once. Sorts them.
+absl::Status CheckShards(std::vector<StoredReport>& shards);
+
+// The report of the whole run, from shards that were checked. Reproducers that lie beside their
+// report are copied under `out_dir`.
 absl::StatusOr<Report> MergeShards(std::vector<StoredReport> shards, const std::string& out_dir);
 
 // What changed since `earlier`: the verdict, the findings, and what is claimed.

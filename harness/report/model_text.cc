@@ -75,6 +75,7 @@ std::string RenderModels(const std::vector<ModelResult>& graphs) {
     AddGroups(graph, PartitionCaption, text);
     AddGroups(graph, OutcomeCaption(Outcome::kDeclined, "on the CPU"), text);
     AddGroups(graph, OutcomeCaption(Outcome::kNotRun, "not checked"), text);
+    AddGroups(graph, OutcomeCaption(Outcome::kUnjudged, "not judged"), text);
     AddGroups(graph, OutcomeCaption(Outcome::kKnown, "known to fail"), text);
     AddGroups(graph, OutcomeCaption(Outcome::kFailed, "FAULTY"), text);
     if (!graph.whole.empty())

@@ -61,8 +61,7 @@ Element AddTable(const std::vector<std::string>& headings, size_t text_columns, 
 
 void AddHeader(const Report& report, Element body) {
   Element title = body.Add("h1");
-  title.Add(report.Passed() && !report.partial ? "span.badge.pass" : "span.badge",
-            VerdictText(report));
+  title.Add(report.Passed() ? "span.badge.pass" : "span.badge", VerdictText(report));
   title.AddText(report.settings.delegate.name);
   const DelegateOptions& options = report.settings.delegate.options;
   std::vector<std::string> notes = report.settings.selection;
@@ -83,6 +82,9 @@ void AddHeader(const Report& report, Element body) {
   add_count("span", summary.declined, "declined");
   if (summary.known > 0) add_count("span", summary.known, "known");
   if (summary.not_run > 0) add_count("span", summary.not_run, "not run");
+  if (summary.unjudged > 0) add_count("span", summary.unjudged, "unjudged");
+  if (const auto why = report.WhyIncomplete()) body.Add("p", "Incomplete: " + *why);
+  for (const std::string& note : report.notes) body.Add("p.note", note);
 }
 
 void AddComparison(const Comparison& comparison, Element body) {
@@ -195,23 +197,24 @@ void AddModel(const ModelResult& model, const Report& report, Element body) {
 
 void AddSuites(const Report& report, Element body) {
   body.Add("h2", "Suites");
-  Element table = AddTable({"Suite", "Passed", "Failed", "Declined", "Known", "Not run"}, 1, body);
+  Element table =
+      AddTable({"Suite", "Passed", "Failed", "Declined", "Known", "Not run", "Unjudged"}, 1, body);
   for (const auto& [name, tally] : report.suites) {
     Element row = table.Add("tr");
     row.Add("td", name);
     row.Add("td.count", WithCommas(tally.passed));
     row.Add(tally.failed > 0 ? "td.count.failed" : "td.count", WithCommas(tally.failed));
-    for (const int64_t count : {tally.declined, tally.known, tally.not_run}) {
+    for (const int64_t count : {tally.declined, tally.known, tally.not_run, tally.unjudged}) {
       row.Add("td.count", WithCommas(count));
     }
   }
-  for (const std::string& note : GapNotes(report)) body.Add("p.note", "Not run, " + note);
+  for (const std::string& note : GapNotes(report)) body.Add("p.note", note);
 }
 
 const char* CellClass(const Tally& tally) {
   if (tally.failed > 0) return "failed";
   if (tally.known > 0) return "known";
-  if (tally.passed == 0) return "declined";
+  if (tally.claimed() == 0) return "declined";
   return tally.passed == tally.cases() ? "passed" : "partly";
 }
 

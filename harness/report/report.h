@@ -32,11 +32,15 @@ struct ReportedFinding {
   // Every operator that its cases are about, where there are several. `label.op` is then empty.
   std::vector<std::string> operators;
   std::string replay;  // The command that runs the reproducer again. May be empty.
-  // For a user's model: whether the reproducer has any of its weights or inputs.
+  // For a user's model or case: whether the reproducer has any of its weights or inputs.
   std::optional<bool> holds_user_data;
 
   std::optional<GraphSketch> graph;
   std::optional<ErrorMap> error_map;
+
+  bool is_of_users_model() const {
+    return holds_user_data.has_value() && label.origin != Origin::kCaseFolder;
+  }
 };
 
 // One node of a user's model.
@@ -85,6 +89,11 @@ struct Comparison {
 struct ReportedGap {
   Gap gap;  // With the first one's example.
   int64_t count = 0;
+  Outcome outcome = Outcome::kNotRun;
+  std::string reason;              // The baseline's, if that accepts them.
+  std::vector<std::string> cases;  // The first ids.
+  // What they are about: "ADD/int8", a suite, or the id of a user's case.
+  std::vector<std::string> subjects;
 };
 
 // What was asked for.
@@ -99,17 +108,16 @@ struct RunSettings {
   std::vector<std::string> selection;  // The other flags that decide, as "--suite numeric".
   int shard = 1;
   int shards = 1;
+  bool warnings_are_errors = false;
 
   // All but which shard it is, as "--seed 1". Runs whose lines differ are not one run.
   std::vector<std::string> Lines() const;
 };
 
-// A sentence for each line that only one of them has.
-std::vector<std::string> Differences(const std::vector<std::string>& before,
-                                     const std::vector<std::string>& after);
-
 struct Report {
   RunSettings settings;
+  // Digests of the libraries that the workers loaded, and of the user's files, by their paths.
+  std::map<std::string, std::string> contents;
   double seconds = 0;
   bool partial = false;  // The run was interrupted.
 
@@ -120,6 +128,7 @@ struct Report {
   std::vector<ReportedFinding> findings;  // Errors first, then the most frequent.
   std::vector<ReportedFinding> known_findings;
   std::vector<ReportedGap> gaps;
+  std::vector<std::string> notes;  // What is worth knowing, and changes no verdict.
   std::vector<ModelResult> models;
 
   // Where the baseline no longer holds, a sentence for each line. Any of them fails the run.
@@ -132,10 +141,15 @@ struct Report {
 
   std::optional<Comparison> comparison;
 
-  void Count(const CaseResult& result);
+  // `reason` is the baseline's, if that accepts the result's gap.
+  void Count(const CaseResult& result, const std::string& reason = "");
   void AddGap(const ReportedGap& more);
   bool BaselineHolds() const;
-  bool Passed() const;
+  // No error was found. A run that is not complete is no pass all the same.
+  bool FoundNoError() const;
+  // What could have been checked and was not, if anything.
+  std::optional<std::string> WhyIncomplete() const;
+  bool Passed() const { return FoundNoError() && !WhyIncomplete(); }
 };
 
 }  // namespace delcheck

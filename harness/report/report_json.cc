@@ -24,6 +24,7 @@ using nlohmann::json;
 constexpr int kReportFormat = 1;
 constexpr int64_t kMaxReportBytes = 256 << 20;
 
+std::vector<std::string> NamesOf(Origin /*unused*/) { return {"", "case-folder", "model"}; }
 std::vector<std::string> NamesOf(Confirmation /*unused*/) {
   return {"", "confirmed", "needs-earlier-cases", "intermittent"};
 }
@@ -32,6 +33,10 @@ template <typename Visit>
 void Fields(ReportedGap& reported, Visit& field) {
   Fields(reported.gap, field);
   field("count", reported.count);
+  field("outcome", reported.outcome);
+  field("reason", reported.reason);
+  field("cases", reported.cases);
+  field("subjects", reported.subjects);
 }
 
 template <typename Visit>
@@ -41,6 +46,7 @@ void Fields(Tally& tally, Visit& field) {
   field("declined", tally.declined);
   field("known", tally.known);
   field("not_run", tally.not_run);
+  field("unjudged", tally.unjudged);
 }
 
 template <typename Visit>
@@ -89,6 +95,7 @@ void Fields(ReportedFinding& reported, Visit& field) {
   field("type", reported.label.type);
   field.Derived("count", reported.cases.size());
   field("case", reported.label.id);
+  field("origin", reported.label.origin);
   field("cases", reported.cases);
   field("confirmation", reported.confirmation);
   field("reproducer", reported.reproducer);
@@ -158,6 +165,7 @@ void Fields(RunSettings& settings, Visit& field) {
   field("selection", settings.selection);
   field("shard", settings.shard);
   field("shards", settings.shards);
+  field("warnings_as_errors", settings.warnings_are_errors);
 }
 
 // The report's "summary", which also holds the time.
@@ -177,15 +185,21 @@ template <typename Visit>
 void Fields(Report& report, Visit& field) {
   TimedTally summary{report.summary, report.seconds};
   field.Derived("format", kReportFormat);
-  field.Derived("verdict", report.Passed() && !report.partial ? "pass" : "fail");
+  field.Derived("verdict", !report.FoundNoError() ? "fail"
+                           : report.Passed()      ? "pass"
+                                                  : "incomplete");
   field("partial", report.partial);
   field("settings", report.settings);
+  field("contents", report.contents);
+  field("notes", report.notes);
   field.Required("summary", summary);
   field.Required("findings", report.findings);
   field("known_findings", report.known_findings);
   field("gaps", report.gaps);
   std::map<std::string, int64_t> causes;
-  for (const ReportedGap& reported : report.gaps) causes[reported.gap.Text()] += reported.count;
+  for (const ReportedGap& reported : report.gaps) {
+    if (reported.outcome == Outcome::kNotRun) causes[reported.gap.Text()] += reported.count;
+  }
   field("not_run_causes", causes);
   // Release 0.1 kept only the texts.
   if (report.gaps.empty()) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 
@@ -43,23 +42,18 @@ void AddNothingClaimed(const std::string& op, const std::string& message, Report
   report.findings.insert(report.findings.begin(), {{Rule::kNothingClaimed, message}, {"", op}});
 }
 
-absl::Status RequireClaims(Report& report) {
+void RequireClaims(Report& report) {
   const bool already_said =
       std::any_of(report.findings.begin(), report.findings.end(),
                   [](const auto& each) { return each.finding.rule == Rule::kNothingClaimed; });
-  if (report.partial || already_said) return absl::OkStatus();
-  if (!report.gaps.empty() && report.summary.not_run == report.summary.cases()) {
-    const auto commonest = absl::c_max_element(
-        report.gaps, [](const auto& a, const auto& b) { return a.count < b.count; });
-    return absl::FailedPreconditionError("no case could be run: " +
-                                         Printable(commonest->gap.Text(), 300));
-  }
+  // What did not run might have been claimed.
+  if (already_said || report.WhyIncomplete()) return;
   // A shard may well hold only what the delegate declines.
-  if (report.settings.shards > 1) return absl::OkStatus();
+  if (report.settings.shards > 1) return;
   // Only the numeric suite counts by operator.
   if (report.settings.ops.empty() || report.operators.empty()) {
     RequireClaim("", report.summary, report);
-    return absl::OkStatus();
+    return;
   }
   for (const std::string& op : report.settings.ops) {
     Tally total;
@@ -67,7 +61,6 @@ absl::Status RequireClaims(Report& report) {
     // What was not run may well be claimed, and the report says that it was left out.
     if (total.not_run == 0 || report.summary.claimed() == 0) RequireClaim(op, total, report);
   }
-  return absl::OkStatus();
 }
 
 }  // namespace delcheck

@@ -17,7 +17,7 @@ void JudgeEntries(Report& report);
 
 void AddNothingClaimed(const std::string& op, const std::string& message, Report& report);
 
-// A run that checked nothing must not pass: adds claim.nothing, or fails if no case could be run.
-absl::Status RequireClaims(Report& report);
+// A run that checked nothing must not pass: adds claim.nothing, unless it is incomplete.
+void RequireClaims(Report& report);
 
 }  // namespace delcheck

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
@@ -20,8 +21,6 @@ std::string OperatorsText(const ReportedFinding& reported) {
   return Counted(static_cast<int64_t>(ops.size()), "operator");
 }
 
-bool IsOfUserModel(const ReportedFinding& reported) { return reported.holds_user_data.has_value(); }
-
 const char* ConfirmationText(Confirmation confirmation) {
   if (confirmation == Confirmation::kNeedsEarlierCases) return "only after earlier cases";
   return confirmation == Confirmation::kIntermittent ? "comes and goes" : "";
@@ -31,8 +30,9 @@ const char* ConfirmationText(Confirmation confirmation) {
 
 const char* VerdictText(const Report& report) {
   if (report.partial) return "INTERRUPTED";
-  if (!report.Passed()) return "FAIL";
-  return report.summary.claimed() > 0 ? "PASS" : "NOTHING CHECKED";
+  if (!report.FoundNoError()) return "FAIL";
+  if (!report.Passed()) return "INCOMPLETE";
+  return report.summary.checked() > 0 ? "PASS" : "NOTHING CHECKED";
 }
 
 std::string TallyText(const Tally& tally) {
@@ -41,6 +41,7 @@ std::string TallyText(const Tally& tally) {
                                     WithCommas(tally.declined) + " declined"};
   if (tally.known > 0) parts.push_back(WithCommas(tally.known) + " known");
   if (tally.not_run > 0) parts.push_back(WithCommas(tally.not_run) + " not run");
+  if (tally.unjudged > 0) parts.push_back(WithCommas(tally.unjudged) + " unjudged");
   return absl::StrJoin(parts, ", ");
 }
 
@@ -72,14 +73,15 @@ std::string DelegationText(const ModelResult& graph) {
 
 std::string Title(const ReportedFinding& reported) {
   const std::string ops = OperatorsText(reported);
-  const std::optional<int> node = IsOfUserModel(reported) ? reported.finding.node : std::nullopt;
+  const std::optional<int> node =
+      reported.is_of_users_model() ? reported.finding.node : std::nullopt;
   return absl::StrCat(Describe(reported.finding.rule).id, ops.empty() ? "" : " in ", ops,
                       node ? absl::StrCat(", node ", *node) : "");
 }
 
 std::string Headline(const ReportedFinding& reported) {
   std::string line = absl::StrCat(SeverityName(reported.finding.severity), ": ", Title(reported));
-  if (!reported.cases.empty() && !IsOfUserModel(reported)) {
+  if (!reported.cases.empty() && !reported.is_of_users_model()) {
     absl::StrAppend(&line, ", ", Counted(static_cast<int64_t>(reported.cases.size()), "case"));
   }
   const std::string caveat = ConfirmationText(reported.confirmation);
@@ -88,9 +90,8 @@ std::string Headline(const ReportedFinding& reported) {
 
 std::string PrivacyText(const ReportedFinding& reported) {
   if (!reported.holds_user_data.has_value()) return "";
-  return *reported.holds_user_data
-             ? "holds weights or inputs of your model: the defect was not seen without them"
-             : "holds none of your model's weights or inputs";
+  return *reported.holds_user_data ? "holds weights, inputs or names of yours"
+                                   : "holds none of your weights, inputs or names";
 }
 
 std::vector<Fact> FactsOf(const ReportedFinding& reported) {
@@ -110,9 +111,16 @@ std::vector<Fact> FactsOf(const ReportedFinding& reported) {
 
 std::vector<std::string> GapNotes(const Report& report) {
   std::vector<ReportedGap> gaps = report.gaps;
-  absl::c_stable_sort(gaps, [](const auto& a, const auto& b) { return a.count > b.count; });
+  absl::c_stable_sort(gaps, [](const auto& a, const auto& b) {
+    return std::pair(a.gap.counts() && a.reason.empty(), a.count) >
+           std::pair(b.gap.counts() && b.reason.empty(), b.count);
+  });
   std::vector<std::string> notes;
-  for (const auto& [gap, count] : gaps) notes.push_back(Counted(count, "case") + ": " + gap.Text());
+  for (const ReportedGap& each : gaps) {
+    notes.push_back(absl::StrCat(
+        each.outcome == Outcome::kNotRun ? "not run: " : "unjudged: ", Counted(each.count, "case"),
+        each.reason.empty() ? "" : ", as the baseline accepts", ": ", each.gap.Text()));
+  }
   return notes;
 }
 

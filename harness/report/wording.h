@@ -8,7 +8,7 @@
 
 namespace delcheck {
 
-// "PASS", "FAIL", "NOTHING CHECKED" or "INTERRUPTED".
+// "PASS", "FAIL", "INCOMPLETE", "NOTHING CHECKED" or "INTERRUPTED".
 const char* VerdictText(const Report& report);
 
 // "9,120 passed, 12 failed, 40 declined".
@@ -40,7 +40,8 @@ struct Fact {
 // What is known of a finding besides its message: its case, how to replay it, and so on.
 std::vector<Fact> FactsOf(const ReportedFinding& reported);
 
-// "12 cases: the time budget was spent", the most frequent first.
+// "not run: 12 cases: the time budget was spent". Those that count come first, then the most
+// frequent.
 std::vector<std::string> GapNotes(const Report& report);
 
 }  // namespace delcheck

@@ -16,9 +16,11 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/files.h"
+#include "base/invalid_input.h"
 #include "base/json_fields.h"
 #include "base/json_text.h"
 #include "base/status_macros.h"
@@ -29,7 +31,9 @@ namespace delcheck {
 namespace {
 
 constexpr char kTitle[] = "delcheck journal ";
-constexpr int kJournalFormat = 1;
+constexpr int kJournalFormat = 2;
+// Its results were judged less strictly, and it does not say what they were of.
+constexpr int kReleasedFormat = 1;
 
 // Empty if the kernel does not say.
 std::string BootId() {
@@ -46,28 +50,34 @@ std::string Header(const std::vector<std::string>& settings) {
   return header;
 }
 
-std::vector<std::string> SettingsIn(const std::string& text) {
-  std::vector<std::string> settings;
-  for (absl::string_view line : absl::StrSplit(text, '\n')) {
-    if (absl::ConsumePrefix(&line, "setting ")) settings.emplace_back(line);
+// What follows the verb in each whole line that starts with it.
+std::vector<std::string> LinesOf(const std::string& text, const char* verb) {
+  std::vector<std::string> lines;
+  for (absl::string_view line :
+       absl::StrSplit(absl::string_view(text).substr(0, text.rfind('\n')), '\n')) {
+    if (absl::ConsumePrefix(&line, verb)) absl::CUnescape(line, &lines.emplace_back());
   }
-  return settings;
+  return lines;
 }
 
-absl::Status CheckHeader(const std::string& text, const std::string& header) {
-  if (!absl::StartsWith(text, absl::StrCat(kTitle, kJournalFormat, "\n"))) {
-    return absl::InvalidArgumentError(absl::StartsWith(text, kTitle)
-                                          ? "it has a format that this delcheck does not read"
-                                          : "it is no journal of delcheck");
+std::optional<std::string> ChangedContent(const std::string& text, Journal::Digests now) {
+  Journal::Digests unseen = now;
+  for (const std::string& line : LinesOf(text, "content ")) {
+    const std::pair<std::string, std::string> words = absl::StrSplit(line, absl::MaxSplits(' ', 1));
+    const auto& [digest, name] = words;
+    // A library that was loaded later on is not loaded yet.
+    if (now.count(name) == 0) now[name] = FileDigest(name);
+    if (now[name] != digest) return name + " has changed";
+    unseen.erase(name);
   }
-  const std::vector<std::string> then = SettingsIn(text);
-  const std::vector<std::string> now = SettingsIn(header);
-  const auto [was, is] = std::mismatch(then.begin(), then.end(), now.begin(), now.end());
-  if (was == then.end() && is == now.end()) return absl::OkStatus();
-  const bool is_new = is != now.end() && std::count(then.begin(), then.end(), *is) == 0;
-  return absl::InvalidArgumentError(
-      absl::StrCat("it is of a run with other settings, which ",
-                   is_new || was == then.end() ? "lacked " + *is : "had " + *was));
+  return unseen.empty() ? std::nullopt : std::optional(unseen.begin()->first + " is new");
+}
+
+absl::StatusOr<std::string> TextOf(const std::string& path) {
+  const absl::StatusOr<Bytes> file = ReadFile(path);
+  if (absl::IsNotFound(file.status())) return "";
+  if (!file.ok()) return file.status();
+  return std::string(file->begin(), file->end());
 }
 
 std::optional<CaseResult> ParseCaseResult(const std::string& text) {
@@ -88,7 +98,7 @@ class NotingExecutor : public ExecutorWrapper {
   Observation Run(const Case& test_case, const Deadline& deadline) override {
     const std::string& id = test_case.label.id;
     if (journal_.Blames(id)) {
-      return NotObserved({GapCause::kAfterDeaths, "an earlier run ended while it ran"});
+      return NotObserved({GapCause::kAfterDeaths, "two earlier runs ended while it ran"});
     }
     journal_.Start(id, /*sync=*/clock_.MayBeSlow(test_case.label));
     Observation observation = inner().Run(test_case, deadline);
@@ -109,34 +119,48 @@ void SyncFolderOf(const std::string& path) {
 
 }  // namespace
 
-absl::Status Journal::Open(const std::string& path, const std::vector<std::string>& settings,
-                           bool resume) {
-  const std::string header = Header(settings);
-  const absl::StatusOr<Bytes> old = resume ? ReadFile(path) : Bytes();
-  if (!old.ok() && !absl::IsNotFound(old.status())) return old.status();
-
-  size_t whole_bytes = header.size();
-  if (old.ok() && !old->empty()) {
-    const std::string text(old->begin(), old->end());
-    if (const absl::Status fits = CheckHeader(text, header); !fits.ok()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("cannot resume from ", path, ": ", Printable(std::string(fits.message()))));
-    }
-    whole_bytes = Replay(text, header.size());
-  } else {
-    DELCHECK_RETURN_IF_ERROR(WriteFile(path, header));
+absl::StatusOr<std::optional<std::string>> Journal::WhyStale(
+    const std::string& path, const std::vector<std::string>& settings, const Digests& contents) {
+  DELCHECK_ASSIGN_OR_RETURN(const std::string text, TextOf(path));
+  const auto refusal = [&path](const std::string& why) {
+    return InvalidInput("cannot resume from ", path, ": ", why);
+  };
+  if (text.empty()) return std::nullopt;
+  if (absl::StartsWith(text, absl::StrCat(kTitle, kReleasedFormat, "\n")))
+    return "the journal is of release 0.1";
+  if (!absl::StartsWith(text, absl::StrCat(kTitle, kJournalFormat, "\n"))) {
+    return refusal(absl::StartsWith(text, kTitle)
+                       ? "it has a format that this delcheck does not read"
+                       : "it is no journal of delcheck");
   }
+  const std::vector<std::string> differences = Differences(LinesOf(text, "setting "), settings);
+  if (differences.empty()) return ChangedContent(text, contents);
+  return refusal("it is of a run with other settings: " + absl::StrJoin(differences, "; "));
+}
+
+absl::Status Journal::Open(const std::string& path, const std::vector<std::string>& settings,
+                           const Digests& contents) {
+  DELCHECK_ASSIGN_OR_RETURN(std::string text, TextOf(path));
+  const bool is_new = text.empty();
+  if (is_new) DELCHECK_RETURN_IF_ERROR(WriteFile(path, text = Header(settings)));
+  const size_t whole_bytes = Replay(text, text.find('\n') + 1);
 
   file_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   const int file = file_.get();
   if (file < 0 || ftruncate(file, static_cast<off_t>(whole_bytes)) != 0) {
     return absl::InvalidArgumentError(absl::StrCat(path, ": cannot write: ", std::strerror(errno)));
   }
+  is_open_ = true;
+  for (const auto& [name, digest] : is_new ? contents : Digests()) AddContent(name, digest);
   EndSitting(BootId());
   Append("boot " + boot_, /*sync=*/true);
   SyncFolderOf(path);
-  is_open_ = true;
   return absl::OkStatus();
+}
+
+void Journal::AddContent(const std::string& name, const std::string& digest) {
+  const std::lock_guard lock(mutex_);
+  if (is_open_) Append(absl::StrCat("content ", digest, " ", absl::CEscape(name)), /*sync=*/false);
 }
 
 std::unique_ptr<Executor> Journal::Noting(std::shared_ptr<Executor> inner,
@@ -147,7 +171,7 @@ std::unique_ptr<Executor> Journal::Noting(std::shared_ptr<Executor> inner,
 void Journal::Start(const std::string& id, bool sync) {
   if (!is_open_) return;
   const std::lock_guard lock(mutex_);
-  sync |= always_sync_;
+  sync |= always_sync_ || Suspects(id);
   running_[id] = sync;
   Append(absl::StrCat(sync ? "start-synced " : "start ", absl::CEscape(id)), sync);
 }
@@ -164,18 +188,15 @@ void Journal::Record(CaseResult result) {
 std::optional<CaseResult> Journal::Find(const CaseLabel& label) const {
   const std::lock_guard lock(mutex_);
   const auto recorded = results_.find(label.id);
-  const auto blamed = blamed_.find(label.id);
-  if (blamed == blamed_.end()) {
-    return recorded == results_.end() ? std::nullopt : std::optional(recorded->second);
-  }
-  // It has a result if the end came while a finding of it was confirmed or reduced.
+  if (recorded == results_.end() && !Blames(label.id)) return std::nullopt;
   CaseResult result = recorded == results_.end() ? CaseResult{label} : recorded->second;
+  result.label.origin = label.origin;
+  if (!Blames(label.id)) return result;
+  // It has a result if the end came while a finding of it was confirmed or reduced.
   result.outcome = Outcome::kFailed;
   result.worker_died = true;
   result.findings.push_back(
-      {Rule::kCrash,
-       absl::StrCat("the machine went down, or delcheck was killed, while this case ran",
-                    blamed->second == 1 ? "" : " beside others; --jobs 1 tells which it was")});
+      {Rule::kCrash, "twice the machine went down, or delcheck was killed, while this case ran"});
   return result;
 }
 
@@ -189,6 +210,7 @@ size_t Journal::Replay(const std::string& text, size_t start) {
 }
 
 bool Journal::ReplayLine(const std::string& verb, const std::string& rest) {
+  if (verb == "setting" || verb == "content") return true;
   if (verb == "boot") {
     EndSitting(rest);
     return true;
@@ -210,11 +232,13 @@ bool Journal::ReplayLine(const std::string& verb, const std::string& rest) {
 
 void Journal::EndSitting(const std::string& next_boot) {
   const bool rebooted = boot_ != next_boot || boot_.empty();
-  const size_t blamed_before = blamed_.size();
+  bool has_suspect = false;
   for (const auto& [id, synced] : running_) {
-    if (synced || !rebooted) blamed_[id] = running_.size();
+    if (!synced && rebooted) continue;
+    ++ends_[id];
+    has_suspect = true;
   }
-  always_sync_ |= !boot_.empty() && rebooted && blamed_.size() == blamed_before;
+  always_sync_ |= !boot_.empty() && rebooted && !has_suspect;
   running_.clear();
   boot_ = next_boot;
 }

@@ -3,14 +3,16 @@
 //
 // The file is text, and only ever appended to:
 //
-//   delcheck journal 1
+//   delcheck journal 2
 //   setting TEXT       What decides the cases and their verdicts.
+//   content DIGEST NAME  A file that the results depend on, from here on.
 //   boot ID            A sitting starts, in this boot of the machine.
 //   start CASE         Or `start-synced`: this line was on the disk before the case ran, and the
 //   result JSON        line that closes it was before anything else ran.
 //   end CASE           Closes a start that has no result.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -20,6 +22,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "base/descriptor.h"
 #include "harness/cases/case_result.h"
 #include "harness/cases/executor.h"
@@ -30,14 +33,23 @@ namespace delcheck {
 // Safe to use from several threads. Until it is opened, it keeps nothing.
 class Journal {
  public:
-  // Replaces the file, unless it is to `resume` from one. Refuses one of other settings.
-  absl::Status Open(const std::string& path, const std::vector<std::string>& settings, bool resume);
+  using Digests = std::map<std::string, std::string>;  // By name.
+
+  // Whether a run can go on from the file. If not, why its results no longer count, as when a
+  // library has changed. Fails for a file that is no journal, or is of other settings.
+  static absl::StatusOr<std::optional<std::string>> WhyStale(
+      const std::string& path, const std::vector<std::string>& settings, const Digests& contents);
+
+  // Goes on from the file if there is one, which must not be stale.
+  absl::Status Open(const std::string& path, const std::vector<std::string>& settings,
+                    const Digests& contents);
+  void AddContent(const std::string& name, const std::string& digest);
   bool is_open() const { return is_open_; }
 
   // For cases that no scheduler plans, such as the reducer's. The journal must outlive it.
   std::unique_ptr<Executor> Noting(std::shared_ptr<Executor> inner, const Timekeeper& clock);
 
-  // Syncing takes milliseconds, so it is for slow cases. An unsynced case is blamed only if the
+  // Syncing takes milliseconds, so it is for slow cases. An unsynced case is suspected only if the
   // machine stayed up, since a power cut loses the last lines.
   void Start(const std::string& id, bool sync);
   void End(const std::string& id);
@@ -46,8 +58,10 @@ class Journal {
 
   std::optional<CaseResult> Find(const CaseLabel& label) const;
 
-  // Whether an earlier sitting ended while this case ran. It must not run again.
-  bool Blames(const std::string& id) const { return blamed_.count(id) > 0; }
+  // Whether an earlier sitting ended while this case ran. Somebody may just have killed delcheck.
+  bool Suspects(const std::string& id) const { return ends_.count(id) > 0; }
+  // Whether two did. It must not run again.
+  bool Blames(const std::string& id) const { return Suspects(id) && ends_.at(id) > 1; }
 
  private:
   // From offset `start` up to the first line that a power cut has torn, whose offset it returns.
@@ -58,12 +72,12 @@ class Journal {
   void Append(const std::string& line, bool sync);
 
   mutable std::mutex mutex_;
-  bool is_open_ = false;
+  std::atomic<bool> is_open_ = false;
   Descriptor file_;
   std::string boot_;
   bool always_sync_ = false;  // A power cut has left nobody to blame, and the next one must.
-  std::map<std::string, bool> running_;   // With whether the start was synced.
-  std::map<std::string, size_t> blamed_;  // With how many were running.
+  std::map<std::string, bool> running_;  // With whether the start was synced.
+  std::map<std::string, int> ends_;      // How many sittings ended while each ran.
   std::unordered_map<std::string, CaseResult> results_;
 };
 

@@ -7,19 +7,12 @@
 namespace delcheck {
 namespace {
 
-constexpr int kDeathsPerOperator = 3;
-constexpr int kDeathsInARow = 10;
+constexpr double kLeastTimeoutSeconds = 20;
 
 // How often a loop is repeated in search of a leak: for a delegate that has none, and at most for
 // a slow one that has.
 constexpr int kUsualRounds = 4;
 constexpr int kMostRounds = 16;
-
-std::string Subject(const CaseLabel& label) {
-  if (!label.op.empty()) return absl::StrCat(SuiteOf(label.id), "/", label.op);
-  // The id's second part is the kind of case.
-  return label.id.substr(0, label.id.find('/', SuiteOf(label.id).size() + 1));
-}
 
 std::string KindOf(const CaseLabel& label) {
   return absl::StrCat(SuiteOf(label.id), "/", label.op, "/", label.type);
@@ -30,7 +23,7 @@ int Delegations(const Case& test_case, int rounds) {
   int count = 0;
   for (int i = 0; i < static_cast<int>(test_case.steps.size()); ++i) {
     const Step& step = test_case.steps[i];
-    const bool applies = step.kind == Step::Kind::kApply && step.slot == kSubjectSlot;
+    const bool applies = step.applies_subject();
     const bool repeats = test_case.loop_start && i >= *test_case.loop_start;
     if (applies || step.kind == Step::Kind::kResize) count += repeats ? rounds : 1;
   }
@@ -47,12 +40,12 @@ double MostCompilations(const Case& test_case) {
 }  // namespace
 
 double Pace::TimeoutSeconds() const {
-  return hang_seen_ ? std::max(2.0, 20 * slowest_seconds_) : std::max(20.0, 50 * slowest_seconds_);
+  return std::max(kLeastTimeoutSeconds, 50 * slowest_seconds_);
 }
 
 double Pace::ThriftyTimeoutSeconds(const Case& test_case) const {
   const double for_its_size = 10 * slowest_compilation_seconds_ * MostCompilations(test_case);
-  return std::clamp(for_its_size, hang_seen_ ? 2.0 : 20.0, TimeoutSeconds());
+  return std::clamp(for_its_size, kLeastTimeoutSeconds, TimeoutSeconds());
 }
 
 double Pace::ExpectedSeconds(const Case& test_case) const {
@@ -94,34 +87,6 @@ double Forecast::SecondsLeft() const {
     seconds += time.seconds() * static_cast<double>(kind.expected);
   }
   return seconds;
-}
-
-void CircuitBreaker::StartPlan() {
-  deaths_.clear();
-  gave_up_ = false;
-  deaths_in_a_row_ =
-      ever_survived_ ? 0 : std::min(deaths_in_a_row_, kDeathsInARow - kDeathsPerOperator);
-}
-
-void CircuitBreaker::Record(const CaseResult& result) {
-  if (result.worker_died) {
-    ++deaths_[Subject(result.label)];
-    gave_up_ |= ++deaths_in_a_row_ >= kDeathsInARow;
-  } else if (result.outcome == Outcome::kPassed || result.outcome == Outcome::kFailed) {
-    // A declined case shows nothing about the delegate's health.
-    deaths_in_a_row_ = 0;
-    ever_survived_ = true;
-  }
-}
-
-std::optional<Gap> CircuitBreaker::WhySkip(const CaseLabel& label) const {
-  if (gave_up_)
-    return Gap{GapCause::kAfterDeaths,
-               absl::StrCat(kDeathsInARow, " cases in a row killed the worker")};
-  const auto deaths = deaths_.find(Subject(label));
-  if (deaths == deaths_.end() || deaths->second < kDeathsPerOperator) return std::nullopt;
-  return Gap{GapCause::kAfterDeaths,
-             absl::StrCat(kDeathsPerOperator, " cases of ", deaths->first, " killed the worker")};
 }
 
 }  // namespace delcheck

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/cases/case_result.h"
+#include "harness/cases/case.h"
 
 namespace delcheck {
 
@@ -27,7 +27,7 @@ class MeanTime {
 // How long a case should take, and how long to wait for it when the user has not said.
 class Pace {
  public:
-  // Generous until a hang has outlasted it, because a slow case must not be blamed.
+  // Generous, because a slow case must not be blamed.
   double TimeoutSeconds() const;
 
   // For a run with a budget, in which one hang must not take it all: a small case gets less.
@@ -40,13 +40,11 @@ class Pace {
   void RecordAnswer(const Case& test_case, bool claimed, double seconds);
   // Makes both timeouts as long as if a case had taken this long.
   void AllowFor(double seconds);
-  void RecordHang() { hang_seen_ = true; }
 
  private:
   MeanTime delegation_;
   double slowest_seconds_ = 0;
   double slowest_compilation_seconds_ = 0;
-  bool hang_seen_ = false;
 };
 
 // How long the cases that are still to run will take. Those of one suite, operator and type are
@@ -69,25 +67,6 @@ class Forecast {
 
   std::map<std::string, Kind> kinds_;
   MeanTime overall_;
-};
-
-// Gives up on an operator after a few of its cases killed the worker, and on the whole run after
-// many in a row did.
-class CircuitBreaker {
- public:
-  // Each plan gets a new chance, since a delegate may die on one type only. It is a short one for a
-  // delegate that has died on every case that it took.
-  void StartPlan();
-  void Record(const CaseResult& result);
-
-  // Why the case should not run, if so.
-  std::optional<Gap> WhySkip(const CaseLabel& label) const;
-
- private:
-  std::map<std::string, int> deaths_;
-  int deaths_in_a_row_ = 0;
-  bool gave_up_ = false;
-  bool ever_survived_ = false;
 };
 
 }  // namespace delcheck

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "base/parallel.h"
 #include "harness/schedule/batch.h"
@@ -31,24 +32,44 @@ class Scheduler::RoundRun {
   }
 
   std::vector<CaseResult> Run() && {
-    owner_.breaker_.StartPlan();
     for (const PlannedCase& planned : plan_) clock_.Expect(planned.label);
-    OnThreads(jobs_, [this](size_t job) {
-      Checker& checker = owner_.pool_[job];
-      // A device may admit only one process, and the first worker then does it all.
-      if (job > 0 &&
-          (next_ >= plan_.size() || !checker.executor().Start(clock_.SecondsLeft()).ok()))
-        return;
-      for (size_t i = next_++; i < plan_.size(); i = next_++) {
-        if (ShouldBatch()) RunBatch(i, checker);
-        offered_[i] = true;
-        Count(results_[i] = RunPlanned(plan_[i], checker));
-      }
-    });
+    // With no other beside it, so that if the run ends again it is known why.
+    std::vector<size_t> suspects;
+    std::vector<size_t> queue;
+    for (size_t i = 0; i < plan_.size(); ++i)
+      (journal_.Suspects(plan_[i].label.id) ? suspects : queue).push_back(i);
+    RunAll(suspects, /*jobs=*/1);
+    while (!queue.empty()) {
+      RunAll(queue, jobs_);
+      // A case that survived since may have cleared some of those that were skipped.
+      const auto is_cleared = absl::c_stable_partition(
+          skipped_, [this](size_t i) { return WhySkip(plan_[i].label).has_value(); });
+      queue.assign(is_cleared, skipped_.end());
+      skipped_.erase(is_cleared, skipped_.end());
+      progress_.total += queue.size();
+      for (const size_t i : queue) clock_.Expect(plan_[i].label);
+    }
     return std::move(results_);
   }
 
  private:
+  void RunAll(const std::vector<size_t>& places, size_t jobs) {
+    std::atomic<size_t> next = 0;
+    OnThreads(jobs, [&](size_t job) {
+      Checker& checker = owner_.pool_[job];
+      // A device may admit only one process, and the first worker then does it all.
+      if (job > 0 &&
+          (next >= places.size() || !checker.executor().Start(clock_.SecondsLeft()).ok()))
+        return;
+      for (size_t turn = next++; turn < places.size(); turn = next++) {
+        const size_t i = places[turn];
+        if (ShouldBatch() && !journal_.Suspects(plan_[i].label.id)) RunBatch(i, checker);
+        offered_[i] = true;
+        Count(results_[i] = RunPlanned(i, checker));
+      }
+    });
+  }
+
   double Share() const {
     return owner_.found_error_ ? std::min(share_, kShareBeforeTriage) : share_;
   }
@@ -71,7 +92,7 @@ class Scheduler::RoundRun {
       const CaseLabel& label = plan_[i].label;
       // A case that is about no one operator is about its graph. One that is quick is declined.
       if (!label.op.empty() && clock_.MayBeSlow(label) && !offered_[i].exchange(true) &&
-          !journal_.Find(label) && !WhySkip(label)) {
+          !journal_.Find(label) && !journal_.Suspects(label.id) && !WhySkip(label)) {
         if (absl::StatusOr<Case> member = plan_[i].Build(); member.ok())
           batch.Offer(*std::move(member));
       }
@@ -88,34 +109,57 @@ class Scheduler::RoundRun {
     }
   }
 
-  CaseResult RunPlanned(const PlannedCase& planned, Checker& checker) {
+  CaseResult RunPlanned(size_t place, Checker& checker) {
+    const PlannedCase& planned = plan_[place];
     std::optional<CaseResult> result = journal_.Find(planned.label);
     std::optional<double> seconds_taken;
     if (!result) {
       const double start = clock_.seconds();
-      result = BuildAndRun(planned, checker);
-      if (result->outcome != Outcome::kNotRun) seconds_taken = clock_.seconds() - start;
+      result = BuildAndRun(place, checker);
+      // A hang says nothing of how long the others will take.
+      if (result->outcome != Outcome::kNotRun && !result->worker_died)
+        seconds_taken = clock_.seconds() - start;
     }
     clock_.Settle(planned.label, seconds_taken);
     return *std::move(result);
   }
 
-  CaseResult BuildAndRun(const PlannedCase& planned, Checker& checker) {
+  CaseResult BuildAndRun(size_t place, Checker& checker) {
+    const PlannedCase& planned = plan_[place];
     const CaseLabel& label = planned.label;
-    if (std::optional<Gap> gap = WhySkip(label)) return NotRun(label, *std::move(gap));
+    if (std::optional<Gap> halt = clock_.HaltAt(Share())) return NotRun(label, *std::move(halt));
+    Patience patience = Patience::kFull;
+    {
+      const std::lock_guard lock(mutex_);
+      CircuitBreaker& breaker = owner_.breaker_;
+      if (std::optional<Gap> gap = breaker.Admit(label)) {
+        skipped_.push_back(place);
+        return NotRun(label, *std::move(gap));
+      }
+      patience = breaker.PatienceFor(label);
+    }
     const absl::StatusOr<Case> test_case = planned.Build();
     if (!test_case.ok()) return NotBuilt(label, test_case.status());
     if (!clock_.HasRoomFor(*test_case, Share())) return NotRun(label, BudgetSpent());
 
     journal_.Start(label.id, /*sync=*/clock_.MayBeSlow(label));
-    CaseResult result = check_(*test_case, checker);
+    CaseResult result = check_(*test_case, checker, patience);
+    const auto is_hang = [](const Finding& finding) { return finding.rule == Rule::kHang; };
+    if (patience == Patience::kShort && result.outcome == Outcome::kFailed &&
+        absl::c_any_of(result.findings, is_hang)) {
+      // Nobody is blamed without a whole timeout.
+      result =
+          NotRun(label, {GapCause::kAfterDeaths,
+                         "cases like them have hung, and they gave no quick answer", label.id});
+      result.worker_died = true;
+    }
     journal_.Record(result);
     return result;
   }
 
   void Count(const CaseResult& result) {
     const std::lock_guard lock(mutex_);
-    if (result.outcome != Outcome::kKnown) owner_.breaker_.Record(result);
+    if (owner_.options_.may_skip) owner_.breaker_.Record(result);
     if (result.outcome == Outcome::kFailed) owner_.found_error_ = true;
     if (!owner_.options_.on_progress) return;
     ++progress_.done;
@@ -137,11 +181,12 @@ class Scheduler::RoundRun {
   const double share_;
   const size_t jobs_ = std::min(owner_.pool_.size(), 1 + plan_.size() / kCasesPerWorker);
   std::vector<CaseResult> results_ = std::vector<CaseResult>(plan_.size());
-  std::atomic<size_t> next_ = 0;
+
   // To a batch, or running alone.
   std::vector<std::atomic<bool>> offered_ = std::vector<std::atomic<bool>>(plan_.size());
 
-  std::mutex mutex_;  // Guards the breaker, and the two below.
+  std::mutex mutex_;  // Guards the breaker, and the rest.
+  std::vector<size_t> skipped_;
   Progress progress_;
   double forecast_at_ = -kForecastSeconds;
 };
@@ -157,7 +202,7 @@ std::vector<CaseResult> Scheduler::Run(const Round& round, const CheckFunction& 
 bool Scheduler::CanBatch() const {
   // After a batch that ended a run, cases run alone, so that the next time there is one to blame.
   return options_.may_batch && clock_.has_budget() && journal_.is_open() &&
-         !journal_.Blames(Batch::kId) && clock_.DelegateIsSlow();
+         !journal_.Suspects(Batch::kId) && clock_.DelegateIsSlow();
 }
 
 }  // namespace delcheck

@@ -10,20 +10,21 @@
 #include "harness/cases/case_result.h"
 #include "harness/cases/case_stream.h"
 #include "harness/judge/checker.h"
+#include "harness/schedule/breaker.h"
 #include "harness/schedule/journal.h"
-#include "harness/schedule/pace.h"
 #include "harness/schedule/progress.h"
 #include "harness/schedule/timekeeper.h"
 
 namespace delcheck {
 
 // Called from several threads at once, each with a checker of its own.
-using CheckFunction = std::function<CaseResult(const Case&, Checker&)>;
+using CheckFunction = std::function<CaseResult(const Case&, Checker&, Patience)>;
 
 class Scheduler {
  public:
   struct Options {
     bool may_batch = true;
+    bool may_skip = true;  // Cases like those that have killed the worker.
     ProgressFunction on_progress;
   };
 

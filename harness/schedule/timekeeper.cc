@@ -84,8 +84,9 @@ double Timekeeper::SecondsForAllExpected() const {
 void Timekeeper::Learn(const Case& test_case, const Observation& observation) {
   const bool claimed = ClaimedFocus(test_case, observation);
   const std::lock_guard lock(mutex_);
-  if (Hung(observation)) pace_.RecordHang();
-  if (!observation.worker_died) pace_.RecordAnswer(test_case, claimed, observation.seconds);
+  // A loop lasts as long as its leak takes to prove.
+  if (!observation.worker_died && !observation.gap && !test_case.loop_start)
+    pace_.RecordAnswer(test_case, claimed, observation.seconds);
 }
 
 void Timekeeper::AllowFor(double seconds) {

@@ -25,6 +25,7 @@ constexpr size_t kLeastPervasive = 8;
 // Beyond this many groups, only those stay apart whose condition rests on enough cases.
 constexpr size_t kMostCausesOfOneSymptom = 4;
 constexpr size_t kEnoughCases = 4;
+constexpr size_t kMostSingleComplaints = 12;
 // Two conditions must leave this many times fewer exceptions than one does.
 constexpr int kLeastGainOfSplit = 5;
 
@@ -85,12 +86,19 @@ class Grouping {
 
   // A member that fits a group of an earlier call joins it, and the rest form new groups.
   void Add(const Members& members) {
+    std::map<Symptom, size_t> counts;
+    for (const Member* member : members) ++counts[SymptomOf(member->finding())];
+    std::map<Rule, size_t> singles;
+    for (const auto& [symptom, count] : counts) singles[symptom.first] += count == 1;
     std::map<Symptom, std::map<std::string, Members>> rest;
     for (const Member* member : members) {
       if (Group* group = GroupFor(*member)) {
         group->attached.push_back(member);
       } else {
-        const Symptom symptom = SymptomOf(member->finding());
+        Symptom symptom = SymptomOf(member->finding());
+        // Where nearly each failure has words of its own, they hold a name that varies by itself.
+        if (counts[symptom] == 1 && singles[symptom.first] > kMostSingleComplaints)
+          symptom.second.clear();
         rest[symptom][IsOf(symptom.first, kOnlyASymptom) ? member->op : ""].push_back(member);
       }
     }

@@ -1,6 +1,7 @@
 #include "harness/triage/causes.h"
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -115,7 +116,7 @@ TEST_F(CausesTest, OneCaseInManyTypesIsNoEvidenceOfACondition) {
   reduced.tensors[0].name = "in_0";
   reduced.tensors[1].name = "b_1";
   for (Tensor& tensor : reduced.tensors) tensor.shape = {1, 1};
-  EXPECT_EQ(Evidence(results_).Condition(Group().at(0).examples, &reduced), "");
+  EXPECT_EQ(TraitsText(Evidence(results_).Condition(Group().at(0).examples, &reduced, {})), "");
 }
 
 TEST_F(CausesTest, ARuleThatNamesItsCauseIsOneFindingEverywhere) {
@@ -136,9 +137,24 @@ TEST_F(CausesTest, AConditionLeavesOutWhatTheReductionTookAway) {
 
   Evidence evidence(results_);
   const std::vector<CaseTraits> examples = Group().at(0).examples;
-  EXPECT_EQ(evidence.Condition(examples, &reduced), "pad=same and stride_w=2");
-  EXPECT_EQ(evidence.Condition(examples, nullptr), "");
-  EXPECT_EQ(evidence.Nearest(examples[0]), "numeric/CONV_2D/float32/in=1x9,stride_w=2");
+  const auto without = [&](auto field, auto plain) {
+    TfLiteConvParams other = params;
+    other.*field = plain;
+    Graph variant = reduced;
+    variant.nodes.front().options = other;
+    return variant;
+  };
+  const Graph valid = without(&TfLiteConvParams::padding, kTfLitePaddingValid);
+  const Graph dense = without(&TfLiteConvParams::stride_width, 1);
+  EXPECT_EQ(TraitsText(evidence.Condition(examples, &reduced, {valid, dense})),
+            "pad=same and stride_w=2");
+  // Nothing has shown that the stride matters.
+  EXPECT_EQ(TraitsText(evidence.Condition(examples, &reduced, {valid})), "pad=same");
+  EXPECT_EQ(TraitsText(evidence.Condition(examples, nullptr, {})), "");
+
+  EXPECT_EQ(evidence.Nearest(examples[0], {}), "numeric/CONV_2D/float32/in=1x9,stride_w=2");
+  EXPECT_THAT(evidence.Nearest(examples[0], {{"stride_w=2", TraitKind::kSetting}}),
+              ::testing::Not(::testing::HasSubstr("stride_w=2")));
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "graphs/rewrites.h"
 #include "harness/cases/tidy.h"
+#include "harness/cases/variants.h"
 #include "harness/reduce/reducer.h"
 #include "harness/triage/causes.h"
 #include "harness/triage/illustrate.h"
@@ -88,13 +89,14 @@ class Examiner {
         checker_(checker),
         out_dir_(out_dir),
         evidence_(results),
+        as_they_are_(as_they_are),
         seconds_left_(as_they_are ? 0 : kReductionSecondsInAll),
         confirmations_left_(as_they_are ? 0 : kConfirmedCauses) {}
 
   absl::StatusOr<std::vector<ReportedFinding>> Examine(std::vector<Failure> failures) && {
     // Each finding in a user's model is about a node of its own.
     const auto nodes = absl::c_stable_partition(failures, [this](const Failure& failure) {
-      return !plan_[failure.result].is_of_users_model;
+      return plan_[failure.result].label.origin != Origin::kUsersModel;
     });
     std::vector<Cause> causes = GroupByCause({failures.begin(), nodes}, results_, evidence_);
     for (auto node = nodes; node != failures.end(); ++node) causes.push_back({{*node}});
@@ -115,9 +117,11 @@ class Examiner {
     ReportedFinding reported{*first.finding, result.label, CaseIds(cause.failures, results_)};
     DELCHECK_ASSIGN_OR_RETURN(Case test_case, plan_[first.result].build());
     test_case.label = result.label;
-    if (plan_[first.result].is_of_users_model) {
+    if (result.label.origin == Origin::kUsersModel) {
       return ExamineNode(first.result, seconds, std::move(test_case), std::move(reported));
     }
+    // Whatever a folder holds may be somebody's own.
+    if (result.label.origin == Origin::kCaseFolder) reported.holds_user_data = true;
     const bool was_reduced = ReduceAndConfirm(first.result, seconds, test_case, reported);
     for (ReportedFinding& earlier : findings_) {
       if (!IsAfterEffect(reported, earlier)) continue;
@@ -127,8 +131,10 @@ class Examiner {
 
     const Graph& graph = test_case.model.graphs.front();
     NameOperator(cause, graph, reported);
-    reported.only_with = evidence_.Condition(cause.examples, was_reduced ? &graph : nullptr);
-    reported.passing_neighbour = evidence_.Nearest(cause.examples.front());
+    const Traits condition = evidence_.Condition(cause.examples, was_reduced ? &graph : nullptr,
+                                                 std::exchange(passed_variants_, {}));
+    reported.only_with = TraitsText(condition);
+    reported.passing_neighbour = evidence_.Nearest(cause.examples.front(), condition);
     Draw(test_case, result.worker_died, reported);
     return SaveReproducerOf(findings_.emplace_back(std::move(reported)), std::move(test_case),
                             out_dir_);
@@ -180,10 +186,15 @@ class Examiner {
   }
 
   std::optional<Reduction> Shrink(const Case& test_case, Rule rule, const ReduceOptions& options) {
-    if ((options.seconds <= 0 && !options.private_data) || checker_.OutOfTime())
+    if (as_they_are_ || (options.seconds <= 0 && !options.private_data) || checker_.OutOfTime())
       return std::nullopt;
     const auto check = [this](const Case& candidate, Patience patience) {
-      return checker_.Check(candidate, patience);
+      CaseResult result = checker_.Check(candidate, patience);
+      if (result.outcome == Outcome::kPassed && result.findings.empty() &&
+          candidate.label.origin == Origin::kSuite) {
+        passed_variants_.push_back(candidate.model.graphs.front());
+      }
+      return result;
     };
     const double start = checker_.clock().seconds();
     std::optional<Reduction> reduction = Reduce(test_case, rule, check, checker_.clock(), options);
@@ -200,26 +211,17 @@ class Examiner {
     return map;
   }
 
+  // A worker that dies takes its claims with it, so such a case stops once the delegate is applied.
+  // But it may well be that step which hangs.
   void Draw(const Case& test_case, bool kills_worker, ReportedFinding& reported) {
-    const Observation observation = kills_worker ? ObserveClaims(test_case, reported.finding.rule)
-                                                 : checker_.Observe(test_case);
+    const Observation observation =
+        reported.finding.rule == Rule::kHang
+            ? Observation()
+            : checker_.Observe(kills_worker ? UpToApplying(test_case) : test_case);
     reported.graph = SketchCase(test_case, observation, reported.finding);
     if (reported.error_map) return;
     reported.error_map =
         LocateErrors(test_case, observation, checker_.acceptance().arithmetic, reported.finding);
-  }
-
-  // A worker that dies takes its claims with it, so the case stops once the delegate is applied.
-  Observation ObserveClaims(Case test_case, Rule rule) {
-    std::vector<Step>& steps = test_case.steps;
-    const auto apply = absl::c_find_if(steps, [](const Step& step) {
-      return step.kind == Step::Kind::kApply && step.slot == kSubjectSlot;
-    });
-    // It may well be this step that hangs.
-    if (apply == steps.end() || rule == Rule::kHang) return {};
-    steps.erase(apply + 1, steps.end());
-    test_case.loop_start.reset();
-    return checker_.Observe(test_case);
   }
 
   // Absent if the case could not run.
@@ -256,8 +258,10 @@ class Examiner {
   Checker& checker_;
   const std::string& out_dir_;
   Evidence evidence_;
+  const bool as_they_are_;
   double seconds_left_;
   int confirmations_left_;
+  std::vector<Graph> passed_variants_;  // Of the case that is being examined.
   std::vector<ReportedFinding> findings_;
 };
 
@@ -270,7 +274,8 @@ absl::StatusOr<Report> Triage(const std::vector<PlannedCase>& plan,
 
   std::map<const BaselineEntry*, std::vector<Failure>> by_entry;
   for (size_t i = 0; i < results.size(); ++i) {
-    report.Count(results[i]);
+    const BaselineEntry* gap_entry = baseline.FindGap(results[i]);
+    report.Count(results[i], gap_entry == nullptr ? "" : gap_entry->reason);
     for (const Finding& finding : results[i].findings) {
       by_entry[baseline.Find(finding.rule, results[i].label.id)].push_back({i, &finding});
     }
@@ -278,7 +283,7 @@ absl::StatusOr<Report> Triage(const std::vector<PlannedCase>& plan,
   for (const auto& [entry, failures] : by_entry) {
     if (entry == nullptr) continue;
     // As in Examine, the nodes of a user's model stay apart.
-    const bool apart = plan[failures.front().result].is_of_users_model;
+    const bool apart = plan[failures.front().result].label.origin == Origin::kUsersModel;
     for (const Failure& first : apart ? failures : std::vector{failures.front()}) {
       report.known_findings.push_back({*first.finding, results[first.result].label,
                                        CaseIds(apart ? std::vector{first} : failures, results)});
@@ -286,7 +291,6 @@ absl::StatusOr<Report> Triage(const std::vector<PlannedCase>& plan,
     }
   }
 
-  RemoveOldReproducers(options.out_dir, options.kept_folders);
   DELCHECK_ASSIGN_OR_RETURN(report.findings,
                             Examiner(plan, results, checker, options.out_dir, options.as_they_are)
                                 .Examine(by_entry[nullptr]));

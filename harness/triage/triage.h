@@ -13,8 +13,7 @@ namespace delcheck {
 
 struct TriageOptions {
   std::string out_dir;
-  // Reproducers of earlier runs are removed, but for those at or below these folders.
-  std::vector<std::string> kept_folders;
+
   bool as_they_are = false;  // The cases are neither reduced nor confirmed.
 };
 

@@ -116,6 +116,22 @@ bool IsUncertainInteger(const Operand* input, const Conditions& conditions) {
          std::any_of(input->values.begin(), input->values.end(), inexact);
 }
 
+// Hardware that reads a subnormal as zero compares it as zero, so a select may hand it on as it is
+// wherever zero is a legal result.
+void AllowPassedSubnormals(const Operand& input, const FloatGrid& grid, Bounded& bounded) {
+  Expectation& expected = bounded.expectation;
+  if (!IsFloat(input.type) || input.type != expected.type || input.shape != expected.shape) return;
+  const auto is_subnormal = [least = grid.smallest_normal](double x) {
+    return x != 0 && std::abs(x) < least;
+  };
+  if (expected.exact.empty() || !AnyNumber(input.values, is_subnormal)) return;
+  for (size_t i = 0; i < input.values.size(); ++i) {
+    if (!is_subnormal(input.values[i]) || !expected.Accepts(i, 0)) continue;
+    expected.lowest[i] = std::min(expected.lowest[i], input.values[i]);
+    expected.highest[i] = std::max(expected.highest[i], input.values[i]);
+  }
+}
+
 Bounded Bound(Result result, const TensorFormat& format, const Conditions& conditions,
               Wanted wanted) {
   Operand operand =
@@ -156,6 +172,11 @@ absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call, Wanted wan
     if (uncertain) results[i].errors.assign(results[i].values.size(), kInfinity);
     if (inherits) results[i].noise.clear();
     bounded.push_back(Bound(std::move(results[i]), formats[i], conditions, wanted));
+    for (size_t k = 0; k < call.inputs.size() && !conditions.moves_data; ++k) {
+      // Only an input whose radii grew can hold one.
+      if (held.inputs[k] == call.inputs[k]) continue;
+      AllowPassedSubnormals(*call.inputs[k], conditions.working_grid(), bounded.back());
+    }
   }
   return bounded;
 }

@@ -11,6 +11,7 @@ endif()
 # The readers alone, since instrumenting all of the harness would triple the build.
 set(readers
     cases/case.cc cases/case_folder.cc cases/case_json.cc cases/case_result.cc cases/rules.cc
+    cases/secrets.cc
     judge/oracle.cc report/baseline.cc report/report.cc report/report_json.cc)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/harness/)
 add_library(delcheck_readers STATIC ${readers})

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <bitset>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -19,6 +18,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "base/stopwatch.h"
 
 namespace delcheck {
 namespace {
@@ -29,7 +29,7 @@ constexpr int kWarmUpRounds = 2;
 constexpr int kFewestRounds = 16;
 // Quick rounds go on, so that a cache of bounded size has the time to fill.
 constexpr int kMostRounds = 1024;
-constexpr std::chrono::milliseconds kPatience(1000);
+constexpr double kQuickSeconds = 1;
 // Growth that was followed for fewer rounds may still be such a cache.
 constexpr int kConvincingRounds = 256;
 
@@ -183,19 +183,22 @@ class Growth {
 
 }  // namespace
 
-std::vector<Finding> FindLeaks(absl::FunctionRef<bool()> round) {
+std::vector<Finding> FindLeaks(absl::FunctionRef<bool()> round, double seconds) {
   int rounds = 1;
   const auto run_until = [&](int total) {
     while (rounds < total && round()) ++rounds;
     return rounds == total;
   };
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  const Stopwatch stopwatch;
   if (!run_until(kWarmUpRounds)) return {};
 
   Growth growth;
   const auto has_seen_enough = [&] {
+    const double spent = stopwatch.Seconds();
+    const bool can_convince =
+        rounds < kConvincingRounds && spent / rounds * kConvincingRounds <= seconds;
     return rounds >= kFewestRounds && (rounds >= kMostRounds || growth.IsAllKnown() ||
-                                       std::chrono::steady_clock::now() >= deadline);
+                                       (spent >= kQuickSeconds && !can_convince));
   };
   while (growth.any() && !has_seen_enough()) {
     if (!run_until(2 * rounds)) return {};

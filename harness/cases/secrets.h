@@ -1,0 +1,34 @@
+// Values among the settings that look like credentials, which nothing that is written may hold.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "harness/cases/delegate_spec.h"
+#include "harness/cases/run_config.h"
+
+namespace delcheck {
+
+class Secrets {
+ public:
+  explicit Secrets(const DelegateOptions& options) { Add(options); }
+  // Those in the options of both delegates, and in the user's commands.
+  explicit Secrets(const RunConfig& config);
+
+  // With *** in the place of each.
+  std::string Mask(const std::string& text) const;
+  void Mask(DelegateOptions& options) const;
+  // One word for a POSIX shell, which takes each from a variable and stops if that is not set.
+  std::string AskingShellWord(const std::string& text) const;
+
+  bool empty() const { return variables_.empty(); }
+
+ private:
+  void Add(const DelegateOptions& options);
+  void AddThoseWithin(const std::string& text, const std::string& name);
+  void Add(const std::string& value, const std::string& name);
+
+  std::map<std::string, std::string> variables_;  // By the value.
+};
+
+}  // namespace delcheck
