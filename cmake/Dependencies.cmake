@@ -7,6 +7,7 @@ endmacro()
 
 delcheck_find(absl::status absl REQUIRED)
 delcheck_find(CLI11::CLI11 CLI11 REQUIRED)
+delcheck_find(Eigen3::Eigen Eigen3 REQUIRED NO_MODULE)
 delcheck_find(nlohmann_json::nlohmann_json nlohmann_json REQUIRED)
 delcheck_find(pugixml::pugixml pugixml REQUIRED)
 delcheck_find(tomlplusplus::tomlplusplus tomlplusplus REQUIRED)

@@ -27,9 +27,8 @@ foreach(name base interpreter_shim graphs simple_delegate fp16_delegate harness 
   set_target_properties(delcheck_${name} PROPERTIES EXPORT_NAME ${name})
   add_dependencies(delcheck_installable delcheck_${name})
   install(TARGETS delcheck_${name} EXPORT delcheck-libraries INCLUDES DESTINATION ${headers_dir})
-  install(DIRECTORY ${name} DESTINATION ${headers_dir}
-          FILES_MATCHING PATTERN *.h PATTERN *_test_util.h EXCLUDE)
 endforeach()
+include(cmake/PublicHeaders.cmake)
 install(EXPORT delcheck-program NAMESPACE delcheck:: DESTINATION ${package_dir})
 install(EXPORT delcheck-libraries NAMESPACE delcheck:: DESTINATION ${package_dir})
 

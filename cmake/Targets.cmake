@@ -39,8 +39,8 @@ function(delcheck_library name)
   add_library(delcheck::${name} ALIAS delcheck_${name})
   target_compile_features(delcheck_${name} PUBLIC cxx_std_17)
   target_include_directories(delcheck_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-  # It is only headers, so an installed library does not need it.
-  list(TRANSFORM ARG_PRIVATE REPLACE "^nlohmann_json::.+" "$<BUILD_INTERFACE:\\0>")
+  # These are only headers, so an installed library does not need them.
+  list(TRANSFORM ARG_PRIVATE REPLACE "^(nlohmann_json|Eigen3)::.+" "$<BUILD_INTERFACE:\\0>")
   target_link_libraries(delcheck_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
   delcheck_precompile_headers(delcheck_${name})
   delcheck_tests_here()

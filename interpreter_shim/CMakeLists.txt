@@ -31,6 +31,8 @@ target_include_directories(delcheck_c_exports PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_options(delcheck_c_exports INTERFACE
                     LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/abi/exports/symbols.list)
 if(DELCHECK_BUILD_TESTS)
+  target_link_libraries(interpreter_shim_kernels_linear_test PRIVATE Eigen3::Eigen)
+  target_link_libraries(interpreter_shim_model_test PRIVATE Eigen3::Eigen)
   target_link_libraries(interpreter_shim_abi_exports_test PRIVATE delcheck::c_exports ${CMAKE_DL_LIBS})
 endif()
 

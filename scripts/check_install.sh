@@ -45,6 +45,13 @@ check_package() {
   check_example prefix/share/doc/delcheck/examples installed -DCMAKE_PREFIX_PATH="$work/prefix"
 }
 
+check_headers() {
+  local include=prefix/include/delcheck
+  find "$include" -name '*.h' -print0 |
+    quietly xargs -0 -n 1 -P "$(nproc)" "$(cached "$build_dir" CMAKE_CXX_COMPILER)" -std=c++17 \
+      -fsyntax-only -I "$include" -x c++ /dev/null -include
+}
+
 # Whoever wants only delcheck_add_tests must not need what we build with.
 check_without_dependencies() {
   mkdir bare
@@ -88,6 +95,7 @@ check_fetch_content() {
 
 say "checking the package"
 check_package
+check_headers
 check_without_dependencies
 say "checking FetchContent"
 check_fetch_content

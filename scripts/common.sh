@@ -42,7 +42,7 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ cmake ninja-build python3 flatbuffers-compiler libflatbuffers-dev \
-    libabsl-dev libbenchmark-dev libcli11-dev libgmock-dev libgtest-dev \
+    libabsl-dev libbenchmark-dev libcli11-dev libeigen3-dev libgmock-dev libgtest-dev \
     libpthreadpool-dev libpugixml-dev libtomlplusplus-dev libxnnpack-dev nlohmann-json3-dev
 }
 

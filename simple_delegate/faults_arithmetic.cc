@@ -7,6 +7,7 @@
 #include "interpreter_shim/model/element_type.h"
 #include "simple_delegate/fault_families.h"
 #include "simple_delegate/habit_tools.h"
+#include "simple_delegate/short_floats.h"
 
 namespace delcheck::fake {
 namespace {
@@ -72,7 +73,7 @@ void WrapInsteadOfSaturating(NodeRun& run) {
 }
 
 void RoundToFp16(std::vector<double>& values) {
-  ChangeEach(values, [](double value) { return RoundToType(kTfLiteFloat16, value); });
+  ChangeEach(values, [](double value) { return RoundToHalf(value); });
 }
 
 struct StoresInFp16 : Habit {

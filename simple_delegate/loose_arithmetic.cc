@@ -9,6 +9,7 @@
 #include "interpreter_shim/model/element_type.h"
 #include "simple_delegate/faults.h"
 #include "simple_delegate/habit_tools.h"
+#include "simple_delegate/short_floats.h"
 
 namespace delcheck {
 namespace fake {
@@ -122,7 +123,7 @@ void TruncateSums(NodeRun& run) {
 void AccumulateInFp16(NodeRun& run) {
   RedoSums(run, [](const std::vector<float>& terms) {
     double sum = 0;
-    for (const float term : terms) sum = RoundToType(kTfLiteFloat16, sum + term);
+    for (const float term : terms) sum = RoundToHalf(sum + term);
     return static_cast<float>(sum);
   });
 }

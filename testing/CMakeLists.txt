@@ -1,1 +1,2 @@
-delcheck_library(testing PUBLIC delcheck::workflows delcheck::fp16_delegate GTest::gmock)
+delcheck_library(testing PUBLIC delcheck::workflows delcheck::fp16_delegate GTest::gmock
+                 PRIVATE Eigen3::Eigen)

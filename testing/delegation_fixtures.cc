@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "Eigen/Core"
 #include "interpreter_shim/abi/int_array.h"
 #include "simple_delegate/fake_options.h"
 #include "simple_delegate/host.h"
@@ -142,7 +143,9 @@ std::string TestTwoDelegates::NameOf(const ::testing::TestParamInfo<ParamType>& 
 void TestFP16Delegation::SetUpSubgraph(Graph& graph) {
   Tensor two = Float32({1});
   two.type = kTfLiteFloat16;
-  two.data = std::make_shared<const Bytes>(MakeArray(kTfLiteFloat16, {1}, {2}).bytes);
+  const Eigen::half value(2);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(&value);
+  two.data = std::make_shared<const Bytes>(bytes, bytes + sizeof(value));
   graph.tensors = {Float32({1})};
   for (const auto op :
        {kTfLiteBuiltinAdd, kTfLiteBuiltinAdd, kTfLiteBuiltinMul, kTfLiteBuiltinAdd}) {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "graphs/operator_case.h"
+#include "graphs/level.h"
 #include "gtest/gtest.h"
 #include "interpreter_shim/abi/context.h"
 #include "interpreter_shim/kernels/arithmetic.h"

@@ -39,6 +39,14 @@ add_test(NAME rules_doc COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scrip
 add_dependencies(tests_reduction_test delcheck)
 add_dependencies(tests_reports_test delcheck delcheck_example delcheck_unruly)
 target_link_libraries(tests_reports_test PRIVATE pugixml::pugixml)
+delcheck_plugin(delcheck_instrumented SOURCES end_to_end/unruly_plugin.cc PRIVATE Threads::Threads)
+# Clang would leave the sanitizer's runtime to the program.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(instruments --coverage -fsanitize=signed-integer-overflow)
+  target_compile_options(delcheck_instrumented PRIVATE ${instruments})
+  target_link_options(delcheck_instrumented PRIVATE ${instruments})
+endif()
+add_dependencies(tests_verdicts_test delcheck delcheck_unruly delcheck_empty delcheck_instrumented)
 add_dependencies(tests_detection_test delcheck delcheck_unruly)
 
 set(skip_without_runtime [[test -n "$DELCHECK_LITERT_PYTHON" || exit 77]])

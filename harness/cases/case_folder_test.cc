@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <utility>
 
 #include "base/files.h"
 #include "gmock/gmock.h"
@@ -17,7 +18,6 @@ namespace {
 
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
-using ::testing::SizeIs;
 
 class CaseFolderTest : public ::testing::Test {
  protected:
@@ -53,12 +53,61 @@ TEST_F(CaseFolderTest, GivesBackWhatWasSaved) {
   EXPECT_EQ(loaded.steps.at(2).interpreter, 2);
 }
 
-TEST_F(CaseFolderTest, SavingAgainLeavesNoOldInputSet) {
-  case_.input_sets.resize(1);
-  case_.steps = {Step::Invoke(0)};
-  ASSERT_OK(SaveCase(case_, folder_));
-  ASSERT_OK_AND_ASSIGN(const Case loaded, LoadCase(folder_));
-  EXPECT_THAT(loaded.input_sets, SizeIs(1));
+TEST_F(CaseFolderTest, NothingInItIsPassedOverInSilence) {
+  const std::filesystem::path folder = folder_;
+  std::filesystem::rename(folder / "set_1", folder / "set_2");
+  EXPECT_THAT(ErrorOf(LoadCase(folder)), HasSubstr("set_2 would not be read"));
+  std::filesystem::rename(folder / "set_2", folder / "set_1");
+  for (const auto& [script, cause] :
+       {std::pair(R"({"stpes": []})", "'stpes'; is it 'steps'"),
+        {R"({"steps": [{"do": "apply", "mayfail": true}]})", "'mayfail'"},
+        {R"({"extreme": "no"})", "'extreme'"},
+        {R"({"id": 7})", "'id'"}}) {
+    ASSERT_OK(WriteFile(folder / "case.json", std::string(script)));
+    EXPECT_THAT(ErrorOf(LoadCase(folder)), HasSubstr(cause));
+  }
+  ASSERT_OK(WriteFile(folder / "case.json", std::string(R"({"comment": "From a customer."})")));
+  EXPECT_OK(LoadCase(folder));
+}
+
+TEST_F(CaseFolderTest, ItChoosesNoCode) {
+  RunConfig config;
+  const auto neighbour_of = [&config](Case test_case, const DelegateSpec& neighbour) {
+    const ScratchDir scratch;
+    test_case.neighbours.assign(test_case.neighbours.size(), neighbour);
+    EXPECT_OK(SaveCase(test_case, scratch / "case"));
+    config.case_folders = {scratch.path()};
+    const auto cases = PlanFolderCases(config, [](const std::string&) { return false; });
+    return cases.ok() ? cases->plan.at(0).build()->neighbours.at(0).name : ErrorOf(cases);
+  };
+  EXPECT_EQ(neighbour_of(case_, {"fake:simple", {{"ops", "ADD"}}}), "fake:simple");
+  for (const DelegateSpec& spec : {DelegateSpec{"./libtheirs.so"},
+                                   {"fake:simple", {{"delcheck.create", "abort"}}},
+                                   {"fake:simple", {{"cache_dir", "elsewhere"}}}}) {
+    EXPECT_THAT(neighbour_of(case_, spec), HasSubstr("name it with --with"));
+  }
+  config.partner = {"./libtrusted.so"};
+  EXPECT_EQ(neighbour_of(case_, {"./libtheirs.so"}), "./libtrusted.so");
+}
+
+TEST_F(CaseFolderTest, NamesakesGetIdsOfTheirOwnInAnyOrderAndLinksAreFollowedOnce) {
+  const ScratchDir scratch;
+  case_.label.id = "user/case";
+  case_.neighbours.assign(case_.neighbours.size(), {"fake:simple"});
+  for (const char* name : {"a/case", "b/case"}) ASSERT_OK(SaveCase(case_, scratch / name));
+  std::filesystem::create_directory_symlink(scratch / "b", scratch / "a/link");
+  std::filesystem::create_directory_symlink(scratch / "a", scratch / "b/back");
+  for (const std::vector<std::string>& roots :
+       {std::vector{scratch / "a"}, {scratch / "b/case", scratch.path()}}) {
+    RunConfig config;
+    config.case_folders = roots;
+    ASSERT_OK_AND_ASSIGN(const FolderCases cases,
+                         PlanFolderCases(config, [](const std::string&) { return false; }));
+    std::vector<std::string> ids;
+    for (const PlannedCase& planned : cases.plan) ids.push_back(planned.label.id);
+    EXPECT_THAT(
+        ids, ::testing::UnorderedElementsAre("user/case,folder=a/case", "user/case,folder=b/case"));
+  }
 }
 
 TEST_F(CaseFolderTest, WithoutAScriptItRunsEachSetOnce) {
@@ -74,7 +123,7 @@ TEST_F(CaseFolderTest, ReadsAScriptAsAnEditorSavesIt) {
   ASSERT_OK_AND_ASSIGN(
       const Case loaded,
       LoadWithScript("\xEF\xBB\xBF{\r\n// Mine\r\n\"steps\": [{\"do\": \"apply\"}]}\r\n"));
-  EXPECT_THAT(loaded.steps, SizeIs(1));
+  EXPECT_THAT(loaded.steps, ::testing::SizeIs(1));
 }
 
 TEST_F(CaseFolderTest, NamesWhatIsWrongWithAScript) {

@@ -52,9 +52,6 @@ void NoteFinding(const Finding& finding) {
   Copy(Describe(finding.rule).id, activity->earlier_rule);
 }
 
-void ForgetFinding() {
-  activity->earlier_rule[0] = '\0';
-  activity->lacked_memory = 0;
-}
+void ForgetFinding() { activity->earlier_rule[0] = '\0'; }
 
 }  // namespace delcheck

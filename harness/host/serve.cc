@@ -104,6 +104,8 @@ Observation Load(const Greeting& greeting, DelegateLoader& loader) {
     CurrentActivity().between_calls = 1;
     ForgetFinding();
     const absl::StatusOr<Order> order = DecodeOrder(Receive());
+    // Not before, since the parent may still be reading it.
+    CurrentActivity().lacked_memory = 0;
     Send(order.ok() ? loader.Play(order->test_case, greeting->delegate, greeting->case_folder,
                                   order->leak_seconds)
                     : Refusal(order.status()));

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/random.h"
 #include "gmock/gmock.h"
 
 namespace delcheck {
@@ -155,6 +156,17 @@ TEST_F(CausesTest, AConditionLeavesOutWhatTheReductionTookAway) {
   EXPECT_EQ(evidence.Nearest(examples[0], {}), "numeric/CONV_2D/float32/in=1x9,stride_w=2");
   EXPECT_THAT(evidence.Nearest(examples[0], {{"stride_w=2", TraitKind::kSetting}}),
               ::testing::Not(::testing::HasSubstr("stride_w=2")));
+}
+
+TEST_F(CausesTest, AComplaintThatVariesByItselfIsOneCause) {
+  Random random(1);
+  for (int i = 0; i < 40; ++i) {
+    Finding finding{Rule::kFailedAfterClaim};
+    finding.log = "the driver refused job ";
+    for (int k = 0; k < 5; ++k) finding.log += static_cast<char>(random.Int('a', 'z'));
+    Fail("MEAN", absl::StrCat("in=1x", i), finding);
+  }
+  EXPECT_THAT(Group(), SizeIs(1));
 }
 
 }  // namespace

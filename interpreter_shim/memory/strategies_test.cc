@@ -24,6 +24,8 @@ using ::testing::Not;
 using Records = std::vector<UsageRecord>;
 using Sizes = std::vector<size_t>;
 
+// These two sets of records, and the assignments that are expected of them, are the figures of the
+// tests of TFLite's GPU memory planner, which the strategies of the same names must reproduce.
 Records Chain() { return {{16, 0, 1}, {8, 1, 2}, {64, 2, 3}, {32, 3, 4}, {8, 4, 5}}; }
 
 Records Complex() {

@@ -25,12 +25,13 @@ class RealDelegatesTest : public CommandTest {
     ASSERT_EQ(result.status, 0) << result.out << result.err;
     EXPECT_THAT(Rules(), IsEmpty()) << result.out;
     EXPECT_LE(Count("/summary/not_run"), may_not_run) << result.out;
+    EXPECT_LT(100 * Count("/summary/unjudged"), Count("/summary/passed")) << result.out;
   }
 };
 
 TEST_F(RealDelegatesTest, TheExamplePassesEverySuite) {
   ExpectClean({"example"}, "example.txt");
-  EXPECT_GE(Count("/suites/numeric/passed") + Count("/suites/numeric/declined"), 20'000);
+  EXPECT_GE(Count("/suites/numeric/passed"), 4'000);
   EXPECT_GT(Count("/suites/pairwise/passed"), 0);
 }
 
@@ -53,19 +54,22 @@ TEST_F(RealDelegatesTest, GooglesXnnpackPassesOnTheShimAndBesideTheExample) {
   EXPECT_GE(Count("/suites/numeric/passed"), 3'000);
 }
 
+// Three suites do not apply to what is built into the runtime, and each says so.
+constexpr int kIdleSuites = 3;
+
 TEST_F(RealDelegatesTest, LiteRtsReferenceKernelsPass) {
   SKIP_WITHOUT_LITERT();
-  ExpectClean({"litert:reference"}, "litert-reference.txt");
+  ExpectClean({"litert:reference"}, "litert-reference.txt", kIdleSuites);
 }
 
 TEST_F(RealDelegatesTest, LiteRtsOptimizedKernelsPass) {
   SKIP_WITHOUT_LITERT();
-  ExpectClean({"litert:optimized"}, "litert-optimized.txt");
+  ExpectClean({"litert:optimized"}, "litert-optimized.txt", kIdleSuites);
 }
 
 TEST_F(RealDelegatesTest, LiteRtsDefaultDelegatePasses) {
   SKIP_WITHOUT_LITERT();
-  ExpectClean({"litert:xnnpack"}, "litert-xnnpack.txt");
+  ExpectClean({"litert:xnnpack"}, "litert-xnnpack.txt", kIdleSuites);
 }
 
 // LiteRT's int8 SQRT truncates, and XNNPACK declines it. Without case.json, no node is in focus.

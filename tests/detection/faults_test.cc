@@ -87,8 +87,11 @@ TEST_F(CommandTest, UsingTheRuntimesInternalsIsNoDefect) {
 }
 
 TEST(Rules, EachHasAFault) {
-  // This one holds a delegate to a recording, which a plain run does not have.
-  std::set<Rule> covered = {Rule::kNotBitExact};
+  // The first holds a delegate to a recording, which a plain run does not have. The others are
+  // about how a library is built, so plugins of their own trip them, in tests/loading and
+  // tests/verdicts.
+  std::set<Rule> covered = {Rule::kNotBitExact, Rule::kSanitizerReport, Rule::kUndefinedSymbol,
+                            Rule::kNullErrorCallback, Rule::kOpaquePlugin};
   for (const FakeFault& fault : AllFaults()) {
     ASSERT_TRUE(ParseRule(fault.rule)) << fault.name << " names no rule";
     covered.insert(*ParseRule(fault.rule));

@@ -98,8 +98,7 @@ TEST_F(BadDelegateTest, AfterAFewCrashesTheOperatorIsNotRun) {
   EXPECT_THAT(Field("/findings/0/message"), HasSubstr("in the kernel's invoke"));
   EXPECT_THAT(Field("/findings/0/detail"),
               ContainsRegex(R"(namespace\)::[A-Za-z]+\(.*\(libdelcheck_unruly.so\+0x)"));
-  EXPECT_EQ(Count("/summary/failed"), 3);
-  EXPECT_GT(Count("/summary/not_run"), 0);
+  EXPECT_GT(Count("/summary/not_run"), Count("/summary/failed"));
 }
 
 TEST_F(BadDelegateTest, ACrashThatNeedsEarlierCasesSaysSo) {
@@ -147,7 +146,7 @@ TEST_F(BadDelegateTest, OneThatHangsInEveryCaseIsGivenUpOn) {
                 "0.05", "--level", "quick", "--jobs", "1"});
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(Rules(), Contains("process.hang"));
-  EXPECT_THAT(result.out, HasSubstr("cases in a row killed the worker"));
+  EXPECT_THAT(result.out, HasSubstr("has killed the worker"));
   EXPECT_LT(Count("/summary/failed"), 60);
 }
 

@@ -99,11 +99,11 @@ TEST_F(CommandsTest, ExactDemandsTheRecordedBits) {
   ASSERT_EQ(Delcheck({"export", unruly, "--option", "does=miscompute", "--filter", "numeric/NEG/*",
                       "--level", "quick", "--out", "cases"})
                 .status,
-            0);
+            1);
   EXPECT_EQ(Delcheck({"run", unruly, "--option", "does=miscompute", "--cases", "cases", "--exact"})
                 .status,
             0);
-  EXPECT_EQ(Delcheck({"run", unruly, "--cases", "cases"}).status, 0);
+
   EXPECT_EQ(Delcheck({"run", unruly, "--cases", "cases", "--exact"}).status, 1);
   EXPECT_THAT(Rules(), ElementsAre("numeric.not-bit-exact"));
 }

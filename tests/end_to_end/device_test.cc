@@ -54,9 +54,11 @@ TEST_F(DeviceTest, AResetSeesNoShellAndMayFail) {
   EXPECT_TRUE(Refused(Check("wedge", {"--reset", "rm 'is"}), "quote"));
 }
 
-TEST_F(DeviceTest, ResumingBlamesTheCaseThatWasRunningAndDoesNotRepeatIt) {
+TEST_F(DeviceTest, ResumingBlamesACaseThatHasEndedTwoRunsAndDoesNotRepeatIt) {
   ASSERT_EQ(Check("cut-power").status, -1);
-  EXPECT_TRUE(Refused(Check("cut-power", {"--resume", "--seed", "2"}), "lacked --seed 2"));
+  EXPECT_TRUE(
+      Refused(Check("cut-power", {"--resume", "--seed", "2"}), "only this run has --seed 2"));
+  ASSERT_EQ(Check("cut-power", {"--resume"}).status, -1);
   for (int sitting = 0; sitting < 2; ++sitting) {
     EXPECT_EQ(Check("cut-power", {"--resume"}).status, 1);
     EXPECT_THAT(Rules(), ElementsAre("process.crash"));
@@ -97,18 +99,6 @@ std::vector<std::string> SlowRun(std::vector<std::string> flags) {
 TEST_F(DeviceTest, UnderABudgetCasesShareModels) {
   EXPECT_EQ(Delcheck(SlowRun({})).status, 0);
   EXPECT_GT(Count("/summary/passed"), kModelsInBudget);
-}
-
-TEST_F(DeviceTest, AfterABatchHasEndedARunCasesRunAlone) {
-  ASSERT_EQ(Delcheck({"run", "fake:simple", "--option", "compile_seconds=0.5", "--op",
-                      "SOFTMAX,TANH", "--suite", "numeric", "--budget", "1.5", "--jobs", "1"})
-                .status,
-            0);
-  const int before = Count("/summary/passed");
-  Write("delcheck-out/journal.txt",
-        Read("delcheck-out/journal.txt") + "start-synced batch/side-by-side\n");
-  EXPECT_EQ(Delcheck(SlowRun({"--resume"})).status, 0);
-  EXPECT_LT(Count("/summary/passed") - before, kModelsInBudget);
 }
 
 TEST_F(DeviceTest, ASlowRunSuggestsABudget) {

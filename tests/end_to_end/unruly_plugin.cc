@@ -1,5 +1,6 @@
 // A delegate for float32 NEG that shares no code with our fakes or kernels. It is correct unless
 // its option `does` names a way to misbehave.
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -25,7 +27,9 @@ namespace {
 
 struct Unruly : TfLiteDelegate {
   std::string does;
-  int signal = 0;  // For "signal-parent".
+  std::string says;    // In each run.
+  std::string driver;  // A library that the first run loads.
+  int signal = 0;      // For "signal-parent".
 };
 
 [[noreturn]] void Sleep() {
@@ -140,6 +144,8 @@ void Break(const std::string& does, bool is_scalar) {
 
 TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
   const auto& delegate = *static_cast<Unruly*>(node->delegate);
+  if (!delegate.says.empty()) std::puts(delegate.says.c_str());
+  if (!delegate.driver.empty()) dlopen((delegate.driver + ".so").c_str(), RTLD_NOW);
   Misbehave(delegate);
   if (delegate.does == "use-internals" && *static_cast<int*>(context->impl_) != 0) {
     return kTfLiteError;
@@ -148,6 +154,19 @@ TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
   const TfLiteTensor& output = context->tensors[node->outputs->data[0]];
   Break(delegate.does, input.dims->size == 0);
   const float factor = delegate.does == "miscompute" ? -1.25F : -1;
+  if (delegate.does == "leak-slowly") {
+    usleep(3'000);
+    [[maybe_unused]] void* volatile lost = std::malloc(4096);
+  }
+  if (delegate.does == "need-much-memory") {
+    void* volatile arena = std::malloc(size_t{3} << 30);
+    if (arena == nullptr) return kTfLiteError;
+    std::free(arena);
+  }
+  if (delegate.does == "overflow") {
+    volatile int largest = INT_MAX;
+    largest = largest + 1;
+  }
   for (size_t i = 0; i < input.bytes / sizeof(float); ++i) {
     output.data.f[i] = factor * input.data.f[i];
   }
@@ -193,8 +212,12 @@ TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const cha
   delegate.Prepare = Prepare;
   for (size_t i = 0; i < count; ++i) {
     if (std::strcmp(keys[i], "does") == 0) delegate.does = values[i];
+    if (std::strcmp(keys[i], "api_key") == 0) delegate.says = values[i];
+    if (std::strcmp(keys[i], "driver") == 0) delegate.driver = values[i];
     if (std::strcmp(keys[i], "signal") == 0) delegate.signal = std::stoi(values[i]);
   }
+  if (delegate.does == "greet" || (delegate.does == "greet-if-heard" && report_error != nullptr))
+    report_error("hello");
   if (delegate.does == "crash-at-once") std::abort();
   if (delegate.does != "find-no-device") return new Unruly(delegate);
   if (report_error != nullptr) report_error("no device is plugged in");

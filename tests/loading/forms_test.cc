@@ -9,7 +9,6 @@ namespace delcheck {
 namespace {
 
 using ::testing::HasSubstr;
-using ::testing::IsEmpty;
 
 using Words = std::vector<std::string>;
 
@@ -26,7 +25,8 @@ class FormsTest : public CommandTest {
   void ExpectPass(const Words& naming) const {
     const CommandResult result = Check(naming);
     ASSERT_EQ(result.status, 0) << result.out << result.err;
-    EXPECT_THAT(Rules(), IsEmpty());
+    // The one body of code has a missing function, and an opaque delegate behind the plugin's.
+    EXPECT_THAT(Rules(), ::testing::IsSubsetOf({"load.undefined-symbol", "load.opaque-plugin"}));
     EXPECT_GT(Count("/summary/passed"), 10);
   }
 
@@ -160,6 +160,16 @@ TEST_F(FormsTest, MistakesInNamingThemAreRefused) {
 TEST_F(FormsTest, ShortAndHalfInitialisedStructsAreReadNoFurtherThanTheyGo) {
   ExpectPass(
       {PluginPath("delcheck_own_functions"), "--create", "OldCreate", "--destroy", "OldDestroy"});
+}
+
+TEST_F(FormsTest, WhatARealLoaderWouldRefuseIsAWarning) {
+  ExpectPass({PluginPath("delcheck_opaque")});
+  EXPECT_THAT(Rules(),
+              ::testing::UnorderedElementsAre("load.undefined-symbol", "load.opaque-plugin"));
+  EXPECT_THAT(Field("/notes/0"), ::testing::HasSubstr("from its host"));
+  ExpectPass({PluginPath("delcheck_stable")});
+  EXPECT_THAT(Rules(), ::testing::ElementsAre("load.undefined-symbol"));
+  EXPECT_EQ(Check({PluginPath("delcheck_stable"), "--warnings-as-errors"}).status, 1);
 }
 
 // The tests above load the same code, and never reach the call.

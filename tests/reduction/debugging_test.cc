@@ -112,7 +112,7 @@ TEST_F(DebuggingTest, ARerunTakesJustWhatFailedAtTheSameSeed) {
   EXPECT_TRUE(Refused(OnFake(rerun), "no case failed"));
 }
 
-TEST_F(DebuggingTest, ARunRemovesOldReproducersAndNothingElse) {
+TEST_F(DebuggingTest, ARunMovesOldReproducersAsideUnlessItReadsThem) {
   CheckSoftmax("ignores-beta");
   const std::string old = Reproducer();
   fs::copy(folder_ / old, folder_ / "delcheck-out/reproducers/mine");
@@ -121,10 +121,10 @@ TEST_F(DebuggingTest, ARunRemovesOldReproducersAndNothingElse) {
   EXPECT_THAT(Read(old + "/model.tflite"), Not(IsEmpty()));
 
   EXPECT_EQ(CheckSoftmax("").status, 0);
-  EXPECT_FALSE(fs::exists(folder_ / (old + "/model.tflite")));
-  EXPECT_FALSE(fs::exists(folder_ / (old + "/input_0.npy")));
-  EXPECT_EQ(Read(old + "/notes.txt"), "Looks like beta.");
-  EXPECT_THAT(Read("delcheck-out/reproducers/mine/model.tflite"), Not(IsEmpty()));
+  EXPECT_FALSE(fs::exists(folder_ / old));
+  const std::string aside = "delcheck-out/earlier/2/reproducers/";
+  EXPECT_EQ(Read(aside + fs::path(old).filename().string() + "/notes.txt"), "Looks like beta.");
+  EXPECT_THAT(Read(aside + "mine/model.tflite"), Not(IsEmpty()));
 }
 
 TEST_F(DebuggingTest, FuzzFindsAFaultInACaseWhoseIdReplays) {

@@ -151,6 +151,8 @@ TEST_P(FaultTest, ReducesToASmallCaseThatReplays) {
 class PlainRunTest : public FaultTest {};
 
 TEST_P(PlainRunTest, GivesFewFindingsThatAreSmallAndReplay) {
+  if (std::getenv("DELCHECK_SLOW_TESTS") == nullptr)
+    GTEST_SKIP() << "DELCHECK_SLOW_TESTS is not set";
   RunConfig plain;
   plain.level = Level::kQuick;
   ExpectPromisesKept(plain, AroundFault(Level::kStandard));
@@ -174,7 +176,7 @@ std::string NameOf(const ::testing::TestParamInfo<FakeFault>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Some, FaultTest, ::testing::ValuesIn(SomeFaults()), NameOf);
-INSTANTIATE_TEST_SUITE_P(DISABLED_All, PlainRunTest, ::testing::ValuesIn(AllFaults()), NameOf);
+INSTANTIATE_TEST_SUITE_P(All, PlainRunTest, ::testing::ValuesIn(AllFaults()), NameOf);
 
 }  // namespace
 }  // namespace delcheck

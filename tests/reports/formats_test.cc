@@ -125,7 +125,12 @@ TEST(JUnitTest, FailsJustWhenTheRunDoes) {
   report.stale_entries = report.lost_claims = report.grown_errors = {};
   EXPECT_EQ(failures(report), 1);
   report.findings[0].finding.severity = Severity::kWarning;
+  EXPECT_EQ(failures(report), 1);  // It is incomplete.
+  report.gaps.front().reason = "accepted";
   EXPECT_EQ(failures(report), 0);
+  report.settings.warnings_are_errors = true;
+  EXPECT_EQ(failures(report), 1);
+  report.settings.warnings_are_errors = false;
   report.partial = true;
   EXPECT_EQ(failures(report), 1);
 }

@@ -1,0 +1,126 @@
+#include "harness/schedule/scheduler.h"
+
+#include <string>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/files.h"
+#include "gmock/gmock.h"
+#include "harness/judge/case_judge.h"
+#include "tests/support/environment.h"
+#include "tests/support/scripted.h"
+#include "tests/support/status.h"
+
+namespace delcheck {
+namespace {
+
+using ::testing::ElementsAre;
+
+class SchedulerTest : public ::testing::Test {
+ protected:
+  // Each case takes a second.
+  Tally Run(const std::vector<PlannedCase>& plan, ScriptedClock& clock) {
+    ScriptedExecutor executor([&](const Case& test_case, const Deadline& deadline) {
+      Observation observation =
+          script_ ? script_(test_case, deadline) : RightObservation(test_case);
+      clock.now += observation.seconds = 1;
+      return observation;
+    });
+    Scheduler scheduler({Checker(executor, clock, acceptance_)}, clock, journal_, {});
+    results_ =
+        scheduler.Run({plan}, [this](const Case& test_case, Checker& checker, Patience patience) {
+          return JudgeCase(test_case, checker.Observe(test_case, patience), acceptance_);
+        });
+    ran_ = executor.ran;
+    Tally tally;
+    for (const CaseResult& result : results_) tally.Count(result.outcome);
+    return tally;
+  }
+
+  static std::vector<PlannedCase> Plan(int count, const std::string& fields,
+                                       std::vector<PlannedCase> plan = {}) {
+    for (int i = 0; i < count; ++i)
+      plan.push_back(PlannedNeg(absl::StrCat(fields, ",data=", plan.size())));
+    return plan;
+  }
+
+  void OpenJournal(const std::string& lines) {
+    ASSERT_OK(WriteFile(folder_ / "journal.txt", "delcheck journal 2\nboot earlier\n" + lines));
+    ASSERT_OK(journal_.Open(folder_ / "journal.txt", {}, {}));
+  }
+
+  ScriptedExecutor::Script script_;
+  Acceptance acceptance_;
+  ScratchDir folder_;
+  Journal journal_;
+  ScriptedClock clock_;
+  std::vector<CaseResult> results_;
+  std::vector<std::string> ran_;
+};
+
+TEST_F(SchedulerTest, NoCaseStartsThatTheBudgetHasNoRoomFor) {
+  ScriptedClock clock(10);
+  const Tally tally = Run(Plan(20, "in=1"), clock);
+  EXPECT_EQ(tally.passed, 9);
+  EXPECT_EQ(tally.not_run, 11);
+  EXPECT_EQ(results_.back().gap->cause, GapCause::kBudget);
+}
+
+TEST_F(SchedulerTest, OnASlowDeviceCasesShareModels) {
+  OpenJournal("");
+  ScriptedClock clock(10);
+  EXPECT_EQ(Run(Plan(50, "in=1"), clock).passed, 50);
+  EXPECT_LE(ran_.size(), 9);
+}
+
+TEST_F(SchedulerTest, AfterABatchHasEndedARunCasesRunAlone) {
+  OpenJournal("start-synced batch/side-by-side\n");
+  ScriptedClock clock(10);
+  EXPECT_EQ(Run(Plan(50, "in=1"), clock).passed, 9);
+}
+
+TEST_F(SchedulerTest, TheCaseThatWasRunningGoesFirst) {
+  const std::vector<PlannedCase> plan = Plan(2, "in=1");
+  OpenJournal("start-synced " + plan[1].label.id + "\n");
+  EXPECT_EQ(Run(plan, clock_).passed, 2);
+  EXPECT_THAT(ran_, ElementsAre(plan[1].label.id, plan[0].label.id));
+}
+
+TEST_F(SchedulerTest, ACrashHidesOnlyTheCasesThatShareItsTraits) {
+  script_ = [](const Case& test_case, const Deadline&) {
+    return absl::StrContains(test_case.label.id, "pad=same") ? DeathOf(Rule::kCrash)
+                                                             : RightObservation(test_case);
+  };
+  const Tally tally = Run(Plan(30, "pad=valid", Plan(100, "pad=same")), clock_);
+  EXPECT_EQ(tally.passed, 30);
+  EXPECT_LT(tally.failed, 20);
+  EXPECT_EQ(tally.failed + tally.not_run, 100);
+}
+
+TEST_F(SchedulerTest, CasesThatWereSkippedByMistakeRunAfterAll) {
+  int calls = 0;
+  script_ = [&calls](const Case& test_case, const Deadline&) {
+    return ++calls <= 3 ? DeathOf(Rule::kCrash) : RightObservation(test_case);
+  };
+  const Tally tally = Run(Plan(40, "in=1"), clock_);
+  EXPECT_EQ(tally.failed, 3);
+  EXPECT_EQ(tally.passed, 37);
+}
+
+TEST_F(SchedulerTest, NoHangIsBlamedWithoutAWholeTimeout) {
+  std::vector<PlannedCase> plan = Plan(2, "pad=same", Plan(1, "in=1"));
+  plan.push_back(PlannedNeg("slow"));
+  plan.push_back(PlannedNeg("slow", "ABS"));
+  script_ = [](const Case& test_case, const Deadline& deadline) {
+    const std::string& id = test_case.label.id;
+    const bool hangs = absl::StrContains(id, "same") ||
+                       (absl::StrContains(id, "slow") && deadline.timeout_seconds < 15);
+    return hangs ? DeathOf(Rule::kHang) : RightObservation(test_case);
+  };
+  EXPECT_EQ(Run(plan, clock_).failed, 2);
+  EXPECT_EQ(results_[3].outcome, Outcome::kNotRun);
+  EXPECT_EQ(results_[4].outcome, Outcome::kPassed);
+}
+
+}  // namespace
+}  // namespace delcheck

@@ -1,0 +1,11 @@
+#include "simple_delegate/short_floats.h"
+
+#include "Eigen/Core"
+
+namespace delcheck::fake {
+
+double RoundToHalf(double value) {
+  return static_cast<float>(Eigen::half(static_cast<float>(value)));
+}
+
+}  // namespace delcheck::fake
