@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(delcheck LANGUAGES CXX
         DESCRIPTION "Conformance harness for TensorFlow Lite / LiteRT delegates")
 # Given to project(), it would also become the version of a parent project that has none.
-set(PROJECT_VERSION 0.1.0)
+set(PROJECT_VERSION 0.2.0)
 
 option(DELCHECK_BUILD_TESTS "Build delcheck's own tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(DELCHECK_BUILD_EXAMPLE "Bundle the example delegate, which needs XNNPACK"

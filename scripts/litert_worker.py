@@ -123,6 +123,13 @@ class NativeDelegate:
         return self.pointer
 
 
+def exports(library: ctypes.CDLL, name: str) -> bool:
+    # The complaint holds the library's path, which ctypes takes for UTF-8.
+    with suppress(UnicodeDecodeError):
+        return hasattr(library, name)
+    return False
+
+
 def stable_delegate(library: ctypes.CDLL, settings: bytes) -> NativeDelegate:
     _, _, _, table = (ctypes.c_size_t * 4).in_dll(library, "TFL_TheStableDelegate")
     create, destroy = (ctypes.c_size_t * 2).from_address(table)
@@ -261,8 +268,8 @@ class Runtime:
         library = ctypes.CDLL(path)
         if any(key.startswith("delcheck.") for key in options):
             return delegate_of_own_functions(library, options)
-        is_stable = hasattr(library, "TFL_TheStableDelegate")
-        is_plugin = hasattr(library, "tflite_plugin_create_delegate")
+        is_stable = exports(library, "TFL_TheStableDelegate")
+        is_plugin = exports(library, "tflite_plugin_create_delegate")
         if "settings" not in spec and (is_plugin or not is_stable):
             return self.api.load_delegate(path, options)
         if options:

@@ -95,6 +95,14 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(RunConfig config, FrontEn
     DELCHECK_ASSIGN_OR_RETURN(host, ChooseHost(config));
   }
   if (config.in_process) config.jobs = 1;
+  std::unique_ptr<Session> second;
+  if (RunConfig other = config; !config.second_host.empty()) {
+    other.host = std::exchange(other.second_host, "");
+    DELCHECK_ASSIGN_OR_RETURN(second, Open(std::move(other)));
+    // Now, and not after a long run.
+    DELCHECK_RETURN_IF_ERROR(second->Start());
+    second->checker().executor().Restart();
+  }
   // A host that has no use for it should not have it in its replay commands.
   if (!host->needs_python) config.python = RunConfig().python;
 
@@ -110,6 +118,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(RunConfig config, FrontEn
   std::unique_ptr<Session> session(
       new Session(std::move(config), *std::move(host), std::move(front_end)));
   session->baseline = std::move(baseline);
+  session->second_ = std::move(second);
   return session;
 }
 
@@ -222,7 +231,9 @@ absl::StatusOr<Report> Session::Conclude(const std::vector<PlannedCase>& plan,
   for (size_t i = 1; i < executors_.size(); ++i) executors_[i]->Restart();
 
   DELCHECK_ASSIGN_OR_RETURN(
-      Report report, Triage(plan, results, checker(), baseline, {config.out_dir, as_they_are}));
+      Report report,
+      Triage(plan, results, checker(), baseline,
+             {config.out_dir, as_they_are, second_ == nullptr ? nullptr : &second_->checker()}));
   report.settings = Settings();
   for (ReportedFinding& reported : report.findings) {
     const std::string folder = absl::StrCat(config.out_dir, "/", reported.reproducer);

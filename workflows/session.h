@@ -85,6 +85,7 @@ class Session {
   const Secrets secrets_{config};
   const FrontEnd front_end_;
   std::unique_ptr<OutFolder> out_;
+  std::unique_ptr<Session> second_;  // On the host of --confirm-on.
   std::vector<std::string> notes_;
   JudgeFunction judge_;
   std::optional<ModelCompiler> compiler_;

@@ -145,6 +145,8 @@ std::vector<Setting> DelegateSettings() {
        [](const RunConfig& config) { return AllowSpecs(config.acceptance.arithmetic); }},
       Bind({"--host", "NAME", "Where it runs: shim (the default), or litert for the real runtime"},
            kOfDelegate, kDecides | kReplayed, &RunConfig::host),
+      Bind({"--confirm-on", "HOST", "Also run each finding's reproducer there, such as on litert"},
+           kOfDelegate, kNoRole, &RunConfig::second_host),
       Bind({"--python", "PATH", "A Python that has ai-edge-litert, for that host"}, kOfDelegate,
            kReplayed, &RunConfig::python),
       CommandSetting({"--compile", "COMMAND",

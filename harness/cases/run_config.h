@@ -37,6 +37,7 @@ struct RunConfig {
   Acceptance acceptance;
 
   std::string host = "shim";
+  std::string second_host;
   std::string python = "python3";
   std::string program;  // Serves as the worker, and has the bundled plugins. This one if empty.
   bool in_process = false;

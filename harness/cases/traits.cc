@@ -12,7 +12,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "interpreter_shim/model/operator_names.h"
@@ -55,19 +54,21 @@ std::optional<Shape> ParseShape(const std::string& text) {
 void AddShapeTraits(const std::string& key, const Shape& shape, Traits& traits) {
   constexpr size_t kImageRank = 4;
   constexpr int kLanes = 4;
-  const auto add = [&traits](const auto&... text) {
-    traits.emplace(absl::StrCat(text...), TraitKind::kProperty);
+  const auto add = [&traits](TraitKind kind, const auto&... text) {
+    traits.emplace(absl::StrCat(text...), kind);
   };
-  add(key, " of rank ", shape.size());
-  for (size_t rank = kImageRank + 1; rank <= shape.size(); ++rank) add("rank ", rank, " or more");
-  if (shape.empty()) return add("a scalar operand");
-  if (absl::c_linear_search(shape, 0)) add("an empty operand");
+  add(TraitKind::kRank, key, " of rank ", shape.size());
+  for (size_t rank = kImageRank + 1; rank <= shape.size(); ++rank)
+    add(TraitKind::kRank, "rank ", rank, " or more");
+  if (shape.empty()) return add(TraitKind::kRank, "a scalar operand");
+  if (absl::c_linear_search(shape, 0)) add(TraitKind::kProperty, "an empty operand");
   if (key != "in") return;
   if (shape.size() == kImageRank) {
-    if (shape.front() > 1) add("a batch above 1");
-    traits.emplace(absl::StrCat("an image of ", shape[1], "x", shape[2]), TraitKind::kExactShape);
+    if (shape.front() > 1) add(TraitKind::kSize, "a batch above 1");
+    add(TraitKind::kExactShape, "an image of ", shape[1], "x", shape[2]);
   }
-  if (shape.back() % kLanes != 0) add("a last dimension that ", kLanes, " does not divide");
+  if (shape.back() % kLanes != 0)
+    add(TraitKind::kSize, "a last dimension that ", kLanes, " does not divide");
 }
 
 // "w=4x2x2x3:fp16", "stride_w=2" or "renumbered".
@@ -107,7 +108,7 @@ bool AddOperators(const std::string& field, CaseTraits& parsed) {
 }
 
 double WeightOf(TraitKind kind) {
-  constexpr double kWeights[] = {1.05, 1, 0.95, 0.8};
+  constexpr double kWeights[] = {1.05, 1, 1, 1, 0.95, 0.8};
   return kWeights[static_cast<int>(kind)];
 }
 
@@ -193,24 +194,21 @@ Traits TellingOptions(const Traits& common, const Graph& reduced,
   return options;
 }
 
-// By their keys. The kind and the type count as fields, and how the data was drawn does not.
-std::map<std::string, std::string> FieldsOf(const std::string& id) {
-  const std::vector<std::string> parts = PartsOf(id);
-  if (parts.size() != kPartCount) return {{"", id}};
-  std::map<std::string, std::string> fields = {{"/kind", parts[kSubject]}, {"/type", parts[kType]}};
-  for (const absl::string_view field : absl::StrSplit(parts[kFields], ',')) {
-    fields.emplace(field.substr(0, field.find_first_of("=:")),
-                   absl::StrReplaceAll(field, {{":exact", ""}}));
+// The traits that `other` lacks, if they all come of one property: the type, the rank, an option
+// or an operand. Sizes are the reducer's to vary.
+Traits SoleDifference(const Traits& traits, const Traits& other) {
+  Traits lacking;
+  std::set<std::string> properties;
+  for (const auto& [text, kind] : traits) {
+    if (other.count(text) > 0 || kind == TraitKind::kExactShape || kind == TraitKind::kSize)
+      continue;
+    lacking.emplace(text, kind);
+    const absl::string_view name = absl::StripPrefix(text, kNegative);
+    properties.emplace(kind == TraitKind::kType   ? "type"
+                       : kind == TraitKind::kRank ? "rank"
+                                                  : name.substr(0, name.find_first_of("=:")));
   }
-  fields.erase("data");
-  return fields;
-}
-
-bool DifferInOneField(const std::map<std::string, std::string>& a,
-                      const std::map<std::string, std::string>& b) {
-  std::map<std::string, std::string> differing;
-  absl::c_set_symmetric_difference(a, b, std::inserter(differing, differing.end()));
-  return differing.size() == 1;
+  return properties.size() == 1 ? lacking : Traits();
 }
 
 void AddLacking(const Traits& had, const Traits& left, std::set<std::string>& lacking) {
@@ -283,19 +281,6 @@ std::string TraitsText(const Traits& traits) {
                        [](std::string* out, const auto& trait) { out->append(trait.first); });
 }
 
-std::set<std::string> Evidence::VariedInTwins(const std::vector<CaseTraits>& failing) {
-  constexpr size_t kMostCompared = 32;
-  std::set<std::string> varied;
-  for (size_t i = 0; i < std::min(failing.size(), kMostCompared); ++i) {
-    const std::map<std::string, std::string> fields = FieldsOf(failing[i].id);
-    for (const CaseTraits& passing : PassingIn(failing[i].scope)) {
-      if (DifferInOneField(fields, FieldsOf(passing.id)))
-        AddLacking(failing[i].traits, passing.traits, varied);
-    }
-  }
-  return varied;
-}
-
 Traits Evidence::Condition(const std::vector<CaseTraits>& failing, const Graph* reduced,
                            const std::vector<Graph>& passed) {
   const size_t draws = IndependentCases(failing);
@@ -307,7 +292,12 @@ Traits Evidence::Condition(const std::vector<CaseTraits>& failing, const Graph* 
   const CaseTraits left =
       reduced == nullptr ? failing.front() : TraitsLeft(failing.front(), *reduced);
   cases.push_back(&left);
-  std::set<std::string> varied = VariedInTwins(failing);
+  std::set<std::string> varied;
+  for (const CaseTraits& twin : PassingIn(left.scope)) {
+    // Data that leaves nothing to round may be why it passed.
+    if (absl::StrContains(twin.id, ":exact") && !absl::StrContains(left.id, ":exact")) continue;
+    AddLacking(SoleDifference(left.traits, twin.traits), {}, varied);
+  }
   for (const Graph& variant : passed)
     AddLacking(left.traits, TraitsLeft(failing.front(), variant).traits, varied);
   Traits common;

@@ -11,7 +11,7 @@
 namespace delcheck {
 
 // From the least to the most particular. Of two traits that tell as much, the first is named.
-enum class TraitKind { kType, kProperty, kSetting, kExactShape };
+enum class TraitKind { kType, kRank, kSize, kProperty, kSetting, kExactShape };
 
 // By their text, which follows "only with": "stride_w=2", "rank 5 or more", "type int8".
 using Traits = std::map<std::string, TraitKind>;
@@ -49,7 +49,7 @@ class Evidence {
 
   // What the failure depends on. `reduced` is what the first failing case was reduced to, or null,
   // and `passed` are the variants of it that passed on the way. A few cases share much by chance,
-  // so a trait counts only if a case passed that differed from a failing one in little else.
+  // so a trait counts only if a case of the same operator passed that had all the others.
   Traits Condition(const std::vector<CaseTraits>& failing, const Graph* reduced,
                    const std::vector<Graph>& passed);
 
@@ -59,9 +59,6 @@ class Evidence {
  private:
   const std::vector<CaseTraits>& PassingIn(const std::string& scope);
   std::vector<const Traits*> PassingBeside(const std::vector<const CaseTraits*>& failing);
-
-  // The traits that a passing case lacks, whose id is that of a failing one but for one field.
-  std::set<std::string> VariedInTwins(const std::vector<CaseTraits>& failing);
 
   std::map<std::string, std::vector<const CaseLabel*>> labels_;
   std::map<std::string, std::vector<CaseTraits>> parsed_;  // Only the scopes that were asked for.

@@ -23,8 +23,9 @@ struct ReportedFinding {
   CaseLabel label;                 // Of the case that `finding` describes. Empty for the whole run.
   std::vector<std::string> cases;  // The ids of them all.
   Confirmation confirmation = Confirmation::kNotTried;
-  std::string reproducer;  // A folder, relative to the report. May be empty.
-  std::string reason;      // The baseline's, for a known finding.
+  std::optional<bool> shows_on_second_host;  // Absent unless it ran there.
+  std::string reproducer;                    // A folder, relative to the report. May be empty.
+  std::string reason;                        // The baseline's, for a known finding.
 
   // What sets its cases apart from those that pass: "stride_w=2 and pad=same". May be empty.
   std::string only_with;

@@ -98,6 +98,7 @@ void Fields(ReportedFinding& reported, Visit& field) {
   field("origin", reported.label.origin);
   field("cases", reported.cases);
   field("confirmation", reported.confirmation);
+  field("shows_on_second_host", reported.shows_on_second_host);
   field("reproducer", reported.reproducer);
   field("replay", reported.replay);
   field("holds_user_data", reported.holds_user_data);

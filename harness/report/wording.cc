@@ -85,6 +85,8 @@ std::string Headline(const ReportedFinding& reported) {
     absl::StrAppend(&line, ", ", Counted(static_cast<int64_t>(reported.cases.size()), "case"));
   }
   const std::string caveat = ConfirmationText(reported.confirmation);
+  if (const auto shows = reported.shows_on_second_host)
+    line += *shows ? ", on both hosts" : ", on this host only";
   return caveat.empty() ? line : absl::StrCat(line, " (", caveat, ")");
 }
 

@@ -83,15 +83,15 @@ void AddAfterEffect(const ReportedFinding& effect, ReportedFinding& cause) {
 class Examiner {
  public:
   Examiner(const std::vector<PlannedCase>& plan, const std::vector<CaseResult>& results,
-           Checker& checker, const std::string& out_dir, bool as_they_are)
+           Checker& checker, const TriageOptions& options)
       : plan_(plan),
         results_(results),
         checker_(checker),
-        out_dir_(out_dir),
+        options_(options),
         evidence_(results),
-        as_they_are_(as_they_are),
-        seconds_left_(as_they_are ? 0 : kReductionSecondsInAll),
-        confirmations_left_(as_they_are ? 0 : kConfirmedCauses) {}
+
+        seconds_left_(options.as_they_are ? 0 : kReductionSecondsInAll),
+        confirmations_left_(options.as_they_are ? 0 : kConfirmedCauses) {}
 
   absl::StatusOr<std::vector<ReportedFinding>> Examine(std::vector<Failure> failures) && {
     // Each finding in a user's model is about a node of its own.
@@ -136,8 +136,20 @@ class Examiner {
     reported.only_with = TraitsText(condition);
     reported.passing_neighbour = evidence_.Nearest(cause.examples.front(), condition);
     Draw(test_case, result.worker_died, reported);
-    return SaveReproducerOf(findings_.emplace_back(std::move(reported)), std::move(test_case),
-                            out_dir_);
+    return Keep(std::move(reported), std::move(test_case));
+  }
+
+  absl::Status Keep(ReportedFinding reported, Case reproducer) {
+    if (Checker* second = options_.second_host) {
+      // Only one of them may hold the device.
+      checker_.executor().Restart();
+      const CaseResult there = second->Check(reproducer);
+      second->executor().Restart();
+      if (there.outcome != Outcome::kNotRun)
+        reported.shows_on_second_host = !there.findings.empty();
+    }
+    return SaveReproducerOf(findings_.emplace_back(std::move(reported)), std::move(reproducer),
+                            options_.out_dir);
   }
 
   // The finding stays as it is, since it speaks of the user's graph. Its reproducer gets synthetic
@@ -157,8 +169,7 @@ class Examiner {
       reported.error_map = std::move(shown.error_map);
       reported.holds_user_data = shown.holds_user_data;
     }
-    return SaveReproducerOf(findings_.emplace_back(std::move(reported)), std::move(evidence),
-                            out_dir_);
+    return Keep(std::move(reported), std::move(evidence));
   }
 
   // Returns whether the case, and what is reported of it, were replaced by a reduced one.
@@ -186,7 +197,8 @@ class Examiner {
   }
 
   std::optional<Reduction> Shrink(const Case& test_case, Rule rule, const ReduceOptions& options) {
-    if (as_they_are_ || (options.seconds <= 0 && !options.private_data) || checker_.OutOfTime())
+    if (options_.as_they_are || (options.seconds <= 0 && !options.private_data) ||
+        checker_.OutOfTime())
       return std::nullopt;
     const auto check = [this](const Case& candidate, Patience patience) {
       CaseResult result = checker_.Check(candidate, patience);
@@ -256,9 +268,9 @@ class Examiner {
   const std::vector<PlannedCase>& plan_;
   const std::vector<CaseResult>& results_;
   Checker& checker_;
-  const std::string& out_dir_;
+  const TriageOptions& options_;
   Evidence evidence_;
-  const bool as_they_are_;
+
   double seconds_left_;
   int confirmations_left_;
   std::vector<Graph> passed_variants_;  // Of the case that is being examined.
@@ -292,8 +304,7 @@ absl::StatusOr<Report> Triage(const std::vector<PlannedCase>& plan,
   }
 
   DELCHECK_ASSIGN_OR_RETURN(report.findings,
-                            Examiner(plan, results, checker, options.out_dir, options.as_they_are)
-                                .Examine(by_entry[nullptr]));
+                            Examiner(plan, results, checker, options).Examine(by_entry[nullptr]));
   return report;
 }
 

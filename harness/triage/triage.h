@@ -14,7 +14,8 @@ namespace delcheck {
 struct TriageOptions {
   std::string out_dir;
 
-  bool as_they_are = false;  // The cases are neither reduced nor confirmed.
+  bool as_they_are = false;        // The cases are neither reduced nor confirmed.
+  Checker* second_host = nullptr;  // Also runs each reproducer, if it is not null.
 };
 
 // Counts the results and groups the failures by cause. One case of each group is reduced, confirmed

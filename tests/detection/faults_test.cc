@@ -29,32 +29,49 @@ std::string NameOf(const ::testing::TestParamInfo<Habit>& info) {
   return absl::StrReplaceAll(info.param.name, {{"-", "_"}});
 }
 
-class Fault : public CommandTest, public ::testing::WithParamInterface<FakeFault> {
- protected:
-  std::vector<std::string> RulesAt(const char* level) const {
-    const FakeFault& fault = GetParam();
-    std::vector<std::string> arguments = {"run",      "fake:simple",
-                                          "--option", absl::StrCat("fault=", fault.name),
-                                          "--level",  level,
-                                          "--filter", fault.cases,
-                                          "--jobs",   "1"};
-    for (const std::string& option : fault.options) {
-      arguments.insert(arguments.end(), {"--option", option});
-    }
-    // Spares the run from planning the cases of every other operator.
-    const std::vector<std::string> parts = absl::StrSplit(fault.cases, '/');
-    if (parts[0] == "numeric") arguments.insert(arguments.end(), {"--op", parts[1]});
-    if (ParseRule(fault.rule) == Rule::kHang) arguments.insert(arguments.end(), {"--timeout", "1"});
-    // The filter may match no case at this level.
-    return Delcheck(arguments).status == 2 ? std::vector<std::string>() : Rules();
-  }
-};
+// Each needs a rarer case of one operator than the quick level has among those that concern it.
+bool NeedsStandardLevel(const std::string& fault) {
+  constexpr const char* kFaults[] = {
+      "pack-axis-off-by-one", "negative-slice-begin",    "constant-goes-second",
+      "transpose-rank-limit", "no-axes-reduces-all",     "scalar-becomes-vector",
+      "repeats-condition",    "aligns-ranks-left",       "pad-rank-3",
+      "drops-last-term",      "applies-left-over-scale", "rounds-sums-down",
+      "logistic-overflows",   "sum-saturates",           "fails-on-rank-5",
+      "aborts-on-scalar",     "hangs-on-scalar",         "pads-input-dims"};
+  return absl::c_linear_search(kFaults, fault);
+}
 
-TEST_P(Fault, IsReportedUnderItsRule) {
-  SKIP_IF_SANITIZER_HIDES(GetParam().rule);
-  std::vector<std::string> rules = RulesAt("quick");
-  if (!absl::c_linear_search(rules, GetParam().rule)) rules = RulesAt("standard");
-  EXPECT_THAT(rules, ::testing::Contains(GetParam().rule));
+class Fault : public CommandTest, public ::testing::WithParamInterface<FakeFault> {};
+
+TEST_P(Fault, IsReportedUnderItsRuleAndNoOther) {
+  const FakeFault& fault = GetParam();
+  SKIP_IF_SANITIZER_HIDES(fault.rule);
+  std::vector<std::string> arguments = {"run",
+                                        "fake:simple",
+                                        "--option",
+                                        absl::StrCat("fault=", fault.name),
+                                        "--level",
+                                        NeedsStandardLevel(fault.name) ? "standard" : "quick",
+                                        "--filter",
+                                        fault.cases,
+                                        "--jobs",
+                                        "1",
+                                        "--warnings-as-errors"};
+  for (const std::string& option : fault.options)
+    arguments.insert(arguments.end(), {"--option", option});
+  // Spares the run from planning the cases of every other operator.
+  const std::vector<std::string> parts = absl::StrSplit(fault.cases, '/');
+  if (parts[0] == "numeric") arguments.insert(arguments.end(), {"--op", parts[1]});
+  const Rule rule = ParseRule(fault.rule).value();
+  if (rule == Rule::kHang) arguments.insert(arguments.end(), {"--timeout", "1"});
+
+  const CommandResult result = Delcheck(arguments);
+  ASSERT_EQ(result.status, 1) << result.out << result.err;
+  const std::vector<std::string> found = Rules();
+  std::set<std::string> rules(found.begin(), found.end());
+  // It makes a forbidden call, and then crashes on what it did not get.
+  if (fault.name == std::string("uses-refused-node")) rules.erase("process.crash");
+  EXPECT_THAT(rules, ::testing::ElementsAre(fault.rule)) << result.out;
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Fault, ::testing::ValuesIn(AllFaults()), NameOf<FakeFault>);

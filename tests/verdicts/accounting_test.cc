@@ -154,5 +154,16 @@ TEST_F(AccountingTest, APythonThatCannotRunAModelIsNoFinding) {
   EXPECT_EQ(Shell("cd broken; " + run).status, 0) << "the working directory chooses no code";
 }
 
+TEST_F(AccountingTest, AFindingCanBeConfirmedInTheRealRuntime) {
+  SKIP_WITHOUT_LITERT();
+  EXPECT_THAT(CheckUnruly("miscompute", {"--confirm-on", "litert"}).out,
+              HasSubstr("on both hosts"));
+  // Only the watcher sees this one.
+  Shell(
+      "$0 run fake:simple --option fault=queries-plan-in-invoke --op ADD --level quick --suite "
+      "numeric --confirm-on litert");
+  EXPECT_EQ(Field("/findings/0/shows_on_second_host"), "false");
+}
+
 }  // namespace
 }  // namespace delcheck
