@@ -58,12 +58,17 @@ Coverage CoverageOf(const RunConfig& config, const SelectedCases& selected) {
           config.ops.empty(), config.warnings_are_errors};
 }
 
-absl::StatusOr<ModelCheck> CheckShareOf(const std::vector<UserModel>& models, Session& session) {
+absl::StatusOr<ModelCheck> CheckShareOf(std::vector<UserModel> models, Session& session) {
   const RunConfig& config = session.config;
+  TellApart(models, config.update_baseline, [&](const std::string& name) {
+    return absl::c_any_of(session.baseline.entries(), [&](const BaselineEntry& entry) {
+      return MatchesGlob("model*/" + name + ",*", entry.pattern + ",");
+    });
+  });
   std::vector<UserModel> share;
   for (size_t i = config.shard.index - 1; i < models.size(); i += config.shard.count)
     share.push_back(models[i]);
-  return CheckModels(share, config.seed,
+  return CheckModels(share,
                      {session.checker(), [&](const auto& plan) { return session.Check(plan); },
                       [&](CaseResult& result) { session.baseline.Excuse(result); }, config.jobs});
 }

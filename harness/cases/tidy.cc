@@ -329,12 +329,15 @@ bool DecidesShape(const Graph& graph, int tensor) {
 }
 
 bool HoldsData(const Graph& graph, int tensor) {
-  // Two numbers for each axis, as PAD takes, at the highest rank that there are cases for.
-  constexpr int64_t kLongestAxisList = 16;
-  const Tensor& held = graph.tensors[tensor];
-  const bool lists_axes = held.is_constant() && !IsFloat(held.type) && !IsQuantized(held) &&
-                          IsNumeric(held.type) && ElementCount(held.shape) <= kLongestAxisList;
-  return !lists_axes && !DecidesShape(graph, tensor);
+  // Operands that say where, and decide no shape.
+  const auto takes_as_place = [tensor](const Node& node) {
+    const bool has_place = node.op == kTfLiteBuiltinReverseV2 || node.op == kTfLiteBuiltinCumsum ||
+                           node.op == kTfLiteBuiltinDynamicUpdateSlice;
+    return has_place && !node.inputs.empty() && node.inputs.back() == tensor;
+  };
+  const bool is_place =
+      graph.tensors[tensor].is_constant() && absl::c_any_of(graph.nodes, takes_as_place);
+  return !is_place && !DecidesShape(graph, tensor);
 }
 
 std::vector<Array> ContentsOf(const Case& test_case, int graph, int tensor) {

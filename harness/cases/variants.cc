@@ -137,10 +137,13 @@ absl::StatusOr<std::vector<Array>> ReferenceTensors(const Model& model,
   return tensors;
 }
 
-std::map<int, int> UnpackerOf(const Graph& graph) {
-  std::map<int, int> unpacker_of;
+Wiring::Wiring(const Graph& graph) : reads(graph.tensors.size()) {
+  for (const int output : graph.outputs) ++reads[output];
   for (int i = 0; i < static_cast<int>(graph.nodes.size()); ++i) {
     const Node& node = graph.nodes[i];
+    for (const int input : node.inputs) {
+      if (input >= 0) ++reads[input];
+    }
     if (node.op != kTfLiteBuiltinDequantize && node.op != kTfLiteBuiltinDensify) continue;
     if (node.inputs.size() != 1 || node.outputs.size() != 1 || node.inputs.front() < 0) continue;
     const int packed = node.inputs.front();
@@ -148,41 +151,37 @@ std::map<int, int> UnpackerOf(const Graph& graph) {
       unpacker_of[node.outputs.front()] = i;
     }
   }
-  return unpacker_of;
 }
 
-std::vector<int> WithUnpackers(const Graph& graph, const std::vector<int>& nodes) {
-  const std::map<int, int> unpacker_of = UnpackerOf(graph);
+std::vector<int> WithUnpackers(const Graph& graph, const Wiring& wiring,
+                               const std::vector<int>& nodes) {
   std::set<int> all(nodes.begin(), nodes.end());
-  for (const int node : nodes) AddUnpackers(graph, unpacker_of, node, all);
+  for (const int node : nodes) AddUnpackers(graph, wiring.unpacker_of, node, all);
   return {all.begin(), all.end()};
 }
 
-std::vector<int> ResultsOf(const Graph& graph, const std::vector<int>& nodes) {
-  std::vector<bool> is_inside(graph.nodes.size());
-  for (const int node : nodes) is_inside[node] = true;
-  std::vector<bool> read_inside(graph.tensors.size());
-  std::vector<bool> read_outside(graph.tensors.size());
-  for (const int output : graph.outputs) read_outside[output] = true;
-  for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    for (const int input : graph.nodes[i].inputs) {
-      if (input >= 0) (is_inside[i] ? read_inside : read_outside)[input] = true;
-    }
+std::vector<int> ResultsOf(const Graph& graph, const Wiring& wiring,
+                           const std::vector<int>& nodes) {
+  std::map<int, int> reads_inside;
+  for (const int node : nodes) {
+    for (const int input : graph.nodes[node].inputs) ++reads_inside[input];
   }
   std::vector<int> results;
   for (const int node : nodes) {
     for (const int output : graph.nodes[node].outputs) {
-      if (output >= 0 && (read_outside[output] || !read_inside[output])) results.push_back(output);
+      if (output >= 0 && reads_inside[output] < std::max(wiring.reads[output], 1))
+        results.push_back(output);
     }
   }
   return results;
 }
 
-absl::StatusOr<Case> IsolateNodes(const Graph& graph, const std::vector<int>& nodes,
+absl::StatusOr<Case> IsolateNodes(const Graph& graph, const Wiring& wiring,
+                                  const std::vector<int>& nodes,
                                   const std::vector<Array>& tensors) {
   Case isolated;
   Transplant transplant(graph, tensors);
-  for (const int index : WithUnpackers(graph, nodes)) {
+  for (const int index : WithUnpackers(graph, wiring, nodes)) {
     const Node& node = graph.nodes[index];
     if (FindKernel(node.op) == nullptr) {
       return absl::UnimplementedError(NodeName(node) + " cannot be run alone");
@@ -191,7 +190,7 @@ absl::StatusOr<Case> IsolateNodes(const Graph& graph, const std::vector<int>& no
     if (!std::binary_search(nodes.begin(), nodes.end(), index)) continue;
     isolated.focus.push_back(static_cast<int>(transplant.graph.nodes.size()) - 1);
   }
-  for (const int result : ResultsOf(graph, nodes)) {
+  for (const int result : ResultsOf(graph, wiring, nodes)) {
     transplant.graph.outputs.push_back(transplant.Tensor(result, /*is_read=*/false));
   }
   const Node& last = graph.nodes[nodes.back()];

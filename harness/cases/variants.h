@@ -28,18 +28,27 @@ Case WithStandIn(Case test_case, const Observation& observation);
 absl::StatusOr<std::vector<Array>> ReferenceTensors(const Model& model,
                                                     const std::vector<Array>& inputs);
 
-// For each tensor that is a constant once it is unpacked, the DEQUANTIZE or DENSIFY that writes it.
-std::map<int, int> UnpackerOf(const Graph& graph);
+// How a graph's nodes are connected. Found once, so that a question about a few nodes costs no walk
+// over all.
+struct Wiring {
+  explicit Wiring(const Graph& graph = {});
+
+  // For each tensor that is a constant once it is unpacked, the DEQUANTIZE or DENSIFY that writes
+  // it.
+  std::map<int, int> unpacker_of;
+  std::vector<int> reads;  // By tensor. Being an output of the graph counts as one.
+};
 
 // `nodes` and the nodes that unpack their constants, in ascending order.
-std::vector<int> WithUnpackers(const Graph& graph, const std::vector<int>& nodes);
+std::vector<int> WithUnpackers(const Graph& graph, const Wiring& wiring,
+                               const std::vector<int>& nodes);
 
 // The outputs of `nodes` that are read outside of them, or that nothing reads.
-std::vector<int> ResultsOf(const Graph& graph, const std::vector<int>& nodes);
+std::vector<int> ResultsOf(const Graph& graph, const Wiring& wiring, const std::vector<int>& nodes);
 
 // `nodes` of `graph`, which ascend, as a case of their own, with the nodes that unpack their
 // constants. `tensors` gives its inputs. Fails for control flow and resource variables.
-absl::StatusOr<Case> IsolateNodes(const Graph& graph, const std::vector<int>& nodes,
-                                  const std::vector<Array>& tensors);
+absl::StatusOr<Case> IsolateNodes(const Graph& graph, const Wiring& wiring,
+                                  const std::vector<int>& nodes, const std::vector<Array>& tensors);
 
 }  // namespace delcheck

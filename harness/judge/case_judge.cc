@@ -31,20 +31,6 @@ bool OnlySubjectReads(int tensor, const Graph& graph, const Observation& observa
   return !absl::c_linear_search(graph.outputs, tensor);
 }
 
-// Whether the runtime has reset the variable tensors by the time that the next run starts.
-bool ResetsVariables(Step::Kind kind) {
-  return kind == Step::Kind::kApply || kind == Step::Kind::kResize ||
-         kind == Step::Kind::kRemoveDelegates || kind == Step::Kind::kReleaseMemory;
-}
-
-bool HasState(const Model& model) {
-  return std::any_of(model.graphs.begin(), model.graphs.end(), [](const Graph& graph) {
-    return std::any_of(graph.tensors.begin(), graph.tensors.end(), [](const Tensor& tensor) {
-      return tensor.is_variable || tensor.type == kTfLiteResource;
-    });
-  });
-}
-
 // Walks the steps of one case, up to the first with an error. An error status means that the case
 // could not be judged.
 class StepJudge {
@@ -74,9 +60,9 @@ class StepJudge {
   absl::Status JudgeStep(const Step& step, const StepResult& result) {
     if (step.kind == Step::Kind::kRestart) judges_.clear();
     if (step.kind == Step::Kind::kClose) judges_.erase(step.interpreter);
-    const bool fell_back = step.kind == Step::Kind::kInvokeWithFallback && !result.delegated;
+
     const auto judge = judges_.find(step.interpreter);
-    if (judge != judges_.end() && (ResetsVariables(step.kind) || fell_back)) {
+    if (judge != judges_.end() && ResetsVariables(step, result)) {
       judge->second.ResetVariables();
     }
     if (result.status != kTfLiteOk) {
@@ -218,6 +204,20 @@ CaseResult JudgeCase(const Case& test_case, const Observation& observation,
     result.gap = std::move(blindness);
   }
   return result;
+}
+
+bool HasState(const Model& model) {
+  return std::any_of(model.graphs.begin(), model.graphs.end(), [](const Graph& graph) {
+    return std::any_of(graph.tensors.begin(), graph.tensors.end(), [](const Tensor& tensor) {
+      return tensor.is_variable || tensor.type == kTfLiteResource;
+    });
+  });
+}
+
+bool ResetsVariables(const Step& step, const StepResult& result) {
+  return step.kind == Step::Kind::kApply || step.kind == Step::Kind::kResize ||
+         step.kind == Step::Kind::kRemoveDelegates || step.kind == Step::Kind::kReleaseMemory ||
+         (step.kind == Step::Kind::kInvokeWithFallback && !result.delegated);
 }
 
 }  // namespace delcheck

@@ -12,4 +12,11 @@ namespace delcheck {
 CaseResult JudgeCase(const Case& test_case, const Observation& observation,
                      const Acceptance& acceptance);
 
+// Whether a run may depend on earlier ones.
+bool HasState(const Model& model);
+
+// Whether the runtime has reset the variable tensors by the time that the step's or the next run
+// starts.
+bool ResetsVariables(const Step& step, const StepResult& result);
+
 }  // namespace delcheck

@@ -8,7 +8,9 @@
 #include "base/text.h"
 #include "harness/cases/variants.h"
 #include "harness/judge/case_judge.h"
+#include "harness/judge/deep_judge.h"
 #include "harness/judge/diagnosis.h"
+#include "harness/judge/recorded_outputs.h"
 
 namespace delcheck {
 
@@ -28,6 +30,10 @@ CaseResult Checker::Check(const Case& test_case, Patience patience) {
 CaseResult Checker::Conclude(const Case& test_case, const Observation& observation,
                              Patience patience) {
   CaseResult result = JudgeCase(test_case, observation, acceptance_);
+  const bool ran_well = result.outcome == Outcome::kPassed || result.outcome == Outcome::kUnjudged;
+  if (ran_well && test_case.label.origin != Origin::kSuite && !test_case.extreme &&
+      !acceptance_.exact)
+    return ConcludeOwn(test_case, observation, std::move(result));
   if (result.outcome != Outcome::kFailed) return result;
   if (std::optional<CaseResult> excused = Excuse(test_case, observation, result, patience))
     return *std::move(excused);
@@ -43,6 +49,24 @@ CaseResult Checker::Conclude(const Case& test_case, const Observation& observati
   // Half a diagnosis would mislead, and without one the fault may be another's.
   return test_case.involves_others() && !result.worker_died ? NotRun(test_case.label, *gap)
                                                             : result;
+}
+
+CaseResult Checker::ConcludeOwn(const Case& test_case, const Observation& observation,
+                                CaseResult result) {
+  if (IsDeep(test_case.model) && !test_case.involves_others()) {
+    CaseResult deep = JudgeDeeply(test_case, observation, *this).result;
+    if (deep.outcome == Outcome::kFailed) return deep;
+    if (result.outcome == Outcome::kUnjudged) {
+      result.outcome = deep.outcome;
+      result.gap = std::move(deep.gap);
+    }
+  }
+  if (const auto contradiction = ContradictRecord(test_case, acceptance_.arithmetic)) {
+    result.outcome = Outcome::kNotRun;
+    result.gap = {GapCause::kNoReference, "the reference contradicts its recorded outputs",
+                  test_case.label.id + ": " + *contradiction};
+  }
+  return result;
 }
 
 std::optional<CaseResult> Checker::Excuse(const Case& test_case, const Observation& observation,

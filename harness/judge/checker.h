@@ -33,6 +33,9 @@ class Checker {
   bool OutOfTime() const { return clock_.OutOfTime(); }
 
  private:
+  // Somebody's own case may be a whole network, and may bring outputs of its own.
+  CaseResult ConcludeOwn(const Case& test_case, const Observation& observation, CaseResult result);
+
   // What the result is instead, if the failure is the host's or the CPU's.
   std::optional<CaseResult> Excuse(const Case& test_case, const Observation& observation,
                                    const CaseResult& failure, Patience patience);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -17,6 +18,11 @@ constexpr size_t kMostSamples = 50'000;
 // Independent errors stray this many standard errors from their mean about once in 10^15 tests,
 // which leaves room for neighbours that share their inputs.
 constexpr double kStandardErrors = 8;
+
+constexpr double kPlainSteps = 4;
+
+// The usual size of an error that a whole channel shares, in units of the noise, at most.
+constexpr double kSharedError = 0.5;
 
 // Enough digits to tell any two values of the type apart.
 std::string NumberText(TfLiteType type, double number) {
@@ -36,25 +42,56 @@ std::string LegalText(TfLiteType type, const Mismatch& mismatch) {
   return absl::StrCat(expected, ", which allows only ", NumberText(type, mismatch.lowest));
 }
 
-// The mean of some errors, and how far from 0 chance alone could put it.
+// The mean of some errors, and how far from 0 chance alone could put it. The float results of one
+// channel may share most of their roundings, as when inputs are saturated, and then are one sample.
 class Lean {
  public:
-  void Add(double error) {
-    ++count_;
-    sum_ += error;
+  void Add(double error, double sign, int channel) {
+    for (Sums* sums : {&all_, &channels_[channel]}) {
+      ++sums->count;
+      sums->signs += sign;
+      sums->errors += sign * error;
+    }
     squares_ += error * error;
   }
 
-  double mean() const { return sum_ / count_; }
-  double rms() const { return std::sqrt(squares_ / count_); }
+  double mean() const { return all_.errors / all_.count; }
+  double rms() const { return std::sqrt(squares_ / all_.count); }
+
+  // More than the noise, beyond what a few unlucky channels explain.
+  bool IsTooLarge() const {
+    double shared = 0;
+    for (const auto& [channel, sums] : channels_) shared += sums.errors * sums.errors / sums.count;
+    return squares_ - shared > all_.count ||
+           rms() > 1 + kStandardErrors * kSharedError / std::sqrt(channels_.size());
+  }
+
   bool Exceeds(double drift) const {
-    const double variance = std::max(squares_ / count_ - mean() * mean(), 0.0);
-    return std::abs(mean()) > drift + kStandardErrors * std::sqrt(variance / count_);
+    double seen = 0;
+    double most = 0;
+    for (const auto& [channel, sums] : channels_) {
+      seen += std::pow(sums.errors - mean() * sums.count, 2);
+      most += std::pow(kSharedError * sums.signs, 2);
+    }
+    // A few channels tell little of how channels vary.
+    constexpr double kDoubt = 30;
+    const double others = static_cast<double>(channels_.size()) - 1;
+    const double shared =
+        others == 0 ? most : std::min(most, seen * std::pow(1 + kDoubt / (others * others), 2));
+    const double independent = squares_ - mean() * all_.errors;
+    return std::abs(mean()) >
+           drift + kStandardErrors * std::sqrt(std::max({independent, shared, 0.0})) / all_.count;
   }
 
  private:
-  double count_ = 0;
-  double sum_ = 0;
+  struct Sums {
+    double count = 0;
+    double signs = 0;
+    double errors = 0;
+  };
+
+  Sums all_;
+  std::map<int, Sums> channels_;
   double squares_ = 0;
 };
 
@@ -127,11 +164,15 @@ std::optional<Finding> Compare(const Expectation& expected, const Array& actual,
 void ErrorStatistics::Add(const Expectation& expected, const std::vector<double>& actual) {
   const double zero_point =
       IsQuantized(expected) ? static_cast<double>(expected.quantization.zero_points.front()) : 0;
+  // Quantized sums are exact, so each result has its own rounding.
+  const bool shares =
+      IsFloat(expected.type) && expected.shape.size() > 1 && expected.shape.back() > 0;
   for (size_t i = 0; i < expected.noise.size() && samples_.size() < kMostSamples; ++i) {
     const double noise = expected.noise[i];
     if (!(noise > 0 && noise < kInfinity)) continue;
     samples_.push_back({expected.exact[i] - zero_point, (actual[i] - expected.exact[i]) / noise,
-                        expected.drift[i] / noise});
+                        expected.drift[i] / noise,
+                        static_cast<int>(shares ? i % expected.shape.back() : samples_.size())});
   }
 }
 
@@ -151,11 +192,11 @@ std::optional<Finding> ErrorStatistics::Judge(const std::string& subject) const 
   Lean outward;
   double drift = 0;
   for (const Sample& sample : samples) {
-    upward.Add(sample.error);
-    outward.Add(sample.exact < 0 ? -sample.error : sample.error);
+    upward.Add(sample.error, 1, sample.channel);
+    outward.Add(sample.error, sample.exact < 0 ? -1 : 1, sample.channel);
     drift += sample.drift / static_cast<double>(count);
   }
-  if (upward.rms() > 1) {
+  if (upward.IsTooLarge()) {
     return Finding{Rule::kPrecisionLoss,
                    absl::StrFormat("%s is within its bounds, but over %d results its RMS error is "
                                    "%.1f times the most that the declared precision explains.",
@@ -171,9 +212,11 @@ std::optional<Finding> ErrorStatistics::Judge(const std::string& subject) const 
   return std::nullopt;
 }
 
+double PlainError(double rms, double step) {
+  return std::max(kPlainShare * rms, kPlainSteps * step);
+}
+
 bool RefusesPlainlyWrong(const Expectation& expected) {
-  constexpr double kPlainShare = 0.125;
-  constexpr double kPlainSteps = 4;
   const std::vector<double>& exact = expected.exact;
   const bool is_quantized = IsQuantized(expected) && !IsFloat(expected.type);
   const double zero =

@@ -38,10 +38,17 @@ class ErrorStatistics {
     double exact;  // Counted from the zero point.
     double error;
     double drift;
+    int channel;  // Its place on the last axis.
   };
 
   std::vector<Sample> samples_;
 };
+
+inline constexpr double kPlainShare = 0.125;
+
+// The least RMS error of a plainly wrong tensor, in real numbers. `step` is 0 unless it is
+// quantized.
+double PlainError(double rms, double step);
 
 // Whether the intervals would refuse each output that is plainly wrong: zeros, and values that are
 // an eighth too large, too small, too high or too low. In a quantized tensor it takes four steps.

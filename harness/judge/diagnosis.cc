@@ -184,7 +184,7 @@ class Diagnosis {
     if (!tensors.ok()) return;
 
     for (int node = 0; node < count; ++node) {
-      const absl::StatusOr<Case> isolated = IsolateNodes(graph, {node}, *tensors);
+      const absl::StatusOr<Case> isolated = IsolateNodes(graph, Wiring(graph), {node}, *tensors);
       if (!isolated.ok()) continue;
       const CaseResult alone = run_(*isolated);
       if (alone.outcome != Outcome::kFailed) continue;

@@ -23,7 +23,7 @@ std::string Subject(size_t output) { return absl::StrCat("Output ", output); }
 // element is no account of it, unless the element looks like an fp16 overflow.
 bool Explains(const Expectation& lower, const Expectation& declared,
               const std::vector<double>& actual) {
-  if (lower.shape != declared.shape) return false;
+  if (lower.shape != declared.shape || !RefusesPlainlyWrong(lower)) return false;
   for (size_t i = 0; i < actual.size(); ++i) {
     if (!lower.Accepts(i, actual[i])) return false;
     const bool overflowed = !(std::abs(actual[i]) < kFloat16Grid.largest);

@@ -1,6 +1,7 @@
 #include "harness/judge/oracle.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <set>
@@ -81,6 +82,21 @@ std::vector<int> CountReaders(const Graph& graph) {
   return readers;
 }
 
+// An infinity that follows from constants alone, as RSQRT of 0 does, is no overflow: it is what the
+// model's author meant, and what later nodes make of it can be judged.
+void FixPoles(const Call& call, std::vector<Bounded>& results) {
+  const auto is_constant = [](const Operand* input) {
+    return input == nullptr || input->is_constant;
+  };
+  if (!std::all_of(call.inputs.begin(), call.inputs.end(), is_constant)) return;
+  for (Bounded& result : results) {
+    Operand& operand = result.operand;
+    for (size_t i = 0; i < operand.radii.size(); ++i) {
+      if (std::isinf(operand.values[i])) operand.radii[i] = 0;
+    }
+  }
+}
+
 struct Condition {
   bool holds = false;
   bool certain = true;  // Legal rounding cannot turn it.
@@ -110,6 +126,9 @@ class Oracle::State {
     DELCHECK_RETURN_IF_ERROR(CheckCount("inputs", inputs.size(), graph.inputs.size()));
     budget_.StartRun();
     readers_ = CountReaders(graph);
+    if (hooks_ != nullptr) {
+      for (const int output : graph.outputs) ++readers_[output];
+    }
     Values arguments;
     for (size_t i = 0; i < inputs.size(); ++i) {
       DELCHECK_ASSIGN_OR_RETURN(arguments.emplace_back(),
@@ -192,13 +211,12 @@ class Oracle::State {
   }
 
   void WatchAndForget(const Node& node) {
-    const std::vector<int>& kept = model_.graphs[0].outputs;
     for (const int output : node.outputs) {
       if (output >= 0) hooks_->watch(output, tensors_[0][output]->operand);
     }
     for (const int input : node.inputs) {
       if (input < 0 || --readers_[input] != 0) continue;
-      if (std::find(kept.begin(), kept.end(), input) != kept.end()) continue;
+      if (model_.graphs[0].tensors[input].is_variable) continue;
       tensors_[0][input] = nullptr;
       budget_.Hold(&model_.graphs[0].tensors[input], 0).IgnoreError();  // Less always fits.
     }
@@ -247,6 +265,7 @@ class Oracle::State {
     }
     DELCHECK_ASSIGN_OR_RETURN(std::vector<Bounded> results,
                               ComputeBounded(call, WantedOf(graph, node)));
+    if (hooks_ != nullptr && arithmetic_.precision == Precision::kFp32) FixPoles(call, results);
     Values outputs;
     auto result = results.begin();
     while (outputs.size() < node.outputs.size()) outputs.push_back(Keep(std::move(*result++)));
@@ -344,16 +363,13 @@ class Oracle::State {
 
 Oracle::Oracle(const Model& model, const Arithmetic& arithmetic, const BudgetLimits& limits)
     : state_(std::make_unique<State>(model, arithmetic, /*hooks=*/nullptr, limits)) {}
+Oracle::Oracle(const Model& model, const Arithmetic& arithmetic, const Hooks& hooks)
+    : state_(std::make_unique<State>(model, arithmetic, &hooks)) {}
 Oracle::~Oracle() = default;
 
 absl::Status Oracle::Run(const std::vector<Array>& inputs) { return state_->Run(inputs); }
 const Expectation* Oracle::ExpectationOf(int tensor) { return state_->ExpectationOf(tensor); }
 void Oracle::ResetVariables() { state_->ResetVariables(); }
 bool Oracle::HasState() const { return state_->HasState(); }
-
-absl::Status Oracle::RunWithHooks(const Model& model, const Arithmetic& arithmetic,
-                                  const std::vector<Array>& inputs, const Hooks& hooks) {
-  return State(model, arithmetic, &hooks).Run(inputs);
-}
 
 }  // namespace delcheck

@@ -17,8 +17,18 @@ namespace delcheck {
 // Like an interpreter, it keeps variable tensors and resource variables from run to run.
 class Oracle {
  public:
-  // The first two must outlive the oracle, and the model must be valid.
+  // For experiments on a large model. With these, no tensor is kept past its last reader. Either
+  // may change the value before later nodes read it.
+  struct Hooks {
+    // Gets each kernel's result with its radii.
+    std::function<void(Operand& result)> alter;
+    // Then gets each tensor that a node of the primary graph writes.
+    std::function<void(int tensor, Operand& value)> watch;
+  };
+
+  // All but `limits` must outlive the oracle, and the model must be valid.
   Oracle(const Model& model, const Arithmetic& arithmetic, const BudgetLimits& limits = {});
+  Oracle(const Model& model, const Arithmetic& arithmetic, const Hooks& hooks);
   ~Oracle();
 
   // Runs the primary graph. Shapes follow `inputs`, not the model.
@@ -27,16 +37,6 @@ class Oracle {
   // What a tensor of the primary graph may hold after the latest run; valid until the next. Null
   // for one that holds no numbers: a resource handle, or a tensor that nothing wrote.
   const Expectation* ExpectationOf(int tensor);
-
-  // A run for experiments on a large model, which keeps no tensor past its last reader.
-  struct Hooks {
-    // Gets each kernel's result with its radii, and may change it before later nodes read it.
-    std::function<void(Operand& result)> alter;
-    // Gets each tensor that a node of the primary graph writes.
-    std::function<void(int tensor, const Operand& value)> watch;
-  };
-  static absl::Status RunWithHooks(const Model& model, const Arithmetic& arithmetic,
-                                   const std::vector<Array>& inputs, const Hooks& hooks);
 
   // Resets the variable tensors. Resource variables keep their values.
   void ResetVariables();

@@ -65,7 +65,7 @@ class Experimenter {
     if (raw.partitions.count(alone->focus.front()) > 0) {
       return {"", "it is claimed alone, so the cause is in the graph around it"};
     }
-    return {OwnLine(raw.log), TryVariants(node)};
+    return {OwnLine(raw.observation.log), TryVariants(node)};
   }
 
  private:
@@ -73,7 +73,7 @@ class Experimenter {
   std::string OwnLine(const std::string& log) {
     if (!usual_lines_) {
       usual_lines_.emplace();
-      for (const std::string& line : LinesOf(Offer(traced_.InPlace({}), bench_).log)) {
+      for (const std::string& line : LinesOf(Offer(traced_.InPlace({}), bench_).observation.log)) {
         usual_lines_->insert(WithoutDigits(line));
       }
     }

@@ -67,13 +67,14 @@ Case ExcerptInPlace(const Model& model, const std::vector<int>& nodes,
   graph.nodes.assign(nodes.empty() ? 0 : nodes.back() + 1,
                      {kTfLiteBuiltinCallOnce, {}, {}, TfLiteCallOnceParams{blank}});
 
+  const Wiring wiring(from);
   Copier copier(from, values, graph);
   std::set<int> callees;
-  for (const int node : WithUnpackers(from, nodes)) {
+  for (const int node : WithUnpackers(from, wiring, nodes)) {
     copier.Copy(node);
     CopyCallees(model, from.nodes[node], callees, excerpt.model);
   }
-  for (const int tensor : ResultsOf(from, nodes)) {
+  for (const int tensor : ResultsOf(from, wiring, nodes)) {
     if (IsNumeric(from.tensors[tensor].type)) graph.outputs.push_back(tensor);
   }
 

@@ -26,7 +26,8 @@ using NodeAddress = std::pair<int, int>;  // A subgraph, and a node in it.
 struct Claims {
   std::map<int, int> partitions;  // By node.
   std::string log;
-  bool unknown = false;  // The delegate did not live to say.
+  bool unknown = false;     // The delegate did not live to say.
+  bool covers_gaps = true;  // It was offered the nodes that we cannot run, too.
 };
 
 // `whole` lacks the gaps, and says nothing if the delegate died in it.
@@ -37,9 +38,12 @@ Claims FindClaims(const TracedGraph& traced, const RawRun& whole, const ModelBen
     std::vector<int> all(traced.size());
     std::iota(all.begin(), all.end(), 0);
     const RawRun offered = Offer(unknown ? traced.Whole() : traced.InPlace(all), bench);
-    if (!offered.partitions.empty()) return {offered.partitions, offered.log};
+    if (!offered.partitions.empty()) return {offered.partitions, offered.observation.log};
+    const bool declined_all = offered.findings.empty() && !offered.gap;
+    return {whole.partitions, whole.observation.log, unknown,
+            declined_all && whole.partitions.empty()};
   }
-  return {whole.partitions, whole.log, unknown};
+  return {whole.partitions, whole.observation.log, unknown};
 }
 
 Graph WithTracedShapes(Graph graph, const TracedGraph& traced) {
@@ -83,7 +87,7 @@ class GraphChecker {
         whole_(RunRaw(traced.Whole(), bench)),
         claims_(FindClaims(traced, whole_, bench)) {}
 
-  ModelResult Check(uint64_t seed) && {
+  ModelResult Check() && {
     std::map<int, NodeVerdict> nodes = JudgeNodes(traced_, Candidates(), bench_);
     const std::map<int, std::string> reasons = JudgeOtherNodes(nodes);
     std::map<int, int> passed;
@@ -100,7 +104,7 @@ class GraphChecker {
       Keep(std::move(verdict));
     }
     for (NodeVerdict& window : JudgeWindows(traced_, passed, bench_)) Keep(std::move(window));
-    CheckWhole(seed);
+    CheckWhole();
     return std::move(result_);
   }
 
@@ -123,7 +127,10 @@ class GraphChecker {
       const CaseLabel& label = traced_.Label(node);
       if (!nodes.emplace(node, NodeVerdict{{label, Outcome::kDeclined}}).second) continue;
       if (traced_.gaps().count(node) > 0) {
-        nodes[node] = NotJudged(label, {GapCause::kNoReference, traced_.gaps().at(node)});
+        // The delegate has no part in a node that it leaves alone.
+        const GapCause cause =
+            claims_.covers_gaps ? GapCause::kCannotApply : GapCause::kNoReference;
+        nodes[node] = NotJudged(label, {cause, traced_.gaps().at(node)});
       } else if (whole_.gap) {
         nodes[node] = NotJudged(label, *whole_.gap);
       } else if (traced_.IsKeptOnCpu(node)) {
@@ -139,7 +146,7 @@ class GraphChecker {
   }
 
   // With the faulty nodes on the CPU, so that it finds only what they do not explain.
-  void CheckWhole(uint64_t seed) {
+  void CheckWhole() {
     if (!whole_.claims_any && whole_.claims_hold && whole_.findings.empty()) return;
     const bool calls_others = !traced_.Callees().empty();
     for (const auto& [subgraph, node] : faulty_) {
@@ -148,7 +155,8 @@ class GraphChecker {
       result_.whole = "with the faulty nodes on the CPU, ";
     }
     if (!result_.whole.empty()) whole_ = RunRaw(traced_.Whole(), bench_);
-    WholeVerdict judged = JudgeWhole(traced_, whole_, seed, bench_);
+    WholeVerdict judged = JudgeWhole(traced_, whole_, bench_);
+    result_.outputs = std::move(judged.outputs);
     result_.whole += judged.summary;
     Keep(std::move(judged.verdict));
   }
@@ -194,8 +202,8 @@ class GraphChecker {
 
 class ModelChecker {
  public:
-  ModelChecker(const UserModel& model, uint64_t seed, const ModelBench& bench, ModelCheck& check)
-      : model_(model), seed_(seed), bench_(bench), check_(check) {}
+  ModelChecker(const UserModel& model, const ModelBench& bench, ModelCheck& check)
+      : model_(model), bench_(bench), check_(check) {}
 
   absl::Status Check() {
     for (const GraphCall& entry : model_.entry_points) {
@@ -231,7 +239,7 @@ class ModelChecker {
     // These come first, so that their faulty nodes are known when this graph runs whole.
     for (const GraphCall& callee : traced->Callees()) CheckGraph(callee).IgnoreError();
     const Graph& original = model_.model.graphs[call.subgraph];
-    entry->second = GraphChecker(original, *traced, bench_, faulty_, check_.verdicts).Check(seed_);
+    entry->second = GraphChecker(original, *traced, bench_, faulty_, check_.verdicts).Check();
     return absl::OkStatus();
   }
 
@@ -253,7 +261,7 @@ class ModelChecker {
   }
 
   const UserModel& model_;
-  const uint64_t seed_;
+
   const ModelBench& bench_;
   ModelCheck& check_;
   std::map<int, ModelResult> results_;  // By subgraph.
@@ -262,12 +270,12 @@ class ModelChecker {
 
 }  // namespace
 
-absl::StatusOr<ModelCheck> CheckModels(const std::vector<UserModel>& models, uint64_t seed,
+absl::StatusOr<ModelCheck> CheckModels(const std::vector<UserModel>& models,
                                        const ModelBench& bench) {
   if (!models.empty()) KeepFreedMemory();
   ModelCheck check;
   for (const UserModel& model : models) {
-    DELCHECK_RETURN_IF_ERROR(ModelChecker(model, seed, bench, check).Check());
+    DELCHECK_RETURN_IF_ERROR(ModelChecker(model, bench, check).Check());
   }
   return check;
 }

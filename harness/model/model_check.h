@@ -1,7 +1,6 @@
 // Checks a delegate on a user's models: node by node, in windows, and then whole.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -18,7 +17,7 @@ struct ModelCheck {
 
 // Covers the entry points, and the graphs that their IF and WHILE nodes call. Fails if the
 // reference kernels refuse the inputs of a model's first entry point.
-absl::StatusOr<ModelCheck> CheckModels(const std::vector<UserModel>& models, uint64_t seed,
+absl::StatusOr<ModelCheck> CheckModels(const std::vector<UserModel>& models,
                                        const ModelBench& bench);
 
 }  // namespace delcheck

@@ -46,7 +46,7 @@ std::optional<Operand> OperandOf(const TracedGraph& traced, int index,
 
 Draft DraftOf(const TracedGraph& traced, const Node& node) {
   Draft draft = {node.op, node.options};
-  const std::map<int, int> unpacker_of = UnpackerOf(traced.graph());
+  const std::map<int, int>& unpacker_of = traced.wiring().unpacker_of;
   for (const int input : node.inputs) draft.inputs.push_back(OperandOf(traced, input, unpacker_of));
   for (const int output : node.outputs) draft.outputs.push_back(traced.graph().tensors[output]);
   return draft;
@@ -192,7 +192,7 @@ std::vector<NodeVariant> VariantsOf(const TracedGraph& traced, int node) {
     const int version = rebuilt->model.graphs.front().nodes.front().version;
     if (version != original.version) {
       variants.push_back({absl::StrCat("as version ", version), *std::move(rebuilt), true});
-    } else if (WithUnpackers(traced.graph(), {node}).size() > 1) {
+    } else if (WithUnpackers(traced.graph(), traced.wiring(), {node}).size() > 1) {
       variants.push_back({"with constants that need no unpacking", *std::move(rebuilt), true});
     }
   }

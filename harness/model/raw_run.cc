@@ -70,10 +70,10 @@ Score ScoreOutput(const Expectation& expected, const Array& actual, const std::s
 }  // namespace
 
 RawRun RunRaw(const Case& test_case, const ModelBench& bench) {
-  Observation observation = bench.checker.Observe(test_case);
-  std::vector<StepResult>& steps = observation.steps;
-  RawRun raw = {PartitionsOf(observation)};
-  raw.log = observation.log;
+  RawRun raw;
+  const Observation& observation = raw.observation = bench.checker.Observe(test_case);
+  const std::vector<StepResult>& steps = observation.steps;
+  raw.partitions = PartitionsOf(observation);
   raw.claims_any = ClaimedFocus(Case(), observation);
   raw.claims_hold = std::none_of(steps.begin(), steps.end(), [](const StepResult& step) {
     return step.status == kTfLiteApplicationError;
@@ -84,12 +84,12 @@ RawRun RunRaw(const Case& test_case, const ModelBench& bench) {
     raw.gap = std::move(result.gap);
     return raw;
   }
-  raw.findings = std::move(observation.findings);
+  raw.findings = observation.findings;
   const std::vector<int>& tensors = test_case.model.graphs.front().outputs;
   if (steps.back().outputs.size() != tensors.size()) return raw;
   raw.outputs.emplace();
   for (size_t i = 0; i < tensors.size(); ++i) {
-    raw.outputs->emplace(tensors[i], std::move(steps.back().outputs[i]));
+    raw.outputs->emplace(tensors[i], steps.back().outputs[i]);
   }
   return raw;
 }
@@ -118,7 +118,9 @@ NodeVerdict Blame(const TracedGraph& traced, CaseLabel label, int node, Finding 
 }
 
 NodeVerdict NotJudged(CaseLabel label, Gap gap) {
-  return {NotRun(std::move(label), std::move(gap))};
+  const Outcome outcome =
+      gap.cause == GapCause::kLooseBounds ? Outcome::kUnjudged : Outcome::kNotRun;
+  return {{std::move(label), outcome, {}, std::move(gap)}};
 }
 
 std::string NodesText(const TracedGraph& traced, const std::vector<int>& nodes) {
@@ -133,13 +135,14 @@ absl::StatusOr<Score> ScoreNode(const TracedGraph& traced, int node,
   DELCHECK_ASSIGN_OR_RETURN(const Case alone, traced.Alone({node}));
   Oracle oracle(alone.model, arithmetic);
   DELCHECK_RETURN_IF_ERROR(oracle.Run(alone.input_sets.front()));
-  const std::vector<int> results = ResultsOf(traced.graph(), {node});
+  const std::vector<int> results = ResultsOf(traced.graph(), traced.wiring(), {node});
   Score score;
   for (size_t i = 0; i < results.size(); ++i) {
     const Expectation* expected = oracle.ExpectationOf(alone.model.graphs.front().outputs[i]);
     const auto actual = outputs.find(results[i]);
     if (expected == nullptr || actual == outputs.end()) continue;
     Score output = ScoreOutput(*expected, actual->second, absl::StrCat("Output ", i));
+    score.is_tight = score.is_tight && RefusesPlainlyWrong(*expected);
     score.error_share = std::max(score.error_share, output.error_share);
     if (!score.finding) score.finding = std::move(output.finding);
   }

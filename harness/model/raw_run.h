@@ -37,10 +37,10 @@ struct RawRun {
   std::optional<std::map<int, Array>> outputs;  // By tensor. Absent if it did not get that far.
   std::vector<Finding> findings;                // Such as a crash, or a step that failed.
   std::optional<Gap> gap;
-  std::string log;
+  Observation observation;
 };
 
-// For a case that invokes once, at its last step.
+// The outputs are those of the last step.
 RawRun RunRaw(const Case& test_case, const ModelBench& bench);
 
 // Only offers the graph to the delegate.
@@ -62,6 +62,7 @@ const Finding* FirstFailure(const std::vector<Finding>& findings);
 NodeVerdict Blame(const TracedGraph& traced, CaseLabel label, int node, Finding finding,
                   const std::string& context, Case evidence);
 
+// Unjudged if the cause is loose bounds, and else not run.
 NodeVerdict NotJudged(CaseLabel label, Gap gap);
 
 // "node 3", "nodes 3, 4", and " of subgraph 2" where that is not the primary one.
@@ -71,6 +72,7 @@ std::string NodesText(const TracedGraph& traced, const std::vector<int>& nodes);
 struct Score {
   std::optional<Finding> finding;
   std::optional<double> error_share;  // Absent if no element can be judged.
+  bool is_tight = true;               // A plainly wrong result would have failed.
 };
 absl::StatusOr<Score> ScoreNode(const TracedGraph& traced, int node,
                                 const std::map<int, Array>& outputs, const Arithmetic& arithmetic);

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <functional>
 #include <iterator>
 #include <set>
 #include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/parallel.h"
@@ -86,7 +88,7 @@ class NodeJudge {
   std::vector<int> NodesToRun() const {
     std::vector<int> runnable;
     std::set<int> read;
-    const std::map<int, int> unpacker_of = UnpackerOf(traced_.graph());
+    const std::map<int, int>& unpacker_of = traced_.wiring().unpacker_of;
     for (const int node : claimed_) {
       for (const int input : traced_.graph().nodes[node].inputs) {
         if (unpacker_of.count(input) > 0) read.insert(unpacker_of.at(input));
@@ -123,11 +125,7 @@ class NodeJudge {
       if (!scores[i].ok()) continue;
       const Score& score = scores_[batch[i]] = *std::move(scores[i]);
       if (score.finding) continue;
-      verdicts_[batch[i]] =
-          score.error_share
-              ? Passed(batch[i])
-              : NotJudged(traced_.Label(batch[i]),
-                          {GapCause::kLooseBounds, "on these inputs, its result has no bound"});
+      verdicts_[batch[i]] = score.is_tight ? Passed(batch[i]) : TooLoose(batch[i], score);
     }
   }
 
@@ -201,7 +199,7 @@ class NodeJudge {
   // They pass with their reader. Where one is wrong by itself, it takes the reader's blame.
   void JudgeUnpackersOf(int reader) {
     const CaseResult result = verdicts_.at(reader).result;
-    for (const int node : WithUnpackers(traced_.graph(), {reader})) {
+    for (const int node : WithUnpackers(traced_.graph(), traced_.wiring(), {reader})) {
       if (node == reader || claimed_.count(node) == 0) continue;
       if (result.outcome == Outcome::kPassed) verdicts_.emplace(node, Passed(node));
       if (WrongResult(result) == nullptr || bench_.OutOfTime()) continue;
@@ -214,6 +212,18 @@ class NodeJudge {
       scores_.erase(reader);
       return;
     }
+  }
+
+  NodeVerdict TooLoose(int node, const Score& score) const {
+    const auto is_finite = [this](int tensor) {
+      return absl::c_any_of(ToNumbers(traced_.value(tensor)),
+                            [](double x) { return std::isfinite(x); });
+    };
+    // As on the suites' extreme data, there is then nothing to judge.
+    if (!score.error_share && absl::c_none_of(traced_.graph().nodes[node].outputs, is_finite))
+      return NotJudged(traced_.Label(node), {GapCause::kCannotApply, "its result is not finite"});
+    return NotJudged(traced_.Label(node), {GapCause::kLooseBounds,
+                                           "legal rounding could explain a plainly wrong output"});
   }
 
   NodeVerdict Passed(int node) const { return {{traced_.Label(node), Outcome::kPassed}}; }

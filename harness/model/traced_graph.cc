@@ -129,7 +129,8 @@ absl::StatusOr<TracedGraph> TracedGraph::Trace(const Model& model, const std::st
   Lacks lacks(model);
   traced.gaps_ = FindGaps(graph, lacks);
   for (const int node : call.kept_on_cpu) traced.KeepOnCpu(call.subgraph, node);
-  for (const auto& [tensor, node] : UnpackerOf(traced.graph())) traced.unpackers_.insert(node);
+  traced.wiring_ = Wiring(traced.graph());
+  for (const auto& [tensor, node] : traced.wiring_.unpacker_of) traced.unpackers_.insert(node);
 
   traced.values_.resize(traced.graph().tensors.size());
   for (size_t i = 0; i < call.inputs.size(); ++i) traced.values_[graph.inputs[i]] = call.inputs[i];
@@ -148,6 +149,7 @@ absl::StatusOr<TracedGraph> TracedGraph::Trace(const Model& model, const std::st
     traced.whole_ = traced.InPlace(nodes);
     traced.whole_.focus.clear();
   }
+  traced.whole_.steps.insert(traced.whole_.steps.end(), kWholeRuns - 1, Step::Invoke(0));
   traced.whole_.extreme = traced.TouchesEmptyTensor(nodes);
   traced.whole_.label = traced.Label("whole");
   return traced;
@@ -163,7 +165,7 @@ CaseLabel TracedGraph::Label(const std::string& kind, const std::vector<int>& no
 }
 
 absl::StatusOr<Case> TracedGraph::Alone(const std::vector<int>& nodes) const {
-  DELCHECK_ASSIGN_OR_RETURN(Case alone, IsolateNodes(graph(), nodes, values_));
+  DELCHECK_ASSIGN_OR_RETURN(Case alone, IsolateNodes(graph(), wiring_, nodes, values_));
   alone.label.id = Label("alone", nodes).id;
   alone.extreme = TouchesEmptyTensor(nodes);
   return alone;
@@ -229,6 +231,7 @@ void TracedGraph::KeepOnCpu(int subgraph, int node) {
   if (is_here) unpackers_.erase(node);
   KeepOnCpuIn(model_, is_here ? 0 : subgraph, node);
   KeepOnCpuIn(whole_.model, is_here ? 0 : subgraph, node);
+  wiring_ = Wiring(graph());
 }
 
 }  // namespace delcheck

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "harness/cases/case.h"
+#include "harness/cases/variants.h"
 
 namespace delcheck {
 
@@ -21,6 +22,9 @@ struct GraphCall {
 // How case ids name a graph: "kws", or "kws,subgraph=2".
 std::string GraphId(const std::string& model_name, int subgraph);
 
+// How often the whole graph runs on one interpreter.
+inline constexpr int kWholeRuns = 3;
+
 class TracedGraph {
  public:
   // `name` goes into case ids. Fails if the reference kernels refuse the inputs.
@@ -31,6 +35,7 @@ class TracedGraph {
   // The user's model, with this graph as its primary one.
   const Model& model() const { return model_; }
   const Graph& graph() const { return model_.graphs.front(); }
+  const Wiring& wiring() const { return wiring_; }
   int size() const { return static_cast<int>(graph().nodes.size()); }
   const Array& value(int tensor) const { return values_[tensor]; }
   double seconds() const { return seconds_; }
@@ -47,7 +52,7 @@ class TracedGraph {
   CaseLabel Label(const std::string& kind, const std::vector<int>& nodes = {}) const;
 
   // Cases whose inputs are the traced values. `nodes` ascend.
-  const Case& Whole() const { return whole_; }                      // But for the gaps.
+  const Case& Whole() const { return whole_; }                      // But for the gaps. Runs often.
   absl::StatusOr<Case> Alone(const std::vector<int>& nodes) const;  // A model of their own.
   Case InPlace(const std::vector<int>& nodes) const;                // See excerpt.h.
 
@@ -69,6 +74,7 @@ class TracedGraph {
   std::string name_;
   int subgraph_ = 0;
   Model model_;
+  Wiring wiring_;
   Case whole_;
   std::vector<Array> values_;  // By tensor. No type where it is constant, or was not computed.
   std::vector<CaseLabel> labels_;

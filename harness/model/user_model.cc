@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/files.h"
 #include "base/invalid_input.h"
 #include "base/limits.h"
 #include "base/random.h"
@@ -179,6 +180,8 @@ absl::StatusOr<UserModel> Load(const ModelRequest& request, uint64_t seed) {
   // An id must work as a pattern in a baseline.
   for (char& c : loaded.name) c = absl::ascii_isalnum(c) || c == '.' || c == '-' ? c : '_';
   DELCHECK_ASSIGN_OR_RETURN(loaded.model, ReadModel(request.path));
+  constexpr size_t kDigits = 8;
+  loaded.full_name = loaded.name + "@" + FileDigest(request.path).substr(0, kDigits);
   if (const absl::Status order = CheckOrder(loaded.model); !order.ok()) {
     return InvalidInput(request.path, ": ", order.message());
   }
@@ -200,12 +203,24 @@ absl::StatusOr<std::vector<UserModel>> LoadUserModels(const std::vector<ModelReq
   std::vector<UserModel> models;
   std::set<std::string> names;
   for (const ModelRequest& request : requests) {
-    DELCHECK_ASSIGN_OR_RETURN(models.emplace_back(), Load(request, seed));
-    std::string& name = models.back().name;
-    const std::string stem = name;
-    for (int n = 2; !names.insert(name).second; ++n) name = absl::StrCat(stem, "-", n);
+    DELCHECK_ASSIGN_OR_RETURN(UserModel model, Load(request, seed));
+    if (names.insert(absl::AsciiStrToLower(model.full_name)).second)
+      models.push_back(std::move(model));
   }
   return models;
+}
+
+void TellApart(std::vector<UserModel>& models, bool updates_baseline,
+               const std::function<bool(const std::string&)>& is_recorded) {
+  std::map<std::string, int> namesakes;  // Patterns ignore letter case.
+  for (const UserModel& model : models) ++namesakes[absl::AsciiStrToLower(model.name)];
+  for (UserModel& model : models) {
+    // Every case folder has a file of this name, so a new line for it would excuse any of them.
+    const bool says_nothing = updates_baseline && model.name == "model" && !is_recorded(model.name);
+    if (namesakes[absl::AsciiStrToLower(model.name)] > 1 || says_nothing ||
+        is_recorded(model.full_name))
+      model.name = model.full_name;
+  }
 }
 
 }  // namespace delcheck

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,13 +14,19 @@ namespace delcheck {
 
 struct UserModel {
   std::string path;
-  std::string name;  // For case ids.
+  std::string name;       // For case ids.
+  std::string full_name;  // With a digest of its content.
   Model model;
   std::vector<GraphCall> entry_points;
 };
 
-// Gives the models different names, even where their files have the same.
+// A model that is named twice is loaded once.
 absl::StatusOr<std::vector<UserModel>> LoadUserModels(const std::vector<ModelRequest>& requests,
                                                       uint64_t seed);
+
+// Gives its full name to each model whose file's name does not tell it from another: one of this
+// run, or one that the baseline has lines for. `is_recorded` says whether it has any for a name.
+void TellApart(std::vector<UserModel>& models, bool updates_baseline,
+               const std::function<bool(const std::string&)>& is_recorded);
 
 }  // namespace delcheck

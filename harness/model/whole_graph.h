@@ -1,22 +1,22 @@
-// The last stage: the whole graph, for what no part of it shows. A failure is traced to a node by
-// cutting the graph short.
+// The last stage: the whole graph, for what no part of it shows. A crash or a refusal is traced
+// to a node by cutting the graph short.
 #pragma once
 
-#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "harness/model/raw_run.h"
+#include "harness/report/report.h"
 
 namespace delcheck {
 
 struct WholeVerdict {
   NodeVerdict verdict;
   std::string summary;  // For people.
+  std::vector<OutputResult> outputs;
 };
 
-// `raw` is a run of `traced.Whole()`. Outputs beyond the spread of legal rounding are an error
-// only if a bound then confirms it at some node, or if the spread is conclusive (see spread.h).
-WholeVerdict JudgeWhole(const TracedGraph& traced, const RawRun& raw, uint64_t seed,
-                        const ModelBench& bench);
+// `raw` is a run of `traced.Whole()`.
+WholeVerdict JudgeWhole(const TracedGraph& traced, const RawRun& raw, const ModelBench& bench);
 
 }  // namespace delcheck

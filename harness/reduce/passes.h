@@ -40,8 +40,8 @@ std::vector<Edit> ShrinkShapes(const Case& test_case);
 
 // value_passes.cc
 std::vector<Edit> SimplifyValues(const Case& test_case);
-// Replaces every weight and input with random values of about the same magnitude. False if some
-// data cannot be replaced.
+// Replaces every weight and input with random values of about the same magnitude, rounds the
+// scales, and drops all names. False if something cannot be replaced.
 bool SynthesizeValues(Case& test_case, Random& random);
 
 // The items [begin, end) of a list.

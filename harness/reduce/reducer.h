@@ -23,8 +23,8 @@ struct ReduceOptions {
 struct Reduction {
   Case test_case;   // Keeps the original's id.
   Finding finding;  // What the rule says of `test_case`.
-  // False if every weight and input is synthetic. Scales, options and the constants that decide
-  // shapes, such as axes and paddings, do not count as data.
+  // False if every weight, input and name is synthetic. Options, zero points and the constants
+  // that decide shapes, such as axes and paddings, do not count as data.
   bool holds_original_data = true;
 };
 

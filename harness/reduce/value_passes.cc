@@ -1,12 +1,17 @@
 // Values that are easier to follow by hand, and values that give nobody's weights away.
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "harness/cases/tidy.h"
 #include "harness/reduce/passes.h"
+#include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {
@@ -40,7 +45,12 @@ void DrawIntegers(std::vector<double>& numbers, Random& random) {
   const auto [least, most] = absl::c_minmax_element(numbers);
   const double lowest = std::min(*least, 0.0);
   const double highest = std::max(*most, 0.0);
-  for (double& number : numbers) number = std::round(random.Real(lowest, highest));
+  // One that has no zero may be a divisor.
+  const bool has_zero = absl::c_linear_search(numbers, 0.0);
+  for (double& number : numbers) {
+    number = std::round(random.Real(lowest, highest));
+    if (number == 0 && !has_zero) number = highest > 0 ? 1 : -1;
+  }
 }
 
 // Keeps only the signs that occur and, to the nearest power of two, the RMS, so that sums still
@@ -66,6 +76,55 @@ void DrawReals(const Tensor& tensor, std::vector<double>& numbers, Random& rando
   }
 }
 
+// A scale tells the largest weight of its channel. Equal scales stay equal, and those that an
+// operator prescribes, which are powers of two, stay as they are.
+void RoundScales(Graph& graph) {
+  constexpr double kPerOctave = 3;
+  for (Tensor& tensor : graph.tensors) {
+    for (float& scale : tensor.quantization.scales) {
+      if (scale > 0)
+        scale =
+            static_cast<float>(std::exp2(std::round(kPerOctave * std::log2(scale)) / kPerOctave));
+    }
+  }
+  for (const Node& node : graph.nodes) {
+    const bool is_transposed = node.op == kTfLiteBuiltinTransposeConv;
+    const size_t bias = is_transposed ? 3 : 2;
+    if (!is_transposed && node.op != kTfLiteBuiltinConv2d &&
+        node.op != kTfLiteBuiltinDepthwiseConv2d && node.op != kTfLiteBuiltinFullyConnected)
+      continue;
+    if (node.inputs.size() <= bias || node.inputs[bias] < 0) continue;
+    const auto scales = [&](size_t i) -> auto& {
+      return graph.tensors[node.inputs[i]].quantization.scales;
+    };
+    const std::vector<float>& input = scales(is_transposed ? 2 : 0);
+    if (input.empty() || scales(bias).size() != scales(1).size()) continue;
+    for (size_t i = 0; i < scales(1).size(); ++i) scales(bias)[i] = input.front() * scales(1)[i];
+  }
+}
+
+// False if a node has a name or options that only its author understands.
+bool DropNames(Model& model) {
+  model.metadata.clear();
+  model.signatures.clear();
+  std::map<std::vector<std::string>, size_t> variables;
+  for (Graph& graph : model.graphs) {
+    // The runtime keeps such a graph from delegates.
+    graph.name = absl::StartsWith(graph.name, kValidationPrefix) ? kValidationPrefix : "graph";
+    for (size_t i = 0; i < graph.tensors.size(); ++i) graph.tensors[i].name = absl::StrCat("t", i);
+    for (Node& node : graph.nodes) {
+      if (node.op == kTfLiteBuiltinCustom) return false;
+      node.custom_name.clear();
+      node.custom_options.clear();
+      if (node.op != kTfLiteBuiltinVarHandle) continue;
+      const std::string name = absl::StrCat(
+          "v", variables.emplace(node.options.strings(), variables.size()).first->second);
+      node.options = TfLiteVarHandleParams{"", name.c_str()};
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 std::vector<Edit> SimplifyValues(const Case& test_case) {
@@ -88,13 +147,15 @@ std::vector<Edit> SimplifyValues(const Case& test_case) {
 }
 
 bool SynthesizeValues(Case& test_case, Random& random) {
-  test_case.model.metadata.clear();
+  if (!DropNames(test_case.model)) return false;
   for (int index = 0; index < static_cast<int>(test_case.model.graphs.size()); ++index) {
-    const Graph& graph = test_case.model.graphs[index];
+    Graph& graph = test_case.model.graphs[index];
+    RoundScales(graph);
     for (int i = 0; i < static_cast<int>(graph.tensors.size()); ++i) {
       const Tensor& tensor = graph.tensors[i];
       if (ContentsOf(test_case, index, i).empty() || !HoldsData(graph, i)) continue;
-      if (!IsNumeric(tensor.type)) return false;
+      // Where a sparse constant has its zeros is data too.
+      if (!IsNumeric(tensor.type) || tensor.sparsity) return false;
       Rewrite(test_case, index, i, [&](std::vector<double>& numbers) {
         if (numbers.empty()) return;
         const bool is_real = IsFloat(tensor.type) || IsQuantized(tensor);

@@ -1,12 +1,14 @@
 #include "harness/report/model_text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "harness/report/wording.h"
@@ -68,6 +70,15 @@ Captioner OutcomeCaption(Outcome outcome, const char* heading) {
 
 }  // namespace
 
+std::string OutputText(const OutputResult& output) {
+  std::string text = absl::StrFormat("output %d: RMS error %.3g, ", output.index, output.error);
+  text +=
+      std::isfinite(output.limit) ? absl::StrFormat("limit %.3g", output.limit) : "no limit uncut";
+  if (output.cosine) absl::StrAppendFormat(&text, ", cosine %.6f", *output.cosine);
+  if (output.same_top) text += *output.same_top ? ", same top-1" : ", another top-1";
+  return text;
+}
+
 std::string RenderModels(const std::vector<ModelResult>& graphs) {
   std::string text;
   for (const ModelResult& graph : graphs) {
@@ -80,6 +91,9 @@ std::string RenderModels(const std::vector<ModelResult>& graphs) {
     AddGroups(graph, OutcomeCaption(Outcome::kFailed, "FAULTY"), text);
     if (!graph.whole.empty())
       absl::StrAppend(&text, "  whole graph: ", Printable(graph.whole), "\n");
+    for (size_t i = 0; i < std::min(graph.outputs.size(), kListedGroups); ++i)
+      absl::StrAppend(&text, "    ", OutputText(graph.outputs[i]), "\n");
+    if (graph.outputs.size() > kListedGroups) text += "    ... and more in the report\n";
     text += "\n";
   }
   return text;

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "harness/report/figures.h"
 #include "harness/report/markup.h"
+#include "harness/report/model_text.h"
 #include "harness/report/page_style.h"
 #include "harness/report/wording.h"
 
@@ -186,6 +187,7 @@ void AddModel(const ModelResult& model, const Report& report, Element body) {
   body.Add("h2", GraphTitle(model, report.models));
   Element summary = body.Add("p", DelegationText(model) + ".");
   if (!model.whole.empty()) summary.AddText(" The whole graph: " + model.whole + ".");
+  for (const OutputResult& output : model.outputs) body.Add("p", OutputText(output));
   DrawLayers(model, body);
   std::vector<NodeResult> notable;
   std::copy_if(model.nodes.begin(), model.nodes.end(), std::back_inserter(notable),

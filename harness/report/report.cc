@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 
@@ -29,9 +30,12 @@ void Report::Count(const CaseResult& result, const std::string& reason) {
   if (!result.label.op.empty()) operators[result.label.op][result.label.type].Count(result.outcome);
   if (result.outcome != Outcome::kNotRun && result.outcome != Outcome::kUnjudged) return;
   const CaseLabel& label = result.label;
-  const std::string subject = !label.op.empty()                     ? label.op + "/" + label.type
-                              : label.origin == Origin::kCaseFolder ? label.id
-                                                                    : SuiteOf(label.id);
+  // No other case stands in for somebody's own, or for a whole model.
+  const bool is_unique =
+      label.origin == Origin::kCaseFolder || absl::StartsWith(label.id, "model/whole/");
+  const std::string subject = !label.op.empty() ? label.op + "/" + label.type
+                              : is_unique       ? label.id
+                                                : SuiteOf(label.id);
   AddGap({result.gap.value_or(Gap()), 1, result.outcome, reason, {label.id}, {subject}});
 }
 

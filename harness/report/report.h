@@ -56,6 +56,16 @@ struct NodeResult {
   std::optional<double> error_share;
 };
 
+// One output of a whole graph. Distances are root mean squares, in real numbers.
+struct OutputResult {
+  int index = 0;
+  int tensor = 0;
+  double error = 0;
+  double limit = 0;  // What legal rounding explains. May be infinite.
+  std::optional<double> cosine;
+  std::optional<bool> same_top;  // For a vector of scores.
+};
+
 // One graph of a user's model.
 struct ModelResult {
   std::string file;
@@ -63,6 +73,7 @@ struct ModelResult {
   int subgraph = 0;
   std::string title;  // Its signature or its name.
   std::string whole;  // How it fared as a whole, in words. Empty if nothing was claimed.
+  std::vector<OutputResult> outputs;
 };
 
 // How one line of a baseline fared. It holds while at least `needed` of the cases that it matches

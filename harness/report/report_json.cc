@@ -120,11 +120,22 @@ void Fields(NodeResult& node, Visit& field) {
 }
 
 template <typename Visit>
+void Fields(OutputResult& output, Visit& field) {
+  field("index", output.index);
+  field("tensor", output.tensor);
+  field("error", output.error);
+  field("limit", output.limit);
+  field("cosine", output.cosine);
+  field("same_top_1", output.same_top);
+}
+
+template <typename Visit>
 void Fields(ModelResult& model, Visit& field) {
   field("file", model.file);
   field("subgraph", model.subgraph);
   field("title", model.title);
   field("whole", model.whole);
+  field("outputs", model.outputs);
   field("nodes", model.nodes);
 }
 

@@ -1,0 +1,30 @@
+// Judges a graph that is too deep for worst-case bounds. Where legal rounding could explain a
+// plainly wrong output, it cuts the graph by making inner tensors outputs too. No node is taken
+// away, so the delegate's partitions stay as deep as they were.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+#include "harness/cases/case_result.h"
+#include "harness/judge/checker.h"
+#include "harness/judge/spread.h"
+
+namespace delcheck {
+
+struct DeepVerdict {
+  CaseResult result;
+  std::optional<Case> cut;         // What shows the finding, if the case itself does not.
+  std::vector<Deviation> outputs;  // Of the case itself.
+  std::string summary;             // For people.
+};
+
+// For a case whose steps went as they should. See MeasureDeviations for `wants_limits`.
+DeepVerdict JudgeDeeply(const Case& test_case, const Observation& observation, Checker& checker,
+                        bool wants_limits = false);
+
+// Whether it has more than one node that computes.
+bool IsDeep(const Model& model);
+
+}  // namespace delcheck
