@@ -220,6 +220,7 @@ absl::StatusOr<Greeting> DecodeGreeting(const Message& message) {
 Message EncodeOrder(const Case& test_case, double leak_seconds, const std::string& plugin_dir) {
   return Encode([&](json& header, Message& message) {
     header = ScriptToJson(test_case);
+    if (test_case.label.origin != Origin::kSuite) header["is_own"] = true;
     if (test_case.loop_start) header["leak_seconds"] = leak_seconds;
     if (!test_case.neighbours.empty())
       header["neighbours"] = LocatedSpecs(test_case.neighbours, plugin_dir);
@@ -236,6 +237,7 @@ absl::StatusOr<Order> DecodeOrder(const Message& message) {
     Case test_case;
     test_case.model = *std::move(model);
     ScriptFromJson(header, test_case);
+    if (header.contains("is_own")) test_case.label.origin = Origin::kCaseFolder;
     for (DelegateSpec& neighbour : test_case.neighbours) neighbour = Unescaped(neighbour);
     for (const json& inputs : header.at("input_sets")) {
       test_case.input_sets.push_back(ArraysFromJson(inputs, message));

@@ -27,6 +27,21 @@
 namespace delcheck {
 namespace {
 
+// A user's application registers its custom operators, or else the runtime would show the graph to
+// no delegate that needs static shapes. Ours keep the shapes in the file, and cannot run.
+void RegisterCustomOperators(const Model& model, RuntimeOptions& options) {
+  TfLiteRegistration stand_in = {};
+  stand_in.invoke = [](TfLiteContext* context, TfLiteNode* /*node*/) {
+    context->ReportError(context, "no delegate has claimed this custom operator");
+    return kTfLiteError;
+  };
+  for (const Graph& graph : model.graphs) {
+    for (const Node& node : graph.nodes) {
+      if (node.op == kTfLiteBuiltinCustom) options.custom_kernels[node.custom_name] = stand_in;
+    }
+  }
+}
+
 absl::Status RunOn(bool other_thread, const std::function<void()>& task) {
   if (!other_thread) {
     task();
@@ -186,6 +201,7 @@ class Player {
       RuntimeOptions options;
       options.strict = case_.strict;
       options.layout = layout_;
+      if (case_.label.origin != Origin::kSuite) RegisterCustomOperators(case_.model, options);
       options.allocator = watcher_ ? &watcher_->allocator() : &allocator_;
       options.observer = watcher_ ? static_cast<Observer*>(&*watcher_) : &log_;
       DELCHECK_ASSIGN_OR_RETURN(application, Application::Open(case_.model, std::move(options)));

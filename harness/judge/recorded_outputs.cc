@@ -11,6 +11,7 @@
 #include "harness/judge/case_judge.h"
 #include "harness/judge/compare.h"
 #include "harness/judge/spread.h"
+#include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {
@@ -139,13 +140,11 @@ std::optional<std::string> ContradictRecord(const Case& test_case, const Arithme
   const Graph& graph = plain.model.graphs.front();
   for (const Deviation& each :
        MeasureDeviations(plain, record, arithmetic).value_or(std::vector<Deviation>())) {
-    const TfLiteType type = graph.tensors[each.tensor].type;
+    const Tensor& tensor = graph.tensors[each.tensor];
     // The real runtime's own kernels are a little beyond legal rounding here and there.
-    const double tolerated = IsFloat(type)
-                                 ? FixedShare(type, arithmetic.precision) * each.plain / kPlainShare
-                                 : (IsQuantized(graph.tensors[each.tensor])
-                                        ? graph.tensors[each.tensor].quantization.scales.front()
-                                        : 0);
+    const double tolerated = IsFloat(tensor.type) ? FixedShare(tensor.type, arithmetic.precision) *
+                                                        each.plain / kPlainShare
+                                                  : std::min(StepOf(tensor), each.plain);
     if (each.fault.empty() || each.error <= tolerated) continue;
     return absl::StrFormat("output %d of set %d %s",
                            absl::c_find(graph.outputs, each.tensor) - graph.outputs.begin(),

@@ -30,11 +30,11 @@ constexpr double kUpwardChances[] = {0.5, 1, 0};
 constexpr int kUsualRuns = 3;
 
 // A noisy run already has the largest legal error in every element, so this only covers the luck of
-// the signs. The RMS of a few elements is no average, so they get more runs before any blame.
+// the signs. An RMS that a few elements decide is no average, so a near miss gets more runs.
 constexpr double kMargin = 4;
-constexpr int64_t kFewElements = 64;
-constexpr int kRunsForFew = 12;
-constexpr double kBeyondLuck = 100;
+
+constexpr int kMostRuns = 12;
+constexpr double kBeyondLuck = 32;
 
 // Over the elements that the reference has finite.
 double RmsDistance(const std::vector<double>& reference, const std::vector<double>& other) {
@@ -59,9 +59,10 @@ std::vector<double> RealValues(const TensorFormat& tensor, const Array& array) {
   return LoadOperand(format, array.bytes.data(), /*is_constant=*/false).values;
 }
 
-// 0 unless it is quantized.
-double StepSize(const TensorFormat& format) {
-  return IsQuantized(format) ? *absl::c_max_element(format.quantization.scales) : 0;
+double NonzeroShare(const std::vector<double>& a, const std::vector<double>& b) {
+  double count = 0;
+  for (size_t i = 0; i < a.size(); ++i) count += a[i] != 0 || b[i] != 0 ? 1 : 0;
+  return count == 0 ? 1 : count / static_cast<double>(a.size());
 }
 
 void Correlate(const Operand& expected, const std::vector<double>& actual, Deviation& deviation) {
@@ -118,9 +119,8 @@ class Spread {
     const auto wrong = absl::c_find_if(deviations_, [](auto& each) { return !each.fault.empty(); });
     if (wrong == deviations_.end()) DELCHECK_RETURN_IF_ERROR(ran);
     const auto wants_run = [this](const Deviation& each) {
-      const bool is_lucky = ElementCount(Actual(each.step, each.tensor)->shape) < kFewElements &&
-                            each.error < kBeyondLuck * each.limit;
-      return each.error > each.limit && runs_ < (is_lucky ? kRunsForFew : kUsualRuns);
+      const bool is_near = each.error < kBeyondLuck * each.limit;
+      return each.error > each.limit && runs_ < (is_near ? kMostRuns : kUsualRuns);
     };
     while ((wants_limits && runs_ == 0) || std::any_of(deviations_.begin(), wrong, wants_run))
       AddNoisyRun();
@@ -186,7 +186,7 @@ class Spread {
   auto Slack(const Operand& value, const std::vector<double>& shown) const {
     constexpr double kRoundings = 4;
     const double share = IsFloat(value.type) ? kRoundings * WorkingGrid(value).roundoff : 0;
-    return [share, least = StepSize(value) / 2 + share * Rms(shown)](double x) {
+    return [share, least = StepOf(value) / 2 + share * Rms(shown)](double x) {
       return std::isfinite(x) ? least + share * std::abs(x) : 0;
     };
   }
@@ -205,8 +205,10 @@ class Spread {
     // A subnormal may be flushed, or handed on in place of a zero.
     const double tiny = IsFloat(value.type) ? WorkingGrid(value).smallest_normal : 0;
     deviation.error = RmsDistance(value.values, actual);
-    deviation.limit = std::max(StepSize(value), tiny);
-    deviation.plain = PlainError(Rms(value.values), StepSize(value));
+    // Most scores of a classifier are zero, and must not thin out the errors of the others.
+    const double step_size = StepOf(value) * std::sqrt(NonzeroShare(value.values, actual));
+    deviation.limit = std::max(step_size, tiny);
+    deviation.plain = PlainError(Rms(value.values), step_size);
     Correlate(value, actual, deviation);
 
     const auto slack = Slack(value, actual);

@@ -128,8 +128,8 @@ class GraphChecker {
       if (!nodes.emplace(node, NodeVerdict{{label, Outcome::kDeclined}}).second) continue;
       if (traced_.gaps().count(node) > 0) {
         // The delegate has no part in a node that it leaves alone.
-        const GapCause cause =
-            claims_.covers_gaps ? GapCause::kCannotApply : GapCause::kNoReference;
+        const bool is_left = claims_.covers_gaps || drawn_.nodes[node].op == kTfLiteBuiltinCustom;
+        const GapCause cause = is_left ? GapCause::kCannotApply : GapCause::kNoReference;
         nodes[node] = NotJudged(label, {cause, traced_.gaps().at(node)});
       } else if (whole_.gap) {
         nodes[node] = NotJudged(label, *whole_.gap);

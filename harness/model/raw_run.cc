@@ -96,6 +96,7 @@ RawRun RunRaw(const Case& test_case, const ModelBench& bench) {
 
 RawRun Offer(Case test_case, const ModelBench& bench) {
   while (test_case.steps.back().kind != Step::Kind::kApply) test_case.steps.pop_back();
+  test_case.label.origin = Origin::kUsersModel;
   return RunRaw(test_case, bench);
 }
 
