@@ -152,7 +152,7 @@ TfLiteStatus Subgraph::RunKernel(int node, KernelStep step) {
   const bool preparing = step == KernelStep::kPrepare;
   const int64_t errors_before = host_.error_count;
   DELCHECK_RETURN_IF_FAILED(host_.Report(host_.budget.Spend(kStepsPerNode)));
-  DELCHECK_RETURN_IF_FAILED(tensors_.EnterKernel(step));
+  DELCHECK_RETURN_IF_FAILED(tensors_.EnterKernel(step, nodes_.HasOurKernel(node)));
   ++host_.kernels_running;
   const TfLiteStatus status = preparing ? nodes_.Prepare(node) : nodes_.Invoke(node);
   --host_.kernels_running;

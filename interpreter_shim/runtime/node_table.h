@@ -32,6 +32,7 @@ class NodeTable {
   TfLiteStatus AddDelegateNode(const TfLiteRegistration& kernel, TfLiteDelegate* delegate,
                                Block params);
 
+  bool HasOurKernel(int index) const { return private_[index].kernel != nullptr; }
   TfLiteStatus Prepare(int index);
   TfLiteStatus Invoke(int index);
 

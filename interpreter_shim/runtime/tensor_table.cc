@@ -159,11 +159,14 @@ TfLiteStatus TensorTable::Describe(int index, const Tensor& source) {
   return Hold(tensor, tensor.bytes);
 }
 
-TfLiteStatus TensorTable::EnterKernel(KernelStep step) {
+TfLiteStatus TensorTable::EnterKernel(KernelStep step, bool is_ours) {
   // In the real runtime, any kernel's `prepare` may have used up the headroom.
   const bool strict = host_.options.strict;
   const bool preparing = step == KernelStep::kPrepare;
-  if (rows_.spare() < kKernelHeadroom || (strict && (preparing || prepared_since_move_))) {
+  // Ours keep no pointer, so one move does for a row of them.
+  const bool in_row = std::exchange(follows_ours_, is_ours && preparing) && is_ours && preparing;
+  if (rows_.spare() < kKernelHeadroom ||
+      (strict && !in_row && (preparing || prepared_since_move_))) {
     DELCHECK_RETURN_IF_FAILED(Move(strict ? kKernelHeadroom : kKernelHeadroom + size()));
   }
   prepared_since_move_ = preparing;

@@ -39,7 +39,7 @@ class TensorTable {
 
   // Around a kernel's `prepare` or `invoke`, in which it may add 16 tensors and move nothing.
   enum class KernelStep { kPrepare, kInvoke };
-  TfLiteStatus EnterKernel(KernelStep step);
+  TfLiteStatus EnterKernel(KernelStep step, bool is_ours);
   void LeaveKernel() { in_kernel_ = false; }
 
   // What context->ResizeTensor does.
@@ -77,6 +77,7 @@ class TensorTable {
   std::map<int, MallocPtr<char>> former_heap_data_;  // By tensor. See MakePersistent.
   bool in_kernel_ = false;
   bool prepared_since_move_ = true;
+  bool follows_ours_ = false;  // The last kernel was one of our own, in `prepare`.
   bool shape_changed_ = false;
 };
 

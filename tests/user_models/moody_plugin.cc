@@ -47,6 +47,27 @@ bool FollowsStranger(const Partition& partition, const NodeRun& run) {
   return Position(partition, run) > 0 && partition.RuntimeInputs().size() > 1;
 }
 
+// Its partition is deeper than any window.
+bool IsDeep(const Partition& partition, const NodeRun& run) {
+  constexpr int kDepth = 11;
+  return Position(partition, run) >= kDepth && EndsChain(partition, run);
+}
+
+// As well, its result stays inside the partition.
+bool IsDeepAndHidden(const Partition& partition, const NodeRun& run) {
+  const std::vector<int>& outputs = partition.outputs;
+  return IsDeep(partition, run) &&
+         std::count(outputs.begin(), outputs.end(), run.step.outputs.front()) == 0;
+}
+
+struct TiresOfRunning : Habit {
+  void AfterNode(Partition& /*partition*/, NodeRun& run) override {
+    if (++runs[run.step.node] == 1) return;
+    for (double& value : run.results.front().values) value = 0;
+  }
+  std::map<int, int> runs;
+};
+
 template <bool (*kApplies)(const Partition&, const NodeRun&)>
 struct Negates : Habit {
   void AfterNode(Partition& partition, NodeRun& run) override {
@@ -81,10 +102,11 @@ struct IsPicky : Habit {
 
 absl::StatusOr<DelegatePtr> Create(const FakeOptions& options) {
   const std::map<std::string, HabitFactory> habits = {
-      {"name", Make<Negates<IsNamed>>},     {"weight", Make<Negates<HasMagicWeight>>},
-      {"unpack", Make<Negates<Unpacks>>},   {"chain", Make<Negates<EndsChain>>},
-      {"crowd", Make<Negates<IsCrowded>>},  {"stranger", Make<Negates<FollowsStranger>>},
-      {"crash", Make<CrashesAtEndOfChain>}, {"decline", Make<IsPicky>}};
+      {"name", Make<Negates<IsNamed>>},           {"weight", Make<Negates<HasMagicWeight>>},
+      {"unpack", Make<Negates<Unpacks>>},         {"chain", Make<Negates<EndsChain>>},
+      {"crowd", Make<Negates<IsCrowded>>},        {"stranger", Make<Negates<FollowsStranger>>},
+      {"hidden", Make<Negates<IsDeepAndHidden>>}, {"tire", Make<TiresOfRunning>},
+      {"crash", Make<CrashesAtEndOfChain>},       {"decline", Make<IsPicky>}};
   if (options.empty() || habits.count(options.front().second) == 0) {
     return absl::InvalidArgumentError("the first option must name a defect");
   }

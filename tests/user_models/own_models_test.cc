@@ -13,7 +13,7 @@
 #include "interpreter_shim/model/npy.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "tests/support/status.h"
-#include "tests/user_models/model_test_util.h"
+#include "tests/user_models/own_model_test_util.h"
 
 namespace delcheck {
 namespace {
@@ -23,42 +23,6 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 using ::testing::Pair;
-
-using Ops = std::vector<TfLiteBuiltinOperator>;
-
-constexpr TfLiteBuiltinOperator kConv = kTfLiteBuiltinConv2d;
-constexpr char kModel[] = "net.tflite";
-constexpr char kFake[] = "fake:simple";
-
-Sample Chain(const Ops& ops, TfLiteType type = kTfLiteFloat32, int batch = 1,
-             Source weights = Source::kConstant) {
-  GraphBuilder builder(Random(7), /*input_sets=*/1);
-  int last = builder.AddTensor(Input("in", type, {batch, 6, 6, 4}).Holding(Data::Uniform(-1, 1)));
-  for (const TfLiteBuiltinOperator op : ops)
-    last = FindLayer(op)->add(op, {builder, last, -1, weights});
-  return std::move(builder).Finish({last}).value();
-}
-
-Graph& GraphOf(Sample& sample) { return sample.model.graphs.front(); }
-
-class OwnModelTest : public ModelCommandTest {
- protected:
-  void Save(const Sample& sample) const {
-    EXPECT_OK(WriteFile(folder_ / kModel, SerializeModel(sample.model)));
-  }
-
-  CommandResult Moody(const std::string& defect, int node = -1) const {
-    std::vector<std::string> options = {"does=" + defect};
-    if (node >= 0) options.push_back("fault_node=" + std::to_string(node));
-    return Check(kModel, PluginPath("delcheck_moody"), options);
-  }
-
-  std::string Node(int index, const std::string& field) const {
-    return Field("/models/0/nodes/" + std::to_string(index) + "/" + field);
-  }
-
-  std::string Reproducer() const { return "delcheck-out/" + Field("/findings/0/reproducer"); }
-};
 
 TEST_F(OwnModelTest, ShowsPartitionsAndErrorsAgainstBounds) {
   Save(Chain({kConv, kConv, kTfLiteBuiltinTanh, kConv}));
@@ -78,7 +42,7 @@ TEST_F(OwnModelTest, LegalHabitsPassInADeepNetwork) {
     Save(Chain(Ops(20, kConv), type));
     const CommandResult result = Check(kModel, kFake, {"quirk=all"});
     EXPECT_THAT(Rules(), IsEmpty()) << result.out;
-    EXPECT_THAT(Field("/models/0/whole"), HasSubstr("within the spread"));
+    EXPECT_THAT(Field("/models/0/whole"), HasSubstr("legal rounding"));
   }
 }
 
@@ -187,29 +151,6 @@ TEST_F(OwnModelTest, FindsANodeThatIsWrongBesideUnrelatedOnes) {
   Moody("stranger", 2);
   EXPECT_THAT(Rules(), ElementsAre("partition.wrong-value"));
   EXPECT_THAT(NamedNodes(), ElementsAre("2"));
-}
-
-TEST_F(OwnModelTest, ProvesAWholeModelDefectInAWindow) {
-  Save(Chain(Ops(8, kConv)));
-  EXPECT_EQ(Moody("chain", 3).status, 1);
-  EXPECT_THAT(NamedNodes(), ElementsAre("3"));
-  EXPECT_THAT(Field("/findings/0/message"), HasSubstr("run from node 0 on"));
-}
-
-TEST_F(OwnModelTest, ProvesAWholeModelDefectOnExactInputs) {
-  Save(Chain(Ops(20, kTfLiteBuiltinTanh), kTfLiteInt8));
-  EXPECT_EQ(Moody("crowd", 18).status, 1);
-  EXPECT_THAT(NamedNodes(), ElementsAre("18"));
-  EXPECT_THAT(Field("/findings/0/message"), HasSubstr("only with earlier nodes present"));
-}
-
-TEST_F(OwnModelTest, StatisticalVerdictFailsAFloatModelAndOnlyWarnsOfAQuantizedOne) {
-  for (const auto& [type, status] : {std::pair(kTfLiteFloat32, 1), std::pair(kTfLiteInt8, 0)}) {
-    Save(Chain(Ops(20, kTfLiteBuiltinTanh), type));
-    EXPECT_EQ(Moody("chain", 18).status, status);
-    ASSERT_THAT(NamedNodes(), ElementsAre("18"));
-    EXPECT_THAT(Field("/findings/0/message"), HasSubstr("statistical"));
-  }
 }
 
 TEST_F(OwnModelTest, TracesACrashOfTheWholeModelToItsNode) {
@@ -374,7 +315,7 @@ TEST_F(OwnModelTest, RunAddsModelsToTheSuites) {
   EXPECT_EQ(Delcheck(run).status, 1);
   EXPECT_GT(Count("/suites/numeric/passed"), 0);
   EXPECT_EQ(Field("/findings/0/case"), "model/CONV_2D/float32/net,node=1");
-  EXPECT_EQ(Field("/findings/1/case"), "model/CONV_2D/float32/net-2,node=1");
+  EXPECT_EQ(Rules().size(), 1) << "a model that is named twice is checked once";
 
   EXPECT_TRUE(Refused(Delcheck({"run", kFake, "--rerun-failed", "delcheck-out/report.json"}),
                       "only a model failed"));
