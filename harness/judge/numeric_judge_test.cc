@@ -82,10 +82,14 @@ TEST(NumericJudge, NamesThePrecisionThatFits) {
               IsEmpty());
 }
 
-TEST(NumericJudge, BlamesFp16OnlyForWhatLooksLikeItsOverflow) {
-  EXPECT_THAT(JudgeProduct(Floats({300}), Floats({300}), Floats({kInfinity})),
+TEST(NumericJudge, BlamesFp16OnlyWhereItsBoundCanTell) {
+  const Array factors = Floats({300, 2});
+  EXPECT_THAT(JudgeProduct(factors, factors, Floats({kInfinity, 4})),
               HasOnly(Rule::kPrecisionLoss));
-  EXPECT_THAT(JudgeProduct(Floats({300}), Floats({300}), Floats({7})), HasOnly(Rule::kWrongValue));
+  EXPECT_THAT(JudgeProduct(factors, factors, Floats({7, 4})), HasOnly(Rule::kWrongValue));
+  // Under fp16 any result would do here, so to declare it would check nothing.
+  EXPECT_THAT(JudgeProduct(Floats({300}), Floats({300}), Floats({kInfinity})),
+              HasOnly(Rule::kWrongValue));
 }
 
 // Sums rows of zero-mean numbers with `add`, and returns all that the judge finds.

@@ -86,7 +86,8 @@ TEST_F(OwnModelTest, SaysSoWhenTheDefectNeedsTheWeights) {
   std::memcpy(bytes.data(), &magic, sizeof(magic));
   weights.data = std::make_shared<const Bytes>(bytes);
   Save(sample);
-  EXPECT_THAT(Moody("weight").out, HasSubstr("the reproducer holds weights or inputs of your"));
+  EXPECT_THAT(Moody("weight").out,
+              HasSubstr("the reproducer holds weights, inputs or names of yours"));
   ASSERT_THAT(NamedNodes(), ElementsAre("1"));
   EXPECT_EQ(Field("/findings/0/holds_user_data"), "true");
 }
