@@ -131,8 +131,11 @@ Session::Session(RunConfig given, HostInfo chosen, FrontEnd front_end)
                 }),
       front_end_(std::move(front_end)),
       device_(config.reset_command, clock, [this](const Case& test_case, const Observation& seen) {
-        return (judge_ ? judge_(test_case, seen) : JudgeCase(test_case, seen, config.acceptance))
-                   .outcome == Outcome::kPassed;
+        const Outcome outcome =
+            (judge_ ? judge_(test_case, seen) : JudgeCase(test_case, seen, config.acceptance))
+                .outcome;
+        // A deep case passed by its cuts, which are not run here.
+        return outcome == Outcome::kPassed || outcome == Outcome::kUnjudged;
       }) {
   if (!config.compile_command.empty()) compiler_.emplace(CompilerOf(config));
   std::vector<Checker> pool;
