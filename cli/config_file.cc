@@ -42,39 +42,39 @@ absl::StatusOr<std::string> ValueText(const toml::node& value) {
       "a value is text, a number, true, false or a list of them, and stands in no [table]");
 }
 
-absl::StatusOr<Arguments> ArgumentsIn(const toml::table& table, const std::vector<Flag>& own,
-                                      const std::vector<Flag>& foreign) {
-  Arguments arguments;
-  for (const auto& [name, value] : table) {
-    const std::string key(name.str());
-    std::vector<std::string> texts;
-    const toml::array* list = value.as_array();
-    for (size_t i = 0; i < (list == nullptr ? 1 : list->size()); ++i) {
-      DELCHECK_ASSIGN_OR_RETURN(texts.emplace_back(),
-                                ValueText(list == nullptr ? value : (*list)[i]));
-    }
-    // As a number it is the file's own format, and as a word that of `ops`.
-    if (double version = 0; absl::EqualsIgnoreCase(key, "format") && texts.size() == 1 &&
-                            absl::SimpleAtod(texts.front(), &version)) {
-      if (version != 1) return Refusal(value.source(), "this delcheck reads format 1");
-    } else if (const Flag* flag = FindFlag(own, key)) {
-      if (!texts.empty()) arguments[flag->name] = texts;
-    } else if (FindFlag(foreign, key) == nullptr) {
-      return Refusal(value.source(), absl::StrCat("there is no flag '", key, "'"));
-    }
+absl::Status ReadKey(const std::string& key, const toml::node& value, const std::vector<Flag>& own,
+                     const std::vector<Flag>& foreign, Arguments& arguments) {
+  std::vector<std::string> texts;
+  const toml::array* list = value.as_array();
+  for (size_t i = 0; i < (list == nullptr ? 1 : list->size()); ++i) {
+    DELCHECK_ASSIGN_OR_RETURN(texts.emplace_back(),
+                              ValueText(list == nullptr ? value : (*list)[i]));
   }
-  return arguments;
+  // As a number it is the file's own format, and as a word that of `ops`.
+  if (double version = 0; absl::EqualsIgnoreCase(key, "format") && texts.size() == 1 &&
+                          absl::SimpleAtod(texts.front(), &version)) {
+    if (version != 1) return Refusal(value.source(), "this delcheck reads format 1");
+  } else if (const Flag* flag = FindFlag(own, key)) {
+    if (!texts.empty()) arguments[flag->name] = texts;
+  } else if (FindFlag(foreign, key) == nullptr) {
+    return Refusal(value.source(), absl::StrCat("there is no flag '", key, "'"));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<Arguments> ReadConfigFile(const std::string& path, const std::vector<Flag>& own,
-                                         const std::vector<Flag>& foreign) {
+absl::Status ReadConfigFile(const std::string& path, const std::vector<Flag>& own,
+                            const std::vector<Flag>& foreign, Arguments& arguments) {
   if (path.empty()) return InvalidInput("--config: must not be empty");
   DELCHECK_ASSIGN_OR_RETURN(const Bytes file, ReadFile(path, kMaxConfigBytes));
   if (absl::c_linear_search(file, 0)) return InvalidInput("--config: save the file as UTF-8");
   try {
-    return ArgumentsIn(toml::parse(std::string(file.begin(), file.end())), own, foreign);
+    const toml::table table = toml::parse(std::string(file.begin(), file.end()));
+    absl::Status status;
+    for (const auto& [key, value] : table)
+      status.Update(ReadKey(std::string(key.str()), value, own, foreign, arguments));
+    return status;
   } catch (const toml::parse_error& error) {
     return Refusal(error.source(), absl::StrCat(error.what(), " (a line of TOML in UTF-8 reads ",
                                                 "name = \"value\", with the quotes)"));

@@ -16,10 +16,12 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/flags.h"
 #include "cli/signals.h"
+#include "harness/cases/secrets.h"
 #include "harness/host/serve.h"
 #include "workflows/out_folder.h"
 
@@ -135,7 +137,10 @@ int Main(const std::vector<std::string>& arguments) {
     verdict = absl::DataLossError("cannot write to standard output; is its disk full?");
   }
   if (verdict.ok()) return static_cast<int>(*verdict);
-  std::cerr << "delcheck: " << Printable(std::string(verdict.status().message())) << "\n";
+  // The message may quote an argument that could not be made sense of.
+  const Secrets secrets(DelegateOptions{{"line", absl::StrJoin(arguments, " ")}});
+  std::cerr << "delcheck: " << Printable(secrets.Mask(std::string(verdict.status().message())))
+            << "\n";
   return kCouldNotDoTheJob;
 }
 

@@ -5,7 +5,7 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/algorithm/container.h"
-#include "absl/status/statusor.h"
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
@@ -68,9 +68,7 @@ CommandLine ParseCommandLine(const std::string& command, const std::string& summ
   Arguments& arguments = line.arguments;
   if (const CLI::Option* config = app.get_option_no_throw("--config");
       config != nullptr && *config) {
-    absl::StatusOr<Arguments> from_file = ReadConfigFile(config->results().back(), flags, foreign);
-    line.error.Update(from_file.status());
-    arguments = std::move(from_file).value_or(Arguments());
+    line.error.Update(ReadConfigFile(config->results().back(), flags, foreign, arguments));
   }
   for (const Flag& flag : flags) {
     const std::vector<std::string>& typed = app.get_option(flag.name)->results();

@@ -38,6 +38,8 @@ struct Profile {
   std::vector<PlannedCase> layer_cases;
   std::vector<CaseResult> results;  // Of all that it ran, in order.
   std::vector<CaseResult> gaps;     // Of those that it should have been able to.
+
+  bool is_empty() const { return claimed_cases.empty() && layer_sets.empty(); }
 };
 
 // What the delegate gets wrong by itself is the numeric suite's to report, so the other suites

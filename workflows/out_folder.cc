@@ -57,7 +57,8 @@ bool OutFolder::IsInput(const fs::path& entry) const {
   });
 }
 
-absl::Status OutFolder::MoveAside(const std::vector<std::string>& globs) {
+absl::Status OutFolder::MoveAside(const std::vector<std::string>& globs,
+                                  const std::string& holding) {
   std::error_code error;
   for (const fs::path& entry : std::set<fs::path>(fs::directory_iterator(path_, error), {})) {
     const auto matches = [&entry](const std::string& glob) {
@@ -65,6 +66,7 @@ absl::Status OutFolder::MoveAside(const std::vector<std::string>& globs) {
     };
     if (absl::c_none_of(globs, matches) || (fs::is_directory(entry, error) && IsInput(entry)))
       continue;
+    if (!holding.empty() && !fs::exists(entry / holding, error)) continue;
     for (int number = 1; aside_.empty(); ++number) {
       const fs::path next = path_ / "earlier" / absl::StrCat(number);
       if (fs::exists(next, error)) continue;
@@ -87,8 +89,9 @@ absl::Status OutFolder::RetirePass() {
     return IsWithin(input, file) || IsWithin(input + "/report.json", file);
   };
   const absl::StatusOr<Report> report = ReadReport(file);
-  return report.ok() && report->Passed() && absl::c_none_of(inputs_, is_it) ? MoveResultsAside()
-                                                                            : absl::OkStatus();
+  if ((report.ok() && !report->Passed()) || absl::c_any_of(inputs_, is_it)) return absl::OkStatus();
+  // Without a report to say otherwise, the other two may be green.
+  return report.ok() ? MoveResultsAside() : MoveAside({"report.html", "junit.xml"});
 }
 
 void RetirePassIn(const std::string& path, std::vector<std::string> inputs) {

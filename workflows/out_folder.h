@@ -22,8 +22,8 @@ class OutFolder {
   ~OutFolder();
 
   // Moves the entries whose names match aside. A folder stays if it is an input, holds one or
-  // lies in one.
-  absl::Status MoveAside(const std::vector<std::string>& globs);
+  // lies in one. With `holding`, only the folders with a file of that name move.
+  absl::Status MoveAside(const std::vector<std::string>& globs, const std::string& holding = "");
   // The report's files and the reproducers. The journal stays.
   absl::Status MoveResultsAside();
   // The same, but only if they say that all is well and are no input. For before a command is

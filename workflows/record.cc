@@ -96,8 +96,8 @@ absl::StatusOr<Export> ExportCases(const RunConfig& config) {
   DELCHECK_ASSIGN_OR_RETURN(const SelectedCases selected, SelectCases(config, session.get()));
   DELCHECK_ASSIGN_OR_RETURN(const auto folder,
                             OutFolder::Claim(config.out_dir, config.case_folders));
-  DELCHECK_RETURN_IF_ERROR(
-      folder->MoveAside({kCaseFolderNames, absl::StrCat(kCaseFolderNames, "-[0-9]*")}));
+  DELCHECK_RETURN_IF_ERROR(folder->MoveAside(
+      {kCaseFolderNames, absl::StrCat(kCaseFolderNames, "-[0-9]*")}, "case.json"));
 
   Export done;
   done.report.settings.warnings_are_errors = config.warnings_are_errors;

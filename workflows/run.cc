@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/files.h"
@@ -51,11 +52,31 @@ void NameUntouchedOperators(std::vector<CaseResult>& results) {
   }
 }
 
+// A partner that the user named may fail some cases by itself, but not all.
+void RequirePartner(std::vector<CaseResult>& results) {
+  std::vector<Gap*> gaps;
+  for (CaseResult& result : results) {
+    if (!MatchesGlob("pairwise/*-partner/*", result.label.id)) continue;
+    if (result.outcome != Outcome::kNotRun && result.outcome != Outcome::kDeclined) return;
+    if (result.gap && result.gap->cause == GapCause::kOthersFail) gaps.push_back(&*result.gap);
+  }
+  for (Gap* gap : gaps) gap->cause = GapCause::kHostFailed;
+}
+
 Coverage CoverageOf(const RunConfig& config, const SelectedCases& selected) {
-  return {config.level, selected.left_out,
+  const auto ids_at = [&config](Level level) {
+    std::vector<std::string> ids;
+    for (const PlannedCase& planned : PlanNumeric({config.seed, level, config.ops}, {}))
+      ids.push_back(planned.label.id);
+    return ids;
+  };
+  return {config.level,
+          selected.left_out,
           !config.only_models && config.suites.empty() && config.filters.empty() &&
               config.case_folders.empty() && config.ids.empty(),
-          config.ops.empty(), config.warnings_are_errors};
+          config.ops.empty(),
+          config.warnings_are_errors,
+          ids_at};
 }
 
 absl::StatusOr<ModelCheck> CheckShareOf(std::vector<UserModel> models, Session& session) {
@@ -161,6 +182,7 @@ absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end
     selected.plan.push_back(Unbuildable(gap.label, absl::NotFoundError("it did not run")));
   }
   NameUntouchedOperators(results);
+  RequirePartner(results);
 
   const Coverage coverage = CoverageOf(config, selected);
   std::string baseline_update;

@@ -23,6 +23,7 @@
 #include "suites/fuzz_cases.h"
 #include "suites/priority.h"
 #include "suites/profile.h"
+#include "workflows/setting_values.h"
 
 namespace delcheck {
 namespace {
@@ -171,6 +172,34 @@ bool InShard(const Shard& shard, const std::string& id) {
   return shard.count == 1 || Random(0, id).Int(1, shard.count) == shard.index;
 }
 
+// What the graph suites lack: whatever the probe could not try, or found wrong. For an operator
+// that was asked for by name that leaves the run incomplete, unless another test has its numeric
+// cases.
+std::vector<CaseResult> GapsOf(const Profile& profile, const RunConfig& config,
+                               const std::set<std::string>& planned_ops) {
+  std::vector<CaseResult> gaps = profile.gaps;
+  const std::vector<std::string> named =
+      config.may_skip ? std::vector<std::string>() : PrintValue(config.ops);
+  std::set<std::string> declined;
+  std::set<std::string> others = planned_ops;
+  for (const CaseResult& result : profile.gaps) others.insert(result.label.op);
+  for (const CaseResult& result : profile.results) {
+    const CaseLabel& label = result.label;
+    (result.outcome == Outcome::kDeclined ? declined : others).insert(label.op);
+    if (result.outcome != Outcome::kFailed) continue;
+    gaps.push_back(NotRun(
+        {label.id},
+        {absl::c_linear_search(named, label.op) ? GapCause::kNotPlanned : GapCause::kCannotApply,
+         "an operator fails by itself, so the graphs may lack it", label.id}));
+  }
+  for (const std::string& op : named) {
+    if (declined.count(op) == 0 || others.count(op) > 0 || profile.is_empty()) continue;
+    gaps.push_back(NotRun({"probe/" + op}, {GapCause::kNotPlanned,
+                                            "no graph holds " + op + ", since it was declined"}));
+  }
+  return gaps;
+}
+
 }  // namespace
 
 absl::StatusOr<SelectedCases> SelectCases(const RunConfig& config, Session* session,
@@ -183,8 +212,7 @@ absl::StatusOr<SelectedCases> SelectCases(const RunConfig& config, Session* sess
   } else {
     DELCHECK_ASSIGN_OR_RETURN(all, PlanAll(config, session, start, profile));
   }
-  selected.probe_found_nothing =
-      !profile.results.empty() && profile.claimed_cases.empty() && profile.layer_sets.empty();
+  selected.probe_found_nothing = !profile.results.empty() && profile.is_empty();
 
   const auto is_wanted = [&config](const std::string& id) {
     return InShard(config.shard, id) && !IsExcluded(config, id);
@@ -194,6 +222,7 @@ absl::StatusOr<SelectedCases> SelectCases(const RunConfig& config, Session* sess
     selected.plan.push_back({{kLoadingId}, LoadingCase});
 
   bool any_matched = config.only_models;
+  std::set<std::string> matched_ops;
   std::set<std::string> folder_ids;
   for (const PlannedCase& planned : all) {
     if (planned.label.origin == Origin::kCaseFolder) folder_ids.insert(planned.label.id);
@@ -204,7 +233,8 @@ absl::StatusOr<SelectedCases> SelectCases(const RunConfig& config, Session* sess
     if (planned.label.origin == Origin::kSuite && folder_ids.count(id) > 0) continue;
     const bool matched = (config.filters.empty() || MatchesAny(config.filters, id)) &&
                          (config.ids.empty() || config.ids.count(id) > 0);
-    any_matched |= matched;
+    any_matched |= matched && (config.may_skip || !IsExcluded(config, id));
+    if (matched) matched_ops.insert(planned.label.op);
     if (matched && is_wanted(id)) {
       selected.plan.push_back(std::move(planned));
     } else {
@@ -213,19 +243,18 @@ absl::StatusOr<SelectedCases> SelectCases(const RunConfig& config, Session* sess
   }
   AddMissingIds(config.ids, selected);
 
-  // The other suites lack whatever the probe could not try.
-  for (CaseResult& gap : profile.gaps) {
+  for (CaseResult& gap : GapsOf(profile, config, matched_ops)) {
     const auto is_it = [&gap](const PlannedCase& planned) {
       return planned.label.id == gap.label.id;
     };
-    if (config.shard.count == 1 && is_wanted(gap.label.id) && absl::c_none_of(selected.plan, is_it))
+    if (is_wanted(gap.label.id) && absl::c_none_of(selected.plan, is_it))
       selected.probe_gaps.push_back(std::move(gap));
   }
   if (any_matched || config.ids.count(kLoadingId) > 0) return selected;
-  return absl::InvalidArgumentError(
-      absl::StrCat("no case at level ", LevelName(config.level), " matches ",
-                   config.filters.empty() ? "the selection" : absl::StrJoin(config.filters, " or "),
-                   "; see `delcheck list cases`"));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "no case at level ", LevelName(config.level), " matches ",
+      config.filters.empty() ? "the selection" : absl::StrJoin(config.filters, " or "),
+      config.excludes.empty() ? "" : " and is not excluded", "; see `delcheck list cases`"));
 }
 
 bool IsExcluded(const RunConfig& config, const std::string& case_id) {

@@ -80,6 +80,8 @@ class Session {
 
  private:
   Session(RunConfig given, HostInfo chosen, FrontEnd front_end);
+  // Takes a pass back if the case left its question open.
+  void DoubtPass(const Case& test_case, const Observation& observation, CaseResult& result) const;
   CaseResult CheckOne(const Case& test_case, Checker& checker, Patience patience);
 
   const Secrets secrets_{config};

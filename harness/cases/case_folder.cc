@@ -143,8 +143,10 @@ absl::Status FindCaseFolders(const fs::path& folder, std::set<fs::path>& seen,
   if (error) return InvalidInput(folder.string(), ": ", error.message());
   if (entries.count(folder / kModelFile) > 0) {
     found.push_back(folder);
-  } else if (entries.count(folder / kScriptFile) > 0) {
-    return InvalidInput(folder.string(), " has a ", kScriptFile, ", but no ", kModelFile);
+  } else if (entries.count(folder / kScriptFile) > 0 ||
+             (entries.count(ArrayPath(folder, "input", 0)) > 0 &&
+              !Exists(folder / ".." / kModelFile))) {
+    return InvalidInput(folder.string(), " has the files of a case, but no ", kModelFile);
   }
   for (const fs::path& entry : entries) {
     // A link that leads nowhere may have led to a case.

@@ -1,6 +1,7 @@
 // Whatever runs cases: a worker, this process, or a wrapper around either.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <optional>
 #include <set>
@@ -33,6 +34,8 @@ std::optional<Gap> WhyNot(const Abilities& abilities, const Case& test_case);
 struct Deadline {
   double timeout_seconds = 0;  // Silence for longer is a hang. Each round of a loop breaks it.
   double budget_seconds = 0;   // What is left of the run. Silence past it proves nothing.
+  // Far longer than the case should take. If the budget ends later, it may have hidden a hang.
+  double overdue_seconds = std::numeric_limits<double>::infinity();
 };
 
 class Executor {

@@ -195,17 +195,17 @@ const std::vector<RuleInfo>& AllRules() {
        "The arena is not cleared, and other tensors use the same bytes between two runs.",
        "Look for a tail that the loop leaves out, and write every tensor in output_tensors."},
 
-      {Rule::kHeapLeak, "leak.heap", kError, kNoClass,
+      {Rule::kHeapLeak, "leak.heap", kError, kLeak,
        "After a warm-up, runs, interpreters and delegates leave no heap memory behind.",
        "A long-lived application runs out of memory. Where the delegate is too slow to tell a leak "
        "from a cache that is still filling, the finding is a warning.",
        "Free in the kernel's free what its init made, and free node->temporaries before replacing "
        "it. Run the case under a leak checker."},
-      {Rule::kDescriptorLeak, "leak.descriptor", kError, kNoClass,
+      {Rule::kDescriptorLeak, "leak.descriptor", kError, kLeak,
        "After a warm-up, runs, interpreters and delegates leave no file descriptor open.",
        "A process often has only 1,024, and then no file or device can be opened.",
        "Close devices, fences and shared buffers in the kernel's free, and on every error path."},
-      {Rule::kMappingLeak, "leak.mapping", kError, kNoClass,
+      {Rule::kMappingLeak, "leak.mapping", kError, kLeak,
        "After a warm-up, runs, interpreters and delegates leave no memory mapped.",
        "Mapped buffers hold on to device memory, and a process may have only so many mappings.",
        "Unmap buffers in the kernel's free, and join the threads that you start."},

@@ -80,6 +80,7 @@ enum RuleClass {
   kNeedsHistory = 32,   // The first run is right.
   kOfWrongSizes = 64,   // Sizes that were read from freed memory could cause it.
   kOnlyASymptom = 128,  // Unrelated defects can share it.
+  kLeak = 256,          // It is a warning if there was no time to tell it from a cache.
 };
 
 struct RuleInfo {

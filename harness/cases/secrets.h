@@ -21,14 +21,22 @@ class Secrets {
   // One word for a POSIX shell, which takes each from a variable and stops if that is not set.
   std::string AskingShellWord(const std::string& text) const;
 
-  bool empty() const { return variables_.empty(); }
+  // Differs for nearly all other values, yet is too short to help in guessing one. May be empty.
+  std::string Fingerprint() const;
+
+  bool empty() const { return secrets_.empty(); }
 
  private:
   void Add(const DelegateOptions& options);
   void AddThoseWithin(const std::string& text, const std::string& name);
-  void Add(const std::string& value, const std::string& name);
+  void Add(const std::string& value, const std::string& name, const std::string& prefix = "");
 
-  std::map<std::string, std::string> variables_;  // By the value.
+  struct Secret {
+    std::string prefix;  // A short value is known only after it.
+    std::string variable;
+  };
+
+  std::map<std::string, Secret> secrets_;  // By the prefix and the value.
 };
 
 }  // namespace delcheck

@@ -11,7 +11,7 @@ std::string Masked(const std::string& key, const std::string& value) {
 
 TEST(SecretsTest, KnowsACredentialByItsKeyOrItsForm) {
   for (const char* key : {"license_key", "apiKey", "AUTH-TOKEN", "db.password", "accesskey",
-                          "client_secret2", "pin"}) {
+                          "client_secret2", "pin", "password_prod", "api_keys", "token_for_ci"}) {
     EXPECT_EQ(Masked(key, "hunter22"), "***") << key;
   }
   EXPECT_EQ(Masked("server", "https://me:hunter22@host/x"), "https://***@host/x");
@@ -19,6 +19,10 @@ TEST(SecretsTest, KnowsACredentialByItsKeyOrItsForm) {
   EXPECT_EQ(Masked("config", R"({"user": "me", "password": "hunter22"})"),
             R"({"user": "me", "password": "***"})");
   EXPECT_EQ(Masked("header", "Authorization: Bearer hunter22"), "Authorization: Bearer ***");
+  EXPECT_EQ(Masked("header", "Authorization: Basic aHVudGVy=="), "Authorization: Basic ***");
+  EXPECT_EQ(Masked("board", "root:hunter22@10.0.0.1"), "***@10.0.0.1");
+  EXPECT_EQ(Masked("config", R"({"secret": "a b,\"c"})"), R"({"secret": "***"})");
+  EXPECT_EQ(Secrets(DelegateOptions{{"pin", "123"}}).Mask("pin=123 of 123"), "pin=*** of 123");
   EXPECT_EQ(Masked("login", "ghp_0123456789abcdef"), "***");
 }
 

@@ -177,6 +177,10 @@ class WorkerExecutor : public DelegateExecutor {
                                   deadline, UsualMebibytes(test_case));
     if (observation.gap && observation.gap->cause == GapCause::kBudget) {
       observation.gap->why += " while this still ran: " + test_case.label.id;
+      if (deadline.budget_seconds >= deadline.overdue_seconds) {
+        observation.gap->cause = GapCause::kHostFailed;
+        observation.gap->why += ", which may hang; run it with a larger --budget";
+      }
     } else if (auto report = FindSanitizerMessage(observation.log);
                report && !observation.worker_died) {
       observation.findings.push_back(*std::move(report));

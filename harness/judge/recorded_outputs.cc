@@ -153,4 +153,16 @@ std::optional<std::string> ContradictRecord(const Case& test_case, const Arithme
   return std::nullopt;
 }
 
+std::optional<size_t> UncomparedSet(const Case& test_case, const Observation& observation) {
+  std::vector<bool> compared(test_case.input_sets.size());
+  for (size_t i = 0; i < std::min(test_case.steps.size(), observation.steps.size()); ++i) {
+    if (test_case.steps[i].invokes() && observation.steps[i].status == kTfLiteOk)
+      compared[test_case.steps[i].input_set] = true;
+  }
+  for (size_t set = 0; set < test_case.recorded_outputs.size(); ++set) {
+    if (!compared[set] && !test_case.recorded_outputs[set].empty()) return set;
+  }
+  return std::nullopt;
+}
+
 }  // namespace delcheck

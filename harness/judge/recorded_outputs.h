@@ -7,6 +7,7 @@
 
 #include "harness/cases/case.h"
 #include "harness/cases/finding.h"
+#include "harness/cases/observation.h"
 #include "interpreter_shim/kernels/arithmetic.h"
 #include "interpreter_shim/model/model.h"
 
@@ -27,5 +28,8 @@ std::vector<Finding> JudgeNearRecorded(const std::vector<Array>& recorded,
 // What is wrong with the case's recorded outputs, if the reference's differ from them by more than
 // legal rounding and the fixed tolerance explain.
 std::optional<std::string> ContradictRecord(const Case& test_case, const Arithmetic& arithmetic);
+
+// An input set that has recorded outputs, and for which no run gave any.
+std::optional<size_t> UncomparedSet(const Case& test_case, const Observation& observation);
 
 }  // namespace delcheck

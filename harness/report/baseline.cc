@@ -186,12 +186,15 @@ const BaselineEntry* Baseline::Find(Rule rule, const std::string& case_id) const
 }
 
 const BaselineEntry* Baseline::FindGap(const CaseResult& result) const {
-  if (!result.gap || result.gap->cause == GapCause::kInterrupted) return nullptr;
+  if (!result.gap) return nullptr;
+  const GapCause cause = result.gap->cause;
+  // These are no property of a case.
+  if (cause == GapCause::kInterrupted || cause == GapCause::kDeviceDown) return nullptr;
+  // A wild write may this time have hit something that makes the death look like the host's.
+  const bool may_be_crash = result.worker_died && cause == GapCause::kHostFailed;
   for (const size_t position : Matching(result.label.id)) {
     const BaselineEntry& entry = entries_[position];
-    // A wild write may this time have hit something that makes the death look like the host's.
-    if (entry.Covers(result.outcome) || (result.worker_died && entry.Covers(Rule::kCrash)))
-      return &entry;
+    if (entry.Covers(result.outcome) || (may_be_crash && entry.Covers(Rule::kCrash))) return &entry;
   }
   return nullptr;
 }

@@ -124,7 +124,8 @@ bool IsCovered(const std::string& pattern, const Coverage& coverage) {
 }
 
 struct EntryReview {
-  Cases cases;  // All that the entry's pattern matches.
+  Cases cases;    // All that the entry's pattern matches.
+  Cases offered;  // Those that its claims were recorded from, or else the same.
   EntryTally tally;
   double worst_error = 0;
   std::string worst_case;
@@ -154,14 +155,43 @@ void CountClaims(const Claims& claims, EntryReview& review) {
   EntryTally& tally = review.tally;
   // A lower level lacks some of the cases, and each of those may have been a claimed one.
   const int64_t missing =
-      std::max<int64_t>(claims.offered - static_cast<int64_t>(review.cases.size()), 0);
+      std::max<int64_t>(claims.offered - static_cast<int64_t>(review.offered.size()), 0);
   tally.needed = std::max<int64_t>(claims.claimed - missing, 0);
-  const std::optional<Cases> recorded = DecodeClaims(claims, review.cases);
-  for (const auto& [id, result] : recorded ? *recorded : review.cases) {
+  const std::optional<Cases> recorded = DecodeClaims(claims, review.offered);
+  for (const auto& [id, result] : recorded ? *recorded : review.offered) {
     ++tally.matched;
     tally.reached += HasRun(result);
     tally.hits += IsClaimed(result);
     if (recorded && HasRun(result) && !IsClaimed(result)) tally.lost_case = id;
+  }
+}
+
+// Finds the level at which each line of claims was recorded, where that is not the run's.
+void FindOffered(const Baseline& baseline, const Coverage& coverage,
+                 std::vector<EntryReview>& reviews) {
+  for (EntryReview& review : reviews) review.offered = review.cases;
+  for (const Level level : {Level::kQuick, Level::kStandard, Level::kDeep}) {
+    std::map<size_t, Cases> there;
+    for (size_t i = 0; i < reviews.size(); ++i) {
+      const BaselineEntry& entry = baseline.entries()[i];
+      const int64_t lacking =
+          entry.claims.offered - static_cast<int64_t>(reviews[i].offered.size());
+      if (entry.is_claim() && !reviews[i].cases.empty() && SuiteOf(entry.pattern) == kClaimsSuite &&
+          (lacking > 0 ? level > coverage.level : lacking < 0 && level < coverage.level)) {
+        there[i];
+      }
+    }
+    if (there.empty() || !coverage.ids_at) continue;
+    for (const std::string& id : coverage.ids_at(level)) {
+      for (const size_t i : baseline.Matching(id)) {
+        const Cases& run = reviews[i].cases;
+        if (there.count(i) > 0) there[i].emplace(id, run.count(id) > 0 ? run.at(id) : nullptr);
+      }
+    }
+    for (auto& [i, cases] : there) {
+      if (cases.size() == baseline.entries()[i].claims.offered)
+        reviews[i].offered = std::move(cases);
+    }
   }
 }
 
@@ -174,6 +204,7 @@ std::vector<EntryReview> Review(const Baseline& baseline, const std::vector<Case
   };
   for (const CaseResult& result : results) add(result.label.id, &result);
   for (const std::string& id : coverage.left_out) add(id, nullptr);
+  FindOffered(baseline, coverage, reviews);
 
   for (size_t i = 0; i < reviews.size(); ++i) {
     const BaselineEntry& entry = baseline.entries()[i];
@@ -198,11 +229,11 @@ Claims RevisedClaims(Claims claims, const EntryReview& review) {
     return CurrentClaims(review.cases);
   }
   if (Shortfall(review.tally) == 0) return claims;
-  if (std::optional<Cases> kept = DecodeClaims(claims, review.cases)) {
+  if (std::optional<Cases> kept = DecodeClaims(claims, review.offered)) {
     for (const auto& [id, result] : review.cases) {
       if (HasRun(result) && !IsClaimed(result)) kept->erase(id);
     }
-    return EncodeClaims(review.cases, *kept);
+    return EncodeClaims(review.offered, *kept);
   }
   claims.claimed -= Shortfall(review.tally);
   return claims;
@@ -335,7 +366,7 @@ void AddClaims(const Baseline& baseline, const std::vector<CaseResult>& results,
   std::map<std::string, Cases> groups;
   for (const CaseResult& result : results)
     groups[ClaimsPattern(result.label)].emplace(result.label.id, &result);
-  for (const std::string& id : coverage.left_out) groups.erase(ClaimsPattern({id}));
+  for (const std::string& id : coverage.left_out) groups[ClaimsPattern({id})].emplace(id, nullptr);
   groups.erase("");
   for (const auto& [pattern, cases] : groups) {
     const bool has_entry = absl::c_any_of(cases, [&](const auto& each) {

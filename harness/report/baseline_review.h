@@ -1,6 +1,7 @@
 // Holds a baseline against the results of a run, and brings it up to date with them.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct Coverage {
   bool all_suites = true;
   bool all_operators = true;
   bool warnings_count = false;  // They fail the run, and so get entries too.
+  // The ids of the numeric suite at any level, for the claims that were recorded at another.
+  std::function<std::vector<std::string>(Level)> ids_at;
 };
 
 // Fills the report's stale entries, lost claims and grown errors, and a shard's entry tallies.

@@ -52,6 +52,8 @@ bool SameBaseline(const Report& a, const Report& b) {
 
 absl::Status CheckOneRun(const StoredReport& first, const StoredReport& other) {
   std::vector<std::string> differences = DifferencesOf(first.report, other.report);
+  if (first.report.contents.empty() != other.report.contents.empty())
+    differences.emplace_back("only one says what it tested");
   if (!SameBaseline(first.report, other.report)) differences.emplace_back("the baseline differs");
   if (differences.empty()) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(other.path, " is not of the same run as ",
@@ -176,6 +178,9 @@ void MergeCounts(const Report& shard, Report& whole) {
 void MergeShard(const Report& shard, Report& whole) {
   MergeCounts(shard, whole);
   whole.contents.insert(shard.contents.begin(), shard.contents.end());
+  for (const std::string& note : shard.notes) {
+    if (!absl::c_linear_search(whole.notes, note)) whole.notes.push_back(note);
+  }
   MergeFindings(shard.findings, whole.findings);
   MergeFindings(shard.known_findings, whole.known_findings);
   whole.grown_errors.insert(whole.grown_errors.end(), shard.grown_errors.begin(),

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kDeathsInOneScope = 3;
 constexpr int kDeathsInAll = 10;
-constexpr int kFullWaitsPerOperator = 2;
+constexpr int kFullWaitsPerSuspect = 2;
 constexpr size_t kMostSurvivors = 100'000;  // The fuzzer has no end.
 
 // An operator in one suite, or else a kind of case, which is the id's second part.
@@ -27,9 +27,11 @@ Traits AllTraitsOf(const CaseLabel& label) {
   return std::move(parsed.traits);
 }
 
-std::set<std::string> OperatorsOf(const CaseLabel& label) {
-  std::set<std::string> operators = TraitsOf(label).operators;
-  return operators.empty() ? std::set{ScopeOf(label)} : operators;
+// What a hang may be due to: one of the case's operators, or its kind.
+std::set<std::string> SuspectsOf(const CaseLabel& label) {
+  std::set<std::string> suspects = TraitsOf(label).operators;
+  if (suspects.empty() || label.origin == Origin::kSuite) suspects.insert(ScopeOf(label));
+  return suspects;
 }
 
 }  // namespace
@@ -47,7 +49,7 @@ void CircuitBreaker::Record(const CaseResult& result) {
     return;
   }
   if (!result.findings.empty() && result.findings.front().rule == Rule::kHang) {
-    for (const std::string& op : OperatorsOf(label)) ++hangs_[op];
+    for (const std::string& suspect : SuspectsOf(label)) ++hangs_[suspect];
   }
   const Traits traits = AllTraitsOf(label);
   for (const std::string& scope : {ScopeOf(label), std::string()}) {
@@ -99,10 +101,10 @@ std::optional<Gap> CircuitBreaker::Admit(const CaseLabel& label) {
 
 Patience CircuitBreaker::PatienceFor(const CaseLabel& label) {
   if (hangs_.empty()) return Patience::kFull;
-  const auto has_hung = [this](const std::string& op) {
-    return hangs_.count(op) > 0 && hangs_.at(op) >= kFullWaitsPerOperator;
+  const auto has_hung = [this](const std::string& suspect) {
+    return hangs_.count(suspect) > 0 && hangs_.at(suspect) >= kFullWaitsPerSuspect;
   };
-  return absl::c_any_of(OperatorsOf(label), has_hung) || Covering(label) != nullptr
+  return absl::c_any_of(SuspectsOf(label), has_hung) || Covering(label) != nullptr
              ? Patience::kShort
              : Patience::kFull;
 }

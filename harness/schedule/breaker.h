@@ -45,7 +45,7 @@ class CircuitBreaker {
 
   std::map<std::string, Deaths> deaths_;  // By scope, and under "" all of them.
   std::vector<CaseLabel> survivors_;
-  std::map<std::string, int> hangs_;  // By operator.
+  std::map<std::string, int> hangs_;  // By operator, and by scope.
 };
 
 }  // namespace delcheck

@@ -43,9 +43,12 @@ double Pace::TimeoutSeconds() const {
   return std::max(kLeastTimeoutSeconds, 50 * slowest_seconds_);
 }
 
+double Pace::AmpleSeconds(const Case& test_case) const {
+  return 10 * slowest_compilation_seconds_ * MostCompilations(test_case);
+}
+
 double Pace::ThriftyTimeoutSeconds(const Case& test_case) const {
-  const double for_its_size = 10 * slowest_compilation_seconds_ * MostCompilations(test_case);
-  return std::clamp(for_its_size, kLeastTimeoutSeconds, TimeoutSeconds());
+  return std::clamp(AmpleSeconds(test_case), kLeastTimeoutSeconds, TimeoutSeconds());
 }
 
 double Pace::ExpectedSeconds(const Case& test_case) const {

@@ -30,6 +30,8 @@ class Pace {
   // Generous, because a slow case must not be blamed.
   double TimeoutSeconds() const;
 
+  // Ten times what a case of its size could take at the slowest pace so far.
+  double AmpleSeconds(const Case& test_case) const;
   // For a run with a budget, in which one hang must not take it all: a small case gets less.
   double ThriftyTimeoutSeconds(const Case& test_case) const;
 

@@ -17,6 +17,7 @@ constexpr double kShareForOneCase = 0.1;
 // A case of this length is worth sharing a model, and beside it two syncs of a slow memory card are
 // little.
 constexpr double kSlowCaseSeconds = 0.1;
+constexpr double kLeastOverdueSeconds = 2;
 
 }  // namespace
 
@@ -30,7 +31,10 @@ Deadline Timekeeper::DeadlineFor(const Case& test_case, Patience patience) const
   const double full = timeout_seconds_.value_or(
       budget_seconds_ ? pace_.ThriftyTimeoutSeconds(test_case) : pace_.TimeoutSeconds());
   const double brief = std::max(0.25, 10 * pace_.ExpectedSeconds(test_case));
-  return {patience == Patience::kFull ? full : std::min(full, brief), SecondsLeft()};
+  Deadline deadline{patience == Patience::kFull ? full : std::min(full, brief), SecondsLeft()};
+  if (!test_case.loop_start)
+    deadline.overdue_seconds = std::max(kLeastOverdueSeconds, pace_.AmpleSeconds(test_case));
+  return deadline;
 }
 
 std::optional<Gap> Timekeeper::HaltAt(double share) const {

@@ -4,6 +4,7 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "harness/cases/case_folder.h"
@@ -16,6 +17,12 @@ absl::StatusOr<std::string> SaveReproducer(Case test_case, const std::string& pa
                                            const std::string& name) {
   if (test_case.recorded_outputs.empty()) {
     test_case.recorded_outputs = ReferenceOutputs(test_case).value_or(test_case.recorded_outputs);
+  }
+  // In somebody's own case, outputs that no step compares would leave it unjudged.
+  for (size_t set = 0; set < test_case.recorded_outputs.size(); ++set) {
+    const auto runs = [set](const Step& step) { return step.invokes() && step.input_set == set; };
+    if (test_case.label.origin == Origin::kCaseFolder && absl::c_none_of(test_case.steps, runs))
+      test_case.recorded_outputs[set].clear();
   }
   for (int number = 1;; ++number) {
     const std::string numbered = number == 1 ? name : absl::StrCat(name, "-", number);

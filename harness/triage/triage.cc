@@ -130,7 +130,7 @@ class Examiner {
     }
 
     const Graph& graph = test_case.model.graphs.front();
-    NameOperator(cause, graph, reported);
+    if (!test_case.inspects_loading) NameOperator(cause, graph, reported);
     const Traits condition = evidence_.Condition(cause.examples, was_reduced ? &graph : nullptr,
                                                  std::exchange(passed_variants_, {}));
     reported.only_with = TraitsText(condition);

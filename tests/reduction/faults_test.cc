@@ -45,7 +45,8 @@ RunConfig WithFake(RunConfig config, const FakeFault& fault, bool is_faulty,
   DelegateOptions& options = config.delegate.options;
   for (const std::string& option : fault.options) options.push_back(absl::StrSplit(option, '='));
   if (is_faulty) options.emplace_back("fault", fault.name);
-  if (fault.rule == std::string("process.hang")) config.timeout_seconds = 1;
+  // Any wrong value may keep a loop from ending.
+  config.timeout_seconds = fault.rule == std::string("process.hang") ? 1 : 5;
   return config;
 }
 

@@ -88,6 +88,34 @@ TEST_F(AccountingTest, OptionsAreMergedWithAConfigsByKey) {
     EXPECT_TRUE(Refused(CheckNeg(unruly, {flag, ""}), "must not be empty"));
 }
 
+TEST_F(AccountingTest, AGraphSuiteNamesTheOperatorsThatItLacks) {
+  const std::string run = "$0 run --level quick --filter 'lifecycle/rerun/*' ";
+  EXPECT_EQ(Shell(run + "fake:simple --op ADD").status, 0);
+  EXPECT_TRUE(Refused(Shell(run + "fake:simple --op ADD --op UNIQUE"), "no graph holds UNIQUE"));
+  EXPECT_THAT(Shell(run + "$1 --option does=miscompute").out, HasSubstr("fails by itself"));
+  EXPECT_TRUE(Refused(CheckNeg("fake:simple", {"--exclude", "*"}), "is not excluded"));
+}
+
+TEST_F(AccountingTest, ABudgetHidesNoHang) {
+  EXPECT_TRUE(Refused(CheckUnruly("hang-once", {"--budget", "3"}), "may hang"));
+}
+
+TEST_F(AccountingTest, AnOwnCaseIsNoPassUnlessItsOutputsAreCompared) {
+  Delcheck({"export", "--level", "quick", "--filter", "numeric/NEG/float32/*", "--out", "saved"});
+  fs::rename(fs::directory_iterator(folder_ / "saved")->path(), folder_ / "own");
+  Write("own/case.json", R"({"format": 1, "steps": [{"do": "apply"}, {"do": "allocate"}]})");
+  EXPECT_TRUE(Refused(Delcheck({"run", "fake:simple", "--cases", "own"}), "no step gave outputs"));
+  fs::remove(folder_ / "own/case.json");
+  fs::rename(folder_ / "own/model.tflite", folder_ / "own/neg.tflite");
+  EXPECT_TRUE(Refused(Delcheck({"run", "fake:simple", "--cases", "."}), "but no model.tflite"));
+}
+
+TEST_F(AccountingTest, APartnerThatFailsEverythingLeavesTheRunIncomplete) {
+  EXPECT_TRUE(Refused(Shell("$0 run fake:simple --level quick --filter 'pairwise/*' --with $1 "
+                            "--with-option does=crash-at-once"),
+                      "fails the case by itself"));
+}
+
 TEST_F(AccountingTest, ExportKeepsTheCasesThatCrashAndFails) {
   const CommandResult result =
       Delcheck({"export", PluginPath("delcheck_unruly"), "--option", "does=crash", "--level",
@@ -110,6 +138,11 @@ TEST_F(AccountingTest, ALeakOnASlowDeviceIsAnError) {
                 .status,
             1);
   EXPECT_THAT(Rules(), ElementsAre("leak.heap"));
+  Shell(
+      "$0 run $1 --option does=leak-slowly --op NEG --level quick --budget 10 --filter "
+      "'lifecycle/leak-per-run/*'");
+  EXPECT_EQ(Count("/summary/passed"), 0);
+  EXPECT_THAT(Field("/gaps/0/why"), HasSubstr("a leak from a cache"));
 }
 
 TEST_F(AccountingTest, ALackOfMemoryOrThreadsIsNotTheDelegatesFault) {

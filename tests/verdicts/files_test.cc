@@ -64,6 +64,11 @@ TEST_F(FilesTest, NoPassSurvivesAFailedRunAndAFailureSurvivesATypingError) {
     EXPECT_EQ(CheckUnruly("", flags).status, 2);
     EXPECT_THAT(Read("delcheck-out/report.json") + Read("delcheck-out/junit.xml"), IsEmpty());
   }
+  Write("c.toml", "level = \"quick\"\nlvel = 1\nout = \"there\"\n");
+  ASSERT_EQ(CheckUnruly("", {"--out", "there"}).status, 0);
+  fs::remove(folder_ / "there/report.json");
+  EXPECT_EQ(CheckUnruly("", {"--config", "c.toml"}).status, 2);
+  EXPECT_THAT(Read("there/junit.xml"), IsEmpty());
   ASSERT_EQ(CheckUnruly("miscompute").status, 1);
   EXPECT_EQ(CheckUnruly("", {"--sed", "2"}).status, 2);
   EXPECT_EQ(Field("/verdict"), "fail");
@@ -84,7 +89,9 @@ TEST_F(FilesTest, WhatACommandWouldOverwriteMovesAside) {
   expect_kept("output_0.npy", {"exec", model});
   expect_kept("plan.csv", {"plan", model});
 
+  Write("saved/backup-20270101/notes.txt", "Mine.");
   Delcheck({"export", "--level", "quick", "--filter", "numeric/NEG/float32/*", "--out", "saved"});
+  EXPECT_EQ(Read("saved/backup-20270101/notes.txt"), "Mine.");
   EXPECT_THAT(Delcheck({"list", "cases", "--cases", "saved"}).out,
               ::testing::AllOf(HasSubstr("NEG"), Not(HasSubstr("ABS"))));
   EXPECT_THAT(Delcheck({"list", "cases", "--cases", "saved/earlier/1"}).out, HasSubstr("ABS"));
@@ -118,6 +125,10 @@ TEST_F(FilesTest, ACredentialIsInNoFileAndTheReplayAsksForIt) {
       absl::StrReplaceAll(Field("/findings/0/replay"), {{"delcheck replay", "$0 replay"}});
   EXPECT_THAT(Shell(replay).err, HasSubstr("DELCHECK_API_KEY"));
   EXPECT_EQ(Shell("DELCHECK_API_KEY='hunter 22'; " + replay).status, 1);
+  EXPECT_THAT(CheckUnruly("", {"--option", "api_key:hunter22"}).err, HasSubstr("api_key:***"));
+  CheckUnruly("", {"--option", "api_key=hunter 22"});
+  EXPECT_THAT(CheckUnruly("", {"--option", "api_key=hunter 23", "--resume"}).out,
+              HasSubstr("ran again"));
 }
 
 TEST_F(FilesTest, RerunningFailuresKeepsOwnCases) {

@@ -14,7 +14,7 @@ jobs:
           apt-get update && apt-get install -y g++ cmake ninja-build git dpkg-dev file
           flatbuffers-compiler libflatbuffers-dev libabsl-dev libcli11-dev
           libgmock-dev libgtest-dev libpugixml-dev nlohmann-json3-dev libxnnpack-dev
-          libpthreadpool-dev libtomlplusplus-dev
+          libeigen3-dev libpthreadpool-dev libtomlplusplus-dev
       - uses: actions/checkout@v4
       - name: Package and install delcheck
         run: |
@@ -51,10 +51,10 @@ jobs:
         with:
           name: binaries
       - run: apt-get update && apt-get install -y ./packages/delcheck_*.deb
-      # Status 1 is a finding, which the merged report gives.
+      # A finding or a gap is for the merged report to give.
       - run: >
           delcheck run build/libdelcheck_example.so --level deep --shard "$SHARD/$SHARDS"
-          --out shard || test $? = 1
+          --out shard || test -f shard/report.json
       - uses: actions/upload-artifact@v4
         with:
           name: shard-${{ matrix.shard }}
