@@ -154,7 +154,9 @@ class GraphChecker {
       traced_.KeepOnCpu(subgraph, node);
       result_.whole = "with the faulty nodes on the CPU, ";
     }
-    if (!result_.whole.empty()) whole_ = RunRaw(traced_.Whole(), bench_);
+    // Its first run came before the delegate's pace was known.
+    if (!result_.whole.empty() || Hung(whole_.observation))
+      whole_ = RunRaw(traced_.Whole(), bench_);
     WholeVerdict judged = JudgeWhole(traced_, whole_, bench_);
     result_.outputs = std::move(judged.outputs);
     result_.whole += judged.summary;
@@ -235,7 +237,7 @@ class ModelChecker {
                                                                 traced.status().message())});
       return traced.status();
     }
-    bench_.checker.clock().AllowFor(traced->seconds());
+    bench_.checker.clock().AllowFor(kWholeRuns * traced->seconds());
     // These come first, so that their faulty nodes are known when this graph runs whole.
     for (const GraphCall& callee : traced->Callees()) CheckGraph(callee).IgnoreError();
     const Graph& original = model_.model.graphs[call.subgraph];
