@@ -99,6 +99,34 @@ TEST(BaselineTest, TheIndexFindsWhatAScanWould) {
   }
 }
 
+TEST(ReviewTest, ClaimsHoldAtAnotherLevel) {
+  const std::string a = "numeric/ADD/int8/a";
+  const std::string b = "numeric/ADD/int8/b";
+  const std::string c = "numeric/ADD/int8/c";
+  const auto at = [&](Level level) {
+    Coverage coverage{level};
+    coverage.ids_at = [&](Level other) {
+      return other == Level::kQuick ? std::vector{a} : std::vector{a, b, c};
+    };
+    return coverage;
+  };
+  const std::string standard = Updated("", {Passed(a), Declined(b), Passed(c)});
+  EXPECT_TRUE(Reviewed(standard, {Passed(a)}, at(Level::kQuick)).Passed());
+  EXPECT_THAT(Reviewed(standard, {Declined(a)}, at(Level::kQuick)).lost_claims,
+              ElementsAre(HasSubstr(a)));
+  const std::string quick = Updated("", {Passed(a)}, at(Level::kQuick));
+  EXPECT_TRUE(
+      Reviewed(quick, {Passed(a), Declined(b), Declined(c)}, at(Level::kStandard)).Passed());
+  EXPECT_FALSE(Reviewed(quick, {Declined(a), Passed(b), Passed(c)}, at(Level::kStandard)).Passed());
+}
+
+TEST(ReviewTest, AnExclusionCostsOnlyItsOwnClaim) {
+  const Coverage without_b{Level::kStandard, {"numeric/ADD/int8/b"}};
+  const std::string text = Updated("", {Passed("numeric/ADD/int8/a")}, without_b);
+  EXPECT_TRUE(Reviewed(text, {Passed("numeric/ADD/int8/a")}, without_b).Passed());
+  EXPECT_FALSE(Reviewed(text, {Declined("numeric/ADD/int8/a")}, without_b).Passed());
+}
+
 TEST(ReviewTest, AnEntryIsStaleOnlyIfAllOfItsCasesPassed) {
   const std::string text = "numeric.wrong-value numeric/ADD/* Why.";
   const Results passing = {Passed("numeric/ADD/a")};
@@ -234,8 +262,9 @@ TEST(UpdateTest, KeepsCommentsReasonsAndUntouchedLines) {
 TEST(UpdateTest, AFilteredRunSaysNothingOfTheCasesThatItLeftOut) {
   const Coverage coverage = {Level::kStandard, {"numeric/ADD/int8/c"}};
   const Results results = {Wrong("numeric/ADD/int8/a"), Wrong("numeric/ADD/int8/b")};
-  EXPECT_THAT(Baseline::Parse(Updated("", results, coverage))->Matching("numeric/ADD/int8/c"),
-              IsEmpty());
+  const std::string written = Updated("", results, coverage);
+  EXPECT_EQ(Baseline::Parse(written)->Find(Rule::kWrongValue, "numeric/ADD/int8/c"), nullptr);
+  EXPECT_TRUE(Reviewed(written, {results[0], results[1], Declined("numeric/ADD/int8/c")}).Passed());
   const std::string text = "claims numeric/ADD/int8/* 3 of 3\n";
   EXPECT_EQ(Updated(text, {Passed("numeric/ADD/int8/a"), Passed("numeric/ADD/int8/b")}, coverage),
             text);

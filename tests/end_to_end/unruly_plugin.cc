@@ -178,6 +178,7 @@ TfLiteStatus Prepare(TfLiteContext* context, TfLiteDelegate* delegate) {
   const std::string& does = static_cast<Unruly*>(delegate)->does;
   if (does == "claim-nothing") return kTfLiteOk;
   if (does == "hang-always") Sleep();
+  if (does == "fail-always") return kTfLiteError;
   TfLiteIntArray* plan = nullptr;
   if (context->GetExecutionPlan(context, &plan) != kTfLiteOk) return kTfLiteError;
   for (const int index : delcheck::ToVector(plan)) {

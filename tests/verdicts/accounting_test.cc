@@ -91,13 +91,14 @@ TEST_F(AccountingTest, OptionsAreMergedWithAConfigsByKey) {
 TEST_F(AccountingTest, AGraphSuiteNamesTheOperatorsThatItLacks) {
   const std::string run = "$0 run --level quick --filter 'lifecycle/rerun/*' ";
   EXPECT_EQ(Shell(run + "fake:simple --op ADD").status, 0);
-  EXPECT_TRUE(Refused(Shell(run + "fake:simple --op ADD --op UNIQUE"), "no graph holds UNIQUE"));
+  EXPECT_TRUE(Refused(Shell(run + "$1 --op NEG --op ADD"), "no graph holds ADD"));
   EXPECT_THAT(Shell(run + "$1 --option does=miscompute").out, HasSubstr("fails by itself"));
   EXPECT_TRUE(Refused(CheckNeg("fake:simple", {"--exclude", "*"}), "is not excluded"));
 }
 
 TEST_F(AccountingTest, ABudgetHidesNoHang) {
-  EXPECT_TRUE(Refused(CheckUnruly("hang-once", {"--budget", "3"}), "may hang"));
+  EXPECT_TRUE(
+      Refused(CheckUnruly("hang-once", {"--level", "standard", "--budget", "3"}), "may hang"));
 }
 
 TEST_F(AccountingTest, AnOwnCaseIsNoPassUnlessItsOutputsAreCompared) {
@@ -112,7 +113,7 @@ TEST_F(AccountingTest, AnOwnCaseIsNoPassUnlessItsOutputsAreCompared) {
 
 TEST_F(AccountingTest, APartnerThatFailsEverythingLeavesTheRunIncomplete) {
   EXPECT_TRUE(Refused(Shell("$0 run fake:simple --level quick --filter 'pairwise/*' --with $1 "
-                            "--with-option does=crash-at-once"),
+                            "--with-option does=fail-always"),
                       "fails the case by itself"));
 }
 
