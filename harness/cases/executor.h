@@ -36,6 +36,10 @@ struct Deadline {
   double budget_seconds = 0;   // What is left of the run. Silence past it proves nothing.
   // Far longer than the case should take. If the budget ends later, it may have hidden a hang.
   double overdue_seconds = std::numeric_limits<double>::infinity();
+
+  Deadline After(double seconds) const {
+    return {timeout_seconds, budget_seconds - seconds, overdue_seconds};
+  }
 };
 
 class Executor {

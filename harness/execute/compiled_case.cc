@@ -265,10 +265,10 @@ class CompilingExecutor : public ExecutorWrapper {
     const Stopwatch stopwatch;
     const absl::StatusOr<CompiledCase> compiled = CompiledCase::Make(
         test_case, compiler_, std::min(deadline.budget_seconds, kCompileSeconds));
-    const double left = deadline.budget_seconds - stopwatch.Seconds();
-    if (!compiled.ok()) return NotObserved(left <= 0 ? BudgetSpent() : GapOf(compiled.status()));
-    return compiled->Translate(
-        inner().Run(compiled->test_case(), {deadline.timeout_seconds, left}));
+    const Deadline left = deadline.After(stopwatch.Seconds());
+    if (!compiled.ok())
+      return NotObserved(left.budget_seconds <= 0 ? BudgetSpent() : GapOf(compiled.status()));
+    return compiled->Translate(inner().Run(compiled->test_case(), left));
   }
 
   const Abilities& abilities() const override { return abilities_; }

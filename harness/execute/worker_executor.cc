@@ -77,8 +77,7 @@ class DelegateExecutor : public Executor {
       case_folder_.Renew().IgnoreError();  // Only making it can fail, and Start has done that.
     }
     const Stopwatch stopwatch;
-    Observation observation = RunStarted(
-        test_case, {deadline.timeout_seconds, deadline.budget_seconds - since_asked.Seconds()});
+    Observation observation = RunStarted(test_case, deadline.After(since_asked.Seconds()));
     observation.seconds = stopwatch.Seconds();
     absl::c_move(started->libraries, std::back_inserter(observation.libraries));
     // What the delegate has compiled into its cache is a result, and not what is tested.
