@@ -24,7 +24,7 @@ function(delcheck_add_tests delegate)
     set_property(GLOBAL PROPERTY "DELCHECK_${name}_${key}" "${ARG_${key}}")
   endforeach()
 
-  set(all_suites numeric partitioning fallback lifecycle pairwise)
+  set(all_suites numeric partitioning networks sizes fallback lifecycle pairwise)
   if(NOT DEFINED ARG_SUITES)
     set(ARG_SUITES ${all_suites})
   endif()

@@ -31,6 +31,7 @@ class GraphBuilder::State {
 
   const Graph& graph() const { return graph_; }
   absl::Status& status() { return status_; }
+  const std::vector<Operand>& OperandsOf(int tensor) const { return operands_[tensor]; }
 
   absl::StatusOr<int> AddTensor(const TensorRecipe& recipe, const std::vector<int>& earlier) {
     DELCHECK_RETURN_IF_ERROR(CheckIndices(earlier));
@@ -214,6 +215,14 @@ std::vector<int> GraphBuilder::AddNode(TfLiteBuiltinOperator op, const Options& 
     state_->status() = tensors.status();
   }
   return std::vector<int>(outputs.size(), -1);
+}
+
+std::vector<double> GraphBuilder::ValuesOf(int tensor) const {
+  std::vector<double> values;
+  if (tensor < 0) return values;
+  for (const Operand& each : state_->OperandsOf(tensor))
+    values.insert(values.end(), each.values.begin(), each.values.end());
+  return values;
 }
 
 const Graph& GraphBuilder::graph() const { return state_->graph(); }

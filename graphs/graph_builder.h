@@ -35,6 +35,9 @@ class GraphBuilder {
                            const std::vector<int>& inputs,
                            const std::vector<OutputRecipe>& outputs);
 
+  // In real numbers, over all input sets. Empty for -1.
+  std::vector<double> ValuesOf(int tensor) const;
+
   const Graph& graph() const;
   const absl::Status& status() const;
 

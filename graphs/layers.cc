@@ -106,15 +106,8 @@ int AddPrelu(Op op, const Use& use) {
   return AddNode(op, use, Options(), {use.first, alpha});
 }
 
-// The real kernels accept one output scale only: the one that spans [0, 1), or [-1, 1) for TANH.
 int AddSquashing(Op op, const Use& use) {
-  const TfLiteType type = InputOf(use).type;
-  const bool signed_range = op == kTfLiteBuiltinTanh;
-  const int lowest_code = type == kTfLiteInt8 ? -128 : 0;
-  Scaling scaling = Scaling::Given(signed_range ? 1.0 / 128 : 1.0 / 256,
-                                   signed_range ? lowest_code + 128 : lowest_code);
-  if (type == kTfLiteInt16) scaling = Scaling::Given(1.0 / 32768, 0);
-  return AddNode(op, use, PlainOptions(op), {use.first}, scaling);
+  return AddNode(op, use, PlainOptions(op), {use.first}, SquashedScaling(op, InputOf(use).type));
 }
 
 int AddPad(Op op, const Use& use) {
@@ -151,6 +144,13 @@ int AddResize(Op op, const Use& use) {
 }
 
 }  // namespace
+
+Scaling SquashedScaling(Op op, TfLiteType type) {
+  if (type == kTfLiteInt16) return Scaling::Given(1.0 / 32768, 0);
+  const int lowest_code = type == kTfLiteInt8 ? -128 : 0;
+  return op == kTfLiteBuiltinTanh ? Scaling::Given(1.0 / 128, lowest_code + 128)
+                                  : Scaling::Given(1.0 / 256, lowest_code);
+}
 
 // Half of a convolution's weights are zero, because the bound of a chain grows with the sum of
 // their magnitudes.

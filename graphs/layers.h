@@ -44,4 +44,8 @@ bool LayerExists(const Layer& layer, TfLiteType type);
 // The inputs of a node with weights of this shape: the layer's input, the weights and a bias.
 std::vector<int> WithWeights(const Layer::Use& use, const Shape& shape, int channel_axis);
 
+// The real kernels of LOGISTIC and SOFTMAX accept one output scale only: the one that spans [0, 1).
+// For TANH it spans [-1, 1).
+Scaling SquashedScaling(TfLiteBuiltinOperator op, TfLiteType type);
+
 }  // namespace delcheck

@@ -102,7 +102,7 @@ absl::StatusOr<Quantization> Quantize(TfLiteType type, const Scaling& scaling, c
 // Whether the values shrink with each channel's scale, so that every channel uses all its codes.
 bool FollowsChannelScales(const TensorRecipe& recipe) {
   return recipe.scaling.kind == Scaling::Kind::kPerChannel &&
-         (recipe.data.kind == Data::Kind::kUniform ||
+         (recipe.scaling.narrowest > 0 || recipe.data.kind == Data::Kind::kUniform ||
           recipe.data.kind == Data::Kind::kAwayFromZero);
 }
 
@@ -117,9 +117,10 @@ absl::Status SpreadOverChannels(const TensorRecipe& recipe, Quantization& quanti
   quantization.scales.resize(channels, float{quantization.scales[0]});
   quantization.zero_points.resize(channels, int64_t{quantization.zero_points[0]});
   if (!FollowsChannelScales(recipe)) return absl::OkStatus();
-  constexpr double kShares[] = {1, 1.0 / 3, 1.0 / 9};
+  const double least = recipe.scaling.narrowest;
+  const double shares[] = {1, least > 0 ? std::sqrt(least) : 1.0 / 3, least > 0 ? least : 1.0 / 9};
   for (int channel = 1; channel < channels; ++channel) {
-    quantization.scales[channel] *= static_cast<float>(kShares[channel % 3] * random.Real(0.8, 1));
+    quantization.scales[channel] *= static_cast<float>(shares[channel % 3] * random.Real(0.8, 1));
   }
   return absl::OkStatus();
 }

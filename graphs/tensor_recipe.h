@@ -60,6 +60,8 @@ struct Scaling {
   int index = 0;  // The channel dimension, or an input's position.
   double scale = 1;
   int64_t zero_point = 0;
+  // For kPerChannel: if set, the least scale over the largest, whatever the kind of data.
+  double narrowest = 0;
 
   // Plain integers.
   static Scaling None();

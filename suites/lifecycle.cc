@@ -5,7 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "graphs/rewrites.h"
+#include "interpreter_shim/model/operator_names.h"
+#include "suites/programs.h"
 #include "suites/suite_builder.h"
 
 namespace delcheck {
@@ -141,6 +144,84 @@ void AddResizing(SuiteBuilder& suite, const PlannedGraph& graph) {
             {AfterOneRun({Step::Invoke(1), Step::Invoke(0)})});
 }
 
+// Past what 8 and 10 bits count, with inputs in no regular order.
+void AddManyRuns(SuiteBuilder& suite, const PlannedGraph& graph) {
+  for (const auto& [runs, level] : {std::pair(300, Level::kQuick), {1100, Level::kStandard}}) {
+    if (graph.level > Level::kQuick && level > Level::kQuick) continue;
+    std::vector<Step> steps = AfterOneRun({});
+    Random random(0);
+    while (steps.size() < runs)
+      steps.push_back(
+          Step::Invoke(random.Chance(0.8) ? 1 - steps.back().input_set : steps.back().input_set));
+    suite.Add("many-runs",
+              graph.Then(absl::StrCat("runs=", runs), [](BuiltGraph&, Random&) {}).From(level),
+              {steps});
+  }
+}
+
+// More shapes than a cache holds, some of them with the same number of elements, and then all
+// again.
+void AddManyResizes(SuiteBuilder& suite, const PlannedGraph& graph) {
+  const auto add_sets = [](BuiltGraph& built, Random& random) {
+    constexpr int kLargest = 6;
+    Sample& sample = built.sample;
+    std::vector<std::vector<Array>> sets = sample.input_sets;
+    for (int i = 0; i < kLargest * kLargest; ++i) {
+      sample.input_sets = {sets.front()};
+      AddResizedInputs(sample, 1, 3 + i / kLargest, random);
+      sample.input_sets = {sample.input_sets.back()};
+      AddResizedInputs(sample, 2, 3 + i % kLargest, random);
+      sets.push_back(sample.input_sets.back());
+    }
+    sample.input_sets = sets;
+    random.Shuffle(sets);
+    sample.input_sets.insert(sample.input_sets.end(), sets.begin(), sets.end());
+  };
+  suite.Add("many-resizes", graph.Then("", add_sets), {});
+  suite.Add("interleaved-sizes", WithOtherShapes(graph),
+            {AfterOneRun({Step::Resize(kTaller).In(1), Step::Apply().MayFail().In(1),
+                          Step::Allocate().MayFail().In(1), Step::Invoke(kTaller).MayFail().In(1),
+                          Step::Invoke(1).MayFail(), Step::Invoke(kTaller).MayFail().In(1)})});
+}
+
+// Frames of a video: each differs from the one before in two elements of one input, which change
+// places. So no sample of the bytes tells them apart, and no sum.
+void AddSimilarInputs(BuiltGraph& built, Random& random) {
+  constexpr size_t kFrames = 8;
+  std::vector<std::vector<Array>>& sets = built.sample.input_sets;
+  for (size_t frame = 0; frame < kFrames; ++frame) {
+    std::vector<Array> inputs = sets.back();
+    Array& input = inputs[frame % inputs.size()];
+    std::vector<double> numbers = ToNumbers(input);
+    const size_t half = numbers.size() / 2;
+    std::swap(numbers[half + random.Next() % half], numbers[half + random.Next() % half]);
+    input = MakeArray(input.type, input.shape, numbers);
+    sets.push_back(std::move(inputs));
+  }
+}
+
+void AddLongUse(SuiteBuilder& suite) {
+  for (const PlannedGraph& graph : suite.Graphs("chain")) AddManyRuns(suite, graph);
+  for (const PlannedGraph& graph : suite.Graphs("pair", Layer::kResizable))
+    AddManyResizes(suite, graph);
+  for (const ClaimedOperators& claimed : ClaimedOperatorsOf(suite.profile())) {
+    constexpr size_t kStandardOperators = 3;
+    for (size_t i = 0; i < claimed.ops.size(); ++i) {
+      const auto write = [op = claimed.ops[i]](Random&) {
+        return ParseProgram("1x24x24x4:" + OperatorName(op));
+      };
+      const Level level = i == 0                   ? Level::kQuick
+                          : i < kStandardOperators ? Level::kStandard
+                                                   : Level::kDeep;
+      suite.Add("similar-inputs",
+                ProgramGraph(suite.request(), claimed.type, {claimed.ops[i]}, "", write)
+                    .Then("", AddSimilarInputs)
+                    .From(level),
+                {});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<PlannedCase> PlanLifecycle(const SuiteRequest& request, const Profile& profile) {
@@ -171,6 +252,7 @@ std::vector<PlannedCase> PlanLifecycle(const SuiteRequest& request, const Profil
   for (const PlannedGraph& graph : suite.Graphs("chain", Layer::kResizable)) {
     AddResizing(suite, graph.CutAfterNode(1));
   }
+  AddLongUse(suite);
   return std::move(suite).Take();
 }
 

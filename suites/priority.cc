@@ -74,6 +74,8 @@ class Vocabulary {
 double Spacing(const std::string& suite, size_t numeric_cases_per_model) {
   if (suite == "numeric") return 1 / 0.5 / static_cast<double>(numeric_cases_per_model);
   if (suite == "partitioning") return 4 / 0.18;
+  if (suite == "networks") return 1 / 0.25;
+  if (suite == "sizes") return 1 / 0.15;
   if (suite == "lifecycle") return 2 / 0.2;
   if (suite == "fallback" || suite == "pairwise") return 2 / 0.06;
   return 1;  // The user's own cases.

@@ -9,6 +9,8 @@ const std::vector<Suite>& AllSuites() {
   static const auto* const suites = new std::vector<Suite>{
       {"numeric", PlanNumeric, /*needs_profile=*/false, /*needs_delegate=*/false},
       {"partitioning", PlanPartitioning, /*needs_profile=*/true, /*needs_delegate=*/false},
+      {"networks", PlanNetworks, /*needs_profile=*/true, /*needs_delegate=*/false},
+      {"sizes", PlanSizes, /*needs_profile=*/true, /*needs_delegate=*/false},
       {"fallback", PlanFallback, /*needs_profile=*/true, /*needs_delegate=*/true},
       {"lifecycle", PlanLifecycle, /*needs_profile=*/true, /*needs_delegate=*/true},
       {"pairwise", PlanPairwise, /*needs_profile=*/true, /*needs_delegate=*/true},

@@ -36,6 +36,8 @@ struct Suite {
 
 std::vector<PlannedCase> PlanNumeric(const SuiteRequest& request, const Profile& profile);
 std::vector<PlannedCase> PlanPartitioning(const SuiteRequest& request, const Profile& profile);
+std::vector<PlannedCase> PlanNetworks(const SuiteRequest& request, const Profile& profile);
+std::vector<PlannedCase> PlanSizes(const SuiteRequest& request, const Profile& profile);
 std::vector<PlannedCase> PlanFallback(const SuiteRequest& request, const Profile& profile);
 std::vector<PlannedCase> PlanLifecycle(const SuiteRequest& request, const Profile& profile);
 std::vector<PlannedCase> PlanPairwise(const SuiteRequest& request, const Profile& profile);

@@ -157,6 +157,7 @@ void SuiteBuilder::Add(const std::string& kind, const PlannedGraph& graph, Scrip
                    script.neighbours,
                    script.injected_failure};
     test_case.loop_start = script.loop_start;
+    if (script.steps.empty()) test_case.steps = PlainSteps(test_case.model, test_case.input_sets);
     return test_case;
   };
   cases_.emplace(std::pair(graph.level, taken_[{kind, graph.level}]++),

@@ -44,7 +44,7 @@ struct PlannedGraph {
 
 // All of a case but its graph.
 struct Script {
-  std::vector<Step> steps;
+  std::vector<Step> steps;  // If there are none, each input set runs once.
   std::vector<DelegateSpec> neighbours;
   std::optional<InjectedFailure> injected_failure;
   // Cutting nodes stay where a delegate can claim them, because a neighbour is meant to.

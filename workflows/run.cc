@@ -22,6 +22,7 @@
 #include "harness/report/baseline.h"
 #include "harness/report/baseline_review.h"
 #include "harness/report/verdict.h"
+#include "suites/sizes.h"
 #include "suites/suite.h"
 #include "workflows/selection.h"
 #include "workflows/session.h"
@@ -176,6 +177,7 @@ absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end
   DELCHECK_ASSIGN_OR_RETURN(SelectedCases selected, SelectCases(config, session.get(), start));
   DELCHECK_ASSIGN_OR_RETURN(const ModelCheck model_check, CheckShareOf(models, *session));
   std::vector<CaseResult> results = session->Check(selected.plan);
+  SearchEdges(*session, selected, results);
   AddVerdicts(model_check, config, selected, results);
   for (const CaseResult& gap : selected.probe_gaps) {
     results.push_back(gap);
@@ -184,7 +186,8 @@ absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end
   NameUntouchedOperators(results);
   RequirePartner(results);
 
-  const Coverage coverage = CoverageOf(config, selected);
+  Coverage coverage = CoverageOf(config, selected);
+  for (const ClaimEdge& edge : EdgesOf(results)) coverage.edges.insert(edge.label.id);
   std::string baseline_update;
   if (config.update_baseline) {
     DELCHECK_ASSIGN_OR_RETURN(baseline_update, AcceptResults(coverage, *session, results));

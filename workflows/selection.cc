@@ -23,6 +23,7 @@
 #include "suites/fuzz_cases.h"
 #include "suites/priority.h"
 #include "suites/profile.h"
+#include "suites/sizes.h"
 #include "workflows/setting_values.h"
 
 namespace delcheck {
@@ -78,6 +79,24 @@ std::vector<PlannedCase> PlanFuzzed(const std::set<std::string>& ids, Session* s
     plan.push_back(cases->Plan(*parsed).planned);
   }
   return plan;
+}
+
+// A size may have any value, so a filter, a report or a baseline can name a case that no level has.
+void AddNamedSizes(const RunConfig& config, const Session* session,
+                   std::vector<PlannedCase>& plan) {
+  std::set<std::string> ids = config.ids;
+  ids.insert(config.filters.begin(), config.filters.end());
+  std::set<std::string> ladders;
+  for (const PlannedCase& planned : plan) ladders.insert(LadderOf(planned.label.id));
+  for (const BaselineEntry& entry :
+       session == nullptr ? std::vector<BaselineEntry>() : session->baseline.entries()) {
+    if (ladders.count(LadderOf(entry.pattern)) > 0) ids.insert(entry.pattern);
+  }
+  for (const PlannedCase& planned : plan) ids.erase(planned.label.id);
+  for (const std::string& id : ids) {
+    if (std::optional<PlannedCase> planned = SizeCase(id, config.seed))
+      plan.push_back(*std::move(planned));
+  }
 }
 
 // An id that was asked for and is gone must not look as if it had passed.
@@ -153,7 +172,11 @@ absl::StatusOr<std::vector<PlannedCase>> PlanAll(const RunConfig& config, Sessio
   DELCHECK_RETURN_IF_ERROR(start());
 
   if (needs_profile) profile = Probe(request, session, ProbeKeeps::kWhatIsRight);
-  for (auto& plan : pending) plans.push_back(plan.get());
+  for (auto& plan : pending) {
+    plans.push_back(plan.get());
+    if (!plans.back().empty() && SuiteOf(plans.back().front().label.id) == "sizes")
+      AddNamedSizes(config, session, plans.back());
+  }
   plans.push_back(PlanFuzzed(config.ids, session));
   const bool batches = session != nullptr && session->CanBatch();
   return MergeByValue(std::move(plans), profile.results, batches ? Batch::kCapacity : 1);
@@ -169,7 +192,7 @@ std::vector<ModelRequest> ModelsOf(const Report& report) {
 
 // By id, not by position, so that every machine agrees whatever else its plan holds.
 bool InShard(const Shard& shard, const std::string& id) {
-  return shard.count == 1 || Random(0, id).Int(1, shard.count) == shard.index;
+  return shard.count == 1 || Random(0, LadderOf(id)).Int(1, shard.count) == shard.index;
 }
 
 // What the graph suites lack: whatever the probe could not try, or found wrong. For an operator
@@ -255,6 +278,21 @@ absl::StatusOr<SelectedCases> SelectCases(const RunConfig& config, Session* sess
       "no case at level ", LevelName(config.level), " matches ",
       config.filters.empty() ? "the selection" : absl::StrJoin(config.filters, " or "),
       config.excludes.empty() ? "" : " and is not excluded", "; see `delcheck list cases`"));
+}
+
+void SearchEdges(Session& session, SelectedCases& selected, std::vector<CaseResult>& results) {
+  const RunConfig& config = session.config;
+  while (config.ids.empty()) {
+    std::vector<PlannedCase> more;
+    for (PlannedCase& planned : PlanTowardsEdges(results, config.seed)) {
+      const std::string& id = planned.label.id;
+      if (!IsExcluded(config, id) && (config.filters.empty() || MatchesAny(config.filters, id)))
+        more.push_back(std::move(planned));
+    }
+    if (more.empty()) return;
+    absl::c_move(session.Check(more), std::back_inserter(results));
+    absl::c_move(more, std::back_inserter(selected.plan));
+  }
 }
 
 bool IsExcluded(const RunConfig& config, const std::string& case_id) {

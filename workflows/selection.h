@@ -28,6 +28,9 @@ absl::StatusOr<SelectedCases> SelectCases(
     const RunConfig& config, Session* session,
     const std::function<absl::Status()>& start = absl::OkStatus);
 
+// Bisects each size at which claims end. `results` line up with the plan, and both grow.
+void SearchEdges(Session& session, SelectedCases& selected, std::vector<CaseResult>& results);
+
 bool IsExcluded(const RunConfig& config, const std::string& case_id);
 
 Profile Probe(const SuiteRequest& request, Session* session, ProbeKeeps keeps);

@@ -60,6 +60,8 @@ class StepJudge {
   absl::Status JudgeStep(const Step& step, const StepResult& result) {
     if (step.kind == Step::Kind::kRestart) judges_.clear();
     if (step.kind == Step::Kind::kClose) judges_.erase(step.interpreter);
+    if (step.kind == Step::Kind::kRestart || step.kind == Step::Kind::kClose)
+      judged_outputs_.clear();
 
     const auto judge = judges_.find(step.interpreter);
     if (judge != judges_.end() && ResetsVariables(step, result)) {
@@ -70,7 +72,13 @@ class StepJudge {
     }
     if (!step.invokes()) return absl::OkStatus();
 
-    DELCHECK_ASSIGN_OR_RETURN(findings_, JudgeOutputs(step, result.outputs));
+    // A repeated result tells nothing new, and would count twice in the statistics.
+    const std::vector<Array>*& last = judged_outputs_[{step.interpreter, step.input_set}];
+    if (judge == judges_.end() || last == nullptr || !(*last == result.outputs) ||
+        HasState(case_.model)) {
+      DELCHECK_ASSIGN_OR_RETURN(findings_, JudgeOutputs(step, result.outputs));
+    }
+    last = &result.outputs;
     if (result.delegated) BlameUnwrittenOutput(static_cast<int>(&step - case_.steps.data()));
     if (findings_.empty() && result.delegated) CompareWithEarlierRun(step, result.outputs);
     return absl::OkStatus();
@@ -139,9 +147,10 @@ class StepJudge {
   const Case& case_;
   const Observation& observation_;
   const Acceptance& acceptance_;
-  std::map<int, NumericJudge> judges_;                      // By interpreter.
-  std::map<int, const std::vector<Array>*> first_outputs_;  // By input set.
-  std::vector<bool> judged_;                                // By output.
+  std::map<int, NumericJudge> judges_;                                       // By interpreter.
+  std::map<int, const std::vector<Array>*> first_outputs_;                   // By input set.
+  std::map<std::pair<int, int>, const std::vector<Array>*> judged_outputs_;  // By both.
+  std::vector<bool> judged_;                                                 // By output.
   std::optional<Finding> unsteady_;
   std::vector<Finding> findings_;
 };

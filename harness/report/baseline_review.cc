@@ -364,8 +364,10 @@ std::string ClaimsPattern(const CaseLabel& label) {
 void AddClaims(const Baseline& baseline, const std::vector<CaseResult>& results,
                const Coverage& coverage, std::vector<BaselineEntry>& entries) {
   std::map<std::string, Cases> groups;
-  for (const CaseResult& result : results)
-    groups[ClaimsPattern(result.label)].emplace(result.label.id, &result);
+  for (const CaseResult& result : results) {
+    const std::string& id = result.label.id;
+    groups[coverage.edges.count(id) > 0 ? id : ClaimsPattern(result.label)].emplace(id, &result);
+  }
   for (const std::string& id : coverage.left_out) groups[ClaimsPattern({id})].emplace(id, nullptr);
   groups.erase("");
   for (const auto& [pattern, cases] : groups) {

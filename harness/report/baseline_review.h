@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Coverage {
   bool warnings_count = false;  // They fail the run, and so get entries too.
   // The ids of the numeric suite at any level, for the claims that were recorded at another.
   std::function<std::vector<std::string>(Level)> ids_at;
+  std::set<std::string> edges;  // The cases at the last size that is claimed.
 };
 
 // Fills the report's stale entries, lost claims and grown errors, and a shard's entry tallies.

@@ -1,0 +1,40 @@
+// Programs: the blocks of real networks, the patterns that compilers rewrite, walks, and big
+// graphs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graphs/blocks/program.h"
+
+namespace delcheck {
+
+struct NetworkBlock {
+  const char* name;
+  int rank;  // Of its input.
+  const char* statements;
+  const char* data = "";
+};
+
+const std::vector<NetworkBlock>& AllBlocks();
+
+// The first has equal sizes, so that a wrong axis fits as well as the right one.
+std::vector<Shape> ShapesOfRank(int rank);
+
+using OperatorList = std::vector<TfLiteBuiltinOperator>;
+
+// Sequences of `length` that together hold every chain of `order` of the operators.
+std::vector<OperatorList> Walks(const OperatorList& ops, size_t order, size_t length);
+
+// With operands and attributes drawn at random.
+Program WalkProgram(const OperatorList& walk, bool is_quantized, Random& random);
+
+struct BigGraph {
+  std::string name;
+  Program program;
+};
+
+// Of those of `ops` that keep the bounds tight over `size` branches or twice as many steps.
+std::vector<BigGraph> BigGraphs(const OperatorList& ops, bool is_quantized, int size);
+
+}  // namespace delcheck

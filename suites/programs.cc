@@ -1,0 +1,63 @@
+#include "suites/programs.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "graphs/rewrites.h"
+#include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/operator_names.h"
+
+namespace delcheck {
+
+std::vector<ClaimedOperators> ClaimedOperatorsOf(const Profile& profile) {
+  std::set<std::pair<TfLiteBuiltinOperator, std::string>> claimed;
+  for (const ClaimedCase& each : profile.claimed_cases)
+    claimed.emplace(each.definition.op, each.type);
+  for (const ClaimedLayers& set : profile.layer_sets) {
+    for (const Layer* layer : set.layers) claimed.emplace(layer->op, TypeName(set.type));
+  }
+  std::vector<ClaimedOperators> all;
+  for (const TfLiteType type : {kTfLiteFloat32, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt16}) {
+    ClaimedOperators of_type{type};
+    bool computes = false;
+    for (const auto& [op, kind, types] : ProgramOperators()) {
+      const bool is_native = type == kTfLiteFloat32 || types == ProgramOperator::kAll ||
+                             (types == ProgramOperator::kInt8Too && type == kTfLiteInt8);
+      // A conversion from or to int8 belongs to float graphs too.
+      const bool converts = kind == OperatorKind::kConversion && type == kTfLiteFloat32 &&
+                            claimed.count({op, TypeName(kTfLiteInt8)}) > 0;
+      if (op == kCutOperator || !is_native ||
+          !(converts || claimed.count({op, TypeName(type)}) > 0))
+        continue;
+      of_type.ops.push_back(op);
+      computes |= kind != OperatorKind::kConversion;
+    }
+    if (computes) all.push_back(std::move(of_type));
+  }
+  return all;
+}
+
+PlannedGraph ProgramGraph(const SuiteRequest& request, TfLiteType type, const OperatorList& ops,
+                          const std::string& label, std::function<Program(Random&)> write,
+                          int input_sets) {
+  constexpr size_t kMostNamed = 10;
+  std::string name = TypeName(type);
+  for (size_t i = 0; i < std::min(ops.size(), kMostNamed); ++i)
+    absl::StrAppend(&name, i == 0 ? "/" : "+", OperatorName(ops[i]));
+  if (!label.empty()) absl::StrAppend(&name, ",", label);
+  const auto wanted = std::find_first_of(ops.begin(), ops.end(), request.ops.begin(), request.ops.end());
+  return {
+      std::move(name), OperatorName(wanted == ops.end() ? ops.front() : *wanted), TypeName(type),
+      Level::kQuick,
+      [type, input_sets, write = std::move(write)](Random& random) -> absl::StatusOr<BuiltGraph> {
+        const Program program = write(random);
+        DELCHECK_ASSIGN_OR_RETURN(Sample sample,
+                                  BuildProgram(program, type, Random(random.Next()), input_sets));
+        return BuiltGraph{std::move(sample)};
+      }};
+}
+
+}  // namespace delcheck

@@ -1,0 +1,29 @@
+// What the suites share that make their graphs from programs.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "graphs/blocks/library.h"
+#include "suites/suite_builder.h"
+
+namespace delcheck {
+
+// The operators that a delegate claims in one type, the most common first.
+struct ClaimedOperators {
+  TfLiteType type = kTfLiteFloat32;
+  OperatorList ops;
+
+  bool is_quantized() const { return type != kTfLiteFloat32; }
+};
+
+// For each type that has any, in the order float32, int8, uint8, int16.
+std::vector<ClaimedOperators> ClaimedOperatorsOf(const Profile& profile);
+
+// Its name is the type, the first few of `ops`, and `label`.
+PlannedGraph ProgramGraph(const SuiteRequest& request, TfLiteType type, const OperatorList& ops,
+                          const std::string& label, std::function<Program(Random&)> write,
+                          int input_sets = 1);
+
+}  // namespace delcheck
