@@ -75,6 +75,25 @@ struct FusesSharedActivation : Habit {
   }
 };
 
+// A factor is folded into the weights before it, and so ends up on the wrong side of their clamp.
+struct FoldsFactorPastActivation : Habit {
+  void AfterNode(Partition& partition, NodeRun& run) override {
+    const std::vector<const Step*> readers = Readers(partition, run.step.outputs[0]);
+    if (!HasWeights(run.step) || readers.size() != 1 || !Is(*readers[0], {kTfLiteBuiltinMul}))
+      return;
+    if (partition.constants.count(readers[0]->inputs[1]) > 0) run.results[0].lowest = -kInfinity;
+  }
+};
+
+// Two pools of one tensor are merged as equal, whatever their windows.
+struct MergesUnlikePools : Habit {
+  void BeforeNode(Partition& partition, NodeRun& run) override {
+    if (!Is(run.step, {kTfLiteBuiltinMaxPool2d})) return;
+    const Step& first = *Readers(partition, run.step.inputs[0]).front();
+    if (Is(first, {kTfLiteBuiltinMaxPool2d})) run.call.options = first.options;
+  }
+};
+
 struct FusesPadAtOneEnd : Habit {
   void BeforeNode(Partition& partition, NodeRun& run) override {
     if (!Is(run.step, {kTfLiteBuiltinPad})) return;
@@ -251,6 +270,12 @@ std::vector<FakeFault> GraphFaults() {
       {"fuses-pad-at-one-end", Make<FusesPadAtOneEnd>, Class::kFusions, kValue,
        "partitioning/pair/float32/PAD+*",
        "PAD is fused into a convolution with all of its padding at the end."},
+      {"folds-factor-past-activation", Make<FoldsFactorPastActivation>, Class::kFusions, kValue,
+       "networks/convolution-scaled/float32/*",
+       "A constant factor is folded into weights although an activation lies between them."},
+      {"merges-unlike-pools", Make<MergesUnlikePools>, Class::kFusions, kValue,
+       "networks/copies/float32/MAX_POOL_2D,*",
+       "Two pools of one tensor are merged although their windows differ."},
       {"dirty-padding-lanes", Make<SumsDirtyPaddingLanes>, Class::kLayout, kValue,
        "partitioning/pair/float32/ADD+*",
        "A convolution sums what the node before it left in the padding channels."},

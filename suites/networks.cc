@@ -43,7 +43,11 @@ void AddResizes(BuiltGraph& built, Random& random) {
     if (!InferShapes(trial) && TidyModel(trial)) sets.push_back(inputs);
   };
   const Shape shape = first.front().shape;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
+  // More channels would make a convolution a grouped one, which is another network.
+  const bool convolves =
+      absl::c_any_of(built.sample.model.graphs.front().nodes,
+                     [](const Node& node) { return node.op == kTfLiteBuiltinConv2d; });
+  for (size_t axis = 0; axis + convolves < shape.size(); ++axis) {
     std::vector<Array> longer = first;
     for (size_t i = 0; i < first.size(); ++i) {
       if (first[i].shape.size() != shape.size() || first[i].shape[axis] != shape[axis]) continue;

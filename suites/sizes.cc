@@ -54,13 +54,16 @@ void AddImageLadders(const std::string& rest, const std::string& suffix, std::ve
 }
 
 void AddWindowLadders(TfLiteBuiltinOperator op, std::vector<Ladder>& all) {
+  const bool dilates = op == kTfLiteBuiltinConv2d || op == kTfLiteBuiltinDepthwiseConv2d;
+  // For the others, a limit on the stride is often the kernel's size.
+  const std::string suffix = dilates ? "" : "-for-kernel-2";
   AddImageLadders("k=3 s=2", "-strided", all);
   all.insert(all.end(), {{"kernel-height", "1x70x2x4", "kh=# kw=1", Counts()},
                          {"kernel-width", "1x2x70x4", "kh=1 kw=#", Counts()},
-                         {"kernel", "1x36x36x2", "k=# s=2 pad=valid", Counts()},
-                         {"stride-height", "1x70x2x4", "k=2 sh=#", Counts()},
-                         {"stride-width", "1x2x70x4", "k=2 sw=#", Counts()}});
-  if (op == kTfLiteBuiltinConv2d || op == kTfLiteBuiltinDepthwiseConv2d) {
+                         {"square-kernel", "1x36x36x2", "k=# s=2 pad=valid", Counts()},
+                         {"stride-height" + suffix, "1x70x2x4", "k=2 sh=#", Counts()},
+                         {"stride-width" + suffix, "1x2x70x4", "k=2 sw=#", Counts()}});
+  if (dilates) {
     AddImageLadders("k=3 d=2", "-dilated", all);
     all.insert(all.end(), {{"dilation-height", "1x70x2x4", "dh=#", Counts()},
                            {"dilation-width", "1x2x70x4", "dw=#", Counts()}});
@@ -79,15 +82,13 @@ std::vector<Ladder> LaddersOf(TfLiteBuiltinOperator op) {
   vocabularies.push_back({66'000, Level::kStandard});
 
   if (kind == Kind::kDense || kind == Kind::kMatrixProduct) {
-    std::vector<Ladder> all = {
-        {"rows", "#x4", "n=3", Extents()},
-        {"depth", "2x#", "n=3", vocabularies},
-        {"depth-of-one-sign", "2x#", "n=3 weights=positive", Extents(), "bright"},
-        {"units", "2x3", "n=#", vocabularies},
-        {"batch", "#x2x4", "n=3", Extents()},
-        {"weights", "1x#", "n=#", squares},
-        {"all-sizes", "#x#", "n=#", {{40, Level::kQuick}, {132, Level::kStandard}}}};
-    return all;
+    return {{"rows", "#x4", "n=3", Extents()},
+            {"depth", "2x#", "n=3", vocabularies},
+            {"depth-of-one-sign", "2x#", "n=3 weights=positive", Extents(), "bright"},
+            {"units", "2x3", "n=#", vocabularies},
+            {"batch", "#x2x4", "n=3", Extents()},
+            {"weights", "1x#", "n=#", squares},
+            {"all-sizes", "#x#", "n=#", {{40, Level::kQuick}, {132, Level::kStandard}}}};
   }
   const bool has_filters = op == kTfLiteBuiltinConv2d || op == kTfLiteBuiltinTransposeConv;
   const std::string rest = has_filters                  ? "n=4"
@@ -95,10 +96,14 @@ std::vector<Ladder> LaddersOf(TfLiteBuiltinOperator op) {
                            : kind == Kind::kResize      ? "by=3"
                                                         : "";
   const bool is_by_row = op == kTfLiteBuiltinSoftmax || kind == Kind::kReduction;
-  std::vector<Ladder> all = {
-      {"channels", is_by_row ? "1x1x2x#" : "1x2x2x#", rest, is_by_row ? vocabularies : Extents()},
-      {"image", "1x#x#x8", rest, areas}};
-  AddImageLadders(rest, "", all);
+  std::vector<Ladder> all = {{"image", "1x#x#x8", rest, areas}};
+  // An axis that the operator divides cannot have every size.
+  if (op != kTfLiteBuiltinDepthToSpace) {
+    all.push_back({"channels", is_by_row ? "1x1x2x#" : "1x2x2x#",
+                   op == kTfLiteBuiltinSplit ? "axis=1" : rest,
+                   is_by_row ? vocabularies : Extents()});
+  }
+  if (op != kTfLiteBuiltinSpaceToDepth) AddImageLadders(rest, "", all);
   if (op != kTfLiteBuiltinUnpack)
     all.push_back({"batch",
                    "#x2x2x4",

@@ -9,10 +9,15 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "base/status_macros.h"
 #include "graphs/catalog.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/operator_names.h"
+#include "suites/profile.h"
+#include "suites/sizes.h"
 
 namespace delcheck {
 namespace {
@@ -158,14 +163,6 @@ void FindLimits(const std::vector<Offer>& claimed, std::vector<Offer> declined, 
   for (const Offer& offer : declined) row.unexplained.push_back(offer.id);
 }
 
-PlannedCase ApplyOnly(const PlannedCase& planned) {
-  return {planned.label, [build = planned.build]() -> absl::StatusOr<Case> {
-            DELCHECK_ASSIGN_OR_RETURN(Case test_case, build());
-            test_case.steps = {Step::Apply()};
-            return test_case;
-          }};
-}
-
 // By case id.
 std::map<std::string, OperatorCase> OrdinaryCases(const SuiteRequest& request) {
   std::map<std::string, OperatorCase> cases;
@@ -211,9 +208,61 @@ std::vector<PlannedCase> PlanOffers(const std::vector<PlannedCase>& numeric,
   const std::map<std::string, OperatorCase> definitions = OrdinaryCases(request);
   std::vector<PlannedCase> plan;
   for (const PlannedCase& planned : numeric) {
-    if (definitions.count(planned.label.id) > 0) plan.push_back(ApplyOnly(planned));
+    if (definitions.count(planned.label.id) > 0) plan.push_back(planned);
+  }
+  return ApplyOnly(std::move(plan));
+}
+
+std::vector<PlannedCase> ApplyOnly(std::vector<PlannedCase> plan) {
+  for (PlannedCase& planned : plan) {
+    planned.build = [build = std::move(planned.build)]() -> absl::StatusOr<Case> {
+      DELCHECK_ASSIGN_OR_RETURN(Case test_case, build());
+      test_case.steps = {Step::Apply()};
+      return test_case;
+    };
   }
   return plan;
+}
+
+std::vector<PlannedCase> PlanLargestSizes(const std::vector<SupportRow>& rows,
+                                          const SuiteRequest& request) {
+  Profile profile;
+  for (const SupportRow& row : rows) {
+    if (row.claimed > 0)
+      profile.claimed_cases.push_back({row.op, row.type, {ParseOperatorName(row.op).value()}});
+  }
+  std::map<std::string, PlannedCase> largest;
+  for (PlannedCase& planned : PlanSizes(request, profile)) {
+    if (planned.label.op.empty()) continue;
+    PlannedCase& kept = largest[LadderOf(planned.label.id)];
+    const auto value = [](const PlannedCase& each) {
+      return std::pair(each.label.id.size(), each.label.id);
+    };
+    if (value(planned) > value(kept)) kept = std::move(planned);
+  }
+  std::vector<PlannedCase> plan;
+  plan.reserve(largest.size());
+  for (auto& [ladder, planned] : largest) plan.push_back(std::move(planned));
+  return plan;
+}
+
+void AddSizeLimits(const std::vector<CaseResult>& results, std::vector<SupportRow>& rows) {
+  const std::vector<ClaimEdge> edges = EdgesOf(results);
+  for (SupportRow& row : rows) {
+    const auto is_of_row = [&row](const ClaimEdge& edge) {
+      return edge.label.op == row.op && edge.label.type == row.type;
+    };
+    for (const ClaimEdge& edge : edges) {
+      // "height-strided" says nothing new if "height" has the same limit.
+      const auto implies = [&](const ClaimEdge& other) {
+        return is_of_row(other) && other.value == edge.value &&
+               absl::StartsWith(edge.size, other.size + "-");
+      };
+      if (!is_of_row(edge) || absl::c_any_of(edges, implies)) continue;
+      row.limits.push_back(
+          {absl::StrCat(absl::StrReplaceAll(edge.size, {{"-", " "}}), " above ", edge.value)});
+    }
+  }
 }
 
 std::vector<SupportRow> SummarizeOffers(const std::vector<CaseResult>& results,

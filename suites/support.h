@@ -20,4 +20,13 @@ std::vector<PlannedCase> PlanOffers(const std::vector<PlannedCase>& numeric,
 std::vector<SupportRow> SummarizeOffers(const std::vector<CaseResult>& results,
                                         const SuiteRequest& request);
 
+// The largest case of each size of the claimed operators. One that is declined leads to a limit.
+std::vector<PlannedCase> PlanLargestSizes(const std::vector<SupportRow>& rows,
+                                          const SuiteRequest& request);
+
+std::vector<PlannedCase> ApplyOnly(std::vector<PlannedCase> plan);
+
+// `results` are of those cases, and of the search for their edges.
+void AddSizeLimits(const std::vector<CaseResult>& results, std::vector<SupportRow>& rows);
+
 }  // namespace delcheck

@@ -5,11 +5,13 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "harness/execute/compiled_case.h"
 #include "harness/execute/hosts.h"
 #include "harness/judge/case_judge.h"
+#include "suites/sizes.h"
 #include "suites/suite.h"
 #include "suites/support.h"
 #include "workflows/selection.h"
@@ -49,8 +51,14 @@ absl::StatusOr<SupportMatrix> SurveySupport(RunConfig config, ProgressFunction o
   session->JudgeBy(JudgeClaim);
   DELCHECK_ASSIGN_OR_RETURN(const auto results,
                             session->Survey(PlanOffers(selected.plan, request)));
-  return SupportMatrix{config.delegate.name, LevelName(config.level),
+  SupportMatrix matrix{config.delegate.name, LevelName(config.level),
                        SummarizeOffers(results, request), WhyIncomplete(results)};
+  std::vector<CaseResult> sizes;
+  for (auto plan = PlanLargestSizes(matrix.rows, request); !plan.empty();
+       plan = PlanTowardsEdges(sizes, config.seed))
+    absl::c_move(session->Check(ApplyOnly(std::move(plan))), std::back_inserter(sizes));
+  AddSizeLimits(sizes, matrix.rows);
+  return matrix;
 }
 
 absl::StatusOr<Calibration> Calibrate(RunConfig config, ProgressFunction on_progress) {

@@ -75,9 +75,11 @@ class Linear {
   int AddDense() {
     TfLiteFullyConnectedParams params{ActivationOf(attributes_)};
     params.keep_num_dims = attributes_.Int("keep", 1) == 1 && shape_.size() > 2;
-    std::vector<int> operands = Operands({attributes_.Int("n", shape_.back()), shape_.back()}, 0);
-    if (attributes_.Text("bias") == "none") operands[2] = -1;
-    return Finish(params, operands);
+    if (type_ == kTfLiteInt16) params.quantized_bias_type = kTfLiteInt64;
+    const Shape shape = {attributes_.Int("n", shape_.back()), shape_.back()};
+    if (attributes_.Text("bias") == "none")
+      return Finish(params, {input_, WeightsTensor(shape, 0), -1});
+    return Finish(params, Operands(shape, 0));
   }
 
   int Finish(const Options& options, const std::vector<int>& inputs) {
@@ -158,11 +160,12 @@ class Linear {
       std::vector<double> values(shape[axis]);
       for (double& value : values)
         value = canvas_.is_exact() ? random.Int(-2, 2) : random.Real(-reach, reach);
-      entry->second =
-          canvas_.builder().AddTensor(Constant("bias", IsFloat(type_) ? type_ : wide, {shape[axis]})
-                                          .Holding(Data::Given(std::move(values)))
-                                          .Scaled(Scaling::Bias(1)),
-                                      operands);
+      entry->second = canvas_.builder().AddTensor(
+          Constant("bias", IsFloat(type_) ? type_ : wide, {shape[axis]})
+              .From(attributes_.Text("weights") == "fp16" ? Source::kFp16 : Source::kConstant)
+              .Holding(Data::Given(std::move(values)))
+              .Scaled(Scaling::Bias(1)),
+          operands);
     }
     operands.push_back(entry->second);
     return operands;

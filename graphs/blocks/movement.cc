@@ -61,9 +61,10 @@ class Movement {
     return canvas_.ShapeOf(input_);
   }
   int Axis(const Shape& shape) const { return AxisOf(attributes_.Int("axis", -1), shape.size()); }
-  int Emit(const Options& options, std::vector<int> more = {}) {
-    more.insert(more.begin(), input_);
-    return canvas_.Move(op_, options, more);
+  int Emit(const Options& options, const std::vector<int>& more = {}) {
+    std::vector<int> inputs(1, input_);
+    absl::c_copy(more, std::back_inserter(inputs));
+    return canvas_.Move(op_, options, inputs);
   }
 
   int Reshape() {
@@ -98,13 +99,10 @@ class Movement {
     const bool mirrors = op_ == kTfLiteBuiltinMirrorPad;
     for (size_t i = 0; mirrors && i < pads.size(); ++i)
       pads[i] = std::min(pads[i], shape[i / 2] - 1);
-    std::vector<int> more = {canvas_.builder().AddTensor(Ints("pads", {rank, 2}, pads))};
-    if (mirrors) return Emit(TfLiteMirrorPaddingParams{kTfLiteMirrorPaddingReflect}, more);
-    if (op_ == kTfLiteBuiltinPadv2) {
-      more.push_back(canvas_.NewOperand(attributes_.Text("value", "1.5"), input_,
-                                        Scaling::LikeInput(0), false));
-    }
-    return Emit({}, more);
+    const int paddings = canvas_.builder().AddTensor(Ints("pads", {rank, 2}, pads));
+    if (mirrors) return Emit(TfLiteMirrorPaddingParams{kTfLiteMirrorPaddingReflect}, {paddings});
+    if (op_ != kTfLiteBuiltinPadv2) return Emit({}, {paddings});
+    return Emit({}, {paddings, canvas_.NewOperand("1.5", input_, Scaling::LikeInput(0), false)});
   }
 
   std::vector<int> Split() {

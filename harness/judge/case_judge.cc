@@ -72,7 +72,7 @@ class StepJudge {
     }
     if (!step.invokes()) return absl::OkStatus();
 
-    // A repeated result tells nothing new, and would count twice in the statistics.
+    // A repeated result tells nothing new.
     const std::vector<Array>*& last = judged_outputs_[{step.interpreter, step.input_set}];
     if (judge == judges_.end() || last == nullptr || !(*last == result.outputs) ||
         HasState(case_.model)) {

@@ -31,13 +31,26 @@ std::string NameOf(const ::testing::TestParamInfo<Habit>& info) {
 
 // Each needs a rarer case of one operator than the quick level has among those that concern it.
 bool NeedsStandardLevel(const std::string& fault) {
-  constexpr const char* kFaults[] = {
-      "pack-axis-off-by-one", "negative-slice-begin",    "constant-goes-second",
-      "transpose-rank-limit", "no-axes-reduces-all",     "scalar-becomes-vector",
-      "repeats-condition",    "aligns-ranks-left",       "pad-rank-3",
-      "drops-last-term",      "applies-left-over-scale", "rounds-sums-down",
-      "logistic-overflows",   "sum-saturates",           "fails-on-rank-5",
-      "aborts-on-scalar",     "hangs-on-scalar",         "pads-input-dims"};
+  constexpr const char* kFaults[] = {"pack-axis-off-by-one",
+                                     "negative-slice-begin",
+                                     "constant-goes-second",
+                                     "transpose-rank-limit",
+                                     "no-axes-reduces-all",
+                                     "scalar-becomes-vector",
+                                     "repeats-condition",
+                                     "aligns-ranks-left",
+                                     "pad-rank-3",
+                                     "drops-last-term",
+                                     "applies-left-over-scale",
+                                     "rounds-sums-down",
+                                     "logistic-overflows",
+                                     "sum-saturates",
+                                     "fails-on-rank-5",
+                                     "aborts-on-scalar",
+                                     "hangs-on-scalar",
+                                     "pads-input-dims",
+                                     "folds-factor-past-activation",
+                                     "merges-unlike-pools"};
   return absl::c_linear_search(kFaults, fault);
 }
 

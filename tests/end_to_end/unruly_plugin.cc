@@ -7,15 +7,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "interpreter_shim/abi/builtin_ops.h"
@@ -27,9 +30,12 @@ namespace {
 
 struct Unruly : TfLiteDelegate {
   std::string does;
-  std::string says;    // In each run.
-  std::string driver;  // A library that the first run loads.
-  int signal = 0;      // For "signal-parent".
+  std::string says;       // In each run.
+  std::string driver;     // A library that the first run loads.
+  int largest = INT_MAX;  // The largest dimension that it claims.
+  int signal = 0;         // For "signal-parent".
+  mutable int runs = 0;
+  mutable std::string last_input;
 };
 
 [[noreturn]] void Sleep() {
@@ -142,6 +148,22 @@ void Break(const std::string& does, bool is_scalar) {
   if ((does == "cut-power" || does == "hang-once") && is_scalar) Sleep();
 }
 
+// What only a size, a count or a history brings about.
+bool MeetsLimit(const Unruly& delegate, const TfLiteContext& context, const TfLiteNode& node) {
+  const TfLiteTensor& input = context.tensors[node.inputs->data[0]];
+  if (delegate.does == "claim-one-too-many") {
+    return std::count(input.dims->data, input.dims->data + input.dims->size, delegate.largest) > 0;
+  }
+  if (delegate.does == "wrap-tensor-ids") return node.outputs->data[0] > UINT8_MAX;
+  if (delegate.does == "wrap-run-counter") return ++delegate.runs > UINT8_MAX;
+  if (delegate.does != "sample-inputs") return false;
+  // It takes an input for the last one if both begin alike, and is then wrong if they differ later.
+  constexpr size_t kSampled = 256;
+  const std::string bytes(input.data.raw, input.bytes);
+  const std::string last = std::exchange(delegate.last_input, bytes);
+  return bytes != last && bytes.compare(0, kSampled, last, 0, kSampled) == 0;
+}
+
 TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
   const auto& delegate = *static_cast<Unruly*>(node->delegate);
   if (!delegate.says.empty()) std::puts(delegate.says.c_str());
@@ -167,9 +189,11 @@ TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
     volatile int largest = INT_MAX;
     largest = largest + 1;
   }
-  for (size_t i = 0; i < input.bytes / sizeof(float); ++i) {
-    output.data.f[i] = factor * input.data.f[i];
+  const size_t count = input.bytes / sizeof(float);
+  for (size_t i = 0; i < count; ++i) {
+    output.data.f[i] = factor * input.data.f[delegate.does == "wrap-offsets" ? i % (1 << 16) : i];
   }
+  if (count > 0 && MeetsLimit(delegate, *context, *node)) output.data.f[count - 1] += 1;
   return kTfLiteOk;
 }
 
@@ -192,6 +216,10 @@ TfLiteStatus Prepare(TfLiteContext* context, TfLiteDelegate* delegate) {
       continue;
     }
     const int output = node->outputs->data[0];
+    const std::vector<int> sizes = delcheck::ToVector(context->tensors[output].dims);
+    const int largest = static_cast<Unruly*>(delegate)->largest;
+    if (std::any_of(sizes.begin(), sizes.end(), [largest](int size) { return size > largest; }))
+      continue;
     if (context->tensors[output].allocation_type != kTfLiteArenaRw) continue;
     TfLiteRegistration kernel{};
     kernel.init = [](TfLiteContext*, const char*, size_t) -> void* { return nullptr; };
@@ -215,6 +243,7 @@ TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const cha
     if (std::strcmp(keys[i], "does") == 0) delegate.does = values[i];
     if (std::strcmp(keys[i], "api_key") == 0) delegate.says = values[i];
     if (std::strcmp(keys[i], "driver") == 0) delegate.driver = values[i];
+    if (std::strcmp(keys[i], "largest") == 0) delegate.largest = std::stoi(values[i]);
     if (std::strcmp(keys[i], "signal") == 0) delegate.signal = std::stoi(values[i]);
   }
   if (delegate.does == "greet" || (delegate.does == "greet-if-heard" && report_error != nullptr))

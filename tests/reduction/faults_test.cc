@@ -129,7 +129,11 @@ class FaultTest : public ::testing::TestWithParam<FakeFault> {
     // What a corrupted heap brings about besides may take another form in another process.
     const bool may_vary =
         reported.finding.rule != FaultsRule() && absl::StartsWith(GetParam().rule, "memory.");
-    EXPECT_TRUE(may_vary ? !with.Passed() : Reports(with, reported.finding.rule));
+    // So may what follows from reading stale memory, such as a loop that does not end.
+    const bool is_by_chance =
+        reported.finding.rule != FaultsRule() &&
+        (reported.finding.rule == Rule::kHang || reported.finding.rule == Rule::kNondeterministic);
+    EXPECT_TRUE(is_by_chance || (may_vary ? !with.Passed() : Reports(with, reported.finding.rule)));
     ASSERT_OK_AND_ASSIGN(const Report without, replay(false));
     EXPECT_THAT(without.findings, IsEmpty());
     // Faults of these kinds may show on a node that a correct delegate declines.

@@ -199,7 +199,9 @@ TEST_F(CalibrateCommandTest, FindsEachNamedAllowance) {
             Allowing("winograd"));
   ExpectFit("--filter numeric/FULLY_CONNECTED/int8/* --option arithmetic=short-multiplier",
             Allowing("short-multiplier"));
-  ExpectFit(absl::StrCat(kFewOperators, "arithmetic=truncation"), Allowing("truncation"));
+  // Half a bit in each sum shows only over many channels and results.
+  ExpectFit("--op CONV_2D --filter */float32/* --option arithmetic=truncation",
+            Allowing("truncation"));
 }
 
 TEST_F(CalibrateCommandTest, FindsTheLeastAmount) {

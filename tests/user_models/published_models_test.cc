@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "tests/user_models/model_test_util.h"
@@ -73,7 +74,9 @@ TEST_P(PublishedModelTest, NamesTheFaultyNodeAndNoOther) {
   const CommandResult result = Check(Path(), "fake:simple", options, model.flags);
   ASSERT_EQ(result.status, 1) << result.out << result.err;
   ASSERT_THAT(NamedNodes(), ElementsAre(absl::StrCat(model.node))) << result.out;
-  EXPECT_EQ(Field("/findings/0/holds_user_data"), "false");
+  // The pattern of a sparse constant cannot be replaced.
+  EXPECT_EQ(Field("/findings/0/holds_user_data"),
+            absl::StrContains(model.name, "sparse") ? "true" : "false");
 }
 
 TEST_P(PublishedModelTest, RaisesNoAlarmOnXnnpack) {

@@ -1,0 +1,49 @@
+// What goes wrong only at a size, at the edge of a claim, in a big graph or after long use.
+#include <string>
+
+#include "tests/verdicts/verdict_test_util.h"
+
+namespace delcheck {
+namespace {
+
+using ::testing::HasSubstr;
+
+class LimitsTest : public VerdictTest {
+ protected:
+  CommandResult Run(const std::string& flags) const { return Shell("$0 run $1 --op NEG " + flags); }
+  // The delegate fails these cases if it does that, and passes them otherwise.
+  void ExpectCaught(const std::string& does, const std::string& cases) const {
+    EXPECT_EQ(Run("--filter '" + cases + "'").status, 0) << cases;
+    EXPECT_EQ(Run("--filter '" + cases + "' --option does=" + does).status, 1) << does;
+  }
+};
+
+TEST_F(LimitsTest, EachFamilyCatchesItsKindOfFault) {
+  ExpectCaught("wrap-offsets", "sizes/*/image=96");
+  ExpectCaught("wrap-tensor-ids", "networks/big-chain/*");
+  ExpectCaught("wrap-run-counter", "lifecycle/many-runs/*");
+  ExpectCaught("sample-inputs", "lifecycle/similar-inputs/*");
+}
+
+TEST_F(LimitsTest, TheLastSizeThatIsClaimedIsRunAndCanBeRunAgain) {
+  const std::string narrow = "--level quick --option largest=100 ";
+  EXPECT_EQ(Run(narrow + "--suite sizes").status, 0);
+  const std::string faulty = narrow + "--option does=claim-one-too-many ";
+  for (const char* flags : {"--suite sizes", "--rerun-failed delcheck-out/report.json",
+                            "--filter sizes/NEG/float32/height=100"}) {
+    EXPECT_EQ(Run(faulty + flags).status, 1) << flags;
+    EXPECT_THAT(Field("/findings/0/case"), HasSubstr("=100")) << flags;
+  }
+}
+
+TEST_F(LimitsTest, OpsNamesALimitAndABaselineNoticesWhenItShrinks) {
+  EXPECT_THAT(Shell("$0 ops $1 --op NEG --option largest=100").out, HasSubstr("height above 100"));
+  const std::string flags = "--level quick --suite sizes --baseline known.txt ";
+  ASSERT_EQ(Run(flags + "--option largest=100 --update-baseline").status, 0);
+  EXPECT_EQ(Run(flags + "--option largest=120").status, 0);
+  EXPECT_EQ(Run(flags + "--option largest=99").status, 1);
+  EXPECT_THAT(Field("/lost_claims/0"), HasSubstr("=100"));
+}
+
+}  // namespace
+}  // namespace delcheck
