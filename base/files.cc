@@ -14,7 +14,6 @@
 #include <string_view>
 #include <system_error>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/digest.h"
 #include "base/invalid_input.h"
@@ -84,7 +83,7 @@ absl::StatusOr<Bytes> ReadFile(const std::string& path, int64_t max_bytes) {
   // Opening a named pipe that nobody writes would block for ever; reading may wait.
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) return FileError(path, "open", errno);
-  const absl::Cleanup closer = [file] { close(file); };
+  const Descriptor closer(file);
   struct stat facts = {};
   if (fstat(file, &facts) != 0 || fcntl(file, F_SETFL, 0) != 0)
     return FileError(path, "read", errno);

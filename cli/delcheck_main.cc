@@ -14,9 +14,9 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "base/invalid_input.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/flags.h"
@@ -78,7 +78,7 @@ Verdict Print(const std::string& text) {
 }
 
 absl::StatusOr<Verdict> Dispatch(const std::vector<std::string>& arguments) {
-  if (arguments.empty()) return absl::InvalidArgumentError("name a command; see `delcheck --help`");
+  if (arguments.empty()) return InvalidInput("name a command; see `delcheck --help`");
   const std::string& name = arguments.front();
   if (name == "help" && arguments.size() == 2 && arguments.back() != name)
     return Dispatch({arguments.back(), "--help"});
@@ -89,8 +89,7 @@ absl::StatusOr<Verdict> Dispatch(const std::vector<std::string>& arguments) {
   const auto command =
       absl::c_find_if(all, [&name](const Subcommand& each) { return name == each.name; });
   if (command == all.end()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("there is no command '", name, "'; see `delcheck --help`"));
+    return InvalidInput("there is no command '", name, "'; see `delcheck --help`");
   }
   std::vector<Flag> every_flag;
   for (const Subcommand& each : all) absl::c_copy(FlagsOf(each), std::back_inserter(every_flag));

@@ -1,7 +1,6 @@
 #include "cli/flags.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "CLI/CLI.hpp"
 #include "absl/algorithm/container.h"

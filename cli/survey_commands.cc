@@ -24,7 +24,6 @@
 #include "harness/report/wording.h"
 #include "interpreter_shim/model/array.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/npy.h"
 #include "interpreter_shim/model/shape.h"
 #include "workflows/record.h"
 #include "workflows/survey.h"

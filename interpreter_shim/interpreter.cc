@@ -1,6 +1,5 @@
 #include "interpreter_shim/interpreter.h"
 
-#include <numeric>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -93,7 +92,7 @@ Interpreter::~Interpreter() {
 
 TfLiteStatus Interpreter::ModifyGraphWithDelegate(TfLiteDelegate* delegate) {
   std::vector<int> all(subgraphs_size());
-  std::iota(all.begin(), all.end(), 0);
+  absl::c_iota(all, 0);
   return ModifyGraphWithDelegate(delegate, all);
 }
 

@@ -11,19 +11,7 @@
 namespace delcheck {
 namespace {
 
-Tensor Float32(const Shape& shape) {
-  Tensor tensor;
-  tensor.shape = shape;
-  return tensor;
-}
-
-Node MakeNode(TfLiteBuiltinOperator op, std::vector<int> inputs, int output) {
-  Node node;
-  node.op = op;
-  node.inputs = std::move(inputs);
-  node.outputs = {output};
-  return node;
-}
+Tensor Float32(const Shape& shape) { return {{kTfLiteFloat32, shape}}; }
 
 void Write(Interpreter& interpreter, int tensor, const std::vector<double>& values) {
   const Shape shape = ToVector(interpreter.tensor(tensor)->dims);
@@ -45,9 +33,8 @@ Graph MakeAddGraph(const std::vector<std::vector<int>>& nodes, std::vector<int> 
                    std::vector<int> outputs) {
   Graph graph;
   for (const std::vector<int>& tensors : nodes) {
-    Node node = MakeNode(kTfLiteBuiltinCustom, {tensors.at(0), tensors.at(1)}, tensors.at(2));
-    node.custom_name = fake::kCustomAddName;
-    graph.nodes.push_back(std::move(node));
+    graph.nodes.push_back({kTfLiteBuiltinCustom, {tensors.at(0), tensors.at(1)}, {tensors.at(2)}});
+    graph.nodes.back().custom_name = fake::kCustomAddName;
     const size_t needed = *std::max_element(tensors.begin(), tensors.end()) + 1;
     graph.tensors.resize(std::max(graph.tensors.size(), needed), Float32({3}));
   }
@@ -151,8 +138,8 @@ void TestFP16Delegation::SetUpSubgraph(Graph& graph) {
        {kTfLiteBuiltinAdd, kTfLiteBuiltinAdd, kTfLiteBuiltinMul, kTfLiteBuiltinAdd}) {
     const int last = static_cast<int>(graph.tensors.size()) - 1;
     graph.tensors.insert(graph.tensors.end(), {two, Float32({1}), Float32({1})});
-    graph.nodes.push_back(MakeNode(kTfLiteBuiltinDequantize, {last + 1}, last + 2));
-    graph.nodes.push_back(MakeNode(op, {last, last + 2}, last + 3));
+    graph.nodes.push_back({kTfLiteBuiltinDequantize, {last + 1}, {last + 2}});
+    graph.nodes.push_back({op, {last, last + 2}, {last + 3}});
   }
   graph.inputs = {0};
   graph.outputs = {12};

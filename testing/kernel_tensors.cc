@@ -20,8 +20,7 @@ KernelTensor Encode(const TensorFormat& format, const std::vector<double>& value
   if (!scales_fit || (!values.empty() && static_cast<int64_t>(values.size()) != count)) {
     return tensor;
   }
-  Result result;
-  result.values = values;
+  Result result = {values};
   result.values.resize(count);
   tensor.bytes = StoredBytes(result, format);
   return tensor;

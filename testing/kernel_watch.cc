@@ -39,10 +39,7 @@ void* KernelWatch::AllocateBuffer(size_t bytes, size_t alignment) {
 TfLiteStatus KernelWatch::Call(TfLiteStatus (*callback)(TfLiteContext*, TfLiteNode*),
                                DelegateCall::Kind kind, TfLiteContext* context, int subgraph,
                                TfLiteNode* node) {
-  DelegateCall call;
-  call.kind = kind;
-  call.context = context;
-  call.subgraph = subgraph;
+  DelegateCall call = {kind, /*delegate=*/nullptr, context, subgraph};
   call.record = node;
   observation_ = {};
   TfLiteStatus status = kTfLiteError;

@@ -13,7 +13,6 @@ MockDelegate& MockOf(const TfLiteDelegate* delegate) {
 
 std::vector<int> NodesOf(const Partition& partition) {
   std::vector<int> nodes;
-  nodes.reserve(partition.steps.size());
   for (const fake::Step& step : partition.steps) nodes.push_back(step.node);
   return nodes;
 }

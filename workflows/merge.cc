@@ -7,7 +7,6 @@
 
 #include "base/status_macros.h"
 #include "harness/report/merge.h"
-#include "harness/report/report_files.h"
 #include "harness/report/report_json.h"
 #include "harness/triage/reproducers.h"
 #include "workflows/out_folder.h"
@@ -43,7 +42,7 @@ absl::StatusOr<Report> MergeReports(const std::vector<std::string>& paths,
   DELCHECK_RETURN_IF_ERROR(folder->MoveResultsAside());
   DELCHECK_ASSIGN_OR_RETURN(Report report, MergeShards(std::move(shards), out_dir));
   if (earlier) report.comparison = CompareReports(*earlier, report);
-  DELCHECK_RETURN_IF_ERROR(WriteReportFiles(report, out_dir));
+  DELCHECK_RETURN_IF_ERROR(folder->WriteReport(report));
   return report;
 }
 

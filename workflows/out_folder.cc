@@ -14,7 +14,8 @@
 #include "base/status_macros.h"
 #include "harness/cases/case.h"
 #include "harness/cases/case_folder.h"
-#include "harness/report/report.h"
+#include "harness/report/junit.h"
+#include "harness/report/page.h"
 #include "harness/report/report_json.h"
 #include "harness/triage/reproducers.h"
 
@@ -77,6 +78,12 @@ absl::Status OutFolder::MoveAside(const std::vector<std::string>& globs,
     if (error) return InvalidInput(entry.string(), ": cannot move it aside: ", error.message());
   }
   return absl::OkStatus();
+}
+
+absl::Status OutFolder::WriteReport(const Report& report) const {
+  DELCHECK_RETURN_IF_ERROR(WriteFile(path_ / "junit.xml", RenderJUnit(report)));
+  DELCHECK_RETURN_IF_ERROR(WriteFile(path_ / "report.html", RenderPage(report)));
+  return WriteFile(path_ / "report.json", RenderJson(report));
 }
 
 absl::Status OutFolder::MoveResultsAside() {

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/descriptor.h"
+#include "harness/report/report.h"
 
 namespace delcheck {
 
@@ -24,6 +25,8 @@ class OutFolder {
   // Moves the entries whose names match aside. A folder stays if it is an input, holds one or
   // lies in one. With `holding`, only the folders with a file of that name move.
   absl::Status MoveAside(const std::vector<std::string>& globs, const std::string& holding = "");
+  // Every rendering of the report, each whole or not at all.
+  absl::Status WriteReport(const Report& report) const;
   // The report's files and the reproducers. The journal stays.
   absl::Status MoveResultsAside();
   // The same, but only if they say that all is well and are no input. For before a command is

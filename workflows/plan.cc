@@ -11,6 +11,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/files.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "interpreter_shim/memory/buffer_table.h"
@@ -52,8 +53,7 @@ absl::StatusOr<Input> ModelInput(const Bytes& file, size_t alignment) {
 
 absl::StatusOr<Input> TableInput(const Bytes& file, size_t alignment) {
   if (file.size() > kMaxCsvBytes) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("a CSV may have at most ", kMaxCsvBytes, " bytes"));
+    return InvalidInput("a CSV may have at most ", kMaxCsvBytes, " bytes");
   }
   DELCHECK_ASSIGN_OR_RETURN(BufferTable table, ParseBufferTable({file.begin(), file.end()}));
   if (!table.given_offsets) return Input{std::move(table), alignment};
@@ -91,24 +91,22 @@ absl::StatusOr<Input> ParseInput(const Bytes& file, const PlanRequest& request) 
                                 : TableInput(file, alignment_or(1)));
   const int64_t pairs = CountLivePairs(input.table.records);
   if (pairs <= kMaxLivePairs) return input;
-  return absl::InvalidArgumentError(
-      absl::StrCat(pairs, " pairs of buffers are live together, and the limit is ", kMaxLivePairs));
+  return InvalidInput(pairs, " pairs of buffers are live together, and the limit is ",
+                      kMaxLivePairs);
 }
 
 absl::StatusOr<MemoryStrategy> CheckFlags(const PlanRequest& request) {
   const int alignment = request.alignment;
   if (alignment < 0 || alignment > kMaxAlignment || (alignment & (alignment - 1)) != 0) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the alignment must be a power of two up to 2^30, not ", alignment));
+    return InvalidInput("the alignment must be a power of two up to 2^30, not ", alignment);
   }
-  if (request.out_dir.empty()) return absl::InvalidArgumentError("the output folder has no name");
+  if (request.out_dir.empty()) return InvalidInput("the output folder has no name");
   if (const auto strategy = ParseStrategyName(request.strategy)) return *strategy;
   const auto append_name = [](std::string* out, MemoryStrategy each) {
     *out += StrategyName(each);
   };
-  return absl::InvalidArgumentError(
-      absl::StrCat("there is no strategy '", request.strategy, "'; choose from ",
-                   absl::StrJoin(kMemoryStrategies, ", ", append_name)));
+  return InvalidInput("there is no strategy '", request.strategy, "'; choose from ",
+                      absl::StrJoin(kMemoryStrategies, ", ", append_name));
 }
 
 // Adds a line for each strategy to `summary`, and returns the chosen one's plan.
@@ -124,7 +122,7 @@ absl::StatusOr<OffsetAssignment> CompareStrategies(const Input& input, MemoryStr
     const std::string name = StrategyName(strategy);
     if (strategy == MemoryStrategy::kMinCostFlow && records.size() > kMaxFlowBuffers) {
       const std::string limit = absl::StrCat("takes at most ", kMaxFlowBuffers, " buffers");
-      if (strategy == chosen) return absl::InvalidArgumentError(absl::StrCat(name, " ", limit));
+      if (strategy == chosen) return InvalidInput(name, " ", limit);
       absl::StrAppendFormat(&summary, "%-16snot run: it %s\n", name, limit);
       continue;
     }
@@ -170,7 +168,7 @@ absl::StatusOr<PlanOutcome> PlanFile(const PlanRequest& request) {
   DELCHECK_ASSIGN_OR_RETURN(const Bytes file, ReadFile(request.path));
   const absl::StatusOr<Input> input = ParseInput(file, request);
   if (!input.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat(request.path, ": ", input.status().message()));
+    return InvalidInput(request.path, ": ", input.status().message());
   }
 
   std::string summary;

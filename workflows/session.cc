@@ -25,7 +25,6 @@
 #include "harness/judge/arithmetic_flags.h"
 #include "harness/judge/case_judge.h"
 #include "harness/judge/recorded_outputs.h"
-#include "harness/report/report_files.h"
 #include "harness/triage/triage.h"
 #include "suites/suite.h"
 #include "workflows/setting_values.h"
@@ -290,7 +289,7 @@ absl::StatusOr<Report> Session::Publish(Report report) {
   if (front_end_.replay_command)
     report.contents[WorkerProgram(config)] = FileDigest(WorkerProgram(config));
   for (ReportedGap& reported : report.gaps) reported.gap.why = secrets_.Mask(reported.gap.why);
-  DELCHECK_RETURN_IF_ERROR(WriteReportFiles(report, config.out_dir));
+  DELCHECK_RETURN_IF_ERROR(out_->WriteReport(report));
   return report;
 }
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/model/element_type.h"
 
@@ -29,15 +29,14 @@ bool InRange(int index, size_t size) { return index >= 0 && static_cast<size_t>(
 
 absl::Status ValidateInputs(const Graph& graph, const std::vector<Array>& inputs) {
   if (inputs.size() != graph.inputs.size()) {
-    return absl::InvalidArgumentError(absl::StrCat("the model takes ", graph.inputs.size(),
-                                                   " input(s), but got ", inputs.size()));
+    return InvalidInput("the model takes ", graph.inputs.size(), " input(s), but got ",
+                        inputs.size());
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Tensor& tensor = graph.tensors[graph.inputs[i]];
     if (inputs[i].type != tensor.type) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("input ", i, " is ", TypeName(inputs[i].type), ", but the model takes ",
-                       TypeName(tensor.type), "; nothing is converted, so save it with astype"));
+      return InvalidInput("input ", i, " is ", TypeName(inputs[i].type), ", but the model takes ",
+                          TypeName(tensor.type), "; nothing is converted, so save it with astype");
     }
   }
   return absl::OkStatus();
@@ -98,22 +97,21 @@ absl::Status ValidateCase(const Case& test_case) {
   }
   for (const Step& step : test_case.steps) {
     if (!InRange(step.slot, test_case.neighbours.size() + 1)) {
-      return absl::InvalidArgumentError(absl::StrCat("there is no delegate in slot ", step.slot));
+      return InvalidInput("there is no delegate in slot ", step.slot);
     }
     if (!InRange(step.interpreter, kMaxInterpreters)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("interpreters are numbered from 0 to ", kMaxInterpreters - 1));
+      return InvalidInput("interpreters are numbered from 0 to ", kMaxInterpreters - 1);
     }
     if (!InRange(step.input_set, test_case.input_sets.size())) {
-      return absl::InvalidArgumentError(absl::StrCat("there is no input set ", step.input_set));
+      return InvalidInput("there is no input set ", step.input_set);
     }
   }
   if (test_case.loop_start && !InRange(*test_case.loop_start, test_case.steps.size())) {
-    return absl::InvalidArgumentError(absl::StrCat("there is no step ", *test_case.loop_start));
+    return InvalidInput("there is no step ", *test_case.loop_start);
   }
   for (const int node : test_case.focus) {
     if (!InRange(node, graph.nodes.size())) {
-      return absl::InvalidArgumentError(absl::StrCat("the model has no node ", node));
+      return InvalidInput("the model has no node ", node);
     }
   }
   return absl::OkStatus();

@@ -119,13 +119,6 @@ const json& ListAt(const json& in, const char* key) {
   return list;
 }
 
-json SpecToJson(const DelegateSpec& spec) {
-  json out;
-  out["name"] = spec.name;
-  out["options"] = spec.options;
-  return out;
-}
-
 json StepToJson(const Step& step) {
   json out;
   out["do"] = NameOf(step.kind, kStepNames);
@@ -171,11 +164,10 @@ json ScriptToJson(const Case& test_case) {
   json& steps = out["steps"] = json::array();
   for (const Step& step : test_case.steps) steps.push_back(StepToJson(step));
   for (const DelegateSpec& spec : test_case.neighbours) {
-    out["neighbours"].push_back(SpecToJson(spec));
+    out["neighbours"].push_back({{"name", spec.name}, {"options", spec.options}});
   }
   if (const auto& failure = test_case.injected_failure) {
-    out["injected_failure"]["call"] = HostCallName(failure->call);
-    out["injected_failure"]["nth"] = failure->nth;
+    out["injected_failure"] = {{"call", HostCallName(failure->call)}, {"nth", failure->nth}};
   }
   if (!test_case.focus.empty()) out["focus"] = test_case.focus;
   if (test_case.extreme) out["extreme"] = true;

@@ -1,6 +1,6 @@
 #include "harness/cases/observation.h"
 
-#include <algorithm>
+#include "absl/algorithm/container.h"
 
 namespace delcheck {
 
@@ -18,8 +18,7 @@ std::set<int> ClaimedNodes(const Observation& observation, std::optional<int> su
 bool ClaimedFocus(const Case& test_case, const Observation& observation) {
   if (test_case.focus.empty()) return !ClaimedNodes(observation).empty();
   const std::set<int> claimed = ClaimedNodes(observation, /*subgraph=*/0);
-  return std::any_of(test_case.focus.begin(), test_case.focus.end(),
-                     [&claimed](int node) { return claimed.count(node) > 0; });
+  return absl::c_any_of(test_case.focus, [&claimed](int node) { return claimed.count(node) > 0; });
 }
 
 }  // namespace delcheck

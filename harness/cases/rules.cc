@@ -1,7 +1,5 @@
 #include "harness/cases/rules.h"
 
-#include <algorithm>
-
 #include "absl/strings/match.h"
 
 namespace delcheck {

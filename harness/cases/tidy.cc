@@ -189,71 +189,67 @@ bool ConvolvesBack(const Graph& graph, const Node& node) {
   return inverse.ok() && inverse->output_shape() == input;
 }
 
-class ShapeInference {
- public:
-  explicit ShapeInference(Case& test_case) : case_(test_case) {}
-
-  std::optional<int> InferGraph(int index) {
-    std::vector<Node>& nodes = case_.model.graphs[index].nodes;
-    for (size_t i = 0; i < nodes.size(); ++i) {
-      const bool branches = nodes[i].op == kTfLiteBuiltinIf || nodes[i].op == kTfLiteBuiltinWhile;
-      if (!(branches ? InferCallees(index, nodes[i]) : InferNode(index, nodes[i]))) return i;
-    }
-    return std::nullopt;
+bool InferNode(Case& test_case, int index, Node& node) {
+  if (node.op == kTfLiteBuiltinCallOnce) return true;  // It has no operands.
+  Graph& graph = test_case.model.graphs[index];
+  const Kernel* kernel = FindKernel(node.op);
+  if (kernel == nullptr) return false;
+  Call call{node.op, node.options};
+  std::deque<Operand> operands;
+  for (const int input : node.inputs) {
+    const bool needs_values = absl::c_linear_search(kernel->shape_inputs, call.inputs.size());
+    call.inputs.push_back(nullptr);
+    if (input < 0) continue;
+    const std::vector<Array> contents =
+        needs_values ? ContentsOf(test_case, index, input) : std::vector<Array>();
+    const Tensor& tensor = graph.tensors[input];
+    if (needs_values && (contents.empty() || tensor.sparsity)) return false;
+    if (needs_values && contents.front().shape != tensor.shape) return false;
+    call.inputs.back() = &operands.emplace_back(LoadOperand(
+        tensor, needs_values ? contents.front().bytes.data() : nullptr, tensor.is_constant()));
   }
-
- private:
-  bool InferNode(int index, Node& node) {
-    if (node.op == kTfLiteBuiltinCallOnce) return true;  // It has no operands.
-    Graph& graph = case_.model.graphs[index];
-    const Kernel* kernel = FindKernel(node.op);
-    if (kernel == nullptr) return false;
-    Call call{node.op, node.options};
-    std::deque<Operand> operands;
-    for (const int input : node.inputs) {
-      const bool needs_values = absl::c_linear_search(kernel->shape_inputs, call.inputs.size());
-      call.inputs.push_back(nullptr);
-      if (input < 0) continue;
-      const std::vector<Array> contents =
-          needs_values ? ContentsOf(case_, index, input) : std::vector<Array>();
-      const Tensor& tensor = graph.tensors[input];
-      if (needs_values && (contents.empty() || tensor.sparsity)) return false;
-      if (needs_values && contents.front().shape != tensor.shape) return false;
-      call.inputs.back() = &operands.emplace_back(LoadOperand(
-          tensor, needs_values ? contents.front().bytes.data() : nullptr, tensor.is_constant()));
-    }
-    for (const int output : node.outputs) call.outputs.push_back(graph.tensors[output]);
-    if (!InferShapes(call).ok()) return false;
-    for (size_t i = 0; i < node.outputs.size(); ++i) {
-      graph.tensors[node.outputs[i]].shape = call.outputs[i].shape;
-    }
-    if (node.op == kTfLiteBuiltinDepthwiseConv2d) FitDepthMultiplier(graph, node);
-    return node.op != kTfLiteBuiltinTransposeConv || ConvolvesBack(graph, node);
+  for (const int output : node.outputs) call.outputs.push_back(graph.tensors[output]);
+  if (!InferShapes(call).ok()) return false;
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    graph.tensors[node.outputs[i]].shape = call.outputs[i].shape;
   }
+  if (node.op == kTfLiteBuiltinDepthwiseConv2d) FitDepthMultiplier(graph, node);
+  return node.op != kTfLiteBuiltinTransposeConv || ConvolvesBack(graph, node);
+}
 
-  // The callees take the node's last inputs, and the last of them gives its outputs.
-  bool InferCallees(int index, const Node& node) {
-    Graph& caller = case_.model.graphs[index];
-    const std::vector<int> callees = SubgraphsCalledBy(node);
-    for (const int callee : callees) {
-      Graph& graph = case_.model.graphs[callee];
-      if (graph.inputs.size() > node.inputs.size()) return false;
-      auto argument = node.inputs.end() - static_cast<ptrdiff_t>(graph.inputs.size());
-      for (const int input : graph.inputs) {
-        graph.tensors[input].shape = caller.tensors[*argument++].shape;
-      }
-      if (InferGraph(callee)) return false;
+std::optional<int> InferGraph(Case& test_case, int index);
+
+// The callees take the node's last inputs, and the last of them gives its outputs.
+bool InferCallees(Case& test_case, int index, const Node& node) {
+  Graph& caller = test_case.model.graphs[index];
+  const std::vector<int> callees = SubgraphsCalledBy(node);
+  for (const int callee : callees) {
+    Graph& graph = test_case.model.graphs[callee];
+    if (graph.inputs.size() > node.inputs.size()) return false;
+    auto argument = node.inputs.end() - static_cast<ptrdiff_t>(graph.inputs.size());
+    for (const int input : graph.inputs) {
+      graph.tensors[input].shape = caller.tensors[*argument++].shape;
     }
-    const Graph& last = case_.model.graphs[callees.back()];
-    if (last.outputs.size() != node.outputs.size()) return false;
-    for (size_t i = 0; i < node.outputs.size(); ++i) {
-      caller.tensors[node.outputs[i]].shape = last.tensors[last.outputs[i]].shape;
-    }
-    return true;
+    if (InferGraph(test_case, callee)) return false;
   }
+  const Graph& last = test_case.model.graphs[callees.back()];
+  if (last.outputs.size() != node.outputs.size()) return false;
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    caller.tensors[node.outputs[i]].shape = last.tensors[last.outputs[i]].shape;
+  }
+  return true;
+}
 
-  Case& case_;
-};
+std::optional<int> InferGraph(Case& test_case, int index) {
+  std::vector<Node>& nodes = test_case.model.graphs[index].nodes;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const bool branches = nodes[i].op == kTfLiteBuiltinIf || nodes[i].op == kTfLiteBuiltinWhile;
+    if (!(branches ? InferCallees(test_case, index, nodes[i])
+                   : InferNode(test_case, index, nodes[i])))
+      return i;
+  }
+  return std::nullopt;
+}
 
 // Where a tensor stands among the primary graph's inputs.
 std::optional<size_t> InputPosition(const Case& test_case, int graph, int tensor) {
@@ -311,7 +307,7 @@ bool TidyModel(Case& test_case) {
   return outputs.ok() && (test_case.extreme || absl::c_all_of(*outputs, all_finite));
 }
 
-std::optional<int> InferShapes(Case& test_case) { return ShapeInference(test_case).InferGraph(0); }
+std::optional<int> InferShapes(Case& test_case) { return InferGraph(test_case, 0); }
 
 bool IsRead(const Graph& graph, int tensor) {
   return absl::c_any_of(graph.nodes, [tensor](const Node& node) {

@@ -1,7 +1,6 @@
 #include "harness/execute/compiled_case.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <set>
 #include <string>
@@ -93,7 +92,7 @@ std::vector<std::optional<int>> MatchPorts(const Graph& graph, const std::vector
     if (namesake != others.end()) places[i] = static_cast<int>(namesake - others.begin());
   }
   const bool named = absl::c_any_of(places, [](const auto& place) { return place.has_value(); });
-  if (!named && ports.size() == others.size()) std::iota(places.begin(), places.end(), 0);
+  if (!named && ports.size() == others.size()) absl::c_iota(places, 0);
   return places;
 }
 
@@ -233,7 +232,6 @@ Observation CompiledCase::Translate(Observation observation) const {
     for (Claim& claim : step.claims) TranslateClaim(claim);
     if (step.outputs.size() != case_.model.graphs.front().outputs.size()) continue;
     std::vector<Array> reordered;
-    reordered.reserve(output_places_.size());
     for (const int place : output_places_) reordered.push_back(step.outputs[place]);
     step.outputs = std::move(reordered);
   }

@@ -50,14 +50,13 @@ absl::StatusOr<Model> ModelCompiler::Compile(const Model& model, double seconds)
   // An entry that was damaged on its way here counts as missing.
   if (absl::StatusOr<Model> cached = ReadModel(entry); cached.ok()) return cached;
 
-  const absl::StatusOr<Bytes> file = Run(source, seconds);
-  if (!file.ok()) return file.status();
-  absl::StatusOr<Model> compiled = ParseModel(*file);
+  DELCHECK_ASSIGN_OR_RETURN(const Bytes file, Run(source, seconds));
+  absl::StatusOr<Model> compiled = ParseModel(file);
   if (!compiled.ok()) {
     return absl::DataLossError(
         absl::StrCat("it wrote a model that is not valid: ", compiled.status().message()));
   }
-  DELCHECK_RETURN_IF_ERROR(WriteFile(entry, *file));
+  DELCHECK_RETURN_IF_ERROR(WriteFile(entry, file));
   return compiled;
 }
 

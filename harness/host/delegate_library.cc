@@ -67,8 +67,8 @@ absl::StatusOr<DelegatePtr> Own(TfLiteDelegate* delegate, DestroyFunction* destr
 
 // Removes the option. If it is given twice, the last one counts.
 std::optional<std::string> Take(const std::string& key, DelegateOptions& options) {
-  const auto rest = std::stable_partition(options.begin(), options.end(),
-                                          [&key](const auto& each) { return each.first != key; });
+  const auto rest =
+      absl::c_stable_partition(options, [&key](const auto& each) { return each.first != key; });
   if (rest == options.end()) return std::nullopt;
   std::string value = options.back().second;
   options.erase(rest, options.end());
@@ -242,8 +242,7 @@ absl::StatusOr<DelegatePtr> CreateByName(void* library, DelegateOptions options)
 absl::StatusOr<DelegatePtr> Create(void* library, DelegateOptions options) {
   const std::optional<std::string> no_callback = Take(kNoCallbackOption, options);
   const auto given = [&options](const char* key) {
-    return std::any_of(options.begin(), options.end(),
-                       [key](const auto& option) { return option.first == key; });
+    return absl::c_any_of(options, [key](const auto& option) { return option.first == key; });
   };
   if (given(kCreateOption) || given(kDestroyOption) || given(kDefaultsOption)) {
     return CreateByName(library, options);

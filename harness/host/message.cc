@@ -11,6 +11,7 @@
 #include "base/json_fields.h"
 #include "base/json_text.h"
 #include "base/limits.h"
+#include "base/status_macros.h"
 #include "harness/cases/case_json.h"
 #include "harness/cases/result_json.h"
 #include "harness/host/delegate_loader.h"
@@ -37,12 +38,6 @@ uint64_t WordAt(const Bytes& bytes, size_t index) {
   uint64_t word = 0;
   std::memcpy(&word, bytes.data() + index * sizeof(word), sizeof(word));
   return word;
-}
-
-template <typename T>
-T Must(std::optional<T> value, const char* what) {
-  if (!value) throw std::invalid_argument(what);
-  return *std::move(value);
 }
 
 // Calls `write(header, message)`, which may add parts.
@@ -114,8 +109,9 @@ json ArraysToJson(const std::vector<Array>& arrays, Message& message) {
 std::vector<Array> ArraysFromJson(const json& in, const Message& message) {
   std::vector<Array> arrays;
   for (const json& entry : in) {
-    Array array{Must(ParseTypeName(entry.at(0)), "unknown type"), entry.at(1),
-                message.at(entry.at(2))};
+    const std::optional<TfLiteType> type = ParseTypeName(entry.at(0));
+    if (!type) throw std::invalid_argument("unknown type");
+    Array array{*type, entry.at(1), message.at(entry.at(2))};
     if (IsNumeric(array.type) &&
         array.bytes.size() != ByteCount(array.type, ElementCount(array.shape))) {
       throw std::invalid_argument("an array's size does not fit its shape");
@@ -232,10 +228,8 @@ Message EncodeOrder(const Case& test_case, double leak_seconds, const std::strin
 
 absl::StatusOr<Order> DecodeOrder(const Message& message) {
   return Decode<Order>(message, [&](const json& header) -> absl::StatusOr<Order> {
-    absl::StatusOr<Model> model = ParseModel(message.at(1));
-    if (!model.ok()) return model.status();
     Case test_case;
-    test_case.model = *std::move(model);
+    DELCHECK_ASSIGN_OR_RETURN(test_case.model, ParseModel(message.at(1)));
     ScriptFromJson(header, test_case);
     if (header.contains("is_own")) test_case.label.origin = Origin::kCaseFolder;
     for (DelegateSpec& neighbour : test_case.neighbours) neighbour = Unescaped(neighbour);

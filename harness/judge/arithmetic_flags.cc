@@ -37,13 +37,13 @@ absl::Status ParseScope(const std::string& text, Allowance& allowance) {
   if (Tidy(parts.first) != "*") {
     allowance.op = ParseOperatorName(Tidy(parts.first));
     if (!allowance.op.has_value()) {
-      return absl::InvalidArgumentError(absl::StrCat("there is no operator '", parts.first, "'"));
+      return InvalidInput("there is no operator '", parts.first, "'");
     }
   }
   const std::string type = Tidy(parts.second);
   if (type.empty() || type == "*") return absl::OkStatus();
   if (type != "dynamic-range" && !ParseTypeName(type).has_value()) {
-    return absl::InvalidArgumentError(absl::StrCat("there is no type '", parts.second, "'"));
+    return InvalidInput("there is no type '", parts.second, "'");
   }
   allowance.type = type;
   return absl::OkStatus();
@@ -54,12 +54,11 @@ absl::Status ParseAmount(absl::string_view text, Allowance& allowance) {
   const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits('=', 1));
   const std::string unit = Tidy(parts.first);
   if (unit != "steps" && unit != "ulps") {
-    return absl::InvalidArgumentError("the amount must be steps=N or ulps=N");
+    return InvalidInput("the amount must be steps=N or ulps=N");
   }
   double& amount = unit == "steps" ? allowance.steps : allowance.ulps;
   if (!absl::SimpleAtod(parts.second, &amount) || !std::isfinite(amount) || amount <= 0) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(unit, " must be a positive number, not '", parts.second, "'"));
+    return InvalidInput(unit, " must be a positive number, not '", parts.second, "'");
   }
   return absl::OkStatus();
 }
@@ -72,7 +71,7 @@ absl::Status Allow(const std::string& spec, Arithmetic& arithmetic) {
   }
   const size_t colon = spec.find(':');
   if (colon == std::string::npos) {
-    return absl::InvalidArgumentError(
+    return InvalidInput(
         "use winograd, short-multiplier, truncation, or an amount such as "
         "DEPTHWISE_CONV_2D/int8:steps=1 or TANH:ulps=50");
   }
@@ -98,8 +97,7 @@ absl::StatusOr<Precision> ParsePrecision(const std::string& text) {
   for (const Precision precision : {Precision::kFp32, Precision::kFp16Storage, Precision::kFp16}) {
     if (Tidy(text) == PrecisionName(precision)) return precision;
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("unknown precision '", text, "': use fp32, fp16-storage or fp16"));
+  return InvalidInput("unknown precision '", text, "': use fp32, fp16-storage or fp16");
 }
 
 absl::Status AddAllowance(const std::string& spec, Arithmetic& arithmetic) {

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "harness/cases/acceptance.h"
@@ -40,11 +41,6 @@ struct Family {
   std::string type;
   Suspects suspects;  // Those with wrong values. No arithmetic explains a crash.
 };
-
-bool HasWrongValues(const CaseResult& result) {
-  return std::any_of(result.findings.begin(), result.findings.end(),
-                     [](const Finding& finding) { return IsOf(finding.rule, kAboutValues); });
-}
 
 Suspects StillWrong(const Suspects& suspects, const Arithmetic& arithmetic) {
   Suspects wrong;
@@ -211,7 +207,6 @@ std::vector<Family> GroupByFamily(const std::vector<CaseResult>& results,
     if (suspect != suspects.end()) family.suspects.push_back(&suspect->second);
   }
   std::vector<Family> families;
-  families.reserve(by_name.size());
   for (auto& [name, family] : by_name) families.push_back(std::move(family));
   return families;
 }
@@ -249,7 +244,8 @@ CaseResult Calibrator::Suspect::Judge(const Arithmetic& arithmetic) const {
 
 CaseResult Calibrator::Judge(const Case& test_case, const Observation& observation) {
   CaseResult result = JudgeCase(test_case, observation, Acceptance());
-  if (result.outcome == Outcome::kFailed && HasWrongValues(result)) {
+  const auto is_of_values = [](const Finding& each) { return IsOf(each.rule, kAboutValues); };
+  if (result.outcome == Outcome::kFailed && absl::c_any_of(result.findings, is_of_values)) {
     const std::lock_guard lock(mutex_);
     suspects_[test_case.label.id] = {test_case, observation, result};
   }

@@ -104,8 +104,7 @@ Finding BiasFinding(const std::string& subject, const char* direction, const Lea
                       subject, direction, count, 100 * std::abs(lean.mean()) / lean.rms())};
 }
 
-}  // namespace
-
+// The element furthest outside its interval, if any is. `actual` is as long as the expectation.
 std::optional<Mismatch> FindMismatch(const Expectation& expected,
                                      const std::vector<double>& actual) {
   int64_t wrong = 0;
@@ -130,6 +129,8 @@ std::optional<Mismatch> FindMismatch(const Expectation& expected,
                   wrong,
                   static_cast<int64_t>(actual.size())};
 }
+
+}  // namespace
 
 std::optional<Finding> Compare(const Expectation& expected, const Array& actual,
                                const std::string& subject) {

@@ -10,10 +10,6 @@
 
 namespace delcheck {
 
-// The element furthest outside its interval, if any is. `actual` is as long as the expectation.
-std::optional<Mismatch> FindMismatch(const Expectation& expected,
-                                     const std::vector<double>& actual);
-
 // kWrongShape or kWrongValue, with no node or tensor set. `subject` starts the message, as in
 // "Output 0".
 std::optional<Finding> Compare(const Expectation& expected, const Array& actual,

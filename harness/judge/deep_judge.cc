@@ -7,6 +7,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "harness/cases/variants.h"
 #include "interpreter_shim/kernels/kernel.h"
 #include "interpreter_shim/model/element_type.h"
@@ -109,9 +110,8 @@ class DeepJudge {
 
   absl::Status Measure(Trial& trial, bool wants_limits) {
     const Arithmetic& arithmetic = checker_.acceptance().arithmetic;
-    auto measured = MeasureDeviations(trial.test_case, trial.seen, arithmetic, wants_limits);
-    if (!measured.ok()) return measured.status();
-    trial.deviations = *std::move(measured);
+    DELCHECK_ASSIGN_OR_RETURN(
+        trial.deviations, MeasureDeviations(trial.test_case, trial.seen, arithmetic, wants_limits));
     if (trial.FirstFault() == nullptr || checker_.executor().abilities().cpu_is_trusted)
       return absl::OkStatus();
     // The real runtime's kernels stray too, so a tensor counts only if they all had no part in it.

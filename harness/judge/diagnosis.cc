@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "harness/cases/variants.h"
@@ -64,9 +65,7 @@ class Diagnosis {
   }
 
  private:
-  Finding& finding() {
-    return *std::find_if(result_.findings.begin(), result_.findings.end(), IsError);
-  }
+  Finding& finding() { return *absl::c_find_if(result_.findings, IsError); }
 
   CaseResult Excused(const char* why) const {
     return {
@@ -78,7 +77,7 @@ class Diagnosis {
   // One cause stands for all the outputs that were wrong at that step.
   void Rename(Rule rule, const std::string& circumstance) {
     std::vector<Finding>& all = result_.findings;
-    const auto later = std::find_if(all.begin(), all.end(), IsError) + 1;
+    const auto later = absl::c_find_if(all, IsError) + 1;
     const auto is_symptom = [](const Finding& other) { return IsOf(other.rule, kAboutResults); };
     all.erase(std::remove_if(later, all.end(), is_symptom), all.end());
     finding().rule = rule;

@@ -2,7 +2,6 @@
 
 #include <set>
 #include <string>
-#include <utility>
 
 #include "harness/cases/variants.h"
 #include "interpreter_shim/interpreter.h"

@@ -1,7 +1,6 @@
 #include "harness/model/model_check.h"
 
 #include <map>
-#include <numeric>
 #include <optional>
 #include <set>
 #include <string>
@@ -34,16 +33,14 @@ struct Claims {
 Claims FindClaims(const TracedGraph& traced, const RawRun& whole, const ModelBench& bench) {
   if (!whole.claims_hold) return {};
   const bool unknown = whole.partitions.empty() && FirstError(whole.findings) != nullptr;
-  if (unknown || !traced.gaps().empty()) {
-    std::vector<int> all(traced.size());
-    std::iota(all.begin(), all.end(), 0);
-    const RawRun offered = Offer(unknown ? traced.Whole() : traced.InPlace(all), bench);
-    if (!offered.partitions.empty()) return {offered.partitions, offered.observation.log};
-    const bool declined_all = offered.findings.empty() && !offered.gap;
-    return {whole.partitions, whole.observation.log, unknown,
-            declined_all && whole.partitions.empty()};
-  }
-  return {whole.partitions, whole.observation.log, unknown};
+  if (!unknown && traced.gaps().empty()) return {whole.partitions, whole.observation.log};
+  std::vector<int> all(traced.size());
+  absl::c_iota(all, 0);
+  const RawRun offered = Offer(unknown ? traced.Whole() : traced.InPlace(all), bench);
+  if (!offered.partitions.empty()) return {offered.partitions, offered.observation.log};
+  const bool declined_all = offered.findings.empty() && !offered.gap;
+  return {whole.partitions, whole.observation.log, unknown,
+          declined_all && whole.partitions.empty()};
 }
 
 Graph WithTracedShapes(Graph graph, const TracedGraph& traced) {

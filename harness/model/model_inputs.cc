@@ -1,7 +1,6 @@
 #include "harness/model/model_inputs.h"
 
 #include <filesystem>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "graphs/rewrites.h"
 #include "harness/cases/variants.h"
@@ -33,21 +33,19 @@ struct Change {
   std::function<bool(Draft&)> apply;  // False if it changes nothing.
 };
 
-std::optional<Operand> OperandOf(const TracedGraph& traced, int index,
-                                 const std::map<int, int>& unpacker_of) {
+std::optional<Operand> OperandOf(const TracedGraph& traced, int index) {
   if (index < 0) return std::nullopt;
   const Tensor& tensor = traced.graph().tensors[index];
   if (tensor.is_constant()) return LoadConstant(tensor).value_or(Operand{tensor});
   const Array& value = traced.value(index);
   if (value.type == kTfLiteNoType) return Operand{tensor};
   return LoadOperand({value.type, value.shape, tensor.quantization}, value.bytes.data(),
-                     /*is_constant=*/unpacker_of.count(index) > 0);
+                     /*is_constant=*/traced.wiring().unpacker_of.count(index) > 0);
 }
 
 Draft DraftOf(const TracedGraph& traced, const Node& node) {
   Draft draft = {node.op, node.options};
-  const std::map<int, int>& unpacker_of = traced.wiring().unpacker_of;
-  for (const int input : node.inputs) draft.inputs.push_back(OperandOf(traced, input, unpacker_of));
+  for (const int input : node.inputs) draft.inputs.push_back(OperandOf(traced, input));
   for (const int output : node.outputs) draft.outputs.push_back(traced.graph().tensors[output]);
   return draft;
 }
@@ -90,8 +88,7 @@ std::optional<Case> Build(Draft draft) {
 }
 
 bool DecidesShape(const Draft& draft, size_t input) {
-  const std::vector<int>& deciding = FindKernel(draft.op)->shape_inputs;
-  return std::count(deciding.begin(), deciding.end(), input) > 0;
+  return absl::c_linear_search(FindKernel(draft.op)->shape_inputs, input);
 }
 
 // Changes the format of each tensor that holds data of the type that the node works on.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
@@ -75,9 +76,8 @@ RawRun RunRaw(const Case& test_case, const ModelBench& bench) {
   const std::vector<StepResult>& steps = observation.steps;
   raw.partitions = PartitionsOf(observation);
   raw.claims_any = ClaimedFocus(Case(), observation);
-  raw.claims_hold = std::none_of(steps.begin(), steps.end(), [](const StepResult& step) {
-    return step.status == kTfLiteApplicationError;
-  });
+  raw.claims_hold = absl::c_none_of(
+      steps, [](const StepResult& step) { return step.status == kTfLiteApplicationError; });
   if (steps.size() != test_case.steps.size() || steps.back().status != kTfLiteOk) {
     CaseResult result = JudgeCase(test_case, observation, bench.checker.acceptance());
     raw.findings = std::move(result.findings);
@@ -102,9 +102,8 @@ RawRun Offer(Case test_case, const ModelBench& bench) {
 
 const Finding* FirstFailure(const std::vector<Finding>& findings) {
   if (const Finding* error = FirstError(findings)) return error;
-  const auto failed = std::find_if(findings.begin(), findings.end(), [](const Finding& finding) {
-    return IsOf(finding.rule, kRefusal);
-  });
+  const auto failed = absl::c_find_if(
+      findings, [](const Finding& finding) { return IsOf(finding.rule, kRefusal); });
   return failed == findings.end() ? nullptr : &*failed;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -81,8 +82,8 @@ std::map<int, std::string> FindGaps(const Graph& graph, Lacks& lacks) {
   std::map<int, std::string> unknown;  // By tensor, with why its readers are gaps.
   for (int i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
-    const auto input = std::find_if(node.inputs.begin(), node.inputs.end(),
-                                    [&unknown](int tensor) { return unknown.count(tensor) > 0; });
+    const auto input =
+        absl::c_find_if(node.inputs, [&unknown](int tensor) { return unknown.count(tensor) > 0; });
     std::string cause;
     if (const std::optional<std::string> lack = lacks.Of(graph, node)) {
       gaps[i] = absl::StrCat("there is no reference for ", *lack);
@@ -184,10 +185,9 @@ bool TracedGraph::TouchesEmptyTensor(const std::vector<int>& nodes) const {
     return tensor >= 0 && tensor < values_.size() && values_[tensor].type != kTfLiteNoType &&
            values_[tensor].bytes.empty();
   };
-  return std::any_of(nodes.begin(), nodes.end(), [&](int index) {
+  return absl::c_any_of(nodes, [&](int index) {
     const Node& node = graph().nodes[index];
-    return std::any_of(node.inputs.begin(), node.inputs.end(), is_empty) ||
-           std::any_of(node.outputs.begin(), node.outputs.end(), is_empty);
+    return absl::c_any_of(node.inputs, is_empty) || absl::c_any_of(node.outputs, is_empty);
   });
 }
 
@@ -196,8 +196,7 @@ std::vector<int> TracedGraph::Prefix(int last) const {
   std::vector<int> nodes;
   for (int node = 0; node <= last; ++node) {
     const bool only_unpacks =
-        IsUnpacker(node) &&
-        std::count(outputs.begin(), outputs.end(), graph().nodes[node].outputs.front()) == 0;
+        IsUnpacker(node) && absl::c_count(outputs, graph().nodes[node].outputs.front()) == 0;
     if (gaps_.count(node) == 0 && !only_unpacks) nodes.push_back(node);
   }
   return nodes;

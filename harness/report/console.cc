@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
@@ -69,11 +70,9 @@ void AddNotes(std::string& text, const char* label, const std::vector<std::strin
 }
 
 std::string ClaimsText(const Report& report) {
-  const auto claimed =
-      std::count_if(report.operators.begin(), report.operators.end(), [](const auto& op) {
-        return std::any_of(op.second.begin(), op.second.end(),
-                           [](const auto& type) { return type.second.claimed() > 0; });
-      });
+  const auto claimed = absl::c_count_if(report.operators, [](const auto& op) {
+    return absl::c_any_of(op.second, [](const auto& type) { return type.second.claimed() > 0; });
+  });
   return absl::StrFormat("  %-13s %d of %d claimed", "operators", claimed, report.operators.size());
 }
 

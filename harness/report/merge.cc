@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "harness/cases/clues.h"
@@ -56,34 +57,8 @@ absl::Status CheckOneRun(const StoredReport& first, const StoredReport& other) {
     differences.emplace_back("only one says what it tested");
   if (!SameBaseline(first.report, other.report)) differences.emplace_back("the baseline differs");
   if (differences.empty()) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(other.path, " is not of the same run as ",
-                                                 first.path, ": ",
-                                                 absl::StrJoin(differences, "; ")));
-}
-
-absl::Status CheckComplete(const std::vector<StoredReport>& shards) {
-  const int count = shards.front().report.settings.shards;
-  std::set<int> given;
-  for (const StoredReport& shard : shards) {
-    for (const StoredReport* earlier = shards.data(); earlier != &shard; ++earlier)
-      DELCHECK_RETURN_IF_ERROR(CheckOneRun(*earlier, shard));
-    const int index = shard.report.settings.shard;
-    if (index < 1 || index > count) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(shard.path, ": there is no shard ", index, "/", count));
-    }
-    if (!given.insert(index).second) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "shard ", index, "/", count, " is given twice, the second time as ", shard.path));
-    }
-  }
-  const int missing = count - static_cast<int>(given.size());
-  if (missing == 0) return absl::OkStatus();
-  int first = 1;
-  while (given.count(first) > 0) ++first;
-  return absl::InvalidArgumentError(
-      absl::StrCat("shard ", first, "/", count, " is missing",
-                   missing > 1 ? ", and " + Counted(missing - 1, "other") : ""));
+  return InvalidInput(other.path, " is not of the same run as ", first.path, ": ",
+                      absl::StrJoin(differences, "; "));
 }
 
 bool StaysInside(const fs::path& relative) {
@@ -253,11 +228,30 @@ void CompareClaims(const Report& earlier, const Report& report, Comparison& comp
 }  // namespace
 
 absl::Status CheckShards(std::vector<StoredReport>& shards) {
-  if (shards.empty()) return absl::InvalidArgumentError("name at least one report.json");
+  if (shards.empty()) return InvalidInput("name at least one report.json");
   std::stable_sort(shards.begin(), shards.end(), [](const auto& a, const auto& b) {
     return a.report.settings.shard < b.report.settings.shard;
   });
-  return CheckComplete(shards);
+  const int count = shards.front().report.settings.shards;
+  std::set<int> given;
+  for (const StoredReport& shard : shards) {
+    for (const StoredReport* earlier = shards.data(); earlier != &shard; ++earlier)
+      DELCHECK_RETURN_IF_ERROR(CheckOneRun(*earlier, shard));
+    const int index = shard.report.settings.shard;
+    if (index < 1 || index > count) {
+      return InvalidInput(shard.path, ": there is no shard ", index, "/", count);
+    }
+    if (!given.insert(index).second) {
+      return InvalidInput("shard ", index, "/", count, " is given twice, the second time as ",
+                          shard.path);
+    }
+  }
+  const int missing = count - static_cast<int>(given.size());
+  if (missing == 0) return absl::OkStatus();
+  int first = 1;
+  while (given.count(first) > 0) ++first;
+  return InvalidInput("shard ", first, "/", count, " is missing",
+                      missing > 1 ? ", and " + Counted(missing - 1, "other") : "");
 }
 
 absl::StatusOr<Report> MergeShards(std::vector<StoredReport> shards, const std::string& out_dir) {

@@ -124,7 +124,7 @@ void AddFacts(const ReportedFinding& reported, Element article) {
 
 void AddFinding(const ReportedFinding& reported, Element body) {
   const Finding& finding = reported.finding;
-  const std::string cases = Counted(static_cast<int64_t>(reported.cases.size()), "case");
+  const std::string cases = Counted(reported.cases.size(), "case");
   Element article = body.Add("article");
   Element heading = article.Add("h3");
   heading.Add(absl::StrCat("span.badge.", SeverityName(finding.severity)),
@@ -150,7 +150,6 @@ void AddFinding(const ReportedFinding& reported, Element body) {
 
 void AddBaseline(const Report& report, Element body) {
   std::vector<std::string> known;
-  known.reserve(report.known_findings.size());
   for (const ReportedFinding& reported : report.known_findings) {
     known.push_back(absl::StrCat(Headline(reported), ": ", reported.reason));
   }
@@ -193,8 +192,7 @@ void AddModel(const ModelResult& model, const Report& report, Element body) {
   std::copy_if(model.nodes.begin(), model.nodes.end(), std::back_inserter(notable),
                [](const NodeResult& node) { return node.outcome != Outcome::kPassed; });
   if (!notable.empty()) AddNodes(notable, body);
-  AddNodes(model.nodes,
-           AddFolded("All " + Counted(static_cast<int64_t>(model.nodes.size()), "node"), body));
+  AddNodes(model.nodes, AddFolded("All " + Counted(model.nodes.size(), "node"), body));
 }
 
 void AddSuites(const Report& report, Element body) {

@@ -1,6 +1,5 @@
 #include "harness/report/report.h"
 
-#include <algorithm>
 #include <set>
 #include <tuple>
 

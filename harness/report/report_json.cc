@@ -1,15 +1,11 @@
 #include "harness/report/report_json.h"
 
-#include <algorithm>
-#include <cmath>
 #include <map>
 #include <stdexcept>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "base/files.h"
+#include "base/invalid_input.h"
 #include "base/json_fields.h"
 #include "base/json_text.h"
 #include "base/status_macros.h"
@@ -230,23 +226,7 @@ void Fields(Report& report, Visit& field) {
   field("comparison", report.comparison);
 }
 
-namespace {
-
-Report ReadOrThrow(const std::string& text) {
-  const json in = json::parse(text);
-  if (!in.is_object() || !in.contains("format") || !in["format"].is_number_integer()) {
-    throw std::invalid_argument("it is no report.json of delcheck, since it states no format");
-  }
-  if (in["format"] != kReportFormat) {
-    throw std::invalid_argument(absl::StrCat("it has format ", in["format"].dump(),
-                                             ", and this delcheck reads only ", kReportFormat));
-  }
-  Report report;
-  JsonReader(in, "").Read(report);
-  return report;
-}
-
-}  // namespace
+namespace {}  // namespace
 
 std::string RenderJson(const Report& report) {
   Report copy = report;  // Fields() hands out references that may be written through.
@@ -255,11 +235,21 @@ std::string RenderJson(const Report& report) {
 
 absl::StatusOr<Report> ParseReport(const std::string& text) {
   try {
-    return ReadOrThrow(text);
+    const json in = json::parse(text);
+    if (!in.is_object() || !in.contains("format") || !in["format"].is_number_integer()) {
+      return InvalidInput("it is no report.json of delcheck, since it states no format");
+    }
+    if (in["format"] != kReportFormat) {
+      return InvalidInput("it has format ", in["format"].dump(), ", and this delcheck reads only ",
+                          kReportFormat);
+    }
+    Report report;
+    JsonReader(in, "").Read(report);
+    return report;
   } catch (const json::exception& error) {
-    return absl::InvalidArgumentError("it is not JSON in UTF-8: " + Printable(error.what(), 200));
+    return InvalidInput("it is not JSON in UTF-8: " + Printable(error.what(), 200));
   } catch (const std::invalid_argument& error) {
-    return absl::InvalidArgumentError(error.what());
+    return InvalidInput(error.what());
   }
 }
 
@@ -267,7 +257,7 @@ absl::StatusOr<Report> ReadReport(const std::string& path) {
   DELCHECK_ASSIGN_OR_RETURN(const Bytes file, ReadFile(path, kMaxReportBytes));
   absl::StatusOr<Report> report = ParseReport(std::string(file.begin(), file.end()));
   if (report.ok()) return report;
-  return absl::InvalidArgumentError(absl::StrCat(path, ": ", report.status().message()));
+  return InvalidInput(path, ": ", report.status().message());
 }
 
 }  // namespace delcheck

@@ -23,11 +23,9 @@ using Cells = std::array<std::string, 4>;
 
 std::string LimitsText(const SupportRow& row) {
   std::vector<std::string> parts;
-  parts.reserve(row.limits.size());
   for (const Limit& limit : row.limits) parts.push_back(limit.property);
   if (!row.unexplained.empty()) {
-    parts.push_back(Counted(static_cast<int64_t>(row.unexplained.size()),
-                            parts.empty() ? "case" : "other case"));
+    parts.push_back(Counted(row.unexplained.size(), parts.empty() ? "case" : "other case"));
   }
   return absl::StrJoin(parts, "; ");
 }
@@ -54,10 +52,9 @@ std::string Footer(const SupportMatrix& matrix) {
   std::set<std::string> claimed;
   for (const SupportRow& row : matrix.rows) (row.claimed > 0 ? claimed : others).insert(row.op);
   for (const std::string& op : claimed) others.erase(op);
-  std::string text =
-      absl::StrCat("\nClaimed: ", claimed.size(), " of ",
-                   Counted(static_cast<int64_t>(claimed.size() + others.size()), "operator"),
-                   ", at level ", matrix.level, ". A type that is not listed was declined.\n");
+  std::string text = absl::StrCat(
+      "\nClaimed: ", claimed.size(), " of ", Counted(claimed.size() + others.size(), "operator"),
+      ", at level ", matrix.level, ". A type that is not listed was declined.\n");
   if (!others.empty()) absl::StrAppend(&text, "Not claimed: ", absl::StrJoin(others, ", "), ".\n");
   return text;
 }

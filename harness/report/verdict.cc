@@ -52,8 +52,7 @@ void RequireClaims(Report& report) {
   if (report.settings.shards > 1) return;
   // Only the numeric suite counts by operator.
   if (report.settings.ops.empty() || report.operators.empty()) {
-    RequireClaim("", report.summary, report);
-    return;
+    return RequireClaim("", report.summary, report);
   }
   for (const std::string& op : report.settings.ops) {
     Tally total;

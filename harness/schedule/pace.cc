@@ -23,9 +23,8 @@ int Delegations(const Case& test_case, int rounds) {
   int count = 0;
   for (int i = 0; i < static_cast<int>(test_case.steps.size()); ++i) {
     const Step& step = test_case.steps[i];
-    const bool applies = step.applies_subject();
     const bool repeats = test_case.loop_start && i >= *test_case.loop_start;
-    if (applies || step.kind == Step::Kind::kResize) count += repeats ? rounds : 1;
+    if (step.applies_subject() || step.kind == Step::Kind::kResize) count += repeats ? rounds : 1;
   }
   return std::max(count, 1);
 }

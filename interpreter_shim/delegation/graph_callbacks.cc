@@ -10,23 +10,11 @@ using Kind = HostCall::Kind;
 
 GraphEditor& EditorOf(Subgraph& graph) { return Delegator::Of(graph).editor(); }
 
-TfLiteStatus GetExecutionPlan(TfLiteContext* context, TfLiteIntArray** plan) {
-  return ServeHostCall(context, Kind::kGetExecutionPlan,
-                       [&](Subgraph& graph) { return EditorOf(graph).GetExecutionPlan(plan); });
-}
-
-TfLiteStatus GetNodeAndRegistration(TfLiteContext* context, int index, TfLiteNode** node,
-                                    TfLiteRegistration** registration) {
-  return ServeHostCall(context, Kind::kGetNodeAndRegistration, [&](Subgraph& graph) {
-    return EditorOf(graph).GetNodeAndRegistration(index, node, registration);
-  });
-}
-
-TfLiteStatus Replace(TfLiteContext* context, TfLiteRegistration kernel,
-                     const TfLiteIntArray* claims, TfLiteDelegate* delegate) {
-  return ServeHostCall(context, Kind::kReplaceNodeSubsets, [&](Subgraph& graph) {
-    return EditorOf(graph).Replace(kernel, claims, delegate);
-  });
+// A slot that only passes its arguments on to a method of the editor.
+template <Kind kKind, auto kMethod, typename... Arguments>
+TfLiteStatus Forward(TfLiteContext* context, Arguments... arguments) {
+  return ServeHostCall(context, kKind,
+                       [&](Subgraph& graph) { return (EditorOf(graph).*kMethod)(arguments...); });
 }
 
 TfLiteStatus Preview(TfLiteContext* context, const TfLiteIntArray* claims,
@@ -64,9 +52,11 @@ TfLiteStatus Stub(TfLiteContext* context, Arguments... /*untouched*/) {
 }  // namespace
 
 void InstallGraphCallbacks(TfLiteContext& context) {
-  context.GetExecutionPlan = GetExecutionPlan;
-  context.GetNodeAndRegistration = GetNodeAndRegistration;
-  context.ReplaceNodeSubsetsWithDelegateKernels = Replace;
+  context.GetExecutionPlan = Forward<Kind::kGetExecutionPlan, &GraphEditor::GetExecutionPlan>;
+  context.GetNodeAndRegistration =
+      Forward<Kind::kGetNodeAndRegistration, &GraphEditor::GetNodeAndRegistration>;
+  context.ReplaceNodeSubsetsWithDelegateKernels =
+      Forward<Kind::kReplaceNodeSubsets, &GraphEditor::Replace>;
   context.PreviewDelegatePartitioning = Preview;
   context.AcquireSubgraphContext = Acquire;
   context.ReleaseSubgraphContext = Release;

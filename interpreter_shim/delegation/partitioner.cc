@@ -13,33 +13,8 @@ namespace {
 
 constexpr int kNone = -1;
 
-// For each key, the plan positions that wait for it. Linked lists in one array.
-class Waiters {
- public:
-  explicit Waiters(size_t keys) : heads_(keys, kNone) {}
-
-  void Add(int key, int position) {
-    links_.push_back({position, heads_[key]});
-    heads_[key] = static_cast<int>(links_.size()) - 1;
-  }
-
-  // Visits the key's waiters and forgets them.
-  template <typename Visit>
-  void Release(int key, Visit visit) {
-    for (int at = std::exchange(heads_[key], kNone); at != kNone; at = links_[at].next) {
-      visit(links_[at].position);
-    }
-  }
-
- private:
-  struct Link {
-    int position;
-    int next;
-  };
-
-  std::vector<int> heads_;
-  std::vector<Link> links_;
-};
+// For each key, the plan positions that wait for it.
+using Waiters = std::vector<std::vector<int>>;
 
 ControlEdges ChainSideEffects(const PartitionProblem& problem) {
   ControlEdges chain;
@@ -91,7 +66,7 @@ class Partitioner {
         producing_group_(problem.tensor_count, kNone) {
     WaitForInputs();
     for (const auto& [from, to] : edges) {
-      successors_.Add(from, to);
+      successors_[from].push_back(to);
       ++obstacles_[to];
     }
     for (int position = 0; position < static_cast<int>(plan_.size()); ++position) {
@@ -132,7 +107,7 @@ class Partitioner {
     for (int position = 0; position < static_cast<int>(plan_.size()); ++position) {
       for (const int input : plan_[position].inputs) {
         if (input == kNone || !written[input]) continue;
-        readers_.Add(input, position);
+        readers_[input].push_back(position);
         ++obstacles_[position];
       }
     }
@@ -163,22 +138,25 @@ class Partitioner {
   void Place(int position) {
     const PlanNode& node = plan_[position];
     const int group = static_cast<int>(groups_.size()) - 1;
-    const auto unblock = [this](int waiter) {
-      if (--obstacles_[waiter] == 0) RunnableLike(waiter).insert(waiter);
-    };
     RunnableLike(position).erase(position);
     groups_[group].nodes.push_back(node.index);
     for (const int output : node.outputs) {
       if (output == kNone) continue;
       producing_group_[output] = group;
-      readers_.Release(output, unblock);
+      Release(readers_[output]);
     }
     for (const int input : node.inputs) {
       if (input == kNone || producing_group_[input] == group) continue;
       groups_[group].inputs.push_back(input);
       Export(input);
     }
-    successors_.Release(position, unblock);
+    Release(successors_[position]);
+  }
+
+  void Release(std::vector<int>& waiters) {
+    for (const int waiter : std::exchange(waiters, {})) {
+      if (--obstacles_[waiter] == 0) RunnableLike(waiter).insert(waiter);
+    }
   }
 
   void Export(int tensor) {

@@ -1,7 +1,5 @@
 #include "interpreter_shim/kernels/c_tensor.h"
 
-#include <utility>
-
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/abi/int_array.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
 
 namespace delcheck {
 
@@ -42,8 +42,7 @@ absl::Status FuseActivation(TfLiteFusedActivation activation, Result& result) {
       result.highest = 6;
       return absl::OkStatus();
     default:
-      return absl::InvalidArgumentError(
-          absl::StrCat("fused activation ", static_cast<int>(activation), " is not a clamp"));
+      return InvalidInput("fused activation ", static_cast<int>(activation), " is not a clamp");
   }
 }
 

@@ -1,9 +1,8 @@
 #include "interpreter_shim/kernels/evaluate.h"
 
-#include <algorithm>
-#include <cmath>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
@@ -63,7 +62,7 @@ absl::Status CheckOperands(const Kernel& kernel, const Call& call) {
 
 absl::Status CheckOutputShape(const Shape& shape) {
   if (shape.size() <= kMaxRank && IsPossibleSize(shape)) return absl::OkStatus();
-  const bool negative = std::any_of(shape.begin(), shape.end(), [](int size) { return size < 0; });
+  const bool negative = absl::c_any_of(shape, [](int size) { return size < 0; });
   return absl::InvalidArgumentError(absl::StrCat(
       "an output would have the shape ", ShapeText(shape), negative ? "" : ", which is too large"));
 }
@@ -115,9 +114,8 @@ std::string LabelOf(TfLiteBuiltinOperator op, const std::vector<const TensorForm
   const bool has_input = position >= 0 && position < inputs.size() && inputs[position] != nullptr;
   const TensorFormat* data = has_input ? inputs[position] : output;
   if (data == nullptr) return "none";
-  const bool reads_quantized = std::any_of(inputs.begin(), inputs.end(), [](const auto* input) {
-    return input != nullptr && IsQuantized(*input);
-  });
+  const bool reads_quantized = absl::c_any_of(
+      inputs, [](const auto* input) { return input != nullptr && IsQuantized(*input); });
   const bool gives_float = output != nullptr && IsFloat(output->type);
   const bool float_data = IsFloat(data->type) || op == kTfLiteBuiltinEmbeddingLookup;
   return reads_quantized && float_data && gives_float ? "dynamic-range" : TypeName(data->type);
@@ -216,7 +214,7 @@ std::string TypeLabel(const Graph& graph, const Node& node) {
     return tensor < 0 ? nullptr : &graph.tensors[tensor];
   };
   std::vector<const TensorFormat*> inputs(node.inputs.size());
-  std::transform(node.inputs.begin(), node.inputs.end(), inputs.begin(), format_at);
+  absl::c_transform(node.inputs, inputs.begin(), format_at);
   return LabelOf(node.op, inputs, node.outputs.empty() ? nullptr : format_at(node.outputs[0]));
 }
 

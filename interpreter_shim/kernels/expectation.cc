@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <forward_list>
-#include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/float_grid.h"
@@ -113,7 +113,7 @@ bool IsUncertainInteger(const Operand* input, const Conditions& conditions) {
   if (!AllZero(input->radii)) return true;
   const auto inexact = [](double value) { return std::abs(value) >= kFirstInexactInteger; };
   return !conditions.moves_data && BitsPerElement(input->type) == 64 &&
-         std::any_of(input->values.begin(), input->values.end(), inexact);
+         absl::c_any_of(input->values, inexact);
 }
 
 // Hardware that reads a subnormal as zero compares it as zero, so a select may hand it on as it is
@@ -159,13 +159,11 @@ absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call, Wanted wan
     const Operand* state = call.optional_input(position);
     formats.push_back(state == nullptr ? TensorFormat() : TensorFormat(*state));
   }
-  const bool uncertain =
-      std::any_of(call.inputs.begin(), call.inputs.end(),
-                  [&](const auto* input) { return IsUncertainInteger(input, conditions); });
+  const bool uncertain = absl::c_any_of(
+      call.inputs, [&](const auto* input) { return IsUncertainInteger(input, conditions); });
   // Errors that come from earlier nodes may be shared by many results, so they are no noise.
-  const bool inherits = std::any_of(call.inputs.begin(), call.inputs.end(), [](const auto* input) {
-    return input != nullptr && !input->radii.empty();
-  });
+  const bool inherits = absl::c_any_of(
+      call.inputs, [](const auto* input) { return input != nullptr && !input->radii.empty(); });
   std::vector<Bounded> bounded;
   bounded.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i) {

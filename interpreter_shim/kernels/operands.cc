@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/vectorize.h"
@@ -63,27 +64,24 @@ absl::Status CheckRank(const Operand& operand, const char* what, int least, int 
   } else if (most != least) {
     absl::StrAppend(&wanted, " to ", most);
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat(what, " has rank ", operand.rank(), ", but must have rank ", wanted));
+  return InvalidInput(what, " has rank ", operand.rank(), ", but must have rank ", wanted);
 }
 
 absl::Status CheckType(const TensorFormat& format, const char* what,
                        std::initializer_list<TfLiteType> types) {
   if (std::find(types.begin(), types.end(), format.type) != types.end()) return absl::OkStatus();
   const auto append_name = [](std::string* text, TfLiteType type) { *text += TypeName(type); };
-  return absl::InvalidArgumentError(absl::StrCat(what, " is ", TypeName(format.type),
-                                                 ", but must be ",
-                                                 absl::StrJoin(types, " or ", append_name)));
+  return InvalidInput(what, " is ", TypeName(format.type), ", but must be ",
+                      absl::StrJoin(types, " or ", append_name));
 }
 
 absl::Status Require(bool holds, const char* complaint) {
-  return holds ? absl::OkStatus() : absl::InvalidArgumentError(complaint);
+  return holds ? absl::OkStatus() : InvalidInput(complaint);
 }
 
 absl::StatusOr<int> NormalizeAxis(int64_t axis, int rank) {
   if (axis < -rank || axis >= rank) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("axis ", axis, " is out of range for rank ", rank));
+    return InvalidInput("axis ", axis, " is out of range for rank ", rank);
   }
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
@@ -111,8 +109,7 @@ absl::StatusOr<Shape> BroadcastShapes(const Shape& a, const Shape& b) {
     int& size = shape[skipped + axis];
     if (size == 1) size = shorter[axis];
     if (shorter[axis] != 1 && shorter[axis] != size) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("shapes ", ShapeText(a), " and ", ShapeText(b), " do not broadcast"));
+      return InvalidInput("shapes ", ShapeText(a), " and ", ShapeText(b), " do not broadcast");
     }
   }
   return shape;

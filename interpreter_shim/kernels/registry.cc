@@ -2,19 +2,44 @@
 
 #include <algorithm>
 
-#include "interpreter_shim/kernels/linear/table.h"
-#include "interpreter_shim/kernels/movement/table.h"
-#include "interpreter_shim/kernels/pointwise/table.h"
-#include "interpreter_shim/kernels/reduction/table.h"
+#include "interpreter_shim/kernels/families.h"
 
 namespace delcheck {
+namespace {
+
+std::vector<Kernel> Joined(std::initializer_list<std::vector<Kernel>> parts) {
+  std::vector<Kernel> all;
+  for (const std::vector<Kernel>& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+}  // namespace
+
+std::vector<Kernel> LinearKernels() {
+  return Joined({ConvolutionKernels(), MatrixProductKernels(), RecurrentKernels()});
+}
+
+std::vector<Kernel> MovementKernels() {
+  return Joined({GatherKernels(), GenerateKernels(), JoinKernels(), PadKernels(), PermuteKernels(),
+                 ReshapeKernels(), SearchKernels(), SliceKernels()});
+}
+
+std::vector<Kernel> PointwiseKernels() {
+  return Joined({pointwise::AlgebraKernels(), pointwise::ConversionKernels(),
+                 pointwise::CurveKernels(), pointwise::DivisionKernels(), pointwise::LogicKernels(),
+                 pointwise::PiecewiseKernels()});
+}
+
+std::vector<Kernel> ReductionKernels() {
+  return Joined({reduction::NormalizeKernels(), reduction::PoolKernels(),
+                 reduction::ReduceKernels(), reduction::ResizeKernels(), reduction::ScanKernels(),
+                 reduction::SoftmaxKernels()});
+}
 
 const std::vector<Kernel>& AllKernels() {
   static const auto* const kernels = [] {
-    auto* all = new std::vector<Kernel>;
-    for (const auto family : {LinearKernels, MovementKernels, PointwiseKernels, ReductionKernels}) {
-      for (const Kernel& kernel : family()) all->push_back(kernel);
-    }
+    auto* all = new std::vector(
+        Joined({LinearKernels(), MovementKernels(), PointwiseKernels(), ReductionKernels()}));
     std::sort(all->begin(), all->end(), [](const auto& a, const auto& b) { return a.op < b.op; });
     return all;
   }();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <memory>
 
 #include "base/status_macros.h"
 #include "interpreter_shim/model/element_type.h"

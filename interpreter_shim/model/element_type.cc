@@ -3,23 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
+#include "absl/base/casts.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "interpreter_shim/model/vectorize.h"
 
 namespace delcheck {
 namespace {
-
-template <typename To, typename From>
-To BitCast(From from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  std::memcpy(&to, &from, sizeof(To));
-  return to;
-}
 
 constexpr double PowerOfTwo(int exponent) {
   double power = 1;
@@ -71,7 +63,7 @@ struct ShortFloat {
     if (stored > kInfinity) return std::numeric_limits<double>::quiet_NaN();
     if (stored == kInfinity) return std::numeric_limits<double>::infinity();
     if (stored < (1 << kFractionBits)) return stored * kSubnormalStep;
-    return BitCast<double>((uint64_t{stored} << kExtraBits) + kRebias);
+    return absl::bit_cast<double>((uint64_t{stored} << kExtraBits) + kRebias);
   }
 
   static uint16_t EncodeMagnitude(double magnitude) {
@@ -81,7 +73,7 @@ struct ShortFloat {
     }
     // Just under half a step, plus the last kept bit, rounds ties to even. A carry out of the
     // fraction raises the exponent, as it should.
-    uint64_t bits = BitCast<uint64_t>(magnitude) - kRebias;
+    uint64_t bits = absl::bit_cast<uint64_t>(magnitude) - kRebias;
     bits += (uint64_t{1} << (kExtraBits - 1)) - 1 + ((bits >> kExtraBits) & 1);
     return static_cast<uint16_t>(std::min<uint64_t>(bits >> kExtraBits, kInfinity));
   }

@@ -1,8 +1,8 @@
 #include "interpreter_shim/model/option_table.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "interpreter_shim/abi/builtin_params.h"
 #include "interpreter_shim/model/element_type.h"
 
@@ -444,9 +444,8 @@ const Choices& FileTypes() {
 }
 
 std::optional<int8_t> FileCode(const Choices& choices, int value) {
-  const auto found = std::find_if(choices.begin(), choices.end(), [&](const OptionChoice& choice) {
-    return choice.value == value;
-  });
+  const auto found =
+      absl::c_find_if(choices, [&](const OptionChoice& choice) { return choice.value == value; });
   if (found == choices.end()) return std::nullopt;
   return static_cast<int8_t>(found - choices.begin());
 }

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
-#include <numeric>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/invalid_input.h"
 #include "base/limits.h"
@@ -32,7 +32,7 @@ absl::StatusOr<std::vector<Axis>> LevelAxes(const Shape& shape, const Sparsity& 
     return Unsound("has too many dimensions or elements");
   }
   std::vector<int> all(shape.size() + sparsity.block_map.size());
-  std::iota(all.begin(), all.end(), 0);
+  absl::c_iota(all, 0);
   if (sparsity.dimensions.size() != all.size() ||
       !std::is_permutation(order.begin(), order.end(), all.begin(), all.end())) {
     return Unsound("does not walk each dimension once");
@@ -41,7 +41,7 @@ absl::StatusOr<std::vector<Axis>> LevelAxes(const Shape& shape, const Sparsity& 
   std::vector<Axis> axes(shape.size());
   for (size_t i = 0; i < shape.size(); ++i) axes[i] = {shape[i], strides[i]};
   for (const int blocked : sparsity.block_map) {
-    const auto level = std::find(order.begin(), order.end(), axes.size()) - order.begin();
+    const auto level = absl::c_find(order, axes.size()) - order.begin();
     const int block = sparsity.dimensions[level].dense_size;
     if (static_cast<size_t>(blocked) >= shape.size() || block <= 0 ||
         axes[blocked].extent % block != 0) {
@@ -59,14 +59,13 @@ absl::StatusOr<std::vector<Axis>> LevelAxes(const Shape& shape, const Sparsity& 
 bool RowsAreSound(const SparseDimension& level, int64_t rows, int extent) {
   const std::vector<int>& segments = level.segments;
   if (segments.size() != rows + 1 || segments.front() != 0 ||
-      segments.back() != level.indices.size() ||
-      !std::is_sorted(segments.begin(), segments.end())) {
+      segments.back() != level.indices.size() || !absl::c_is_sorted(segments)) {
     return false;
   }
   const auto too_long = [&](int begin, int end) { return end - begin > extent; };
   const auto in_range = [&](int index) { return index >= 0 && index < extent; };
-  return std::adjacent_find(segments.begin(), segments.end(), too_long) == segments.end() &&
-         std::all_of(level.indices.begin(), level.indices.end(), in_range);
+  return absl::c_adjacent_find(segments, too_long) == segments.end() &&
+         absl::c_all_of(level.indices, in_range);
 }
 
 // The dense position of each stored element, for a sparsity that is sound.
@@ -99,7 +98,7 @@ Sparsity BlockedLayout(const Shape& shape, const Shape& block) {
     sparsity.dimensions.push_back({false, block[axis]});
   }
   sparsity.traversal_order.resize(sparsity.dimensions.size());
-  std::iota(sparsity.traversal_order.begin(), sparsity.traversal_order.end(), 0);
+  absl::c_iota(sparsity.traversal_order, 0);
   return sparsity;
 }
 

@@ -47,16 +47,9 @@ class FlushSubnormals {
   uint64_t saved_ = FloatControl();
 };
 
-DelegateCall CallOf(Kind kind, TfLiteDelegate* delegate) {
-  DelegateCall call;
-  call.kind = kind;
-  call.delegate = delegate;
-  return call;
-}
-
 DelegateCall CallOf(Kind kind, const DelegateCaller::Target& target,
                     const TfLiteNode* record = nullptr) {
-  DelegateCall call = CallOf(kind, target.delegate);
+  DelegateCall call = {kind, target.delegate};
   call.node = target.node;
   call.record = record;
   return call;
@@ -158,7 +151,7 @@ TfLiteStatus DelegateCaller::Prepare(TfLiteDelegate& delegate) {
   if (opaque != nullptr ? opaque->Prepare == nullptr : delegate.Prepare == nullptr) {
     return host_.Fail("the delegate has no Prepare callback");
   }
-  return Observed(CallOf(Kind::kDelegatePrepare, &delegate), [&] {
+  return Observed({Kind::kDelegatePrepare, &delegate}, [&] {
     return opaque != nullptr ? opaque->Prepare(&context_, &delegate, opaque->data)
                              : delegate.Prepare(&context_, &delegate);
   });
@@ -213,7 +206,7 @@ TfLiteStatus DelegateCaller::CopyFromBufferHandle(TfLiteTensor& tensor) {
                         : delegate->CopyFromBufferHandle == nullptr) {
     return host_.Fail("the delegate has no CopyFromBufferHandle callback");
   }
-  return Observed(CallOf(Kind::kCopyFromBufferHandle, delegate), [&] {
+  return Observed({Kind::kCopyFromBufferHandle, delegate}, [&] {
     const TfLiteBufferHandle handle = tensor.buffer_handle;
     return opaque != nullptr
                ? opaque->CopyFromBufferHandle(&context_, delegate, opaque->data, handle, &tensor)
@@ -228,7 +221,7 @@ TfLiteStatus DelegateCaller::FreeBufferHandle(TfLiteTensor& tensor) {
                         : delegate->FreeBufferHandle == nullptr) {
     return host_.Fail("the delegate has no FreeBufferHandle callback");
   }
-  return Observed(CallOf(Kind::kFreeBufferHandle, delegate), [&] {
+  return Observed({Kind::kFreeBufferHandle, delegate}, [&] {
     if (opaque != nullptr) {
       opaque->FreeBufferHandle(&context_, delegate, opaque->data, &tensor.buffer_handle);
     } else {

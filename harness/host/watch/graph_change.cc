@@ -1,9 +1,9 @@
 #include "harness/host/watch/graph_change.h"
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "interpreter_shim/abi/int_array.h"
@@ -13,20 +13,12 @@
 namespace delcheck {
 namespace {
 
-std::string OptionsText(TfLiteBuiltinOperator op, const Options& options) {
-  std::string text;
-  for (const auto& [name, value] : DescribeOptions(op, options)) {
-    absl::StrAppend(&text, name, "=", value, " ");
-  }
-  return text;
-}
-
 // XNNPACK repeats a single scale for each channel, in place, and the CPU kernels take that too.
 bool MeansTheSame(const Quantization& before, const Quantization& after) {
   const auto same = [](const auto& old_values, const auto& new_values) {
     const auto is_old = [&old_values](auto value) { return value == old_values.front(); };
-    return old_values == new_values || (old_values.size() == 1 && !new_values.empty() &&
-                                        std::all_of(new_values.begin(), new_values.end(), is_old));
+    return old_values == new_values ||
+           (old_values.size() == 1 && !new_values.empty() && absl::c_all_of(new_values, is_old));
   };
   return same(before.scales, after.scales) && same(before.zero_points, after.zero_points);
 }
@@ -55,9 +47,12 @@ std::string NodeChange(const Node& before, const TfLiteNode& after) {
                         list(before.outputs));
   }
   const Options options = Options::FromBuiltinData(before.op, after.builtin_data);
-  return OptionsText(before.op, options) == OptionsText(before.op, before.options)
-             ? ""
-             : "has other options";
+  const auto same = [](const OptionText& a, const OptionText& b) {
+    return a.name == b.name && a.value == b.value;
+  };
+  const bool is_unchanged = absl::c_equal(DescribeOptions(before.op, options),
+                                          DescribeOptions(before.op, before.options), same);
+  return is_unchanged ? "" : "has other options";
 }
 
 std::string FormatChange(const TensorFormat& before, const TfLiteTensor& after) {

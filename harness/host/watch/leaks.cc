@@ -89,36 +89,16 @@ Usage Measure() {
 
 // A leak in code that all cases share would cost a second in each of hundreds of loops. So this
 // process remembers those that it has followed to the end, and knows them again by their rate.
-class KnownLeaks {
- public:
-  static KnownLeaks& OfThisProcess() {
-    static auto* const leaks = new KnownLeaks;
-    return *leaks;
-  }
-
-  void Add(Rule rule, double rate, Severity severity) { leaks_.push_back({rule, rate, severity}); }
-
-  // Nothing, unless it is settled what growth at this rate is.
-  std::optional<Severity> Find(Rule rule, double rate) const {
-    // One search that ran out of time may have met a busy machine.
-    constexpr int kInconclusiveSearches = 3;
-    int alike = 0;
-    for (const Leak& leak : leaks_) {
-      if (leak.rule != rule || rate > 2 * leak.rate || leak.rate > 2 * rate) continue;
-      if (leak.severity == Severity::kError) return Severity::kError;
-      ++alike;
-    }
-    return alike >= kInconclusiveSearches ? std::optional(Severity::kWarning) : std::nullopt;
-  }
-
- private:
-  struct Leak {
-    Rule rule;
-    double rate;
-    Severity severity;
-  };
-  std::vector<Leak> leaks_;
+struct KnownLeak {
+  Rule rule;
+  double rate;
+  Severity severity;
 };
+
+std::vector<KnownLeak>& KnownLeaks() {
+  static auto* const leaks = new std::vector<KnownLeak>;
+  return *leaks;
+}
 
 // What has grown in every window since the warm-up.
 class Growth {
@@ -147,7 +127,7 @@ class Growth {
 
   bool IsAllKnown() const {
     for (size_t i = 0; i < kResourceCount; ++i) {
-      if (growing_[i] && !known_.Find(kResources[i].rule, Rate(i))) return false;
+      if (growing_[i] && !Settled(i)) return false;
     }
     return true;
   }
@@ -158,8 +138,8 @@ class Growth {
     for (size_t i = 0; i < kResourceCount; ++i) {
       if (!growing_[i]) continue;
       const Resource& resource = kResources[i];
-      const std::optional<Severity> earlier = known_.Find(resource.rule, Rate(i));
-      if (!earlier) known_.Add(resource.rule, Rate(i), shown);
+      const std::optional<Severity> earlier = Settled(i);
+      if (!earlier) known_.push_back({resource.rule, Rate(i), shown});
       findings.push_back({resource.rule,
                           absl::StrFormat("each of %d rounds left %.0f %s behind, on average",
                                           rounds_ - warm_rounds_, Rate(i), resource.unit),
@@ -173,7 +153,20 @@ class Growth {
     return static_cast<double>(latest_[i] - warm_[i]) / (rounds_ - warm_rounds_);
   }
 
-  KnownLeaks& known_ = KnownLeaks::OfThisProcess();
+  // Nothing, unless it is settled what growth at this rate is.
+  std::optional<Severity> Settled(size_t i) const {
+    // One search that ran out of time may have met a busy machine.
+    constexpr int kInconclusiveSearches = 3;
+    int alike = 0;
+    for (const auto& [rule, rate, severity] : known_) {
+      if (rule != kResources[i].rule || Rate(i) > 2 * rate || rate > 2 * Rate(i)) continue;
+      if (severity == Severity::kError) return Severity::kError;
+      ++alike;
+    }
+    return alike >= kInconclusiveSearches ? std::optional(Severity::kWarning) : std::nullopt;
+  }
+
+  std::vector<KnownLeak>& known_ = KnownLeaks();
   Usage warm_{};
   Usage latest_{};
   int warm_rounds_ = kWarmUpRounds;

@@ -1,12 +1,12 @@
 // CONV_2D, DEPTHWISE_CONV_2D, TRANSPOSE_CONV, CONV_3D and CONV_3D_TRANSPOSE.
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/linear/geometry.h"
 #include "interpreter_shim/kernels/linear/sum_of_products.h"
-#include "interpreter_shim/kernels/linear/table.h"
 #include "interpreter_shim/kernels/operands.h"
 
 namespace delcheck {
@@ -45,9 +45,8 @@ absl::Status CheckOperands(const Call& call, const WeightedOperands& operands, i
 
 absl::Status CheckChannelsFit(bool fit, const WeightedOperands& operands) {
   if (fit) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("a filter of shape ", ShapeText(operands.weights.shape), " does not fit ",
-                   operands.input.shape.back(), " input channels"));
+  return InvalidInput("a filter of shape ", ShapeText(operands.weights.shape), " does not fit ",
+                      operands.input.shape.back(), " input channels");
 }
 
 absl::StatusOr<Shape> RequestedShape(const Call& call, const WeightedOperands& operands) {

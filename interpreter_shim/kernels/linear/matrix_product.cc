@@ -3,13 +3,13 @@
 #include <optional>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/linear/matrix.h"
 #include "interpreter_shim/kernels/linear/sum_of_products.h"
-#include "interpreter_shim/kernels/linear/table.h"
 #include "interpreter_shim/kernels/operands.h"
 
 namespace delcheck {
@@ -17,9 +17,8 @@ namespace {
 
 absl::Status CheckShapesFit(bool fit, const Call& call) {
   if (fit) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat("shapes ", ShapeText(call.input(0).shape), " and ",
-                                                 ShapeText(call.input(1).shape),
-                                                 " cannot be multiplied"));
+  return InvalidInput("shapes ", ShapeText(call.input(0).shape), " and ",
+                      ShapeText(call.input(1).shape), " cannot be multiplied");
 }
 
 // The weights are [units, depth]. The input is any shape that splits into rows of that depth.

@@ -3,11 +3,11 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/linear/cell_steps.h"
 #include "interpreter_shim/kernels/linear/sum_of_products.h"
-#include "interpreter_shim/kernels/linear/table.h"
 #include "interpreter_shim/kernels/operands.h"
 
 namespace delcheck {
@@ -121,9 +121,9 @@ absl::Status CheckOperand(const Call& call, int position, const Shape& shape, bo
   const Operand* operand = call.optional_input(position);
   if (operand == nullptr && !wanted) return absl::OkStatus();
   if (operand == nullptr || !wanted || operand->shape != shape || ElementCount(shape) == 0) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "input ", position, " must ", wanted ? "have shape " + ShapeText(shape) : "be left out",
-        wanted && ElementCount(shape) == 0 ? ", which is empty" : ""));
+    return InvalidInput("input ", position, " must ",
+                        wanted ? "have shape " + ShapeText(shape) : "be left out",
+                        wanted && ElementCount(shape) == 0 ? ", which is empty" : "");
   }
   return CheckWeightedOperands({call.input(0), *operand}, call.outputs[0]);
 }

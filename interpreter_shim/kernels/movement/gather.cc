@@ -5,12 +5,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
-#include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
@@ -20,8 +20,7 @@ namespace {
 
 absl::Status CheckIndex(int index, int64_t size) {
   if (index >= 0 && index < size) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("index ", index, " is outside a dimension of size ", size));
+  return InvalidInput("index ", index, " is outside a dimension of size ", size);
 }
 
 void AppendRun(int64_t first, int64_t count, Positions& positions) {
@@ -187,8 +186,8 @@ ShapesOr ScatterNdShapes(const Call& call) {
   DELCHECK_ASSIGN_OR_RETURN(const Shape whole, CheckedShape(sizes));
   DELCHECK_ASSIGN_OR_RETURN(const Shape slices, ShapeOfSlices(whole, call.input(0)));
   if (updates.shape != slices) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the updates must have shape ", ShapeText(slices), ", not ", ShapeText(updates.shape)));
+    return InvalidInput("the updates must have shape ", ShapeText(slices), ", not ",
+                        ShapeText(updates.shape));
   }
   return std::vector<Shape>{whole};
 }

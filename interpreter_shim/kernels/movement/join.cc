@@ -1,15 +1,14 @@
 // Joining tensors along an axis, and parting them: CONCATENATION, PACK, SPLIT, SPLIT_V and UNPACK.
-#include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "absl/algorithm/container.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
-#include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
@@ -46,8 +45,8 @@ absl::Status CheckParts(const Call& call) {
 }
 
 absl::Status Misfit(const Shape& first, const Shape& other) {
-  return absl::InvalidArgumentError(absl::StrCat("inputs of shapes ", ShapeText(first), " and ",
-                                                 ShapeText(other), " do not fit together"));
+  return InvalidInput("inputs of shapes ", ShapeText(first), " and ", ShapeText(other),
+                      " do not fit together");
 }
 
 // Scalars concatenate as if they were vectors of one element.
@@ -82,7 +81,7 @@ bool IsRescaled(const Operand& part, const TensorFormat& output) {
 void AddRescalingError(const Call& call, const Operand& part, const Positions& positions,
                        Result& result) {
   const std::vector<float>& scales = part.quantization.scales;
-  const double scale = *std::max_element(scales.begin(), scales.end());
+  const double scale = *absl::c_max_element(scales);
   const RequantizationError requantization(*call.arithmetic, scale, call.outputs[0]);
   // LiteRT scales the code and the zero point apart, in float32, and then subtracts. Each product
   // has a rounding of its own, however small the difference is.
@@ -165,8 +164,7 @@ absl::StatusOr<int> ReadAxis(const Operand& axis, const Operand& whole) {
 
 absl::Status CheckPartCount(const Call& call, int64_t count) {
   if (count > 0 && count == call.outputs.size()) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("it makes ", count, " parts but has ", call.outputs.size(), " outputs"));
+  return InvalidInput("it makes ", count, " parts but has ", call.outputs.size(), " outputs");
 }
 
 // Unlike every other operator, SPLIT has its axis first and its data second.
@@ -200,12 +198,12 @@ ShapesOr SplitVShapes(const Call& call) {
   DELCHECK_RETURN_IF_ERROR(CheckPartCount(call, sizes.size()));
   DELCHECK_ASSIGN_OR_RETURN(const int axis, ReadAxis(call.input(2), whole));
 
-  const int64_t left = whole.shape[axis] - std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
-  const auto rest = std::find(sizes.begin(), sizes.end(), -1);  // It takes what the others leave.
+  const int64_t left = whole.shape[axis] - absl::c_accumulate(sizes, int64_t{0});
+  const auto rest = absl::c_find(sizes, -1);  // It takes what the others leave.
   if (rest != sizes.end()) *rest += left;
-  DELCHECK_RETURN_IF_ERROR(Require(
-      (rest != sizes.end() || left == 0) && *std::min_element(sizes.begin(), sizes.end()) >= 0,
-      "the sizes must add up to the dimension, and only one may be -1"));
+  DELCHECK_RETURN_IF_ERROR(
+      Require((rest != sizes.end() || left == 0) && *absl::c_min_element(sizes) >= 0,
+              "the sizes must add up to the dimension, and only one may be -1"));
 
   std::vector<Shape> parts(sizes.size(), whole.shape);
   for (size_t i = 0; i < sizes.size(); ++i) parts[i][axis] = static_cast<int>(sizes[i]);

@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
-#include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/versions.h"
 
@@ -115,8 +115,7 @@ ShapesOr BroadcastToShapes(const Call& call) {
   DELCHECK_ASSIGN_OR_RETURN(const Shape wanted, CheckedShape(sizes));
   const absl::StatusOr<Shape> common = BroadcastShapes(input.shape, wanted);
   if (!common.ok() || *common != wanted) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("cannot broadcast ", ShapeText(input.shape), " to ", ShapeText(wanted)));
+    return InvalidInput("cannot broadcast ", ShapeText(input.shape), " to ", ShapeText(wanted));
   }
   return std::vector<Shape>{wanted};
 }

@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
-#include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/versions.h"
 
@@ -22,7 +22,7 @@ absl::StatusOr<std::vector<int>> ReadDistinctAxes(const Operand& operand, const 
   for (const int64_t number : given) {
     DELCHECK_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(number, rank));
     if (std::count(axes.begin(), axes.end(), axis) > 0) {
-      return absl::InvalidArgumentError(absl::StrCat("axis ", axis, " is twice in ", what));
+      return InvalidInput("axis ", axis, " is twice in ", what);
     }
     axes.push_back(axis);
   }

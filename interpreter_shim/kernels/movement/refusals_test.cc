@@ -6,8 +6,8 @@
 #include "base/random.h"
 #include "gmock/gmock.h"
 #include "graphs/catalog.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/movement/kernels_test_util.h"
-#include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "tests/support/status.h"
 

@@ -1,15 +1,15 @@
 // Operators that keep every element in its place: RESHAPE, SQUEEZE, EXPAND_DIMS and DENSIFY.
-#include <algorithm>
 #include <cstdint>
 #include <iterator>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
-#include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
 
 namespace delcheck {
@@ -37,8 +37,7 @@ absl::StatusOr<Sizes> RequestedShape(const Call& call) {
 template <typename Dimensions>
 int64_t ProductOfPositive(const Dimensions& sizes) {
   Shape positive;
-  std::copy_if(sizes.begin(), sizes.end(), std::back_inserter(positive),
-               [](int64_t size) { return size > 0; });
+  absl::c_copy_if(sizes, std::back_inserter(positive), [](int64_t size) { return size > 0; });
   return ElementCount(positive);
 }
 
@@ -46,19 +45,19 @@ ShapesOr ReshapeShapes(const Call& call) {
   const Operand& input = call.input(0);
   DELCHECK_RETURN_IF_ERROR(CheckMoved(call, input));
   DELCHECK_ASSIGN_OR_RETURN(const Sizes requested, RequestedShape(call));
-  DELCHECK_RETURN_IF_ERROR(Require(std::count(requested.begin(), requested.end(), -1) <= 1,
-                                   "only one dimension may be -1"));
+  DELCHECK_RETURN_IF_ERROR(
+      Require(absl::c_count(requested, -1) <= 1, "only one dimension may be -1"));
 
   // Where both shapes have a 0, the dimensions other than 0 decide what -1 stands for.
-  const bool asks_for_zero = std::count(requested.begin(), requested.end(), 0) > 0;
+  const bool asks_for_zero = absl::c_linear_search(requested, 0);
   const int64_t total = asks_for_zero ? ProductOfPositive(input.shape) : ElementCount(input.shape);
   Sizes sizes = requested;
-  std::replace(sizes.begin(), sizes.end(), int64_t{-1}, total / ProductOfPositive(requested));
+  absl::c_replace(sizes, int64_t{-1}, total / ProductOfPositive(requested));
 
   DELCHECK_ASSIGN_OR_RETURN(const Shape shape, CheckedShape(sizes));
   if (ElementCount(shape) != ElementCount(input.shape)) {
-    return absl::InvalidArgumentError(absl::StrCat("cannot reshape ", ShapeText(input.shape),
-                                                   " to [", absl::StrJoin(requested, ", "), "]"));
+    return InvalidInput("cannot reshape ", ShapeText(input.shape), " to [",
+                        absl::StrJoin(requested, ", "), "]");
   }
   return std::vector<Shape>{shape};
 }

@@ -4,8 +4,8 @@
 #include <limits>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/invalid_input.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/operands.h"
@@ -15,12 +15,10 @@ namespace delcheck {
 
 absl::StatusOr<Shape> CheckedShape(const Sizes& sizes) {
   if (sizes.size() > kMaxRank) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the output would have rank ", sizes.size(), "; the limit is ", kMaxRank));
+    return InvalidInput("the output would have rank ", sizes.size(), "; the limit is ", kMaxRank);
   }
   const auto refuse = [&sizes](const char* why) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the output shape [", absl::StrJoin(sizes, ", "), "] ", why));
+    return InvalidInput("the output shape [", absl::StrJoin(sizes, ", "), "] ", why);
   };
   Shape shape;
   for (const int64_t size : sizes) {
@@ -40,23 +38,22 @@ ShapesOr OneOutput(const Sizes& sizes) {
 absl::Status CheckMoved(const Call& call, const Operand& data) {
   for (const TensorFormat& output : call.outputs) {
     if (output.type == data.type) continue;
-    return absl::InvalidArgumentError(absl::StrCat("an input is ", TypeName(data.type),
-                                                   " but the output is ", TypeName(output.type)));
+    return InvalidInput("an input is ", TypeName(data.type), " but the output is ",
+                        TypeName(output.type));
   }
   return absl::OkStatus();
 }
 
 absl::Status CheckIndexType(const TensorFormat& format, const char* what) {
   if (IsInteger(format.type) && !IsQuantized(format)) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(what, " must hold plain integers, not ",
-                                                 IsQuantized(format) ? "quantized " : "",
-                                                 TypeName(format.type)));
+  return InvalidInput(what, " must hold plain integers, not ",
+                      IsQuantized(format) ? "quantized " : "", TypeName(format.type));
 }
 
 absl::Status CheckIndexShape(const Operand& operand, const char* what, const Shape& shape) {
   if (operand.shape == shape) return CheckIndexType(operand, what);
-  return absl::InvalidArgumentError(absl::StrCat(what, " must have shape ", ShapeText(shape),
-                                                 ", not ", ShapeText(operand.shape)));
+  return InvalidInput(what, " must have shape ", ShapeText(shape), ", not ",
+                      ShapeText(operand.shape));
 }
 
 absl::StatusOr<Sizes> ReadVector(const Operand& operand, const char* what) {
@@ -74,15 +71,14 @@ absl::StatusOr<int> ReadNumber(const Operand& operand, const char* what) {
 
 absl::Status CheckOneElement(const Operand& operand, const char* what) {
   if (ElementCount(operand.shape) == 1) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat(what, " must be one element, not ", ShapeText(operand.shape)));
+  return InvalidInput(what, " must be one element, not ", ShapeText(operand.shape));
 }
 
 absl::StatusOr<Margins> ReadMargins(const Operand& operand, const char* what, int axes) {
   DELCHECK_RETURN_IF_ERROR(CheckIndexShape(operand, what, {axes, 2}));
   const std::vector<int> amounts = ToInts(operand);
   if (std::any_of(amounts.begin(), amounts.end(), [](int amount) { return amount < 0; })) {
-    return absl::InvalidArgumentError(absl::StrCat(what, " must not be negative"));
+    return InvalidInput(what, " must not be negative");
   }
   Margins margins;
   for (size_t i = 0; i < amounts.size(); i += 2) {

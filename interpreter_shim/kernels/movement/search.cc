@@ -3,13 +3,13 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
-#include <numeric>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
-#include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
@@ -36,9 +36,9 @@ ShapesOr TopKShapes(const Call& call) {
 // The positions of a row's elements, largest first, and the earlier one first among equals.
 Positions Ranking(const Operand& input, int64_t first, int size) {
   Positions order(size);
-  std::iota(order.begin(), order.end(), first);
+  absl::c_iota(order, first);
   // NaN goes last, because sorting needs a consistent order.
-  std::stable_sort(order.begin(), order.end(), [&values = input.values](int64_t a, int64_t b) {
+  absl::c_stable_sort(order, [&values = input.values](int64_t a, int64_t b) {
     return std::isnan(values[b]) ? !std::isnan(values[a]) : values[a] > values[b];
   });
   return order;
@@ -56,8 +56,7 @@ void WidenForCloseRivals(const Operand& input, const Positions& ranking, int k,
     upper.push_back(input.values[i] + input.radius(i));
   }
   const auto is_nan = [](double x) { return std::isnan(x); };
-  if (std::any_of(lower.begin(), lower.end(), is_nan) ||
-      std::any_of(upper.begin(), upper.end(), is_nan)) {
+  if (absl::c_any_of(lower, is_nan) || absl::c_any_of(upper, is_nan)) {
     for (Result& result : results) std::fill_n(result.errors.begin() + first_output, k, kInfinity);
     return;
   }

@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/movement/copying.h"
 #include "interpreter_shim/kernels/movement/rules.h"
-#include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/versions.h"
 
@@ -27,9 +27,8 @@ ShapesOr SliceShapes(const Call& call) {
     const int64_t room = int64_t{input.shape[axis]} - begin[axis];
     sizes.push_back(size[axis] == -1 ? room : size[axis]);
     if (begin[axis] < 0 || sizes.back() < 0 || sizes.back() > room) {
-      return absl::InvalidArgumentError(absl::StrCat("begin ", begin[axis], " and size ",
-                                                     size[axis], " do not fit a dimension of ",
-                                                     input.shape[axis]));
+      return InvalidInput("begin ", begin[axis], " and size ", size[axis],
+                          " do not fit a dimension of ", input.shape[axis]);
     }
   }
   return OneOutput(sizes);

@@ -9,7 +9,7 @@
 #include "base/random.h"
 #include "graphs/catalog.h"
 #include "gtest/gtest.h"
-#include "interpreter_shim/kernels/pointwise/table.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/pointwise/trial_test_util.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"

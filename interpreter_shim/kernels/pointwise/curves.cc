@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/pointwise/approximation.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
-#include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/kernels/versions.h"
 
 namespace delcheck::pointwise {

@@ -1,15 +1,15 @@
 // Quotients, and the two binary transcendentals.
-#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/approximation.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
-#include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/kernels/versions.h"
 
 namespace delcheck::pointwise {
@@ -29,7 +29,7 @@ bool OnIntegers(const Call& call) { return KindOf(call.input(0)) == kIntegers; }
 
 absl::Status CheckDivisor(const Call& call) {
   const std::vector<double>& divisors = call.input(1).values;
-  return Require(!OnIntegers(call) || std::count(divisors.begin(), divisors.end(), 0.0) == 0,
+  return Require(!OnIntegers(call) || absl::c_count(divisors, 0.0) == 0,
                  "an integer is divided by zero");
 }
 
@@ -101,8 +101,7 @@ double RelativePowError(const Arithmetic& arithmetic, Inexact a, Inexact b) {
 
 absl::Status Pow(const Call& call, std::vector<Result>& results) {
   const std::vector<double>& exponents = call.input(1).values;
-  const bool negative =
-      std::any_of(exponents.begin(), exponents.end(), [](double e) { return e < 0; });
+  const bool negative = absl::c_any_of(exponents, [](double e) { return e < 0; });
   DELCHECK_RETURN_IF_ERROR(
       Require(!OnIntegers(call) || !negative, "an integer is raised to a negative power"));
   const auto power = [](double a, double b) { return std::pow(a, b); };

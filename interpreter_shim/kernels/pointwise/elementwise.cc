@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
@@ -37,8 +38,7 @@ class ConversionError {
           std::max(farthest_zero_point, std::abs(static_cast<double>(zero_point)));
     }
     relative_ = relative;
-    offset_ = farthest_zero_point *
-              *std::max_element(quantization.scales.begin(), quantization.scales.end());
+    offset_ = farthest_zero_point * *absl::c_max_element(quantization.scales);
   }
 
   double operator()(double value) const {
@@ -68,7 +68,7 @@ class FloatInput {
   static double RelativeError(const Call& call, int input) {
     const Operand& operand = call.input(input);
     const std::vector<float>& scales = operand.quantization.scales;
-    const bool exact = std::all_of(scales.begin(), scales.end(), IsPowerOfTwo) &&
+    const bool exact = absl::c_all_of(scales, IsPowerOfTwo) &&
                        RangeOf(operand.type).highest < ExactIntegerLimit(*call.arithmetic);
     return exact ? 0 : Gamma(*call.arithmetic, 2);
   }
@@ -185,8 +185,7 @@ bool OneOperationHasErrors(const Call& call) {
     return IsFloat(input->type) && input->radii.empty();
   };
   return call.arithmetic != nullptr &&
-         !(IsFloat(call.outputs[0].type) &&
-           std::all_of(call.inputs.begin(), call.inputs.end(), exact));
+         !(IsFloat(call.outputs[0].type) && absl::c_all_of(call.inputs, exact));
 }
 
 void BoundErrors(const Call& call, Result& result,

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
-#include "interpreter_shim/kernels/pointwise/table.h"
 #include "interpreter_shim/kernels/versions.h"
 
 namespace delcheck::pointwise {

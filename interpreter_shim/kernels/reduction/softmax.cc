@@ -7,9 +7,9 @@
 
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/error_terms.h"
+#include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/reduction/accumulators.h"
-#include "interpreter_shim/kernels/reduction/table.h"
 #include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/vectorize.h"
