@@ -29,8 +29,8 @@ Array Redrawn(const Array& array, size_t axis, int size, Random& random) {
   return MakeArray(array.type, shape, numbers);
 }
 
-// Adds each input set that the graph takes of these: one axis twice as long in all inputs that
-// share it, or of size 1 in one input. The first set comes again at the end.
+// Adds each input set that the graph takes of these: one axis longer by one, or twice as long, in
+// all inputs that share it, or of size 1 in one input. The first set comes again at the end.
 void AddResizes(BuiltGraph& built, Random& random) {
   std::vector<std::vector<Array>>& sets = built.sample.input_sets;
   const std::vector<Array> first = sets.front();
@@ -49,15 +49,18 @@ void AddResizes(BuiltGraph& built, Random& random) {
                      [](const Node& node) { return node.op == kTfLiteBuiltinConv2d; });
   for (size_t axis = 0; axis + convolves < shape.size(); ++axis) {
     std::vector<Array> longer = first;
+    std::vector<Array> doubled = first;
     for (size_t i = 0; i < first.size(); ++i) {
       if (first[i].shape.size() != shape.size() || first[i].shape[axis] != shape[axis]) continue;
-      longer[i] = Redrawn(first[i], axis, 2 * shape[axis], random);
+      longer[i] = Redrawn(first[i], axis, shape[axis] + 1, random);
+      doubled[i] = Redrawn(first[i], axis, 2 * shape[axis], random);
       if (first.size() == 1 || shape[axis] == 1 || i > 1) continue;
       std::vector<Array> thinner = first;
       thinner[i] = Redrawn(first[i], axis, 1, random);
       offer(thinner);
     }
     offer(longer);
+    if (shape[axis] > 1) offer(doubled);
   }
   sets.push_back(first);
 }
@@ -134,6 +137,10 @@ class Networks {
     }
     Add(kind, base, shapes.front(), "in=" + ShapeText(shapes.front()),
         From(Level::kStandard, Level::kStandard, Level::kDeep), keep, /*resizes=*/true);
+
+    Shape real = shapes.front();
+    for (size_t axis = 1; axis < real.size(); ++axis) real[axis] = real.size() == 4 ? 42 : 192;
+    Add(kind, base, real, "in=" + ShapeText(real), Level::kDeep, keep);
 
     const auto variations = std::make_shared<const std::vector<Variation>>(
         VariationsOf(*base, claimed_.is_quantized()));

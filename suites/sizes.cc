@@ -58,6 +58,10 @@ void AddWindowLadders(TfLiteBuiltinOperator op, std::vector<Ladder>& all) {
   // For the others, a limit on the stride is often the kernel's size.
   const std::string suffix = dilates ? "" : "-for-kernel-2";
   AddImageLadders("k=3 s=2", "-strided", all);
+  // An image that is cut into tiles needs their borders right for every window.
+  const Rungs tiled = {{101, Level::kStandard}, {187, Level::kStandard}};
+  all.push_back({"image-strided", "1x#x#x8", "k=5 s=2 n=2", tiled});
+  if (dilates) all.push_back({"image-dilated", "1x#x#x8", "d=2 n=2", tiled});
   all.insert(all.end(), {{"kernel-height", "1x70x2x4", "kh=# kw=1", Counts()},
                          {"kernel-width", "1x2x70x4", "kh=1 kw=#", Counts()},
                          {"square-kernel", "1x36x36x2", "k=# s=2 pad=valid", Counts()},

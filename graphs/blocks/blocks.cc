@@ -6,12 +6,12 @@ const std::vector<NetworkBlock>& AllBlocks() {
   static const auto* const blocks = new std::vector<NetworkBlock>{
       // Normalizations.
       {"layer-norm", 3,
-       "m=MEAN; SQUARED_DIFFERENCE x m; MEAN; ADD 0.001; r=RSQRT; d=SUB x m; MUL r; MUL c.channel;"
+       "m=MEAN; SQUARED_DIFFERENCE x m; MEAN; ADD 1e-05; r=RSQRT; d=SUB x m; MUL r; MUL c.channel;"
        "ADD c.channel"},
       {"layer-norm-by-division", 3,
        "m=MEAN; d=SUB x m; MUL d d; MEAN; ADD 0.1; s=SQRT; DIV d s; MUL c.channel; ADD c.channel"},
       {"layer-norm-folded", 3,
-       "m=MEAN; SQUARED_DIFFERENCE x m; MEAN; ADD 0.001; RSQRT; g=MUL c.channel; p=MUL x g; MUL m "
+       "m=MEAN; SQUARED_DIFFERENCE x m; MEAN; ADD 1e-05; RSQRT; g=MUL c.channel; p=MUL x g; MUL m "
        "g;"
        "SUB c.channel _; ADD p _"},
       {"instance-norm", 4,
@@ -19,13 +19,14 @@ const std::vector<NetworkBlock>& AllBlocks() {
       {"group-norm", 4,
        "g=RESHAPE to=0_12_n2_r; m=MEAN axes=1_3; d=SUB g m; SQUARE; MEAN axes=1_3; ADD 0.01; RSQRT;"
        "MUL d _; RESHAPE like=x"},
-      {"rms-norm", 3, "MUL x x; MEAN; ADD 0.01; RSQRT; MUL x _; MUL c.channel"},
+      {"rms-norm", 3, "MUL x x; MEAN; ADD 1e-06; RSQRT; MUL x _; MUL c.channel"},
       {"l2-norm", 3, "SQUARE; SUM; MAXIMUM 0.01; RSQRT; MUL x _"},
       {"batch-norm", 4, "CONV_2D; MUL c.channel; ADD c.channel; RELU"},
       {"depthwise-batch-norm", 4, "DEPTHWISE_CONV_2D; MUL c.channel; ADD c.channel act=relu6"},
       {"standardized-input", 4, "SUB c.channel; MUL c.positive; CONV_2D"},
       {"sum-as-mean", 3, "SUM; MUL 0.1666666667"},
       {"sum-by-count", 3, "MUL i.sample; SUM; DIV 6"},
+      {"scaled-sum-of-products", 3, "MUL i.sample x; SUM axes=1_2; MUL 0.1666666667"},
       {"number-by-sum", 3, "SUM; DIV 6 _", "positive"},
 
       // Attention and heads.
@@ -172,7 +173,9 @@ const std::vector<NetworkBlock>& AllBlocks() {
       {"in-place", 4, "a=ADD y; b=MUL a a; RELU a; SUB b _; ADD a"},
       {"broadcast-sum", 3, "ADD i.sample; MUL y"},
       {"constant-island", 3, "ADD c.full c.full; RELU x"},
+      {"constant-partition", 3, "ADD c.full c.full; REVERSE_V2 x"},
       {"folded-operand", 3, "SUB c.channel c.channel; RELU; MUL x _"},
+      {"saturating-scale", 4, "QUANTIZE; CONV_2D k=1 scale=minute; DEQUANTIZE"},
       {"fake-quantized", 4, "QUANTIZE; DEQUANTIZE; ADD y"},
       {"requantized", 4, "QUANTIZE; QUANTIZE; CONV_2D k=1; DEQUANTIZE"},
       {"float-island", 4, "QUANTIZE; DEQUANTIZE; QUANTIZE; MAX_POOL_2D"},

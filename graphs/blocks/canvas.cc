@@ -84,7 +84,8 @@ Data Canvas::InputData() const {
   const std::string data = program_.attributes.Text("data");
   if (data == "exact" && IsFloat(type_)) return Data::Integers(-3, 4);
   if (data == "small") return Data::Uniform(-1, 1.5);
-  if (data == "large") return Data::Uniform(-100, 150);
+  if (data == "tiny") return Data::Uniform(-0.002, 0.003);
+  if (data == "large") return Data::Uniform(-300, 450);
   if (data == "offset") return Data::Uniform(98, 102);
   if (data == "positive") return Data::Uniform(0, 6);
   if (data == "negative") return Data::Uniform(-6, -0.5);
@@ -158,8 +159,11 @@ int Canvas::WithScaleOf(int tensor, int other) {
 }
 
 int Canvas::Positive(int tensor, bool either_sign) {
-  constexpr double kLeast = 5e-4;
-  const auto is_fine = [either_sign](double x) { return (either_sign ? std::abs(x) : x) > kLeast; };
+  // A divisor may have come near zero by cancelling, and then rounding could change its sign.
+  constexpr double kLeastDivisor = 5e-4;
+  const auto is_fine = [either_sign](double x) {
+    return either_sign ? std::abs(x) > kLeastDivisor : x > 1e-12;
+  };
   if (absl::c_all_of(builder_.ValuesOf(tensor), is_fine)) return tensor;
   tensor = Within(tensor, 100);
   const int square = Node(kTfLiteBuiltinMul, {}, {tensor, tensor});

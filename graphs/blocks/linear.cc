@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "graphs/blocks/canvas.h"
 #include "interpreter_shim/model/element_type.h"
@@ -83,9 +84,10 @@ class Linear {
   }
 
   int Finish(const Options& options, const std::vector<int>& inputs) {
-    return canvas_.builder()
-        .AddNode(statement_.op, options, inputs, {{type_, FreeScaling(attributes_)}})
-        .front();
+    // As when calibration never saw the layer active. The other types' kernels would overflow.
+    const bool is_minute = attributes_.Text("scale") == "minute" && type_ == kTfLiteInt8;
+    const Scaling scaling = is_minute ? Scaling::Stretched(1e-5) : FreeScaling(attributes_);
+    return canvas_.builder().AddNode(statement_.op, options, inputs, {{type_, scaling}}).front();
   }
 
   // Few weights of a channel are not zero, because the bound of a chain grows with the sum of their
@@ -143,6 +145,14 @@ class Linear {
                    .Scaled(is_legacy ? Scaling() : scaling));
   }
 
+  // No converter writes a bias that overflows the sum.
+  double MostBias(int weights) const {
+    if (IsFloat(type_) || weights < 0) return HUGE_VAL;
+    const std::vector<float> scales = canvas_.FormatOf(weights).quantization.scales;
+    return 0x1p29 * canvas_.FormatOf(input_).quantization.scales.front() *
+           *absl::c_min_element(scales);
+  }
+
   // The input, the weights and the bias.
   std::vector<int> Operands(const Shape& shape, int axis) {
     std::vector<int> operands = {input_, WeightsTensor(shape, axis)};
@@ -152,9 +162,10 @@ class Linear {
     const auto [entry, is_new] = canvas_.shared.try_emplace(
         absl::StrCat(name, "/", operands[1], "/", IsFloat(type_) ? 0 : input_));
     if (is_new) {
-      // No converter writes a bias that overflows, and a faint channel has little room.
-      const bool is_faint = attributes_.Text("weights") == "faint";
-      const double reach = kind == "none" ? 0 : is_faint ? 0.01 : kind == "large" ? 30 : 1;
+      const double reach = std::min(kind == "none"    ? 0.0
+                                    : kind == "large" ? 30
+                                                      : 1,
+                                    MostBias(operands[1]));
       const TfLiteType wide = type_ == kTfLiteInt16 ? kTfLiteInt64 : kTfLiteInt32;
       Random random(Random(canvas_.random()).Next(), name + "bias");
       std::vector<double> values(shape[axis]);

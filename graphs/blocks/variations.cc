@@ -102,9 +102,9 @@ void AddOperandChanges(const Statement& statement, size_t position,
   } else if (kind == Kind::kMatrixProduct || kind == Kind::kJoin) {
     others = {"c.full", "i.full", other};
   } else {
-    others = {"0",         "1",        "-1",       "2",        "-0.5",      "c.one",
-              "c.channel", "c.row",    "c.full",   "c.larger", "c.nearly0", "c.nearly1",
-              "c.pruned",  "i.scalar", "i.sample", "i.plane"};
+    others = {"0",         "1",         "-1",       "2",        "-0.5",     "1e-06",
+              "c.one",     "c.channel", "c.row",    "c.full",   "c.larger", "c.nearly0",
+              "c.nearly1", "c.pruned",  "i.scalar", "i.sample", "i.plane"};
     if (IsNumber(operand)) others.push_back(absl::StrCat(std::stod(operand) * 1.25));
     if (operand == "c.mask") others.insert(others.end(), {"c.cutoff", "i.mask"});
   }
@@ -202,8 +202,8 @@ std::vector<Variation> VariationsOf(const Program& program, bool is_quantized) {
         all.push_back({i, absl::StrCat("read=", how)});
     }
   }
-  for (const char* change : {"data=large", "data=offset", "data=positive", "data=negative",
-                             "data=sparse", "input=const"}) {
+  for (const char* change : {"data=tiny", "data=large", "data=offset", "data=positive",
+                             "data=negative", "data=sparse", "input=const"}) {
     all.push_back({-1, change});
   }
   return all;
