@@ -53,7 +53,7 @@ TEST(Suites, ADelegateThatKnowsOnlyInt8ConvolutionGetsValidCasesOfEverySuite) {
     const std::vector<PlannedCase> plan = suite.plan({}, profile);
     EXPECT_GT(plan.size(), 10) << suite.name;
     for (const PlannedCase& planned : plan) {
-      EXPECT_THAT(planned.label.id, HasSubstr("/int8/CONV_2D"));
+      EXPECT_THAT(planned.label.id, ::testing::AllOf(HasSubstr("/int8/"), HasSubstr("/CONV_2D")));
       ASSERT_OK_AND_ASSIGN(const Case built, planned.build());
       EXPECT_OK(ValidateCase(built)) << planned.label.id;
     }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -109,7 +110,8 @@ void AddOperandChanges(const Statement& statement, size_t position,
     if (operand == "c.mask") others.insert(others.end(), {"c.cutoff", "i.mask"});
   }
   for (const std::string& each : others) {
-    if (each != operand) changes.push_back(absl::StrCat(position == 0 ? "a=" : "b=", each));
+    const std::string change = absl::StrCat(position == 0 ? "a=" : "b=", each);
+    if (each != operand && !absl::c_linear_search(changes, change)) changes.push_back(change);
   }
 }
 

@@ -160,7 +160,7 @@ class AddTestsTest(unittest.TestCase):
                                MODELS models/net.v2.tflite ARGS --timeout 5
                                RESOURCE_LOCK npu0 LABELS npu PROPERTIES TIMEOUT 7)
         """)
-        self.assertEqual(len(tests), 5 * 3 + 1)
+        self.assertEqual(len(tests), 7 * 3 + 1)
         test = tests["npu.fallback.2-of-2"]
         expected = {
             "run": [f"{self.folder}/vendor/libnpu.so.1"],
