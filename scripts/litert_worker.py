@@ -75,7 +75,7 @@ class Libraries:
         if info.name not in self.told:
             self.told.add(info.name)
             self.fresh.append(base64.b64encode(info.name).decode())
-        return self.loads_now == self.loads
+        return bool(self.loads_now == self.loads)
 
     def look(self) -> None:
         self.iterate(self.visitor, None)

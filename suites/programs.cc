@@ -48,7 +48,8 @@ PlannedGraph ProgramGraph(const SuiteRequest& request, TfLiteType type, const Op
   for (size_t i = 0; i < std::min(ops.size(), kMostNamed); ++i)
     absl::StrAppend(&name, i == 0 ? "/" : "+", OperatorName(ops[i]));
   if (!label.empty()) absl::StrAppend(&name, ",", label);
-  const auto wanted = std::find_first_of(ops.begin(), ops.end(), request.ops.begin(), request.ops.end());
+  const auto wanted =
+      std::find_first_of(ops.begin(), ops.end(), request.ops.begin(), request.ops.end());
   return {
       std::move(name), OperatorName(wanted == ops.end() ? ops.front() : *wanted), TypeName(type),
       Level::kQuick,

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "graphs/blocks/program.h"
 
 namespace delcheck {
@@ -16,7 +17,7 @@ struct NetworkBlock {
   const char* data = "";
 };
 
-const std::vector<NetworkBlock>& AllBlocks();
+absl::Span<const NetworkBlock> AllBlocks();
 
 // The first has equal sizes, so that a wrong axis fits as well as the right one.
 std::vector<Shape> ShapesOfRank(int rank);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,6 +22,22 @@ constexpr size_t kMaxIsolatedNodes = 32;
 bool CanReallyFail(HostCall::Kind call) {
   return call == HostCall::Kind::kReplaceNodeSubsets || call == HostCall::Kind::kResizeTensor ||
          call == HostCall::Kind::kPreviewPartitioning || call == HostCall::Kind::kGetModelMetadata;
+}
+
+// In a large graph, only the first of those that have the same operator, options and shapes.
+std::vector<int> NodesToIsolate(const Graph& graph) {
+  std::vector<int> nodes;
+  std::set<std::string> kinds;
+  for (const Node& node : graph.nodes) {
+    std::string kind = NodeName(node);
+    for (const OptionText& option : DescribeOptions(node.op, node.options))
+      absl::StrAppend(&kind, ",", option.name, option.value);
+    for (const int input : node.inputs)
+      absl::StrAppend(&kind, ",", input < 0 ? "" : ShapeText(graph.tensors[input].shape));
+    if (kinds.insert(kind).second || graph.nodes.size() <= kMaxIsolatedNodes)
+      nodes.push_back(static_cast<int>(&node - graph.nodes.data()));
+  }
+  return nodes;
 }
 
 class Diagnosis {
@@ -174,7 +191,8 @@ class Diagnosis {
   void BlameNodeOrPartition(const Case& plain) {
     const Graph& graph = plain.model.graphs.front();
     const int count = static_cast<int>(graph.nodes.size());
-    if (plain.focus.size() == 1 || graph.nodes.size() > kMaxIsolatedNodes) return;
+    const std::vector<int> nodes = NodesToIsolate(graph);
+    if (plain.focus.size() == 1 || nodes.size() > kMaxIsolatedNodes) return;
     if (count == 1 && plain.model.graphs.size() == 1) return;
     // The nodes of its branches cannot be run alone here, so none would be shown to be right.
     if (count == 1 && graph.nodes.front().op == kTfLiteBuiltinIf) return;
@@ -182,8 +200,9 @@ class Diagnosis {
         ReferenceTensors(plain.model, plain.input_sets.front());
     if (!tensors.ok()) return;
 
-    for (int node = 0; node < count; ++node) {
-      const absl::StatusOr<Case> isolated = IsolateNodes(graph, Wiring(graph), {node}, *tensors);
+    const Wiring wiring(graph);
+    for (const int node : nodes) {
+      const absl::StatusOr<Case> isolated = IsolateNodes(graph, wiring, {node}, *tensors);
       if (!isolated.ok()) continue;
       const CaseResult alone = run_(*isolated);
       if (alone.outcome != Outcome::kFailed) continue;
@@ -199,7 +218,9 @@ class Diagnosis {
     }
     // Precision that is lost between the nodes is still lost precision.
     if (finding().rule != Rule::kPrecisionLoss) {
-      Rename(Rule::kPartitionWrongValue, "each node is right alone, but in this graph");
+      Rename(Rule::kPartitionWrongValue,
+             absl::StrCat("each ", nodes.size() < count ? "kind of " : "",
+                          "node is right alone, but in this graph"));
     }
   }
 

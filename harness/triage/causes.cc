@@ -139,7 +139,8 @@ class Grouping {
       return member.parsed.operators.count(other->op) > 0;
     });
     // A graph's id does not give its operands, so it cannot be held to the condition.
-    if (!member.parsed.is_one_operator()) return same_operator || same_stop;
+    if (!member.parsed.is_one_operator())
+      return same_operator || same_stop || (!IsStop(family) && group.is_pervasive());
     const bool is_widespread = group.core.front()->op != group.core.back()->op;
     return (same_operator || is_widespread) && (same_stop || !IsStop(family)) &&
            HasAll(member.parsed.traits, group.explanation.telling);

@@ -62,8 +62,10 @@ void NameOperator(const Cause& cause, const Graph& graph, ReportedFinding& repor
 
 // A delegate that uses memory which is not its own also fails in ways that depend on what else lies
 // there. Such failures do not show in a case alone, and they go when the defect does.
-bool IsAfterEffect(const ReportedFinding& reported, const ReportedFinding& earlier) {
-  return (reported.confirmation == Confirmation::kNeedsEarlierCases ||
+// In a loop that looks for leaks, freed memory is not guarded, so there it may damage the heap.
+bool IsAfterEffect(const ReportedFinding& reported, bool in_loop, const ReportedFinding& earlier) {
+  return ((in_loop && reported.finding.rule == Rule::kCrash) ||
+          reported.confirmation == Confirmation::kNeedsEarlierCases ||
           reported.confirmation == Confirmation::kIntermittent) &&
          earlier.confirmation == Confirmation::kConfirmed && IsError(earlier.finding) &&
          IsOf(earlier.finding.rule, kStrayMemory);
@@ -74,9 +76,8 @@ void AddAfterEffect(const ReportedFinding& effect, ReportedFinding& cause) {
     if (!absl::c_linear_search(cause.cases, id)) cause.cases.push_back(id);
   }
   absl::StrAppend(&cause.finding.detail,
-                  "\nProbably an after-effect, since it does not show alone: ",
-                  Describe(effect.finding.rule).id, " in ", effect.label.id, ": ",
-                  effect.finding.message, "\n");
+                  "\nProbably an after-effect: ", Describe(effect.finding.rule).id, " in ",
+                  effect.label.id, ": ", effect.finding.message, "\n");
 }
 
 // Turns each cause into a finding with a reproducer.
@@ -122,9 +123,10 @@ class Examiner {
     }
     // Whatever a folder holds may be somebody's own.
     if (result.label.origin == Origin::kCaseFolder) reported.holds_user_data = true;
+    const bool in_loop = test_case.loop_start.has_value();
     const bool was_reduced = ReduceAndConfirm(first.result, seconds, test_case, reported);
     for (ReportedFinding& earlier : findings_) {
-      if (!IsAfterEffect(reported, earlier)) continue;
+      if (!IsAfterEffect(reported, in_loop, earlier)) continue;
       AddAfterEffect(reported, earlier);
       return absl::OkStatus();
     }

@@ -58,8 +58,11 @@ int64_t LargestTensor(const Graph& graph) {
 }
 
 bool Reports(const Report& report, Rule rule) {
-  return absl::c_any_of(report.findings,
-                        [rule](const ReportedFinding& each) { return each.finding.rule == rule; });
+  return absl::c_any_of(report.findings, [rule](const ReportedFinding& each) {
+    // What is a warning on extreme data joins the error that it is on large values.
+    return each.finding.rule == rule ||
+           (rule == Rule::kExtremeValue && IsOf(each.finding.rule, kAboutValues));
+  });
 }
 
 class FaultTest : public ::testing::TestWithParam<FakeFault> {
