@@ -13,7 +13,6 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::IsEmpty;
 using Results = std::vector<CaseResult>;
 
 CaseResult Passed(const std::string& id) { return {{id}, Outcome::kPassed}; }

@@ -64,7 +64,7 @@ void NameOperator(const Cause& cause, const Graph& graph, ReportedFinding& repor
 // there. Such failures do not show in a case alone, and they go when the defect does.
 // In a loop that looks for leaks, freed memory is not guarded, so there it may damage the heap.
 bool IsAfterEffect(const ReportedFinding& reported, bool in_loop, const ReportedFinding& earlier) {
-  return ((in_loop && reported.finding.rule == Rule::kCrash) ||
+  return ((in_loop && !IsOf(reported.finding.rule, kLeak)) ||
           reported.confirmation == Confirmation::kNeedsEarlierCases ||
           reported.confirmation == Confirmation::kIntermittent) &&
          earlier.confirmation == Confirmation::kConfirmed && IsError(earlier.finding) &&
