@@ -144,19 +144,12 @@ void AddResizing(SuiteBuilder& suite, const PlannedGraph& graph) {
             {AfterOneRun({Step::Invoke(1), Step::Invoke(0)})});
 }
 
-// Past what 8 and 10 bits count, with inputs in no regular order.
+// Past what 8 and 10 bits count.
 void AddManyRuns(SuiteBuilder& suite, const PlannedGraph& graph) {
-  for (const auto& [runs, level] : {std::pair(300, Level::kQuick), {1100, Level::kStandard}}) {
-    if (graph.level > Level::kQuick && level > Level::kQuick) continue;
-    std::vector<Step> steps = AfterOneRun({});
-    Random random(0);
-    while (steps.size() < runs)
-      steps.push_back(
-          Step::Invoke(random.Chance(0.8) ? 1 - steps.back().input_set : steps.back().input_set));
-    suite.Add("many-runs",
-              graph.Then(absl::StrCat("runs=", runs), [](BuiltGraph&, Random&) {}).From(level),
-              {steps});
-  }
+  const auto keep = [](BuiltGraph&, Random&) {};
+  suite.Add("many-runs", graph.Then("runs=300", keep), {ManyRuns(300)});
+  if (graph.level == Level::kQuick)
+    suite.Add("many-runs", graph.Then("runs=1100", keep).From(Level::kStandard), {ManyRuns(1100)});
 }
 
 // More shapes than a cache holds, some of them with the same number of elements, and then all
@@ -205,6 +198,15 @@ void AddLongUse(SuiteBuilder& suite) {
   for (const PlannedGraph& graph : suite.Graphs("pair", Layer::kResizable))
     AddManyResizes(suite, graph);
   for (const ClaimedOperators& claimed : ClaimedOperatorsOf(suite.profile())) {
+    // Megabytes pass through whatever stages the inputs, in pieces of no round size.
+    const auto frames = [op = claimed.ops.front()](Random&) {
+      return ParseProgram("1x75x77x3:" + OperatorName(op));
+    };
+    suite.Add("many-frames",
+              ProgramGraph(suite.request(), claimed.type, {claimed.ops.front()}, "", frames,
+                           /*input_sets=*/2)
+                  .From(Level::kStandard),
+              {ManyRuns(300)});
     constexpr size_t kStandardOperators = 3;
     for (size_t i = 0; i < claimed.ops.size(); ++i) {
       const auto write = [op = claimed.ops[i]](Random&) {

@@ -65,6 +65,20 @@ void AddResizes(BuiltGraph& built, Random& random) {
   sets.push_back(first);
 }
 
+// The first run gets a signal that has barely begun.
+void AddQuietStart(BuiltGraph& built, Random& /*random*/) {
+  constexpr double kQuiet = 1.0 / 64;
+  std::vector<std::vector<Array>>& sets = built.sample.input_sets;
+  sets.push_back(sets.front());
+  Array& input = sets.front().front();
+  std::vector<double> numbers = ToNumbers(input);
+  for (double& number : numbers)
+    number = input.type == kTfLiteFloat32 ? number * kQuiet : numbers.front();
+  input = MakeArray(input.type, input.shape, numbers);
+}
+
+enum class Use { kOnce, kResized, kLong };
+
 class Networks {
  public:
   Networks(SuiteBuilder& suite, const ClaimedOperators& claimed, size_t rank)
@@ -83,6 +97,7 @@ class Networks {
       AddBlock("copies", ParseProgram("1:" + OperatorName(op) + (is_binary ? " c.channel" : "")),
                ShapesOfRank(4));
     }
+    for (const TfLiteBuiltinOperator op : claimed_.ops) AddAtScale(op);
     AddWalks();
     AddBigGraphs();
   }
@@ -106,7 +121,7 @@ class Networks {
 
   void Add(const std::string& kind, const std::shared_ptr<const Program>& base, const Shape& shape,
            const std::string& label, Level level, std::function<void(Program&, Random&)> change,
-           bool resizes = false) {
+           Use use = Use::kOnce) {
     if (level > suite_.request().level) return;
     auto write = [base, shape, change = std::move(change)](Random& random) {
       Program program = *base;
@@ -116,7 +131,11 @@ class Networks {
     };
     const PlannedGraph graph =
         ProgramGraph(suite_.request(), claimed_.type, base->Operators(), label, std::move(write));
-    suite_.Add(kind, (resizes ? graph.Then("resized", AddResizes) : graph).From(level), {});
+    constexpr size_t kRuns = 140;
+    if (use == Use::kLong)
+      return suite_.Add(kind, graph.Then("long-use", AddQuietStart).From(level), {ManyRuns(kRuns)});
+    suite_.Add(kind, (use == Use::kResized ? graph.Then("resized", AddResizes) : graph).From(level),
+               {});
   }
 
   void AddBlock(const std::string& kind, Program program, const std::vector<Shape>& shapes) {
@@ -136,7 +155,9 @@ class Networks {
           From(Level::kStandard, Level::kStandard, Level::kDeep), surround);
     }
     Add(kind, base, shapes.front(), "in=" + ShapeText(shapes.front()),
-        From(Level::kStandard, Level::kStandard, Level::kDeep), keep, /*resizes=*/true);
+        From(Level::kStandard, Level::kStandard, Level::kDeep), keep, Use::kResized);
+    Add(kind, base, shapes.front(), "in=" + ShapeText(shapes.front()),
+        From(Level::kStandard, Level::kDeep, Level::kDeep), keep, Use::kLong);
 
     Shape real = shapes.front();
     for (size_t axis = 1; axis < real.size(); ++axis) real[axis] = real.size() == 4 ? 42 : 192;
@@ -172,7 +193,27 @@ class Networks {
     }
   }
 
-  void AddWalks(const char* kind, size_t most_ops, size_t order, Level level) {
+  // A compiler picks another kernel, or cuts the work in pieces, from some size on. Each option has
+  // to be right there too.
+  void AddAtScale(TfLiteBuiltinOperator op) {
+    if (FindLayer(op) == nullptr) return;
+    const bool is_binary = Describe(op).kind == OperatorKind::kArithmetic;
+    const std::string statement = OperatorName(op) + (is_binary ? " c.channel" : "");
+    const Level usual = From(Level::kStandard, Level::kStandard, Level::kDeep);
+    for (const auto& [text, level] :
+         {std::pair("1x6x6x72 dense=1:" + statement, usual),
+          {"1x2x2x600 dense=1:" + statement + " n=8", usual},
+          {"1x66x65x16:" + statement, From(Level::kStandard, Level::kDeep, Level::kDeep)}}) {
+      const auto base = std::make_shared<const Program>(ParseProgram(text));
+      for (const std::string& change :
+           ChangesOf(base->statements.front(), claimed_.is_quantized())) {
+        Add("at-scale", base, base->shape, absl::StrCat("in=", ShapeText(base->shape), ",", change),
+            level, [change](Program& varied, Random&) { Variation{0, change}.ApplyTo(varied); });
+      }
+    }
+  }
+
+  void AddWalks(size_t most_ops, size_t order, Level level) {
     if (level > suite_.request().level) return;
     OperatorList ops = claimed_.ops;
     ops.resize(std::min(ops.size(), most_ops));
@@ -182,19 +223,17 @@ class Networks {
       const auto write = [walk, is_quantized = claimed_.is_quantized()](Random& random) {
         return WalkProgram(walk, is_quantized, random);
       };
-      suite_.Add(kind, ProgramGraph(suite_.request(), claimed_.type, walk, "", write).From(level),
+      suite_.Add("walk", ProgramGraph(suite_.request(), claimed_.type, walk, "", write).From(level),
                  {});
     }
   }
 
   void AddWalks() {
-    AddWalks("walk", 8, 2, From(Level::kQuick, Level::kQuick, Level::kStandard));
-    AddWalks("walk", claimed_.ops.size(), 2,
+    AddWalks(8, 2, From(Level::kQuick, Level::kQuick, Level::kStandard));
+    AddWalks(claimed_.ops.size(), 2, From(Level::kStandard, Level::kStandard, Level::kDeep));
+    AddWalks(claimed_.is_quantized() ? 11 : 20, 3,
              From(Level::kStandard, Level::kStandard, Level::kDeep));
-    AddWalks("walk", claimed_.is_quantized() ? 11 : 20, 3,
-             From(Level::kStandard, Level::kStandard, Level::kDeep));
-    AddWalks("walk", claimed_.is_quantized() ? 16 : 32, 3,
-             From(Level::kDeep, Level::kDeep, Level::kDeep));
+    AddWalks(claimed_.is_quantized() ? 16 : 32, 3, From(Level::kDeep, Level::kDeep, Level::kDeep));
   }
 
   void AddBigGraphs() {

@@ -61,4 +61,14 @@ PlannedGraph ProgramGraph(const SuiteRequest& request, TfLiteType type, const Op
       }};
 }
 
+std::vector<Step> ManyRuns(size_t runs) {
+  std::vector<Step> steps = {Step::Apply(), Step::Allocate(), Step::Invoke(0)};
+  Random random(0);
+  for (size_t run = 1; run < runs; ++run) {
+    const int last = steps.back().input_set;
+    steps.push_back(Step::Invoke(random.Chance(0.8) ? 1 - last : last));
+  }
+  return steps;
+}
+
 }  // namespace delcheck

@@ -21,6 +21,9 @@ struct ClaimedOperators {
 // For each type that has any, in the order float32, int8, uint8, int16.
 std::vector<ClaimedOperators> ClaimedOperatorsOf(const Profile& profile);
 
+// Applies the delegate and runs it that often, with the first two input sets in no regular order.
+std::vector<Step> ManyRuns(size_t runs);
+
 // Its name is the type, the first few of `ops`, and `label`.
 PlannedGraph ProgramGraph(const SuiteRequest& request, TfLiteType type, const OperatorList& ops,
                           const std::string& label, std::function<Program(Random&)> write,

@@ -143,7 +143,11 @@ std::vector<Ladder> LaddersOf(TfLiteBuiltinOperator op) {
     all.insert(all.end(), {{"padding", "1x3x3x2", "pads=0_0_#_1_1_#_0_0", Counts()},
                            {"channel-padding", "1x2x2x3", "pads=0_0_0_0_0_0_0_#", Extents()}});
   }
-  if (op == kTfLiteBuiltinTranspose) all.push_back({"matrix", "#x#", "perm=1_0", squares});
+  if (op == kTfLiteBuiltinTranspose) {
+    all.insert(all.end(), {{"matrix", "#x#", "perm=1_0", squares},
+                           {"planes", "1x3x#x#", "perm=0_2_3_1", {squares.front()}},
+                           {"pixels", "1x#x#x3", "perm=0_3_1_2", {squares.front()}}});
+  }
   if (op == kTfLiteBuiltinResizeBilinear || op == kTfLiteBuiltinResizeNearestNeighbor)
     all.push_back({"factor", "1x2x3x2", "f=#", Counts()});
   return all;

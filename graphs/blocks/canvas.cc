@@ -16,7 +16,7 @@ Shape ShapeOfForm(const std::string& form, Shape partner) {
   const size_t rank = partner.size();
   if (form == "scalar" || rank == 0) return {};
   if (form == "one") return Shape(rank, 1);
-  if (form == "full") return partner;
+  if (form == "full" || form == "altered") return partner;
   if (form == "larger") {
     partner.front() = partner.front() == 1 ? 2 : partner.front();
     return partner;
@@ -117,8 +117,14 @@ int Canvas::NewOperand(const std::string& text, int partner, const Scaling& scal
     recipe.shape = ShapeOfForm(form, format.shape);
     recipe.data = DataOfForm(form, recipe.shape, format.type, divides);
     if (text.front() == 'i') recipe.source = Source::kRuntime;
+    if (form == "altered" && last_operand_ >= 0 && ShapeOf(last_operand_) == recipe.shape &&
+        !divides) {
+      std::vector<double> values = builder_.ValuesOf(last_operand_);
+      values.back() = -values.back();
+      recipe.data = Data::Given(std::move(values));
+    }
   }
-  return builder_.AddTensor(recipe, {partner});
+  return last_operand_ = builder_.AddTensor(recipe, {partner});
 }
 
 int Canvas::NewInput(const Shape& shape, int partner, const Scaling& scaling) {

@@ -57,6 +57,7 @@ class Canvas {
   Random random_;
   GraphBuilder builder_;
   std::map<std::string, std::vector<int>> named_;
+  int last_operand_ = -1;  // The form "altered" differs from it in the last element only.
 };
 
 // How a result is quantized where the kernel leaves that open.

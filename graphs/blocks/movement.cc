@@ -123,33 +123,35 @@ class Movement {
   // `from` and `to` count from the end if negative, and "half" is the middle.
   int Slice() {
     const Shape shape = Fit(1, 5);
-    const size_t axis = Position(Axis(shape), shape.size());
+    std::vector<int> begin(shape.size());
+    std::vector<int> strides(shape.size(), 1);
+    Shape end = shape;
+    size_t axis = 0;
+    for (const int each : attributes_.Ints("axis", "-1")) {
+      axis = Position(AxisOf(each, shape.size()), shape.size());
+      const int size = shape[axis];
+      const auto bound = [&](const char* key, int usual) {
+        const int value = attributes_.Text(key) == "half" ? size / 2 : attributes_.Int(key, usual);
+        return value < 0 ? value + size : value;
+      };
+      begin[axis] = std::clamp(bound("from", 1), 0, size - 1);
+      end[axis] = std::clamp(bound("to", size), begin[axis] + 1, size);
+      strides[axis] = attributes_.Int("step", 1);
+    }
     if (op_ == kCutOperator) return Emit({}, {canvas_.Ints("axis", {static_cast<int>(axis)})});
-    const int size = shape[axis];
-    const auto bound = [&](const char* key, int usual) {
-      const int value = attributes_.Text(key) == "half" ? size / 2 : attributes_.Int(key, usual);
-      return value < 0 ? value + size : value;
-    };
-    const int from = std::clamp(bound("from", 1), 0, size - 1);
-    const int to = std::clamp(bound("to", size), from + 1, size);
-    const int step = attributes_.Int("step", 1);
     if (op_ == kTfLiteBuiltinGather) {
-      const std::vector<int> indices = {to - 1, from, size / 2, from};
+      const std::vector<int> indices = {end[axis] - 1, begin[axis], shape[axis] / 2, begin[axis]};
       return Emit(TfLiteGatherParams{static_cast<int>(axis)}, {canvas_.Ints("indices", indices)});
     }
-    std::vector<int> begin(shape.size());
-    begin[axis] = from;
-    Shape end = shape;
-    end[axis] = op_ == kTfLiteBuiltinSlice ? to - from : to;
-    if (op_ == kTfLiteBuiltinSlice)
+    if (op_ == kTfLiteBuiltinSlice) {
+      for (size_t i = 0; i < end.size(); ++i) end[i] -= begin[i];
       return Emit({}, {canvas_.Ints("begin", begin), canvas_.Ints("size", end)});
-    std::vector<int> strides(shape.size(), 1);
+    }
     TfLiteStridedSliceParams params{};
     if (attributes_.Has("shrink") && shape.size() > 1) {
       params.shrink_axis_mask = 1 << axis;
-      end[axis] = from + 1;
-    } else {
-      strides[axis] = step;
+      end[axis] = begin[axis] + 1;
+      strides[axis] = 1;
     }
     return Emit(params, {canvas_.Ints("begin", begin), canvas_.Ints("end", end),
                          canvas_.Ints("strides", strides)});

@@ -76,7 +76,7 @@ std::string AttributeChanges(const Statement& statement, bool is_quantized) {
     case Kind::kSlice:
       if (statement.op == kCutOperator) return "";
       return absl::StrCat(
-          "axis=0 axis=1 axis=2 axis=-1 from=0 from=2 to=-1",
+          "axis=0 axis=1 axis=2 axis=-1 axis=1_2 from=0 from=2 to=-1",
           statement.op == kTfLiteBuiltinStridedSlice ? " step=1 step=2 shrink=1" : "");
     case Kind::kResize:
       if (statement.op == kTfLiteBuiltinDepthToSpace || statement.op == kTfLiteBuiltinSpaceToDepth)
@@ -92,7 +92,7 @@ std::string AttributeChanges(const Statement& statement, bool is_quantized) {
 }
 
 // Of the operand at `position`, which is "a" or "b" in a change.
-void AddOperandChanges(const Statement& statement, size_t position,
+void AddOperandChanges(const Statement& statement, size_t position, bool is_quantized,
                        std::vector<std::string>& changes) {
   const std::string& operand = statement.operands[position];
   const std::string& other = statement.operands[1 - position];
@@ -106,6 +106,7 @@ void AddOperandChanges(const Statement& statement, size_t position,
     others = {"0",         "1",         "-1",       "2",        "-0.5",     "1e-06",
               "c.one",     "c.channel", "c.row",    "c.full",   "c.larger", "c.nearly0",
               "c.nearly1", "c.pruned",  "i.scalar", "i.sample", "i.plane"};
+    if (!is_quantized) others.emplace_back("-100000");  // Past the end of fp16.
     if (IsNumber(operand)) others.push_back(absl::StrCat(std::stod(operand) * 1.25));
     if (operand == "c.mask") others.insert(others.end(), {"c.cutoff", "i.mask"});
   }
@@ -177,7 +178,8 @@ std::vector<std::string> ChangesOf(const Statement& statement, bool is_quantized
       changes.emplace_back(change);
   }
   if (statement.operands.size() < 2) return changes;
-  for (const size_t position : {0, 1}) AddOperandChanges(statement, position, changes);
+  for (const size_t position : {0, 1})
+    AddOperandChanges(statement, position, is_quantized, changes);
   if (statement.operands[0] != statement.operands[1]) changes.emplace_back("operands=swapped");
   return changes;
 }

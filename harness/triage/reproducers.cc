@@ -25,7 +25,7 @@ absl::StatusOr<std::string> SaveReproducer(Case test_case, const std::string& pa
       test_case.recorded_outputs[set].clear();
   }
   for (int number = 1;; ++number) {
-    const std::string numbered = number == 1 ? name : absl::StrCat(name, "-", number);
+    std::string numbered = number == 1 ? name : absl::StrCat(name, "-", number);
     const std::string folder = absl::StrCat(parent, "/", numbered);
     if (std::error_code ignored;
         !std::filesystem::exists(std::filesystem::symlink_status(folder, ignored))) {
