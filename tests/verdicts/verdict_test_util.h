@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "gmock/gmock.h"
 #include "tests/support/command.h"
 #include "tests/support/environment.h"
 
