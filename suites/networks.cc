@@ -77,6 +77,12 @@ void AddQuietStart(BuiltGraph& built, Random& /*random*/) {
   input = MakeArray(input.type, input.shape, numbers);
 }
 
+void Surround(const std::vector<std::string>& texts, Program& program, Random& random) {
+  if (texts.empty()) return;
+  program.Prepend(random.Pick(texts));
+  program.Append(random.Pick(texts));
+}
+
 enum class Use { kOnce, kResized, kLong };
 
 class Networks {
@@ -96,6 +102,9 @@ class Networks {
       const bool is_binary = Describe(op).kind == OperatorKind::kArithmetic;
       AddBlock("copies", ParseProgram("1:" + OperatorName(op) + (is_binary ? " c.channel" : "")),
                ShapesOfRank(4));
+      if (is_binary)
+        AddBlock("copies-of-two-inputs", ParseProgram("1:" + OperatorName(op) + " y"),
+                 ShapesOfRank(4));
     }
     for (const TfLiteBuiltinOperator op : claimed_.ops) AddAtScale(op);
     AddWalks();
@@ -142,9 +151,7 @@ class Networks {
     const auto base = std::make_shared<const Program>(std::move(program));
     const auto keep = [](Program&, Random&) {};
     const auto surround = [texts = around_](Program& varied, Random& random) {
-      if (texts.empty()) return;
-      varied.Prepend(random.Pick(texts));
-      varied.Append(random.Pick(texts));
+      Surround(texts, varied, random);
     };
     for (const Shape& shape : base->statements.size() > 1 ? shapes : std::vector<Shape>()) {
       const std::string label = "in=" + ShapeText(shape);
@@ -205,10 +212,17 @@ class Networks {
           {"1x2x2x600 dense=1:" + statement + " n=8", usual},
           {"1x66x65x16:" + statement, From(Level::kStandard, Level::kDeep, Level::kDeep)}}) {
       const auto base = std::make_shared<const Program>(ParseProgram(text));
+      // Inner tensors may share memory. Only the smallest is cheap enough to try that too.
+      const auto texts = base->shape.back() == 72 && !claimed_.is_quantized()
+                             ? around_
+                             : std::vector<std::string>();
       for (const std::string& change :
            ChangesOf(base->statements.front(), claimed_.is_quantized())) {
         Add("at-scale", base, base->shape, absl::StrCat("in=", ShapeText(base->shape), ",", change),
-            level, [change](Program& varied, Random&) { Variation{0, change}.ApplyTo(varied); });
+            level, [change, texts](Program& varied, Random& random) {
+              Variation{0, change}.ApplyTo(varied);
+              Surround(texts, varied, random);
+            });
       }
     }
   }

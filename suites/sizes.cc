@@ -113,6 +113,12 @@ std::vector<Ladder> LaddersOf(TfLiteBuiltinOperator op) {
                    "#x2x2x4",
                    rest,
                    {{5, Level::kStandard}, {67, Level::kStandard}, {259, Level::kStandard}}});
+  // A GPU stacks the channels' slices along a texture's height.
+  if (is_common)
+    all.push_back({"height-with-64-channels",
+                   "1x#x1x64",
+                   has_filters ? "k=1" : rest,
+                   {{1031, Level::kStandard}}});
   if (kind == Kind::kConvolution || kind == Kind::kPool) AddWindowLadders(op, all);
   if (has_filters) {
     all.insert(all.end(),

@@ -118,6 +118,8 @@ constexpr NetworkBlock kBlocks[] = {
     {"pad-average-pool", 4, "PAD; AVERAGE_POOL_2D k=3 pad=valid"},
     {"pad-mean", 4, "PAD; MEAN axes=1_2"},
     {"pad-and-crop", 4, "PAD; SLICE axis=1 to=-1; PAD"},
+    {"pad-and-crop-back", 4, "PAD; SLICE axis=1_2 from=0 to=-2"},
+    {"pointwise-head", 4, "CONV_2D k=1 act=relu6; MEAN axes=1_2"},
     {"shift-then-convolution", 4, "ADD c.channel; CONV_2D"},
     {"scale-then-convolution", 4, "MUL c.channel; DEPTHWISE_CONV_2D"},
     {"convolution-shifted", 4, "CONV_2D; ADD c.channel"},

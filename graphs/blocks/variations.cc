@@ -76,7 +76,7 @@ std::string AttributeChanges(const Statement& statement, bool is_quantized) {
     case Kind::kSlice:
       if (statement.op == kCutOperator) return "";
       return absl::StrCat(
-          "axis=0 axis=1 axis=2 axis=-1 axis=1_2 from=0 from=2 to=-1",
+          "axis=0 axis=1 axis=2 axis=-1 axis=1_2 from=0 from=2 from=half to=-1",
           statement.op == kTfLiteBuiltinStridedSlice ? " step=1 step=2 shrink=1" : "");
     case Kind::kResize:
       if (statement.op == kTfLiteBuiltinDepthToSpace || statement.op == kTfLiteBuiltinSpaceToDepth)
