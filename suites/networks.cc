@@ -203,7 +203,7 @@ class Networks {
   // A compiler picks another kernel, or cuts the work in pieces, from some size on. Each option has
   // to be right there too.
   void AddAtScale(TfLiteBuiltinOperator op) {
-    if (FindLayer(op) == nullptr) return;
+    if (!IsCommon(op)) return;
     const bool is_binary = Describe(op).kind == OperatorKind::kArithmetic;
     const std::string statement = OperatorName(op) + (is_binary ? " c.channel" : "");
     const Level usual = From(Level::kStandard, Level::kStandard, Level::kDeep);

@@ -71,4 +71,9 @@ std::vector<Step> ManyRuns(size_t runs) {
   return steps;
 }
 
+bool IsCommon(TfLiteBuiltinOperator op) {
+  return FindLayer(op) != nullptr || op == kTfLiteBuiltinBatchMatmul || op == kTfLiteBuiltinSlice ||
+         op == kTfLiteBuiltinStridedSlice;
+}
+
 }  // namespace delcheck

@@ -21,6 +21,9 @@ struct ClaimedOperators {
 // For each type that has any, in the order float32, int8, uint8, int16.
 std::vector<ClaimedOperators> ClaimedOperatorsOf(const Profile& profile);
 
+// Whether most real models have it, so that it is worth the cases that cost most.
+bool IsCommon(TfLiteBuiltinOperator op);
+
 // Applies the delegate and runs it that often, with the first two input sets in no regular order.
 std::vector<Step> ManyRuns(size_t runs);
 

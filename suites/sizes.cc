@@ -78,7 +78,7 @@ void AddWindowLadders(TfLiteBuiltinOperator op, std::vector<Ladder>& all) {
 
 std::vector<Ladder> LaddersOf(TfLiteBuiltinOperator op) {
   const Kind kind = Describe(op).kind;
-  const bool is_common = FindLayer(op) != nullptr;
+  const bool is_common = IsCommon(op);
   // Past 2^16 elements, and past 2^20.
   const Rungs areas = {{96, Level::kQuick}, {364, is_common ? Level::kStandard : Level::kDeep}};
   const Rungs squares = {{264, Level::kQuick}, {1032, Level::kStandard}};
@@ -220,8 +220,7 @@ std::vector<PlannedCase> PlanSizes(const SuiteRequest& request, const Profile& p
     for (const TfLiteBuiltinOperator op : claimed.ops) {
       if (!request.ops.empty() && !absl::c_linear_search(request.ops, op)) continue;
       if (op == kTfLiteBuiltinDequantize && !claimed.is_quantized()) continue;
-      const bool is_common =
-          rank < 2 && (FindLayer(op) != nullptr || op == kTfLiteBuiltinBatchMatmul);
+      const bool is_common = rank < 2 && IsCommon(op);
       size_t turn = 0;
       for (const Ladder& ladder : LaddersOf(op)) {
         for (auto [value, level] : ladder.rungs) {
