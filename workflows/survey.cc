@@ -84,7 +84,8 @@ absl::StatusOr<Report> FillCompileCache(const RunConfig& config, ProgressFunctio
       Session::Open(config, {std::move(on_progress)}, HostInfo{"", "", {}, OpenCompilerOnly}));
   session->JudgeBy(JudgeCompilation);
   DELCHECK_ASSIGN_OR_RETURN(SelectedCases selected, SelectCases(config, session.get()));
-  DELCHECK_ASSIGN_OR_RETURN(const auto results, session->Survey(std::move(selected.plan)));
+  DELCHECK_ASSIGN_OR_RETURN(auto results, session->Survey(selected.plan));
+  SearchEdges(*session, selected, results);  // The run will ask for those models too.
   Report report;
   for (const CaseResult& result : results) report.Count(result);
   return report;

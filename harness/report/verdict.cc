@@ -17,7 +17,9 @@ void RequireClaim(const std::string& op, const Tally& tally, Report& report) {
 
 int64_t Shortfall(const EntryTally& tally) {
   if (tally.reached == 0) return 0;
-  return std::max<int64_t>(tally.needed - tally.hits - (tally.matched - tally.reached), 0);
+  // A shard may reach cases that no other knows of, in its search for the edge of a claim.
+  const int64_t unreached = std::max<int64_t>(tally.matched - tally.reached, 0);
+  return std::max<int64_t>(tally.needed - tally.hits - unreached, 0);
 }
 
 void JudgeEntries(Report& report) {
