@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -32,6 +33,17 @@ bool Explains(const Expectation& lower, const Expectation& declared,
   return true;
 }
 
+struct LowerOracle {
+  LowerOracle(const Model& model, Arithmetic looser)
+      : arithmetic(std::move(looser)), oracle(model, arithmetic) {}
+
+  Arithmetic arithmetic;
+  Oracle oracle;
+  absl::Status status;
+  int run = 0;        // The last one that it followed.
+  size_t played = 0;  // Of the history.
+};
+
 }  // namespace
 
 class NumericJudge::State {
@@ -41,6 +53,7 @@ class NumericJudge::State {
 
   absl::StatusOr<std::vector<Finding>> Judge(const std::vector<Array>& inputs,
                                              const std::vector<Array>& outputs) {
+    ++run_;
     DELCHECK_RETURN_IF_ERROR(oracle_.Run(inputs));
     if (outputs.size() != graph().outputs.size()) {
       return absl::InvalidArgumentError(
@@ -96,29 +109,32 @@ class NumericJudge::State {
     return finding;
   }
 
-  // Brings a new oracle to where ours is.
-  absl::Status Replay(Oracle& oracle, const std::vector<Array>& inputs) const {
-    for (const std::optional<std::vector<Array>>& earlier : history_) {
-      if (earlier.has_value()) {
-        DELCHECK_RETURN_IF_ERROR(oracle.Run(*earlier));
+  // Brings an oracle of a lower precision to where ours is, once for all outputs of a run.
+  absl::Status CatchUp(LowerOracle& lower, const std::vector<Array>& inputs) const {
+    if (std::exchange(lower.run, run_) == run_) return lower.status;
+    for (; lower.played < history_.size(); ++lower.played) {
+      if (history_[lower.played]) {
+        lower.status.Update(lower.oracle.Run(*history_[lower.played]));
       } else {
-        oracle.ResetVariables();
+        lower.oracle.ResetVariables();
       }
     }
-    return oracle.Run(inputs);
+    ++lower.played;
+    lower.status.Update(lower.oracle.Run(inputs));
+    return lower.status;
   }
 
   // Names the highest precision under which the output would pass. Wrong codes have many likelier
   // causes than fp16, so only a float output has its rule changed.
   void SuggestPrecision(const std::vector<Array>& inputs, const Expectation& declared,
-                        const std::vector<double>& actual, Finding& finding) const {
+                        const std::vector<double>& actual, Finding& finding) {
     for (const Precision precision : {Precision::kFp16Storage, Precision::kFp16}) {
       if (precision <= arithmetic_.precision) continue;
-      Arithmetic lower = arithmetic_;
-      lower.precision = precision;
-      Oracle oracle(model_, lower);
-      if (!Replay(oracle, inputs).ok()) return;
-      if (!Explains(*oracle.ExpectationOf(*finding.tensor), declared, actual)) continue;
+      Arithmetic looser = arithmetic_;
+      looser.precision = precision;
+      LowerOracle& lower = lower_.try_emplace(precision, model_, looser).first->second;
+      if (!CatchUp(lower, inputs).ok()) return;
+      if (!Explains(*lower.oracle.ExpectationOf(*finding.tensor), declared, actual)) continue;
       absl::StrAppend(&finding.message, " It would pass with --precision ",
                       PrecisionName(precision), ".");
       if (IsFloat(declared.type)) {
@@ -132,6 +148,9 @@ class NumericJudge::State {
   const Model& model_;
   const Arithmetic& arithmetic_;
   Oracle oracle_;
+  int run_ = 0;
+  std::map<Precision, LowerOracle> lower_;
+
   std::vector<ErrorStatistics> statistics_;  // By output.
   // For a model with state: the inputs of each earlier run, and nothing for each reset.
   std::vector<std::optional<std::vector<Array>>> history_;
