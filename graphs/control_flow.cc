@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "graphs/rewrites.h"
 #include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/kernels/registry.h"
@@ -52,6 +53,30 @@ Graph LoopCondition(const Graph& body, double rounds) {
 Node HandleNode(Graph& graph) {
   const int handle = AppendTensor(graph, {kTfLiteResource, {}}, "handle");
   return {kTfLiteBuiltinVarHandle, {}, {handle}, TfLiteVarHandleParams{"", "delayed"}};
+}
+
+// The readers of the input at `position` get a variable instead, which is read `before` that node.
+// The graph's first two nodes then initialize and open it. Returns the handle.
+int ReadFromVariable(Sample& sample, size_t position, ptrdiff_t before) {
+  const int input = sample.model.graphs.front().inputs[position];
+  const TensorFormat format = sample.model.graphs.front().tensors[input];
+
+  Graph start;
+  start.nodes = {HandleNode(start)};
+  const int first_value = AppendConstant(start, sample.input_sets.back()[position], "first_value");
+  start.tensors[first_value].quantization = format.quantization;
+  start.nodes.push_back({kTfLiteBuiltinAssignVariable, {start.nodes[0].outputs[0], first_value}});
+  const TfLiteCallOnceParams call{AppendGraph(sample.model, std::move(start), "start")};
+
+  Graph& graph = sample.model.graphs.front();
+  const Node open = HandleNode(graph);
+  const int handle = open.outputs.front();
+  const int delayed = AppendTensor(graph, format, "delayed");
+  for (Node& node : graph.nodes) absl::c_replace(node.inputs, input, delayed);
+  graph.nodes.insert(graph.nodes.begin() + before,
+                     {kTfLiteBuiltinReadVariable, {handle}, {delayed}});
+  graph.nodes.insert(graph.nodes.begin(), {{kTfLiteBuiltinCallOnce, {}, {}, call}, open});
+  return handle;
 }
 
 }  // namespace
@@ -134,25 +159,29 @@ void WrapInWhile(Sample& sample) {
 
 void DelayThroughVariable(Sample& sample) {
   const int input = sample.model.graphs.front().inputs.front();
-  const TensorFormat format = sample.model.graphs.front().tensors[input];
+  const int handle = ReadFromVariable(sample, 0, /*before=*/0);
+  sample.model.graphs.front().nodes.push_back({kTfLiteBuiltinAssignVariable, {handle, input}});
+}
 
-  Graph start;
-  start.nodes = {HandleNode(start)};
-  const int first_value = AppendConstant(start, sample.input_sets.back().front(), "first_value");
-  start.tensors[first_value].quantization = format.quantization;
-  start.nodes.push_back({kTfLiteBuiltinAssignVariable, {start.nodes[0].outputs[0], first_value}});
-  const TfLiteCallOnceParams call{AppendGraph(sample.model, std::move(start), "start")};
-
+void CarryThroughVariable(Sample& sample, bool is_reset) {
+  const Graph plain = sample.model.graphs.front();
+  const int input = plain.inputs.back();
+  const auto result = absl::c_find_if(plain.nodes, [&](const Node& node) {
+    return SameFormat(plain.tensors[node.outputs.front()], plain.tensors[input]);
+  });
+  const int state = result == plain.nodes.end() ? input : result->outputs.front();
+  const auto reader = absl::c_find_if(
+      plain.nodes, [input](const Node& node) { return absl::c_linear_search(node.inputs, input); });
+  const int handle =
+      ReadFromVariable(sample, plain.inputs.size() - 1, reader - plain.nodes.begin());
   Graph& graph = sample.model.graphs.front();
-  const Node open = HandleNode(graph);
-  const int handle = open.outputs.front();
-  const int delayed = AppendTensor(graph, format, "delayed");
-  for (Node& node : graph.nodes)
-    std::replace(node.inputs.begin(), node.inputs.end(), input, delayed);
-  graph.nodes.insert(graph.nodes.begin(), {{kTfLiteBuiltinCallOnce, {}, {}, call},
-                                           open,
-                                           {kTfLiteBuiltinReadVariable, {handle}, {delayed}}});
-  graph.nodes.push_back({kTfLiteBuiltinAssignVariable, {handle, input}});
+  if (is_reset)
+    graph.nodes.insert(graph.nodes.begin() + 2, {kTfLiteBuiltinAssignVariable, {handle, input}});
+  graph.nodes.push_back({kTfLiteBuiltinAssignVariable, {handle, state}});
+  // A compiler may then compute it in the variable itself.
+  if (graph.outputs.size() > 1)
+    graph.outputs.erase(std::remove(graph.outputs.begin(), graph.outputs.end(), state),
+                        graph.outputs.end());
 }
 
 }  // namespace delcheck

@@ -20,4 +20,9 @@ void WrapInWhile(Sample& sample);
 // in the run before. CALL_ONCE gives the variable its first value.
 void DelayThroughVariable(Sample& sample);
 
+// The last input's readers get a resource variable instead, which then takes a result of that
+// input's format, as a streaming model's state does. With `is_reset`, each run first stores the
+// input.
+void CarryThroughVariable(Sample& sample, bool is_reset);
+
 }  // namespace delcheck

@@ -102,6 +102,11 @@ int AppendConstant(Graph& graph, const Array& array, const std::string& name) {
   return index;
 }
 
+bool SameFormat(const TensorFormat& a, const TensorFormat& b) {
+  return a.type == b.type && a.shape == b.shape && a.quantization.scales == b.quantization.scales &&
+         a.quantization.zero_points == b.quantization.zero_points;
+}
+
 bool UnpacksConstant(const Graph& graph, const Node& node) {
   return (node.op == kTfLiteBuiltinDequantize || node.op == kTfLiteBuiltinDensify) &&
          !node.inputs.empty() && node.inputs.front() >= 0 &&
@@ -181,18 +186,25 @@ void AddTwin(Sample& sample) {
   }
 }
 
-void AddResizedInputs(Sample& sample, int axis, int size, Random& random) {
-  std::vector<Array> inputs = sample.input_sets.front();
+Array Resized(const Array& array, size_t axis, int size, Random& random) {
+  const std::vector<double> pool = ToNumbers(array);
+  Shape shape = array.shape;
+  shape[axis] = size;
+  std::vector<double> numbers(ElementCount(shape));
+  for (double& number : numbers) number = random.Pick(pool);
+  return MakeArray(array.type, shape, numbers);
+}
+
+std::vector<Array> Resized(std::vector<Array> inputs, size_t axis, int size, Random& random) {
   const Shape old_shape = inputs.front().shape;
   for (Array& input : inputs) {
-    if (input.shape != old_shape) continue;
-    const std::vector<double> pool = ToNumbers(input);
-    input.shape[axis] = size;
-    std::vector<double> numbers(ElementCount(input.shape));
-    for (double& number : numbers) number = random.Pick(pool);
-    input = MakeArray(input.type, input.shape, numbers);
+    if (input.shape == old_shape) input = Resized(input, axis, size, random);
   }
-  sample.input_sets.push_back(std::move(inputs));
+  return inputs;
+}
+
+void AddResizedInputs(Sample& sample, int axis, int size, Random& random) {
+  sample.input_sets.push_back(Resized(sample.input_sets.front(), axis, size, random));
 }
 
 void MakeShapesDynamic(Sample& sample) {

@@ -17,6 +17,8 @@ inline constexpr TfLiteBuiltinOperator kCutOperator = kTfLiteBuiltinReverseV2;
 int AppendTensor(Graph& graph, const TensorFormat& format, const std::string& name);
 int AppendConstant(Graph& graph, const Array& array, const std::string& name);
 
+bool SameFormat(const TensorFormat& a, const TensorFormat& b);
+
 // Whether the node is DEQUANTIZE or DENSIFY of a constant.
 bool UnpacksConstant(const Graph& graph, const Node& node);
 
@@ -39,8 +41,12 @@ void Renumber(Sample& sample, Random& random);
 // from them.
 void AddTwin(Sample& sample);
 
-// Adds an input set in which `axis` has `size` in every input of the first one's shape, filled with
-// elements of the first set.
+// `axis` has `size` in the array, or in every one of the first one's shape, filled with its
+// elements.
+Array Resized(const Array& array, size_t axis, int size, Random& random);
+std::vector<Array> Resized(std::vector<Array> inputs, size_t axis, int size, Random& random);
+
+// Adds the first input set, resized.
 void AddResizedInputs(Sample& sample, int axis, int size, Random& random);
 
 // Routes every input through TILE, by a new last input that repeats the width once, twice, ... in

@@ -16,4 +16,6 @@ std::vector<FakeFault> ContractFaults();
 std::vector<FakeFault> GraphFaults();
 std::vector<FakeFault> LifecycleFaults();
 
+std::vector<FakeQuirk> CompilerQuirks();
+
 }  // namespace delcheck::fake

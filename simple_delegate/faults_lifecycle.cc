@@ -1,9 +1,12 @@
 // Faults that need a history: an earlier run, shape or interpreter, a warm cache, a buffer handle.
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -118,6 +121,38 @@ struct CacheLosesConstant : Habit {
   }
 };
 
+// Its cache, which lasts as long as the process, knows weights by their first third.
+struct CacheIgnoresWeights : Habit {
+  void AfterCompile(Partition& partition, bool /*from_cache*/) override {
+    constexpr size_t kLeastCached = 256;
+    static auto* const cache =
+        new std::map<std::pair<Shape, std::vector<double>>, std::vector<double>>;
+    static std::mutex lock;
+    const std::lock_guard<std::mutex> held(lock);
+    for (auto& [index, constant] : partition.constants) {
+      std::vector<double> start = constant.values;
+      if (start.size() < kLeastCached) continue;
+      start.resize(start.size() / 3);
+      constant.values = cache->try_emplace({constant.shape, start}, constant.values).first->second;
+    }
+  }
+};
+
+// All instances stage their inputs in one buffer, and take no lock while the device reads it.
+struct SharesStagingBuffer : Habit {
+  absl::Status OnInvoke(Partition& /*partition*/, Operands& inputs) override {
+    static auto* const staged = new Operands;
+    static std::mutex copying;
+    std::unique_lock<std::mutex> held(copying);
+    *staged = inputs;
+    held.unlock();
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    held.lock();
+    inputs = *staged;
+    return absl::OkStatus();
+  }
+};
+
 struct PreparesOnce : Habit {
   absl::Status OnPrepare(Partition& /*partition*/, Shapes& /*outputs*/) override {
     return std::exchange(prepared, true)
@@ -218,6 +253,12 @@ std::vector<FakeFault> LifecycleFaults() {
        "lifecycle/warm-cache/float32/CONV_2D*",
        "The cache loses the last element of each constant.",
        {"cache_dir={tmp}"}},
+      {"cache-ignores-weights", Make<CacheIgnoresWeights>, Class::kStaleState, kCache,
+       "lifecycle/other-weights/float32/*",
+       "A cache in the process is keyed by the start of the weights."},
+      {"shares-staging-buffer", Make<SharesStagingBuffer>, Class::kLifecycle,
+       "lifecycle.concurrent-use", "lifecycle/alongside/float32/*",
+       "All instances stage their inputs in one buffer."},
       {"prepares-once", Make<PreparesOnce>, Class::kLifecycle, kRefused,
        "lifecycle/prepare-again/float32/ADD", "The kernel's prepare fails the second time."},
       {"applies-once", Make<AppliesOnce>, Class::kLifecycle, kRefused,

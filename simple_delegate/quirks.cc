@@ -15,7 +15,7 @@
 #include "interpreter_shim/abi/tensor_parts.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/control_edges.h"
-#include "simple_delegate/faults.h"
+#include "simple_delegate/fault_families.h"
 #include "simple_delegate/habit_tools.h"
 #include "simple_delegate/simple_delegate.h"
 
@@ -238,7 +238,11 @@ std::vector<FakeQuirk> Quirks() {
 }  // namespace fake
 
 const std::vector<FakeQuirk>& AllQuirks() {
-  static const auto* const quirks = new std::vector<FakeQuirk>(fake::Quirks());
+  static const auto* const quirks = [] {
+    auto* all = new std::vector<FakeQuirk>(fake::Quirks());
+    absl::c_copy(fake::CompilerQuirks(), std::back_inserter(*all));
+    return all;
+  }();
   return *quirks;
 }
 

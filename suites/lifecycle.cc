@@ -158,15 +158,12 @@ void AddManyResizes(SuiteBuilder& suite, const PlannedGraph& graph) {
   const auto add_sets = [](BuiltGraph& built, Random& random) {
     constexpr int kLargest = 6;
     Sample& sample = built.sample;
-    std::vector<std::vector<Array>> sets = sample.input_sets;
     for (int i = 0; i < kLargest * kLargest; ++i) {
-      sample.input_sets = {sets.front()};
-      AddResizedInputs(sample, 1, 3 + i / kLargest, random);
-      sample.input_sets = {sample.input_sets.back()};
-      AddResizedInputs(sample, 2, 3 + i % kLargest, random);
-      sets.push_back(sample.input_sets.back());
+      sample.input_sets.push_back(
+          Resized(Resized(sample.input_sets.front(), 1, 3 + i / kLargest, random), 2,
+                  3 + i % kLargest, random));
     }
-    sample.input_sets = sets;
+    std::vector<std::vector<Array>> sets = sample.input_sets;
     random.Shuffle(sets);
     sample.input_sets.insert(sample.input_sets.end(), sets.begin(), sets.end());
   };
@@ -193,11 +190,40 @@ void AddSimilarInputs(BuiltGraph& built, Random& random) {
   }
 }
 
+// What another instance of the delegate in the process does to this one.
+void AddBystanders(SuiteBuilder& suite, const ClaimedOperators& claimed) {
+  constexpr size_t kRunsAlongside = 24;
+  std::vector<Step> alongside = AfterOneRun({{Kind::kRunAlongside, kSubjectSlot, 1}});
+  alongside.resize(alongside.size() + kRunsAlongside, Step::Invoke(0).MayFail());
+  std::vector<Step> after_others = AfterOneRun({});
+  after_others.insert(after_others.begin(), {Kind::kRunOtherWeights});
+  for (const TfLiteBuiltinOperator op : claimed.ops) {
+    const OperatorKind kind = Describe(op).kind;
+    const auto graph = [&](const std::string& shape) {
+      return ProgramGraph(
+          suite.request(), claimed.type, {op}, "",
+          [op, shape](Random&) { return LoneProgram(shape, op); }, /*input_sets=*/2);
+    };
+    if (kind == OperatorKind::kConvolution || kind == OperatorKind::kDense ||
+        kind == OperatorKind::kArithmetic || op == kTfLiteBuiltinPrelu) {
+      suite.Add(
+          "other-weights",
+          graph("1x4x4x16").From(op == claimed.ops.front() ? Level::kQuick : Level::kStandard),
+          {after_others});
+    }
+    suite.Add("alongside",
+              graph("1x16x16x16")
+                  .From(IsCommon(op) && claimed.rank < 2 ? Level::kStandard : Level::kDeep),
+              {alongside});
+  }
+}
+
 void AddLongUse(SuiteBuilder& suite) {
   for (const PlannedGraph& graph : suite.Graphs("chain")) AddManyRuns(suite, graph);
   for (const PlannedGraph& graph : suite.Graphs("pair", Layer::kResizable))
     AddManyResizes(suite, graph);
   for (const ClaimedOperators& claimed : ClaimedOperatorsOf(suite.profile())) {
+    AddBystanders(suite, claimed);
     // Megabytes pass through whatever stages the inputs, in pieces of no round size.
     const auto frames = [op = claimed.ops.front()](Random&) {
       return ParseProgram("1x75x77x3:" + OperatorName(op));

@@ -4,12 +4,15 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "graphs/blocks/variations.h"
+#include "graphs/control_flow.h"
+#include "graphs/rewrites.h"
 #include "harness/cases/tidy.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "suites/programs.h"
@@ -20,17 +23,8 @@ namespace {
 // The quick level has one in so many of the first type's near misses.
 constexpr int kQuickShare = 24;
 
-Array Redrawn(const Array& array, size_t axis, int size, Random& random) {
-  const std::vector<double> pool = ToNumbers(array);
-  Shape shape = array.shape;
-  shape[axis] = size;
-  std::vector<double> numbers(ElementCount(shape));
-  for (double& number : numbers) number = random.Pick(pool);
-  return MakeArray(array.type, shape, numbers);
-}
-
-// Adds each input set that the graph takes of these: one axis longer by one, or twice as long, in
-// all inputs that share it, or of size 1 in one input. The first set comes again at the end.
+// Adds each input set that the graph takes of these: one axis of size 1 in one input, or longer by
+// one or twice as long in all inputs that share it. The first set comes again at the end.
 void AddResizes(BuiltGraph& built, Random& random) {
   std::vector<std::vector<Array>>& sets = built.sample.input_sets;
   const std::vector<Array> first = sets.front();
@@ -48,19 +42,23 @@ void AddResizes(BuiltGraph& built, Random& random) {
       absl::c_any_of(built.sample.model.graphs.front().nodes,
                      [](const Node& node) { return node.op == kTfLiteBuiltinConv2d; });
   for (size_t axis = 0; axis + convolves < shape.size(); ++axis) {
-    std::vector<Array> longer = first;
-    std::vector<Array> doubled = first;
-    for (size_t i = 0; i < first.size(); ++i) {
-      if (first[i].shape.size() != shape.size() || first[i].shape[axis] != shape[axis]) continue;
-      longer[i] = Redrawn(first[i], axis, shape[axis] + 1, random);
-      doubled[i] = Redrawn(first[i], axis, 2 * shape[axis], random);
-      if (first.size() == 1 || shape[axis] == 1 || i > 1) continue;
+    const auto with_size = [&](int size) {
+      std::vector<Array> inputs = first;
+      for (Array& input : inputs) {
+        if (input.shape.size() == shape.size() && input.shape[axis] == shape[axis])
+          input = Resized(input, axis, size, random);
+      }
+      return inputs;
+    };
+    // Smaller first, so that the tensors stay where they are.
+    const std::vector<Array> thin = with_size(1);
+    for (size_t i = 0; i < std::min<size_t>(first.size(), 2); ++i) {
       std::vector<Array> thinner = first;
-      thinner[i] = Redrawn(first[i], axis, 1, random);
-      offer(thinner);
+      thinner[i] = thin[i];
+      if (thin[i].shape != first[i].shape) offer(thinner);
     }
-    offer(longer);
-    if (shape[axis] > 1) offer(doubled);
+    offer(with_size(shape[axis] + 1));
+    if (shape[axis] > 1) offer(with_size(2 * shape[axis]));
   }
   sets.push_back(first);
 }
@@ -83,12 +81,12 @@ void Surround(const std::vector<std::string>& texts, Program& program, Random& r
   program.Append(random.Pick(texts));
 }
 
-enum class Use { kOnce, kResized, kLong };
+enum class Use { kOnce, kResized, kLong, kCarried, kStored };
 
 class Networks {
  public:
-  Networks(SuiteBuilder& suite, const ClaimedOperators& claimed, size_t rank)
-      : suite_(suite), claimed_(claimed), rank_(rank) {}
+  Networks(SuiteBuilder& suite, const ClaimedOperators& claimed)
+      : suite_(suite), claimed_(claimed) {}
 
   void AddAll() {
     for (const NetworkBlock& block : AllBlocks()) {
@@ -96,17 +94,16 @@ class Networks {
       const OperatorList ops = program.Operators();
       // What the delegate leaves to the CPU cuts the pattern.
       if (2 * absl::c_count_if(ops, [this](auto op) { return Claims(op); }) > ops.size())
-        AddBlock(block.name, std::move(program), ShapesOfRank(block.rank));
+        AddBlock(block.name, std::move(program), Shapes(block.rank));
     }
     for (const TfLiteBuiltinOperator op : claimed_.ops) {
-      const bool is_binary = Describe(op).kind == OperatorKind::kArithmetic;
-      AddBlock("copies", ParseProgram("1:" + OperatorName(op) + (is_binary ? " c.channel" : "")),
-               ShapesOfRank(4));
-      if (is_binary)
-        AddBlock("copies-of-two-inputs", ParseProgram("1:" + OperatorName(op) + " y"),
-                 ShapesOfRank(4));
+      AddBlock("copies", LoneProgram("1", op), Shapes(4));
+      if (Describe(op).kind == OperatorKind::kArithmetic)
+        AddBlock("copies-of-two-inputs", ParseProgram("1:" + OperatorName(op) + " y"), Shapes(4));
+      AddAtScale(op);
+      AddAroundState(op);
     }
-    for (const TfLiteBuiltinOperator op : claimed_.ops) AddAtScale(op);
+    if (!claimed_.is_quantized()) AddPoles();
     AddWalks();
     AddBigGraphs();
   }
@@ -114,9 +111,16 @@ class Networks {
  private:
   bool Claims(TfLiteBuiltinOperator op) const { return absl::c_linear_search(claimed_.ops, op); }
 
+  // The near misses have the first.
+  std::vector<Shape> Shapes(int rank) const {
+    std::vector<Shape> shapes = ShapesOfRank(rank);
+    if (claimed_.needs_round_sizes) std::swap(shapes.front(), shapes.back());
+    return shapes;
+  }
+
   // The first type gets the most, and after the second only the deep level has it all.
   Level From(Level first, Level second, Level others) const {
-    return rank_ == 0 ? first : rank_ == 1 ? second : others;
+    return claimed_.rank == 0 ? first : claimed_.rank == 1 ? second : others;
   }
 
   // Many a rewrite leaves the graph's own inputs and outputs alone.
@@ -138,8 +142,15 @@ class Networks {
       change(program, random);
       return program;
     };
-    const PlannedGraph graph =
-        ProgramGraph(suite_.request(), claimed_.type, base->Operators(), label, std::move(write));
+    const bool has_state = use == Use::kCarried || use == Use::kStored;
+    const PlannedGraph graph = ProgramGraph(suite_.request(), claimed_.type, base->Operators(),
+                                            label, std::move(write), has_state ? 2 : 1);
+    const auto keep_state = [use](BuiltGraph& built, Random&) {
+      CarryThroughVariable(built.sample, use == Use::kStored);
+    };
+    if (has_state)
+      return suite_.Add(
+          kind, graph.Then(use == Use::kStored ? "stored" : "carried", keep_state).From(level), {});
     constexpr size_t kRuns = 140;
     if (use == Use::kLong)
       return suite_.Add(kind, graph.Then("long-use", AddQuietStart).From(level), {ManyRuns(kRuns)});
@@ -155,8 +166,9 @@ class Networks {
     };
     for (const Shape& shape : base->statements.size() > 1 ? shapes : std::vector<Shape>()) {
       const std::string label = "in=" + ShapeText(shape);
-      const Level level = shape == shapes[1] ? From(Level::kQuick, Level::kQuick, Level::kStandard)
-                                             : Level::kStandard;
+      const Level level = shape == shapes[claimed_.needs_round_sizes ? 0 : 1]
+                              ? From(Level::kQuick, Level::kQuick, Level::kStandard)
+                              : Level::kStandard;
       Add(kind, base, shape, label, level, keep);
       Add(kind, base, shape, label + ",surrounded",
           From(Level::kStandard, Level::kStandard, Level::kDeep), surround);
@@ -166,15 +178,33 @@ class Networks {
     Add(kind, base, shapes.front(), "in=" + ShapeText(shapes.front()),
         From(Level::kStandard, Level::kDeep, Level::kDeep), keep, Use::kLong);
 
+    const bool is_lone = base->statements.size() == 1;
+    const bool has_two_inputs = absl::c_any_of(base->statements, [](const Statement& each) {
+      return absl::c_linear_search(each.operands, "y");
+    });
+    if (has_two_inputs && !is_lone)
+      Add(kind, base, shapes.front(), "", From(Level::kStandard, Level::kStandard, Level::kDeep),
+          keep, Use::kCarried);
+    // A table of nodes moves when it grows past a power of two, which a rewrite may make it do.
+    const int spare = 64 - static_cast<int>(base->statements.size());
+    Add(kind, base, shapes.front(), "nodes=64",
+        From(is_lone ? Level::kDeep : Level::kStandard, Level::kDeep, Level::kDeep),
+        [spare, ops = claimed_.ops](Program& varied, Random&) {
+          varied.Prepend(NeutralSteps(ops, spare));
+        });
+
     Shape real = shapes.front();
     for (size_t axis = 1; axis < real.size(); ++axis) real[axis] = real.size() == 4 ? 42 : 192;
     Add(kind, base, real, "in=" + ShapeText(real), Level::kDeep, keep);
 
+    if (From(Level::kQuick, Level::kStandard, Level::kDeep) > suite_.request().level) return;
     const auto variations = std::make_shared<const std::vector<Variation>>(
         VariationsOf(*base, claimed_.is_quantized()));
     for (const Variation& variation : *variations) {
       const std::string label = variation.Label();
-      const bool is_quick = Random(0, kind + label).Int(1, kQuickShare) == 1;
+      const bool is_quick =
+          Random(0, kind + label).Int(1, claimed_.needs_round_sizes && is_lone ? 2 : kQuickShare) ==
+          1;
       // Near misses of a long quantized block could seldom be judged.
       const bool is_long = claimed_.is_quantized() && base->statements.size() > 4;
       Add(kind, base, shapes.front(), label,
@@ -204,22 +234,21 @@ class Networks {
   // to be right there too.
   void AddAtScale(TfLiteBuiltinOperator op) {
     if (!IsCommon(op)) return;
-    const bool is_binary = Describe(op).kind == OperatorKind::kArithmetic;
-    const std::string statement = OperatorName(op) + (is_binary ? " c.channel" : "");
     const Level usual = From(Level::kStandard, Level::kStandard, Level::kDeep);
-    for (const auto& [text, level] :
-         {std::pair("1x6x6x72 dense=1:" + statement, usual),
-          {"1x2x2x600 dense=1:" + statement + " n=8", usual},
-          {"1x66x65x16:" + statement, From(Level::kStandard, Level::kDeep, Level::kDeep)}}) {
-      const auto base = std::make_shared<const Program>(ParseProgram(text));
-      // Inner tensors may share memory. Only the smallest is cheap enough to try that too.
-      const auto texts = base->shape.back() == 72 && !claimed_.is_quantized()
-                             ? around_
-                             : std::vector<std::string>();
+    const bool round = claimed_.needs_round_sizes;
+    // Inner tensors may share memory. Only the smallest is cheap enough to try that too.
+    const std::vector<std::string> none;
+    for (const auto& [head, rest, level, around] :
+         {std::tuple(round ? "1x6x6x80 dense=1" : "1x6x6x72 dense=1", "", usual,
+                     claimed_.is_quantized() ? none : around_),
+          {round ? "1x2x2x608 dense=1" : "1x2x2x600 dense=1", round ? "n=16" : "n=8", usual, none},
+          {"1x66x65x16", "", From(Level::kStandard, Level::kDeep, Level::kDeep), none}}) {
+      if (level > suite_.request().level) continue;
+      const auto base = std::make_shared<const Program>(LoneProgram(head, op, rest));
       for (const std::string& change :
            ChangesOf(base->statements.front(), claimed_.is_quantized())) {
         Add("at-scale", base, base->shape, absl::StrCat("in=", ShapeText(base->shape), ",", change),
-            level, [change, texts](Program& varied, Random& random) {
+            level, [change, texts = around](Program& varied, Random& random) {
               Variation{0, change}.ApplyTo(varied);
               Surround(texts, varied, random);
             });
@@ -227,15 +256,58 @@ class Networks {
     }
   }
 
-  void AddWalks(size_t most_ops, size_t order, Level level) {
+  // A variable is read after its next value is made, and before that is stored.
+  void AddAroundState(TfLiteBuiltinOperator op) {
+    Program program = LoneProgram("1", op);
+    program.statements.push_back(program.statements.front());
+    program.statements.back().name = "of_state";
+    program.statements.back().operands.front() = "y";
+    const auto base = std::make_shared<const Program>(std::move(program));
+    for (const Use use : {Use::kCarried, Use::kStored})
+      Add(
+          "state", base, Shapes(4).front(), "",
+          From(op == kTfLiteBuiltinAdd ? Level::kQuick : Level::kStandard, Level::kStandard,
+               Level::kDeep),
+          [](Program&, Random&) {}, use);
+  }
+
+  // An infinity on the way to a finite result, at run time or among the constants that are folded.
+  void AddPoles() {
+    for (const char* text : {"RSQRT; MINIMUM y", "LOG; MAXIMUM y", "DIV 1 x; MINIMUM y"}) {
+      const auto base = std::make_shared<const Program>(
+          ParseProgram(absl::StrCat("1 poles=1 data=sparse:", text)));
+      if (!absl::c_all_of(base->Operators(), [this](auto op) { return Claims(op); })) continue;
+      for (const std::string source : {"input=runtime", "input=const"})
+        Add("pole", base, Shapes(2).front(), source, Level::kStandard,
+            [source](Program& varied, Random&) { varied.attributes.Set(source); });
+    }
+  }
+
+  // Through each chain of the `first` operators, and through each that is no rarer in real models
+  // than one of the operator with that `rank` alone.
+  void AddWalks(size_t order, size_t first, double rank, Level level) {
     if (level > suite_.request().level) return;
-    OperatorList ops = claimed_.ops;
-    ops.resize(std::min(ops.size(), most_ops));
+    // By Zipf's law, which fits best with the ranks moved up by a few.
+    constexpr double kOffset = 3;
+    std::vector<double> rarities;
+    for (const TfLiteBuiltinOperator op : claimed_.ops)
+      rarities.push_back(
+          (static_cast<double>(&Describe(op) - ProgramOperators().data()) + kOffset) /
+          (rank + kOffset));
+    const auto is_wanted = [&](absl::Span<const size_t> chain) {
+      double rarity = 1;
+      for (const size_t position : chain) rarity *= rarities[position];
+      return rarity <= 1 || *absl::c_max_element(chain) < first;
+    };
+    const std::vector<Shape> shapes =
+        claimed_.needs_round_sizes ? std::vector<Shape>{{1, 4, 4, 16}}
+                                   : std::vector<Shape>{{1, 4, 4, 4}, {1, 6, 6, 6}, {2, 3, 5, 4}};
     // The bounds of a quantized chain widen with each step.
-    for (const OperatorList& walk : Walks(ops, order, claimed_.is_quantized() ? 4 : 6)) {
+    for (const OperatorList& walk :
+         Walks(claimed_.ops, order, claimed_.is_quantized() ? 4 : 6, is_wanted)) {
       if (!walks_.insert(walk).second) continue;
-      const auto write = [walk, is_quantized = claimed_.is_quantized()](Random& random) {
-        return WalkProgram(walk, is_quantized, random);
+      const auto write = [walk, shapes, is_quantized = claimed_.is_quantized()](Random& random) {
+        return WalkProgram(walk, random.Pick(shapes), is_quantized, random);
       };
       suite_.Add("walk", ProgramGraph(suite_.request(), claimed_.type, walk, "", write).From(level),
                  {});
@@ -243,11 +315,12 @@ class Networks {
   }
 
   void AddWalks() {
-    AddWalks(8, 2, From(Level::kQuick, Level::kQuick, Level::kStandard));
-    AddWalks(claimed_.ops.size(), 2, From(Level::kStandard, Level::kStandard, Level::kDeep));
-    AddWalks(claimed_.is_quantized() ? 11 : 20, 3,
-             From(Level::kStandard, Level::kStandard, Level::kDeep));
-    AddWalks(claimed_.is_quantized() ? 16 : 32, 3, From(Level::kDeep, Level::kDeep, Level::kDeep));
+    const Level standard = From(Level::kStandard, Level::kStandard, Level::kDeep);
+    const bool is_quantized = claimed_.is_quantized();
+    AddWalks(2, 8, 0, From(Level::kQuick, Level::kQuick, Level::kStandard));
+    AddWalks(2, claimed_.ops.size(), 0, standard);
+    AddWalks(3, is_quantized ? 10 : 14, is_quantized ? 3 : 10, standard);
+    AddWalks(3, is_quantized ? 16 : 24, is_quantized ? 7 : 16, Level::kDeep);
   }
 
   void AddBigGraphs() {
@@ -266,7 +339,6 @@ class Networks {
 
   SuiteBuilder& suite_;
   const ClaimedOperators& claimed_;
-  const size_t rank_;  // Of the type, among those that are claimed.
   const std::vector<std::string> around_ = Surroundings();
   std::set<OperatorList> walks_;
 };
@@ -275,9 +347,8 @@ class Networks {
 
 std::vector<PlannedCase> PlanNetworks(const SuiteRequest& request, const Profile& profile) {
   SuiteBuilder suite("networks", request, profile);
-  size_t rank = 0;
   for (const ClaimedOperators& claimed : ClaimedOperatorsOf(profile))
-    Networks(suite, claimed, rank++).AddAll();
+    Networks(suite, claimed).AddAll();
   return std::move(suite).Take();
 }
 

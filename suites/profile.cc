@@ -142,7 +142,7 @@ class Prober : public CaseStream {
     std::vector<const Layer*> layers;
     std::vector<PlannedCase> probes;
     for (const Layer& layer : AllLayers()) {
-      if (!LayerExists(layer, type)) continue;
+      if (!LayerExists(layer, type) || claimed_layers_.count({type, layer.op}) > 0) continue;
       const std::string op = OperatorName(layer.op);
       const std::string id = absl::StrCat("partitioning/single/", TypeName(type), "/", op,
                                           ",in=", absl::StrJoin(shape, "x"));
@@ -154,12 +154,15 @@ class Prober : public CaseStream {
       for (size_t i = 0; i < answers.size(); ++i) {
         fitness.push_back(FitnessOf(answers[i]));
         if (WasClaimed(answers[i])) profile_.layer_cases.push_back(probes[i]);
+        if (fitness.back() != Fitness::kUnusable) claimed_layers_.emplace(type, layers[i]->op);
       }
       std::vector<const Layer*> fit = Fittest(layers, fitness, keeps_);
-      if (fit.empty()) return AskLayers(type_index, shape_index + 1);
-      profile_.layer_sets.push_back({type, shape, std::move(fit)});
-      return AskLayers(type_index + 1, 0);
+      const bool is_first = profile_.layer_sets.empty() || profile_.layer_sets.back().type != type;
+      if (!fit.empty() && shape_index > 0) profile_.round_layers.push_back({type, shape, fit});
+      if (!fit.empty() && is_first) profile_.layer_sets.push_back({type, shape, std::move(fit)});
+      return AskLayers(type_index, shape_index + 1);
     };
+    if (probes.empty()) return then({});
     return Ask(probes, then,
                profile_.layer_sets.empty() ? kShareForFirstLayers : kShareForLaterLayers);
   }
@@ -221,6 +224,7 @@ class Prober : public CaseStream {
   const ProbeKeeps keeps_;
   Profile& profile_;
   Sequel then_ = [this](const Answers& /*none*/) { return AskLayers(0, 0); };
+  std::set<std::pair<TfLiteType, TfLiteBuiltinOperator>> claimed_layers_;
   std::vector<Candidates> candidates_;
   std::vector<ClaimedCase> best_;  // By candidate, as is the next.
   std::vector<Fitness> fitness_;

@@ -31,6 +31,7 @@ struct ClaimedLayers {
 struct Profile {
   std::vector<ClaimedCase> claimed_cases;  // One for each operator and type.
   std::vector<ClaimedLayers> layer_sets;
+  std::vector<ClaimedLayers> round_layers;  // Those that it claims only on round sizes.
   bool claims_cut_operator = false;
 
   // The probe's work is not thrown away. It tries each operator with the numeric suite's own cases,

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "graphs/rewrites.h"
@@ -16,24 +17,30 @@ std::vector<ClaimedOperators> ClaimedOperatorsOf(const Profile& profile) {
   std::set<std::pair<TfLiteBuiltinOperator, std::string>> claimed;
   for (const ClaimedCase& each : profile.claimed_cases)
     claimed.emplace(each.definition.op, each.type);
-  for (const ClaimedLayers& set : profile.layer_sets) {
-    for (const Layer* layer : set.layers) claimed.emplace(layer->op, TypeName(set.type));
+  for (const auto* sets : {&profile.layer_sets, &profile.round_layers}) {
+    for (const ClaimedLayers& set : *sets) {
+      for (const Layer* layer : set.layers) claimed.emplace(layer->op, TypeName(set.type));
+    }
   }
   std::vector<ClaimedOperators> all;
   for (const TfLiteType type : {kTfLiteFloat32, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt16}) {
-    ClaimedOperators of_type{type};
+    ClaimedOperators of_type{
+        type, {}, all.size(), absl::c_any_of(profile.round_layers, [type](auto& set) {
+          return set.type == type;
+        })};
     bool computes = false;
-    for (const auto& [op, kind, types] : ProgramOperators()) {
-      const bool is_native = type == kTfLiteFloat32 || types == ProgramOperator::kAll ||
-                             (types == ProgramOperator::kInt8Too && type == kTfLiteInt8);
-      // A conversion from or to int8 belongs to float graphs too.
-      const bool converts = kind == OperatorKind::kConversion && type == kTfLiteFloat32 &&
-                            claimed.count({op, TypeName(kTfLiteInt8)}) > 0;
-      if (op == kCutOperator || !is_native ||
-          !(converts || claimed.count({op, TypeName(type)}) > 0))
-        continue;
-      of_type.ops.push_back(op);
-      computes |= kind != OperatorKind::kConversion;
+    for (const ProgramOperator& each : ProgramOperators()) {
+      const auto is_claimed_in = [&](TfLiteType other) {
+        return each.RunsIn(other) && claimed.count({each.op, TypeName(other)}) > 0;
+      };
+      // Logic, and conversions from or to int8, belong to float graphs too.
+      const bool is_logic = each.kind == OperatorKind::kLogic;
+      const bool serves_others = is_logic || each.kind == OperatorKind::kConversion;
+      const bool is_guest = type == kTfLiteFloat32 && serves_others &&
+                            is_claimed_in(is_logic ? kTfLiteBool : kTfLiteInt8);
+      if (each.op == kCutOperator || !(is_guest || is_claimed_in(type))) continue;
+      of_type.ops.push_back(each.op);
+      computes |= !serves_others;
     }
     if (computes) all.push_back(std::move(of_type));
   }

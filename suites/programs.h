@@ -14,6 +14,8 @@ namespace delcheck {
 struct ClaimedOperators {
   TfLiteType type = kTfLiteFloat32;
   OperatorList ops;
+  size_t rank = 0;                 // Of the type, among those that are claimed.
+  bool needs_round_sizes = false;  // For some of them, at least.
 
   bool is_quantized() const { return type != kTfLiteFloat32; }
 };

@@ -78,6 +78,7 @@ void AddWindowLadders(TfLiteBuiltinOperator op, std::vector<Ladder>& all) {
 
 std::vector<Ladder> LaddersOf(TfLiteBuiltinOperator op) {
   const Kind kind = Describe(op).kind;
+  if (Describe(op).is_lossy() && op != kTfLiteBuiltinArgMax) return {};
   const bool is_common = IsCommon(op);
   // Past 2^16 elements, and past 2^20.
   const Rungs areas = {{96, Level::kQuick}, {364, is_common ? Level::kStandard : Level::kDeep}};
@@ -159,6 +160,16 @@ std::vector<Ladder> LaddersOf(TfLiteBuiltinOperator op) {
   return all;
 }
 
+// For hardware that takes channels only by the sixteen.
+Ladder WithRoundChannels(Ladder ladder) {
+  ladder.name += "-of-round-sizes";
+  if (ladder.shape.back() != '#')
+    ladder.shape.replace(ladder.shape.rfind('x') + 1, std::string::npos, "16");
+  if (absl::StrContains(ladder.rest, "n=") && !absl::StrContains(ladder.rest, "n=#"))
+    ladder.rest += " n=16";
+  return ladder;
+}
+
 PlannedCase CaseOn(const Ladder& ladder, TfLiteBuiltinOperator op, TfLiteType type, int value,
                    uint64_t seed) {
   CaseLabel label{
@@ -215,25 +226,26 @@ std::optional<std::pair<int, int>> LastStep(const std::map<int, const CaseResult
 
 std::vector<PlannedCase> PlanSizes(const SuiteRequest& request, const Profile& profile) {
   std::multimap<std::pair<Level, size_t>, PlannedCase> ordered;
-  size_t rank = 0;
   for (const ClaimedOperators& claimed : ClaimedOperatorsOf(profile)) {
     for (const TfLiteBuiltinOperator op : claimed.ops) {
       if (!request.ops.empty() && !absl::c_linear_search(request.ops, op)) continue;
       if (op == kTfLiteBuiltinDequantize && !claimed.is_quantized()) continue;
-      const bool is_common = rank < 2 && IsCommon(op);
+      const bool is_common = claimed.rank < 2 && IsCommon(op);
       size_t turn = 0;
-      for (const Ladder& ladder : LaddersOf(op)) {
+      std::vector<Ladder> ladders = LaddersOf(op);
+      if (claimed.needs_round_sizes)
+        absl::c_transform(LaddersOf(op), std::back_inserter(ladders), WithRoundChannels);
+      for (const Ladder& ladder : ladders) {
         for (auto [value, level] : ladder.rungs) {
           // The others get each level's rungs a level later.
           if (!is_common) level = level == Level::kQuick ? Level::kStandard : Level::kDeep;
-          if (rank > 0) level = std::max(level, Level::kStandard);
+          if (claimed.rank > 0) level = std::max(level, Level::kStandard);
           if (level > request.level) continue;
           ordered.emplace(std::pair(level, turn++),
                           CaseOn(ladder, op, claimed.type, value, request.seed));
         }
       }
     }
-    ++rank;
   }
   std::vector<PlannedCase> plan;
   plan.reserve(ordered.size());
@@ -255,7 +267,8 @@ std::optional<PlannedCase> SizeCase(const std::string& id, uint64_t seed) {
   const std::optional<TfLiteType> type = ParseTypeName(parts[2]);
   for (const ProgramOperator& each : ProgramOperators()) {
     if (!type || OperatorName(each.op) != parts[1]) continue;
-    for (const Ladder& ladder : LaddersOf(each.op)) {
+    for (Ladder& ladder : LaddersOf(each.op)) {
+      if (ladder.name != parts[3]) ladder = WithRoundChannels(ladder);
       if (ladder.name == parts[3] && value > 0 && value <= ladder.rungs.back().value)
         return CaseOn(ladder, each.op, *type, value, seed);
     }

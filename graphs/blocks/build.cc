@@ -36,11 +36,14 @@ class StatementBuilder {
     int input = canvas_.Named(name == statement_.operands.end() ? "x" : *name);
     const TfLiteType type = canvas_.FormatOf(input).type;
     const ProgramOperator& info = Describe(op_);
-    const bool is_native = info.types == ProgramOperator::kAll ||
-                           (info.types == ProgramOperator::kInt8Too && type == kTfLiteInt8);
-    if (!is_native) input = canvas_.WithType(input, kTfLiteFloat32);
+    const bool is_native = info.RunsIn(type);
+    if (!is_native)
+      input = canvas_.WithType(input, info.kind == Kind::kLogic ? kTfLiteBool : kTfLiteFloat32);
     std::vector<int> outputs = Emit(info.kind, input);
-    for (int& output : outputs) output = is_native ? output : canvas_.WithType(output, type);
+    for (int& output : outputs) {
+      if (!is_native && !IsDiscrete(type) && !IsDiscrete(canvas_.FormatOf(output).type))
+        output = canvas_.WithType(output, type);
+    }
     return outputs;
   }
 
@@ -55,6 +58,7 @@ class StatementBuilder {
         return {MatrixProduct(canvas_.Within(canvas_.WithRank(input, 2, 4), kMostToMultiply))};
       case Kind::kArithmetic:
       case Kind::kSelection:
+      case Kind::kComparison:
         return {Binary(canvas_.WithRank(input, 0, 4), kind == Kind::kSelection)};
       case Kind::kPointwise:
         return {Pointwise(canvas_.WithRank(input, 1, 4))};
@@ -64,16 +68,28 @@ class StatementBuilder {
         return {Join(canvas_.WithRank(input, 1, 4))};
       case Kind::kConversion:
         return {Conversion(input)};
+      case Kind::kLogic:
+        return {Logic(canvas_.WithRank(input, 1, 4))};
+      case Kind::kChoice:
+        return {Choice(canvas_.WithRank(input, 1, 4))};
       default:
         return AddMovement(canvas_, statement_, input);
     }
   }
 
+  bool Divides() const {
+    return op_ == kTfLiteBuiltinDiv || op_ == kTfLiteBuiltinFloorDiv ||
+           op_ == kTfLiteBuiltinFloorMod;
+  }
+
+  int NodeOfType(TfLiteType type, const Options& options, const std::vector<int>& inputs) {
+    return canvas_.builder().AddNode(op_, options, inputs, {{type}}).front();
+  }
+
   // The operand at `position`, in the type of the leading one.
   int Operand(size_t position, int lead, const Scaling& scaling = {}) {
     const std::string& text = statement_.operands[position];
-    const bool divides = op_ == kTfLiteBuiltinDiv && position == 1;
-    if (!IsName(text)) return canvas_.NewOperand(text, lead, scaling, divides);
+    if (!IsName(text)) return canvas_.NewOperand(text, lead, scaling, Divides() && position == 1);
     if (text == statement_.operands[lead_]) return lead;
     return canvas_.WithRank(canvas_.WithType(canvas_.Named(text), canvas_.FormatOf(lead).type), 0,
                             4);
@@ -91,12 +107,39 @@ class StatementBuilder {
       other = canvas_.WithScaleOf(other, lead);
       return canvas_.Move(op_, {}, inputs);
     }
-    if (op_ == kTfLiteBuiltinDiv) inputs[1] = canvas_.Positive(inputs[1], /*either_sign=*/true);
+    if (Describe(op_).kind == Kind::kComparison) return NodeOfType(kTfLiteBool, {}, inputs);
+    if (Divides()) inputs[1] = canvas_.Positive(inputs[1], /*either_sign=*/true);
+    if (op_ == kTfLiteBuiltinPow)
+      inputs = {canvas_.Positive(canvas_.Within(inputs[0], 20)), canvas_.Within(inputs[1], 3)};
+    const bool activates = op_ == kTfLiteBuiltinAdd || op_ == kTfLiteBuiltinSub ||
+                           op_ == kTfLiteBuiltinMul || op_ == kTfLiteBuiltinDiv;
     // The options of all four begin with the activation.
-    const Options options = op_ == kTfLiteBuiltinSquaredDifference
-                                ? Options()
-                                : Options(TfLiteMulParams{ActivationOf(attributes_)});
+    const Options options =
+        activates ? Options(TfLiteMulParams{ActivationOf(attributes_)}) : Options();
     return canvas_.Node(op_, options, inputs, FreeScaling(attributes_));
+  }
+
+  int NewCondition(const Shape& shape) {
+    return canvas_.builder().AddTensor(
+        Input("condition", kTfLiteBool, shape).Holding(Data::Integers(0, 1)));
+  }
+
+  int Logic(int input) {
+    if (op_ == kTfLiteBuiltinReduceAll || op_ == kTfLiteBuiltinReduceAny) return Reduction(input);
+    if (op_ == kTfLiteBuiltinLogicalNot) return canvas_.Node(op_, {}, {input});
+    return canvas_.Node(op_, {}, {input, NewCondition(canvas_.ShapeOf(input))});
+  }
+
+  int Choice(int input) {
+    const Shape shape = canvas_.ShapeOf(input);
+    const bool decides = canvas_.FormatOf(input).type == kTfLiteBool;
+    const int first =
+        decides ? canvas_.builder().AddTensor(Input("chosen", kTfLiteFloat32, shape)) : input;
+    const int second = canvas_.NewInput(shape, first, Scaling::LikeInput(0));
+    const OutputRecipe output{canvas_.FormatOf(first).type, Scaling::LikeInput(1)};
+    return canvas_.builder()
+        .AddNode(op_, {}, {decides ? input : NewCondition(shape), first, second}, {output})
+        .front();
   }
 
   int MatrixProduct(int a) {
@@ -156,15 +199,25 @@ class StatementBuilder {
 
   int Reduction(int input) {
     const size_t rank = canvas_.ShapeOf(input).size();
+    if (op_ == kTfLiteBuiltinShape)
+      return NodeOfType(kTfLiteInt32, TfLiteShapeParams{kTfLiteInt32}, {input});
     std::vector<int> axes;
     std::set<size_t> taken;
     for (const int axis : attributes_.Ints("axes", "-1")) {
       if (taken.insert(Position(AxisOf(axis, rank), rank)).second)
         axes.push_back(AxisOf(axis, rank));
     }
+    if (op_ == kTfLiteBuiltinArgMax || op_ == kTfLiteBuiltinCumsum) {
+      const std::vector<int> inputs = {
+          input, canvas_.builder().AddTensor(IntScalar("axis", axes.front()))};
+      return op_ == kTfLiteBuiltinCumsum
+                 ? canvas_.Node(op_, {}, inputs)
+                 : NodeOfType(kTfLiteInt32, TfLiteArgMaxParams{kTfLiteInt32}, inputs);
+    }
+    const bool selects = op_ == kTfLiteBuiltinReduceMax || op_ == kTfLiteBuiltinReduceMin;
     return canvas_.Node(op_, TfLiteReducerParams{attributes_.Int("keep", 1) == 1},
                         {input, canvas_.Ints("axes", axes)},
-                        op_ == kTfLiteBuiltinReduceMax ? Scaling::LikeInput(0) : Scaling());
+                        selects ? Scaling::LikeInput(0) : Scaling());
   }
 
   int Join(int lead) {
@@ -192,6 +245,8 @@ class StatementBuilder {
   int Conversion(int input) {
     const TfLiteType type = canvas_.FormatOf(input).type;
     const Scaling scaling = FreeScaling(attributes_);
+    if (op_ == kTfLiteBuiltinCast)
+      return canvas_.WithType(input, IsDiscrete(type) ? kTfLiteFloat32 : kTfLiteInt32);
     if (op_ == kTfLiteBuiltinDequantize)
       return canvas_.WithType(IsFloat(type) ? canvas_.WithType(input, kTfLiteInt8) : input,
                               kTfLiteFloat32);

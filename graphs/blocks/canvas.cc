@@ -16,7 +16,8 @@ Shape ShapeOfForm(const std::string& form, Shape partner) {
   const size_t rank = partner.size();
   if (form == "scalar" || rank == 0) return {};
   if (form == "one") return Shape(rank, 1);
-  if (form == "full" || form == "altered") return partner;
+  if (form == "ranked") std::fill(partner.begin(), partner.end() - 1, 1);
+  if (form == "full" || form == "altered" || form == "ranked") return partner;
   if (form == "larger") {
     partner.front() = partner.front() == 1 ? 2 : partner.front();
     return partner;
@@ -43,6 +44,7 @@ std::vector<double> Mask(const Shape& shape, double hidden) {
 }
 
 Data DataOfForm(const std::string& form, const Shape& shape, TfLiteType type, bool divides) {
+  if (IsDiscrete(type)) return Data::Integers(2, 5);
   if (divides) return Data::AwayFromZero(0.5, 2);
   // A scale that held the usual -10000 would leave no code for anything else.
   if (form == "mask") return Data::Given(Mask(shape, IsFloat(type) ? -1e4 : -20));
@@ -111,7 +113,8 @@ int Canvas::NewOperand(const std::string& text, int partner, const Scaling& scal
   TensorRecipe recipe = Constant("operand", format.type, {}).Scaled(scaling);
   if (IsNumber(text)) {
     const double value = std::stod(text);
-    recipe.data = Data::Given({divides && value == 0 ? 4 : value});
+    const bool is_zero = IsDiscrete(format.type) ? std::abs(value) < 1 : value == 0;
+    recipe.data = Data::Given({divides && is_zero ? 4 : value});
   } else {
     const std::string form = text.substr(2);
     recipe.shape = ShapeOfForm(form, format.shape);
@@ -149,6 +152,13 @@ int Canvas::WithRank(int tensor, int least, int most) {
 
 int Canvas::WithType(int tensor, TfLiteType type, const Scaling& scaling) {
   if (FormatOf(tensor).type == type) return tensor;
+  const TfLiteType from = FormatOf(tensor).type;
+  if (IsDiscrete(from) ? IsFloat(type) || IsDiscrete(type) : IsFloat(from) && IsDiscrete(type)) {
+    const int input = IsFloat(from) ? Within(tensor, 1000) : tensor;
+    return builder_.AddNode(kTfLiteBuiltinCast, TfLiteCastParams{from, type}, {input}, {{type}})
+        .front();
+  }
+  if (IsDiscrete(type)) return WithType(WithType(tensor, kTfLiteFloat32), type);
   const auto op = IsFloat(type) ? kTfLiteBuiltinDequantize : kTfLiteBuiltinQuantize;
   // The real runtime lacks some direct conversions.
   if (!IsFloat(type)) tensor = WithType(tensor, kTfLiteFloat32);
@@ -170,15 +180,20 @@ int Canvas::Positive(int tensor, bool either_sign) {
   const auto is_fine = [either_sign](double x) {
     return either_sign ? std::abs(x) > kLeastDivisor : x > 1e-12;
   };
-  if (absl::c_all_of(builder_.ValuesOf(tensor), is_fine)) return tensor;
+  if (program_.attributes.Has("poles") || absl::c_all_of(builder_.ValuesOf(tensor), is_fine))
+    return tensor;
   tensor = Within(tensor, 100);
   const int square = Node(kTfLiteBuiltinMul, {}, {tensor, tensor});
-  return Node(kTfLiteBuiltinAdd, {}, {square, NewOperand("0.5", square, {}, false)});
+  return Node(
+      kTfLiteBuiltinAdd, {},
+      {square, NewOperand(IsDiscrete(FormatOf(square).type) ? "1" : "0.5", square, {}, false)});
 }
 
 int Canvas::Within(int tensor, double reach) {
   double most = 0;
   for (const double value : builder_.ValuesOf(tensor)) most = std::max(most, std::abs(value));
+  if (most > reach && FormatOf(tensor).type == kTfLiteInt32)
+    return WithType(Within(WithType(tensor, kTfLiteFloat32), reach), kTfLiteInt32);
   if (most <= reach || !IsFloat(FormatOf(tensor).type)) return tensor;
   const int factor = builder_.AddTensor(
       Constant("factor", kTfLiteFloat32, {}).Holding(Data::Given({reach / 2 / most})));

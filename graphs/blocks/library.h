@@ -2,6 +2,7 @@
 // graphs.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,11 +25,17 @@ std::vector<Shape> ShapesOfRank(int rank);
 
 using OperatorList = std::vector<TfLiteBuiltinOperator>;
 
-// Sequences of `length` that together hold every chain of `order` of the operators.
-std::vector<OperatorList> Walks(const OperatorList& ops, size_t order, size_t length);
+// Sequences of at most `length` that together hold each chain of `order` of the operators that is
+// `wanted`. That gets their positions in `ops`.
+std::vector<OperatorList> Walks(const OperatorList& ops, size_t order, size_t length,
+                                const std::function<bool(absl::Span<const size_t>)>& wanted);
 
 // With operands and attributes drawn at random.
-Program WalkProgram(const OperatorList& walk, bool is_quantized, Random& random);
+Program WalkProgram(const OperatorList& walk, const Shape& shape, bool is_quantized,
+                    Random& random);
+
+// Statements that round nothing. None if `ops` has no such operator.
+std::string NeutralSteps(const OperatorList& ops, int count);
 
 struct BigGraph {
   std::string name;

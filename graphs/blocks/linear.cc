@@ -49,7 +49,10 @@ class Linear {
                     Operands({1, h.size, w.size, shape_[3] * multiplier}, 3));
     }
     const int filters = attributes_.Int("n", shape_[3]);
-    std::vector<int> operands = Operands({filters, h.size, w.size, shape_[3]}, 0);
+    const int groups = attributes_.Int("groups", 1);
+    const bool is_grouped = shape_[3] % groups == 0 && filters % groups == 0;
+    std::vector<int> operands =
+        Operands({filters, h.size, w.size, shape_[3] / (is_grouped ? groups : 1)}, 0);
     if (statement_.op == kTfLiteBuiltinConv2d)
       return Finish(TfLiteConvParams{padding, w.stride, h.stride, act, w.dilation, h.dilation},
                     operands);
@@ -136,6 +139,7 @@ class Linear {
     if (kind == "tensorwise" || (is_dense() && kind != "channelwise" && kind != "faint"))
       scaling = Scaling::Symmetric();
     const Source source = kind == "fp16"                        ? Source::kFp16
+                          : kind == "sparse" && IsFloat(type_)  ? Source::kSparse
                           : kind == "runtime" && IsFloat(type_) ? Source::kRuntime
                                                                 : Source::kConstant;
     return entry->second = canvas_.builder().AddTensor(

@@ -72,6 +72,10 @@ class Movement {
       const int axis = AxisOf(attributes_.Int("axis", 1), Fit(1, 4).size() + 1);
       return Emit({}, {canvas_.builder().AddTensor(IntScalar("axis", axis))});
     }
+    if (op_ == kTfLiteBuiltinSqueeze) {
+      Fit(2, 5);
+      return Emit(TfLiteSqueezeParams{});
+    }
     const Shape old = canvas_.ShapeOf(input_);
     if (attributes_.Has("like") && !attributes_.Has("to")) {
       const Shape model = canvas_.ShapeOf(canvas_.Named(attributes_.Text("like")));
@@ -115,6 +119,15 @@ class Movement {
     const std::vector<OutputRecipe> outputs(
         count, {canvas_.FormatOf(input_).type, Scaling::LikeInput(splits ? 1 : 0)});
     GraphBuilder& builder = canvas_.builder();
+    if (op_ == kTfLiteBuiltinSplitV) {
+      // Uneven, with the last size left open.
+      std::vector<int> sizes(count, 1);
+      sizes.back() = -1;
+      return builder.AddNode(
+          op_, TfLiteSplitVParams{count},
+          {input_, canvas_.Ints("sizes", sizes), builder.AddTensor(IntScalar("axis", axis))},
+          outputs);
+    }
     if (!splits) return builder.AddNode(op_, TfLiteUnpackParams{count, axis}, {input_}, outputs);
     return builder.AddNode(op_, TfLiteSplitParams{count},
                            {builder.AddTensor(IntScalar("axis", axis)), input_}, outputs);
@@ -143,8 +156,13 @@ class Movement {
       const std::vector<int> indices = {end[axis] - 1, begin[axis], shape[axis] / 2, begin[axis]};
       return Emit(TfLiteGatherParams{static_cast<int>(axis)}, {canvas_.Ints("indices", indices)});
     }
-    if (op_ == kTfLiteBuiltinSlice) {
+    if (op_ == kTfLiteBuiltinGatherNd)
+      return Emit({}, {canvas_.builder().AddTensor(Ints("indices", {2, 1}, {shape[0] - 1, 0}))});
+    if (op_ != kTfLiteBuiltinStridedSlice) {
       for (size_t i = 0; i < end.size(); ++i) end[i] -= begin[i];
+      if (op_ == kTfLiteBuiltinDynamicUpdateSlice)
+        return Emit({}, {canvas_.NewInput(end, input_, Scaling::LikeInput(0)),
+                         canvas_.Ints("begin", begin)});
       return Emit({}, {canvas_.Ints("begin", begin), canvas_.Ints("size", end)});
     }
     TfLiteStridedSliceParams params{};
@@ -166,6 +184,14 @@ class Movement {
                               {input_, canvas_.Ints("multiples", {1, 1, 1, factor * factor})});
       }
       return Emit(TfLiteDepthToSpaceParams{factor});
+    }
+    if (op_ == kTfLiteBuiltinSpaceToBatchNd || op_ == kTfLiteBuiltinBatchToSpaceNd) {
+      const bool pads = op_ == kTfLiteBuiltinSpaceToBatchNd;
+      const int block = pads || shape[0] % (factor * factor) == 0 ? factor : 1;
+      const auto rest = [&](int size) { return pads ? (block - size % block) % block : block - 1; };
+      return Emit({}, {canvas_.Ints("block", {block, block}),
+                       canvas_.builder().AddTensor(
+                           Ints("margins", {2, 2}, {0, rest(shape[1]), rest(shape[2]), 0}))});
     }
     if (op_ == kTfLiteBuiltinSpaceToDepth) {
       const bool divides = shape[1] % factor == 0 && shape[2] % factor == 0;

@@ -29,7 +29,7 @@ std::vector<int> IntsOf(absl::string_view text, char separator) {
 
 size_t LeastOperands(Kind kind) {
   const bool two = kind == Kind::kArithmetic || kind == Kind::kSelection ||
-                   kind == Kind::kMatrixProduct || kind == Kind::kJoin;
+                   kind == Kind::kMatrixProduct || kind == Kind::kJoin || kind == Kind::kComparison;
   return two ? 2 : 1;
 }
 
@@ -77,10 +77,14 @@ void Program::Append(const std::string& text) {
 
 void Program::Prepend(const std::string& text) {
   Program first;
-  first.Append("before=" + text);
-  for (Statement& each : statements)
-    absl::c_replace(each.operands, std::string("x"), first.statements.front().name);
-  statements.insert(statements.begin(), first.statements.front());
+  first.Append(text);
+  std::string previous = "x";
+  for (Statement& each : first.statements) {
+    each.operands.front() = previous;
+    previous = each.name = "before_" + each.name;
+  }
+  for (Statement& each : statements) absl::c_replace(each.operands, std::string("x"), previous);
+  statements.insert(statements.begin(), first.statements.begin(), first.statements.end());
 }
 
 std::vector<TfLiteBuiltinOperator> Program::Operators() const {
@@ -100,6 +104,33 @@ Program ParseProgram(const std::string& text) {
   return program;
 }
 
+Program LoneProgram(const std::string& head, TfLiteBuiltinOperator op, const std::string& rest) {
+  const bool is_binary = Describe(op).kind == Kind::kArithmetic;
+  return ParseProgram(
+      absl::StrCat(head, ":", OperatorName(op), is_binary ? " c.channel " : " ", rest));
+}
+
+bool ProgramOperator::RunsIn(TfLiteType type) const {
+  constexpr TfLiteBuiltinOperator kOfIntegers[] = {
+      kTfLiteBuiltinAdd,      kTfLiteBuiltinSub, kTfLiteBuiltinMul,       kTfLiteBuiltinFloorDiv,
+      kTfLiteBuiltinFloorMod, kTfLiteBuiltinSum, kTfLiteBuiltinReduceMax, kTfLiteBuiltinReduceMin};
+  constexpr Kind kMoveIntegers[] = {Kind::kTranspose, Kind::kJoin,   Kind::kSplit,
+                                    Kind::kSlice,     Kind::kRepeat, Kind::kSelection,
+                                    Kind::kComparison};
+  if (kind == Kind::kLogic) return type == kTfLiteBool;
+  if (!IsDiscrete(type))
+    return type == kTfLiteFloat32 || types == kAll || (types == kInt8Too && type == kTfLiteInt8);
+  if (kind == Kind::kReshape || kind == Kind::kChoice || op == kTfLiteBuiltinCast) return true;
+  return type == kTfLiteInt32 &&
+         (absl::c_linear_search(kOfIntegers, op) || absl::c_linear_search(kMoveIntegers, kind));
+}
+
+bool ProgramOperator::is_lossy() const {
+  constexpr TfLiteBuiltinOperator kLossy[] = {kTfLiteBuiltinShape, kTfLiteBuiltinArgMax,
+                                              kTfLiteBuiltinSign};
+  return kind == Kind::kComparison || kind == Kind::kLogic || absl::c_linear_search(kLossy, op);
+}
+
 const std::vector<ProgramOperator>& ProgramOperators() {
   constexpr auto kFloat = ProgramOperator::kFloat;
   constexpr auto kInt8Too = ProgramOperator::kInt8Too;
@@ -116,55 +147,87 @@ const std::vector<ProgramOperator>& ProgramOperators() {
       {kTfLiteBuiltinPad, Kind::kPad, kAll},
       {kTfLiteBuiltinMean, Kind::kReduction, kAll},
       {kTfLiteBuiltinSub, Kind::kArithmetic, kAll},
+      {kTfLiteBuiltinDequantize, Kind::kConversion, kAll},
+      {kTfLiteBuiltinQuantize, Kind::kConversion, kAll},
       {kTfLiteBuiltinLogistic, Kind::kPointwise, kAll},
+      {kTfLiteBuiltinStridedSlice, Kind::kSlice, kAll},
       {kTfLiteBuiltinMaxPool2d, Kind::kPool, kAll},
       {kTfLiteBuiltinRelu, Kind::kPointwise, kAll},
       {kTfLiteBuiltinBatchMatmul, Kind::kMatrixProduct, kInt8Too},
-      {kTfLiteBuiltinSoftmax, Kind::kPointwise, kAll},
-      {kTfLiteBuiltinStridedSlice, Kind::kSlice, kAll},
       {kTfLiteBuiltinSlice, Kind::kSlice, kAll},
-      {kTfLiteBuiltinAveragePool2d, Kind::kPool, kAll},
       {kTfLiteBuiltinResizeBilinear, Kind::kResize, kAll},
-      {kTfLiteBuiltinQuantize, Kind::kConversion, kAll},
-      {kTfLiteBuiltinDequantize, Kind::kConversion, kAll},
+      {kTfLiteBuiltinPack, Kind::kJoin, kAll},
+      {kTfLiteBuiltinSoftmax, Kind::kPointwise, kAll},
+      {kTfLiteBuiltinPrelu, Kind::kPointwise, kInt8Too},
+      {kTfLiteBuiltinAveragePool2d, Kind::kPool, kAll},
+      {kTfLiteBuiltinLeakyRelu, Kind::kPointwise, kAll},
       {kTfLiteBuiltinDiv, Kind::kArithmetic, kFloat},
       {kTfLiteBuiltinTanh, Kind::kPointwise, kAll},
-      {kTfLiteBuiltinLeakyRelu, Kind::kPointwise, kAll},
-      {kTfLiteBuiltinPrelu, Kind::kPointwise, kInt8Too},
-      {kTfLiteBuiltinPack, Kind::kJoin, kAll},
-      {kTfLiteBuiltinSplit, Kind::kSplit, kAll},
       {kTfLiteBuiltinHardSwish, Kind::kPointwise, kInt8Too},
+      {kTfLiteBuiltinCast, Kind::kConversion, kFloat},
       {kTfLiteBuiltinSquaredDifference, Kind::kArithmetic, kInt8Too},
+      {kTfLiteBuiltinSplit, Kind::kSplit, kAll},
       {kTfLiteBuiltinRsqrt, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinSum, Kind::kReduction, kInt8Too},
+      {kTfLiteBuiltinUnpack, Kind::kSplit, kAll},
       {kTfLiteBuiltinGelu, Kind::kPointwise, kInt8Too},
       {kTfLiteBuiltinTransposeConv, Kind::kConvolution, kAll},
       {kTfLiteBuiltinResizeNearestNeighbor, Kind::kResize, kAll},
-      {kTfLiteBuiltinRelu6, Kind::kPointwise, kAll},
+      {kTfLiteBuiltinGather, Kind::kSlice, kAll},
       {kTfLiteBuiltinMaximum, Kind::kSelection, kAll},
       {kTfLiteBuiltinMinimum, Kind::kSelection, kAll},
-      {kTfLiteBuiltinUnpack, Kind::kSplit, kAll},
-      {kTfLiteBuiltinGather, Kind::kSlice, kAll},
+      {kTfLiteBuiltinExpandDims, Kind::kReshape, kAll},
+      {kTfLiteBuiltinSqueeze, Kind::kReshape, kAll},
+      {kTfLiteBuiltinReduceMax, Kind::kReduction, kInt8Too},
+      {kTfLiteBuiltinGatherNd, Kind::kSlice, kInt8Too},
+      {kTfLiteBuiltinSelectV2, Kind::kChoice, kInt8Too},
       {kTfLiteBuiltinSqrt, Kind::kPointwise, kFloat},
+      {kTfLiteBuiltinRelu6, Kind::kPointwise, kAll},
       {kTfLiteBuiltinSquare, Kind::kPointwise, kFloat},
-      {kTfLiteBuiltinNeg, Kind::kPointwise, kFloat},
-      {kTfLiteBuiltinAbs, Kind::kPointwise, kInt8Too},
+      {kTfLiteBuiltinShape, Kind::kReduction, kInt8Too},
       {kTfLiteBuiltinExp, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinLog, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinSin, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinCos, Kind::kPointwise, kFloat},
+      {kTfLiteBuiltinPow, Kind::kArithmetic, kFloat},
+      {kTfLiteBuiltinArgMax, Kind::kReduction, kInt8Too},
+      {kTfLiteBuiltinDynamicUpdateSlice, Kind::kSlice, kInt8Too},
+      {kTfLiteBuiltinNeg, Kind::kPointwise, kFloat},
+      {kTfLiteBuiltinAbs, Kind::kPointwise, kInt8Too},
+      {kTfLiteBuiltinSplitV, Kind::kSplit, kAll},
+      {kTfLiteBuiltinTile, Kind::kRepeat, kInt8Too},
+      {kTfLiteBuiltinBroadcastTo, Kind::kRepeat, kInt8Too},
+      {kTfLiteBuiltinReduceMin, Kind::kReduction, kInt8Too},
+      {kTfLiteBuiltinFloorDiv, Kind::kArithmetic, kFloat},
+      {kTfLiteBuiltinSelect, Kind::kChoice, kInt8Too},
       {kTfLiteBuiltinElu, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinReluN1To1, Kind::kPointwise, kInt8Too},
       {kTfLiteBuiltinL2Normalization, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinLogSoftmax, Kind::kPointwise, kFloat},
-      {kTfLiteBuiltinReduceMax, Kind::kReduction, kInt8Too},
-      {kTfLiteBuiltinExpandDims, Kind::kReshape, kAll},
       {kTfLiteBuiltinPadv2, Kind::kPad, kInt8Too},
       {kTfLiteBuiltinMirrorPad, Kind::kPad, kInt8Too},
       {kTfLiteBuiltinDepthToSpace, Kind::kResize, kInt8Too},
       {kTfLiteBuiltinSpaceToDepth, Kind::kResize, kInt8Too},
-      {kTfLiteBuiltinTile, Kind::kRepeat, kInt8Too},
-      {kTfLiteBuiltinBroadcastTo, Kind::kRepeat, kInt8Too},
+      {kTfLiteBuiltinFloorMod, Kind::kArithmetic, kFloat},
+      {kTfLiteBuiltinFloor, Kind::kPointwise, kFloat},
+      {kTfLiteBuiltinCeil, Kind::kPointwise, kFloat},
+      {kTfLiteBuiltinRound, Kind::kPointwise, kFloat},
+      {kTfLiteBuiltinSign, Kind::kPointwise, kFloat},
+      {kTfLiteBuiltinRelu0To1, Kind::kPointwise, kFloat},
+      {kTfLiteBuiltinCumsum, Kind::kReduction, kFloat},
+      {kTfLiteBuiltinSpaceToBatchNd, Kind::kResize, kInt8Too},
+      {kTfLiteBuiltinBatchToSpaceNd, Kind::kResize, kInt8Too},
+      {kTfLiteBuiltinLogicalAnd, Kind::kLogic, kFloat},
+      {kTfLiteBuiltinLogicalOr, Kind::kLogic, kFloat},
+      {kTfLiteBuiltinLogicalNot, Kind::kLogic, kFloat},
+      {kTfLiteBuiltinReduceAll, Kind::kLogic, kFloat},
+      {kTfLiteBuiltinReduceAny, Kind::kLogic, kFloat},
+      {kTfLiteBuiltinLess, Kind::kComparison, kFloat},
+      {kTfLiteBuiltinGreater, Kind::kComparison, kFloat},
+      {kTfLiteBuiltinLessEqual, Kind::kComparison, kFloat},
+      {kTfLiteBuiltinGreaterEqual, Kind::kComparison, kFloat},
+      {kTfLiteBuiltinEqual, Kind::kComparison, kFloat},
+      {kTfLiteBuiltinNotEqual, Kind::kComparison, kFloat},
       {kCutOperator, Kind::kSlice, kAll},
   };
   return *operators;

@@ -44,7 +44,7 @@ struct Program {
 
   // Adds statements, which are separated by semicolons.
   void Append(const std::string& text);
-  // Adds one that reads `x`, and gives its result to all that did.
+  // Adds a chain that reads `x`, and gives its result to all that did.
   void Prepend(const std::string& text);
   // Each once, in the order of their first use.
   std::vector<TfLiteBuiltinOperator> Operators() const;
@@ -52,6 +52,10 @@ struct Program {
 
 // The text is our own, so a mistake in it throws.
 Program ParseProgram(const std::string& text);
+
+// One statement, with a constant for each channel if it is arithmetic.
+Program LoneProgram(const std::string& head, TfLiteBuiltinOperator op,
+                    const std::string& rest = "");
 
 // The operators of one kind take the same operands and attributes.
 enum class OperatorKind {
@@ -72,10 +76,18 @@ enum class OperatorKind {
   kResize,
   kRepeat,
   kConversion,
+  kComparison,  // Of two operands, with a bool result.
+  kLogic,       // On bools.
+  kChoice,      // By a condition, which is the operand if that is a bool.
 };
 
 struct ProgramOperator {
-  enum Types { kFloat, kInt8Too, kAll };  // Others go through DEQUANTIZE and QUANTIZE.
+  enum Types { kFloat, kInt8Too, kAll };  // Which of the quantized ones it takes.
+
+  // As the real runtime has it. A tensor of another type is converted first.
+  bool RunsIn(TfLiteType type) const;
+  // Its result tells little or nothing of its input's values.
+  bool is_lossy() const;
 
   TfLiteBuiltinOperator op;
   OperatorKind kind;
@@ -85,6 +97,9 @@ struct ProgramOperator {
 // The most common in real models first.
 const std::vector<ProgramOperator>& ProgramOperators();
 const ProgramOperator& Describe(TfLiteBuiltinOperator op);
+
+// Plain integers and truth values, which stay so until an operator needs real numbers.
+inline bool IsDiscrete(TfLiteType type) { return type == kTfLiteInt32 || type == kTfLiteBool; }
 
 bool IsNumber(const std::string& operand);
 // Whether the operand is a tensor that others can read too.

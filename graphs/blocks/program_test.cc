@@ -65,7 +65,7 @@ TEST(WalksTest, HoldEveryChain) {
   const OperatorList ops = {kTfLiteBuiltinAdd, kTfLiteBuiltinMul, kTfLiteBuiltinRelu,
                             kTfLiteBuiltinPad};
   std::set<OperatorList> chains;
-  for (const OperatorList& walk : Walks(ops, 3, 6)) {
+  for (const OperatorList& walk : Walks(ops, 3, 6, [](auto) { return true; })) {
     for (size_t i = 0; i + 3 <= walk.size(); ++i)
       chains.insert({walk[i], walk[i + 1], walk[i + 2]});
   }

@@ -45,6 +45,7 @@ std::string AttributeChanges(const Statement& statement, bool is_quantized) {
       return absl::StrCat(
           "k=1 k=2 k=3 kw=1 s=1 s=2 sw=2 pad=same pad=valid ",
           statement.op == kTfLiteBuiltinTransposeConv ? "" : "d=2 ",
+          statement.op == kTfLiteBuiltinConv2d ? "groups=2 " : "",
           statement.op == kTfLiteBuiltinDepthwiseConv2d ? "multiplier=2" : "n=1 n=3", weighted);
     case Kind::kDense:
       return absl::StrCat("keep=0 n=1 n=3", weighted, is_quantized ? " weights=channelwise" : "");
@@ -53,6 +54,9 @@ std::string AttributeChanges(const Statement& statement, bool is_quantized) {
     case Kind::kPool:
       return "k=1 k=3 k=0 kw=1 s=1 s=2 pad=same pad=valid act=relu act=relu6";
     case Kind::kArithmetic:
+      if (Describe(statement.op).types == ProgramOperator::kFloat &&
+          statement.op != kTfLiteBuiltinDiv)
+        return "";
       return "act=none act=relu act=relu6" + rescaled;
     case Kind::kPointwise:
       if (statement.op == kTfLiteBuiltinSoftmax) return "beta=0.5 beta=2";
@@ -60,8 +64,10 @@ std::string AttributeChanges(const Statement& statement, bool is_quantized) {
       return statement.op == kTfLiteBuiltinRelu || statement.op == kTfLiteBuiltinRelu6 ? rescaled
                                                                                        : "";
     case Kind::kReduction:
+      if (statement.op == kTfLiteBuiltinShape) return "";
       return "axes=-1 axes=-2 axes=1 axes=0 axes=1_2 axes=2_3 axes=1_2_3 keep=0 keep=1";
     case Kind::kReshape:
+      if (statement.op == kTfLiteBuiltinSqueeze) return "";
       if (statement.op == kTfLiteBuiltinExpandDims) return "axis=0 axis=-1";
       return "to=0_1_2_3 to=0_3_1_2 to=0_12_3 to=0_1_23 to=012_3 to=0_r to=0_1_r_n2";
     case Kind::kTranspose:
@@ -74,12 +80,13 @@ std::string AttributeChanges(const Statement& statement, bool is_quantized) {
     case Kind::kSplit:
       return "axis=0 axis=1 axis=2 axis=-1 n=3";
     case Kind::kSlice:
-      if (statement.op == kCutOperator) return "";
+      if (statement.op == kCutOperator || statement.op == kTfLiteBuiltinGatherNd) return "";
       return absl::StrCat(
           "axis=0 axis=1 axis=2 axis=-1 axis=1_2 from=0 from=2 from=half to=-1",
           statement.op == kTfLiteBuiltinStridedSlice ? " step=1 step=2 shrink=1" : "");
     case Kind::kResize:
-      if (statement.op == kTfLiteBuiltinDepthToSpace || statement.op == kTfLiteBuiltinSpaceToDepth)
+      if (statement.op != kTfLiteBuiltinResizeBilinear &&
+          statement.op != kTfLiteBuiltinResizeNearestNeighbor)
         return "f=3";
       return "by=0 by=3 by=-2 centers=corners centers=none";
     case Kind::kRepeat:

@@ -53,33 +53,53 @@ class Steps {
 
 }  // namespace
 
-std::vector<OperatorList> Walks(const OperatorList& ops, size_t order, size_t length) {
-  if (ops.empty()) return {};
-  // A de Bruijn sequence: always go on with the last operator that makes a new chain.
-  OperatorList all(order, ops.front());
-  std::set<OperatorList> seen = {all};
-  for (bool grew = true; grew;) {
-    OperatorList chain(all.end() - static_cast<int>(order) + 1, all.end());
-    chain.emplace_back();
-    grew = std::any_of(ops.rbegin(), ops.rend(), [&](TfLiteBuiltinOperator op) {
-      chain.back() = op;
-      return seen.insert(chain).second;
-    });
-    if (grew) all.push_back(chain.back());
-  }
+std::vector<OperatorList> Walks(const OperatorList& ops, size_t order, size_t length,
+                                const std::function<bool(absl::Span<const size_t>)>& wanted) {
+  // A chain is a number with a digit for each operator. The rarest come first, since any chain can
+  // go on with a common one.
+  const size_t base = ops.size();
+  size_t count = 1;
+  for (size_t i = 0; i < order; ++i) count *= base;
+  std::vector<size_t> digits(order);
+  const auto spell = [&](size_t chain) -> const std::vector<size_t>& {
+    for (size_t i = order; i-- > 0; chain /= base) digits[i] = chain % base;
+    return digits;
+  };
+  std::vector<bool> open(count);
+  for (size_t chain = 0; chain < count; ++chain) open[chain] = wanted(spell(chain));
   std::vector<OperatorList> walks;
-  for (size_t start = 0; start + order <= all.size(); start += length - order + 1)
-    walks.emplace_back(&all[start], all.data() + std::min(start + length, all.size()));
+  for (size_t first = count; first-- > 0;) {
+    if (!open[first]) continue;
+    OperatorList& walk = walks.emplace_back();
+    for (const size_t digit : spell(first)) walk.push_back(ops[digit]);
+    open[first] = false;
+    for (size_t chain = first; walk.size() < length;) {
+      const size_t stem = chain * base % count;
+      size_t next = base;
+      while (next > 0 && !open[stem + next - 1]) --next;
+      if (next == 0) break;
+      chain = stem + next - 1;
+      open[chain] = false;
+      walk.push_back(ops[next - 1]);
+    }
+  }
   return walks;
 }
 
-Program WalkProgram(const OperatorList& walk, bool is_quantized, Random& random) {
-  Program program{random.Pick<Shape>({{1, 4, 4, 4}, {1, 6, 6, 6}, {2, 3, 5, 4}})};
+Program WalkProgram(const OperatorList& walk, const Shape& shape, bool is_quantized,
+                    Random& random) {
+  Program program{shape};
+  // Or a node would come between it and the one before.
+  if (!is_quantized &&
+      absl::c_find(walk, kTfLiteBuiltinDequantize) < absl::c_find(walk, kTfLiteBuiltinQuantize))
+    program.Append("QUANTIZE");
   for (const TfLiteBuiltinOperator op : walk) {
     const OperatorKind kind = Describe(op).kind;
     const size_t index = program.statements.size();
     const std::string earlier = index < 2 ? "x" : program.statements[random.Next() % index].name;
-    const bool is_binary = kind == OperatorKind::kArithmetic || kind == OperatorKind::kSelection;
+    const bool is_binary = kind == OperatorKind::kArithmetic || kind == OperatorKind::kSelection ||
+                           kind == OperatorKind::kComparison;
+    if (index > 0 && Describe(op).is_lossy()) program.statements.back().attributes.Set("output=1");
     program.Append(absl::StrCat(
         OperatorName(op), " ",
         is_binary ? random.Pick<std::string>({"c.channel", "c.scalar", "i.full", earlier})
@@ -95,6 +115,19 @@ Program WalkProgram(const OperatorList& walk, bool is_quantized, Random& random)
     }
   }
   return program;
+}
+
+std::string NeutralSteps(const OperatorList& ops, int count) {
+  // The last that is claimed, as the least likely to be merged away.
+  std::string step;
+  for (const auto& [op, text] : {std::pair(kTfLiteBuiltinReshape, "RESHAPE like=x;"),
+                                 {kTfLiteBuiltinMul, "MUL -1;"},
+                                 {kTfLiteBuiltinNeg, "NEG;"}}) {
+    if (absl::c_linear_search(ops, op)) step = text;
+  }
+  std::string steps;
+  for (int i = 0; i < count; ++i) steps += step;
+  return steps;
 }
 
 std::vector<BigGraph> BigGraphs(const OperatorList& ops, bool is_quantized, int size) {

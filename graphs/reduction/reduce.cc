@@ -142,6 +142,14 @@ void AddExtremeCases(CaseList& cases) {
   }
 }
 
+// With no terms there is still a result to write: the operation's neutral element.
+void AddEmptyCases(CaseList& cases) {
+  for (const bool keep_dims : {false, true}) {
+    cases.Add(Level::kStandard, TfLiteReducerParams{keep_dims},
+              {Input("in", kTfLiteFloat32, {48, 0}), Ints("axes", {1})}, {{kTfLiteFloat32}});
+  }
+}
+
 // Sums that leave the output's range must saturate.
 void AddSaturatingCases(CaseList& cases, TfLiteType type) {
   cases.Add(Level::kStandard, TfLiteReducerParams{},
@@ -165,6 +173,8 @@ void AddReduceCases(CaseList& cases) {
     AddCrossedCases(cases, type, count - image_count);
     AddEdgeCases(cases, type);
     if (type == kTfLiteFloat32) AddExtremeCases(cases);
+    if (type == kTfLiteFloat32 && (cases.op() == kTfLiteBuiltinSum || Multiplies(cases)))
+      AddEmptyCases(cases);
     if (Adds(cases) && IsCoded(type)) AddSaturatingCases(cases, type);
     if ((Adds(cases) || Multiplies(cases)) && IsCoded(type)) AddRescalingCase(cases, type);
   }

@@ -31,6 +31,9 @@ struct Step {
     kKeepOnDevice,   // Let outputs stay behind their buffer handles until they are read.
     kClose,          // Destroy the interpreter. The next step that names it makes a new one.
     kRestart,        // Destroy every interpreter and delegate. Later ones use `layout`.
+    // Another instance of the delegate, with an interpreter of its own whose results do not count:
+    kRunOtherWeights,  // It runs the same graph with other weights, and ends.
+    kRunAlongside,     // It runs an input set over and over on another thread, until the case ends.
   };
 
   Kind kind = Kind::kAllocate;
@@ -61,6 +64,9 @@ struct Step {
   }
 
   bool applies_subject() const { return kind == Kind::kApply && slot == kSubjectSlot; }
+  bool starts_bystander() const {
+    return kind == Kind::kRunOtherWeights || kind == Kind::kRunAlongside;
+  }
   bool invokes() const { return kind == Kind::kInvoke || kind == Kind::kInvokeWithFallback; }
 };
 

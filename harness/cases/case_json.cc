@@ -37,6 +37,8 @@ constexpr std::pair<Step::Kind, const char*> kStepNames[] = {
     {Step::Kind::kKeepOnDevice, "keep-on-device"},
     {Step::Kind::kClose, "close"},
     {Step::Kind::kRestart, "restart"},
+    {Step::Kind::kRunOtherWeights, "run-other-weights"},
+    {Step::Kind::kRunAlongside, "run-alongside"},
 };
 
 constexpr std::pair<TensorLayout, const char*> kLayoutNames[] = {

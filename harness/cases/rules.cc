@@ -57,7 +57,7 @@ const std::vector<RuleInfo>& AllRules() {
        "An error from Prepare removes every delegate from the model, other vendors' too.",
        "Leave unsupported nodes out of the claim and return kTfLiteOk."},
 
-      {Rule::kPartitionWrongValue, "partition.wrong-value", kError, kAboutResults,
+      {Rule::kPartitionWrongValue, "partition.wrong-value", kError, kAboutResults | kOnlyASymptom,
        "Nodes that are right alone are right together, wherever the partition's boundaries lie.",
        "Real models are cut wherever an unsupported node happens to stand, and any tensor inside a "
        "partition may also be read outside it.",
@@ -74,7 +74,7 @@ const std::vector<RuleInfo>& AllRules() {
        "run on whatever the delegate left.",
        "Keep rewritten operands, options and types in the delegate's own copy of the graph."},
 
-      {Rule::kStaleState, "lifecycle.stale-state", kError, kNeedsHistory,
+      {Rule::kStaleState, "lifecycle.stale-state", kError, kNeedsHistory | kOnlyASymptom,
        "A run's result does not depend on earlier runs, earlier shapes or other interpreters.",
        "The same inputs gave the right result in a fresh interpreter, so something was carried "
        "over.",
@@ -86,10 +86,17 @@ const std::vector<RuleInfo>& AllRules() {
        "uninitialized memory.",
        "Fix the order of parallel sums, and initialize padding."},
       {Rule::kCacheMismatch, "lifecycle.cache-mismatch", kError, kNoClass,
-       "A second instance of the delegate, with a warm compile cache, works as the first did.",
+       "A second instance of the delegate, with a warm compile cache, works as a first one does, "
+       "also after the same graph with other weights.",
        "Users meet the cold path once and the warm path ever after.",
        "Store the order of inputs and outputs with the program, and key it by all that went into "
        "it."},
+      {Rule::kConcurrentUse, "lifecycle.concurrent-use", kError, kNeedsHistory,
+       "Two instances of the delegate, each with an interpreter and a thread of its own, do not "
+       "disturb each other.",
+       "Applications run several models at once, and take no lock between them.",
+       "Keep scratch memory with the instance, or take a lock around the device. A delegate that "
+       "cannot share its device may refuse the second instance."},
       {Rule::kRefusedStep, "lifecycle.refused-step", kError, kNeedsHistory,
        "What worked on a fresh interpreter works again after a resize, a reallocation or an undo.",
        "The runtime calls prepare any number of times, and applies a static delegate again after "
@@ -170,7 +177,7 @@ const std::vector<RuleInfo>& AllRules() {
        "memory.",
        "Test for kTfLiteOptionalTensor, and for node->inputs->size, before you look an operand "
        "up."},
-      {Rule::kWroteInput, "memory.wrote-input", kError, kStrayMemory,
+      {Rule::kWroteInput, "memory.wrote-input", kError, kStrayMemory | kOnlyASymptom,
        "A kernel does not write to its inputs, unless they are variables.",
        "A later node may read the same tensor, and an application may run again without refilling "
        "it.",
@@ -179,16 +186,18 @@ const std::vector<RuleInfo>& AllRules() {
        "A delegate does not write to a constant.",
        "A model file is mapped read-only, and other nodes and interpreters share its buffers.",
        "Repack the weights into memory of your own."},
-      {Rule::kWrotePastOutput, "memory.wrote-past-output", kError, kStrayMemory | kOfWrongSizes,
+      {Rule::kWrotePastOutput, "memory.wrote-past-output", kError,
+       kStrayMemory | kOfWrongSizes | kOnlyASymptom,
        "A kernel stays within the bytes of its outputs and temporaries.",
        "The next tensor, or the end of the application's buffer, may follow without a gap.",
        "Store the last partial vector or tile with a mask, or through a padded copy."},
-      {Rule::kReadPastInput, "memory.read-past-input", kError, kStrayMemory | kOfWrongSizes,
+      {Rule::kReadPastInput, "memory.read-past-input", kError,
+       kStrayMemory | kOfWrongSizes | kOnlyASymptom,
        "A kernel reads at most 16 bytes past the end of an input, and none before its start.",
        "The runtime leaves no more room than that after a dynamic tensor, and an unmapped page may "
        "follow.",
        "Handle the last partial tile apart, or copy the input into a padded buffer."},
-      {Rule::kOutputUnwritten, "memory.output-unwritten", kError, kStrayMemory,
+      {Rule::kOutputUnwritten, "memory.output-unwritten", kError, kStrayMemory | kOnlyASymptom,
        "Every invoke writes every element of every output.",
        "The arena is not cleared, and other tensors use the same bytes between two runs.",
        "Look for a tail that the loop leaves out, and write every tensor in output_tensors."},

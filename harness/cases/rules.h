@@ -30,6 +30,7 @@ enum class Rule {
   kStaleState,
   kNondeterministic,
   kCacheMismatch,
+  kConcurrentUse,
   kRefusedStep,
   kBufferHandle,
 

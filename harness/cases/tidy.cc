@@ -263,7 +263,7 @@ std::optional<size_t> InputPosition(const Case& test_case, int graph, int tensor
 
 bool TidyScript(Case& test_case) {
   const auto uses_set = [](const Step& step) {
-    return step.invokes() || step.kind == Kind::kResize;
+    return step.invokes() || step.starts_bystander() || step.kind == Kind::kResize;
   };
   std::map<int, int> kept;
   for (const Step& step : test_case.steps) {

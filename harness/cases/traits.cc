@@ -344,6 +344,14 @@ std::vector<const Traits*> Evidence::PassingBeside(const std::vector<const CaseT
   return passing;
 }
 
+std::set<std::string> Evidence::OperatorScopes() const {
+  std::set<std::string> scopes;
+  for (const auto& [scope, labels] : labels_) {
+    if (CaseTraits{"", scope}.is_one_operator()) scopes.insert(scope);
+  }
+  return scopes;
+}
+
 const std::vector<CaseTraits>& Evidence::PassingIn(const std::string& scope) {
   const auto [entry, is_new] = parsed_.try_emplace(scope);
   if (is_new) {

@@ -56,8 +56,10 @@ class Evidence {
   // The id of the passing case that is most like this one but for the condition, or empty.
   std::string Nearest(const CaseTraits& failing, const Traits& condition);
 
- private:
   const std::vector<CaseTraits>& PassingIn(const std::string& scope);
+  std::set<std::string> OperatorScopes() const;
+
+ private:
   std::vector<const Traits*> PassingBeside(const std::vector<const CaseTraits*>& failing);
 
   std::map<std::string, std::vector<const CaseLabel*>> labels_;

@@ -48,14 +48,15 @@ std::unique_ptr<Executor> OpenLiteRt(const RunConfig& config, const Abilities& c
 }
 
 Abilities OfLiteRt(bool cpu_is_trusted, bool built_in) {
-  return {{Kind::kReleaseMemory, Kind::kSwapBuffers, Kind::kKeepOnDevice},
+  return {{Kind::kReleaseMemory, Kind::kSwapBuffers, Kind::kKeepOnDevice, Kind::kRunOtherWeights,
+           Kind::kRunAlongside},
           /*neighbours=*/true,
           /*fails_calls=*/false,
           /*finds_leaks=*/false,
           cpu_is_trusted,
           built_in,
           "the real runtime's Python interface cannot release memory, swap buffers, leave outputs "
-          "on the device, fail a host call or measure leaks"};
+          "on the device, run a second instance, fail a host call or measure leaks"};
 }
 
 std::string Names(bool built_in) {

@@ -16,6 +16,7 @@
 #include "base/status_macros.h"
 #include "harness/cases/application.h"
 #include "harness/host/activity.h"
+#include "harness/host/bystander.h"
 #include "harness/host/call_log.h"
 #include "harness/host/loaded_libraries.h"
 #include "harness/host/watch/graph_change.h"
@@ -127,6 +128,14 @@ class Player {
       layout_ = step.layout;
       return log_.TakeStep();
     }
+    if (step.starts_bystander()) {
+      SetDoing("while another instance of the delegate was set up and run");
+      DELCHECK_ASSIGN_OR_RETURN(const bool ran, bystander_.Play(step));
+      StepResult result = log_.TakeStep();
+      // A delegate may have only one instance at a time. It then declines the case.
+      result.status = ran ? kTfLiteOk : kTfLiteApplicationError;
+      return result;
+    }
     if (step.kind == Step::Kind::kClose) {
       applications_.erase(step.interpreter);
       return log_.TakeStep();
@@ -178,6 +187,8 @@ class Player {
         return kTfLiteOk;
       case Step::Kind::kClose:
       case Step::Kind::kRestart:
+      case Step::Kind::kRunOtherWeights:
+      case Step::Kind::kRunAlongside:
         break;
     }
     return absl::InternalError("the step acts on no interpreter");
@@ -221,6 +232,7 @@ class Player {
   }
 
   void TearDown() {
+    bystander_.Stop();
     applications_.clear();
     SetDoing("while the delegate was destroyed");
     delegates_.clear();
@@ -229,6 +241,7 @@ class Player {
 
   const Case& case_;
   const SlotFactory& create_delegate_;
+  Bystander bystander_{case_, create_delegate_};
   Observation observation_;
   CallLog log_;
   Allocator allocator_;

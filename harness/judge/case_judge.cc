@@ -94,7 +94,8 @@ class StepJudge {
 
   absl::Status JudgeFailure(const Step& step, const StepResult& result) {
     // The runtime turned the graph down because of the delegate's flags, and the CPU runs it.
-    if (step.kind == Step::Kind::kApply && result.status == kTfLiteApplicationError) {
+    if ((step.kind == Step::Kind::kApply || step.starts_bystander()) &&
+        result.status == kTfLiteApplicationError) {
       return absl::OkStatus();
     }
     const std::string& culprit = result.failed_callback;

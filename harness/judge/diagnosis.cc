@@ -57,7 +57,7 @@ class Diagnosis {
       Rename(Rule::kStaleDimsPointer, "the outcome depends on what a freed dims array holds");
       return std::move(result_);
     }
-    if (finding().rule == Rule::kOutputUnwritten && ComesOfSwaps()) {
+    if (finding().rule == Rule::kOutputUnwritten && ComesOf(Step::Kind::kSwapBuffers)) {
       Rename(Rule::kStaleDataPointer, "only after the buffers were swapped");
     }
     if (!finding().step ||
@@ -239,6 +239,10 @@ class Diagnosis {
       Rename(Rule::kFallbackWrongValue, "on the CPU, after the delegate was removed");
     } else if (!case_.neighbours.empty() && !FailsWithoutNeighbours()) {
       Rename(wrong ? Rule::kPairWrongValue : Rule::kPairConflict, "only beside another delegate");
+    } else if (ComesOf(Step::Kind::kRunAlongside)) {
+      Rename(Rule::kConcurrentUse, "only while another instance runs");
+    } else if (ComesOf(Step::Kind::kRunOtherWeights)) {
+      Rename(Rule::kCacheMismatch, "only after the same graph ran with other weights");
     } else if (restart != nullptr && !FailsFrom(*restart)) {
       Rename(Rule::kCacheMismatch, "only in a second instance of the delegate");
     } else if (!wrong && failed.failed_callback.empty() && case_.steps[*finding().step].invokes()) {
@@ -248,7 +252,7 @@ class Diagnosis {
       Rename(Rule::kRefusedStep, "it runs on a fresh interpreter, but not at this step");
     } else if (failed.left_on_device) {
       Rename(Rule::kBufferHandle, "in a later run, with an output behind a buffer handle");
-    } else if (ComesOfSwaps()) {
+    } else if (ComesOf(Step::Kind::kSwapBuffers)) {
       Rename(Rule::kStaleDataPointer, "only after the buffers were swapped");
     } else {
       Rename(Rule::kStaleState, "it is right on a fresh interpreter, but here");
@@ -280,13 +284,14 @@ class Diagnosis {
     return run_(alone).outcome == Outcome::kFailed;
   }
 
-  bool ComesOfSwaps() {
-    if (Earlier(Step::Kind::kSwapBuffers) == nullptr) return false;
-    Case unswapped = case_;
-    for (Step& step : unswapped.steps) {
-      if (step.kind == Step::Kind::kSwapBuffers) step.kind = Step::Kind::kAllocate;
+  // Whether the case is right without its steps of this kind.
+  bool ComesOf(Step::Kind kind) {
+    if (Earlier(kind) == nullptr) return false;
+    Case without = case_;
+    for (Step& step : without.steps) {
+      if (step.kind == kind) step.kind = Step::Kind::kAllocate;
     }
-    return run_(unswapped).outcome != Outcome::kFailed;
+    return run_(without).outcome != Outcome::kFailed;
   }
 
   const Case& case_;

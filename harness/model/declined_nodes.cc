@@ -50,6 +50,7 @@ std::string KindOf(const Graph& graph, const Node& node) {
 struct Explanation {
   std::string line;     // What the delegate logs when it is offered the node alone.
   std::string finding;  // What the variants show.
+  bool is_of_a_size = false;
 };
 
 class Experimenter {
@@ -65,7 +66,9 @@ class Experimenter {
     if (raw.partitions.count(alone->focus.front()) > 0) {
       return {"", "it is claimed alone, so the cause is in the graph around it"};
     }
-    return {OwnLine(raw.observation.log), TryVariants(node)};
+    const std::string limit = ExceededLimit(node);
+    return {OwnLine(raw.observation.log), limit.empty() ? TryVariants(node) : limit,
+            !limit.empty()};
   }
 
  private:
@@ -79,6 +82,35 @@ class Experimenter {
     }
     for (const std::string& line : LinesOf(log)) {
       if (usual_lines_->count(WithoutDigits(line)) == 0) return line;
+    }
+    return "";
+  }
+
+  // Absent if there is no such node.
+  std::optional<bool> IsClaimed(const NodeSize& size, int value, int node) {
+    std::optional<Case> variant = size.with(value);
+    if (!variant || bench_.OutOfTime()) return std::nullopt;
+    variant->label = traced_.Label("variant", {node});
+    const RawRun raw = Offer(*variant, bench_);
+    return !raw.partitions.empty() && FirstError(raw.findings) == nullptr;
+  }
+
+  // The first size with which alone the node stands or falls. A limit of 1 is for the variants.
+  std::string ExceededLimit(int node) {
+    for (const NodeSize& size : SizesOf(traced_, node)) {
+      // The least one may be too small for a window.
+      int claimed = 2;
+      std::optional<bool> is_claimed;
+      while (claimed < size.value && !(is_claimed = IsClaimed(size, claimed, node))) claimed *= 2;
+      if (!is_claimed.value_or(false) || IsClaimed(size, size.value, node).value_or(true)) continue;
+      for (int declined = size.value; declined - claimed > 1;) {
+        const int middle = (claimed + declined) / 2;
+        (IsClaimed(size, middle, node).value_or(false) ? claimed : declined) = middle;
+      }
+      // Then it is not the size that matters, but what divides it.
+      if (size.value - claimed > 1 && IsClaimed(size, size.value - 1, node).value_or(false))
+        continue;
+      return absl::StrCat(size.name, " is ", size.value, ", and it is declined above ", claimed);
     }
     return "";
   }
@@ -128,8 +160,13 @@ std::map<int, std::string> ExplainDeclined(const TracedGraph& traced,
   std::map<std::string, Explanation> by_kind;
   std::map<int, std::string> reasons;
   for (const int node : declined) {
-    const auto [kind, is_new] =
-        by_kind.try_emplace(KindOf(traced.graph(), traced.graph().nodes[node]));
+    const Graph& graph = traced.graph();
+    std::string key = KindOf(graph, graph.nodes[node]);
+    if (by_kind.count(key) > 0 && by_kind[key].is_of_a_size) {
+      for (const int input : graph.nodes[node].inputs)
+        key += input < 0 ? "" : ShapeText(graph.tensors[input].shape) + ";";
+    }
+    const auto [kind, is_new] = by_kind.try_emplace(key);
     if (is_new && traced.CanRunAlone(node) && !traced.IsUnpacker(node)) {
       kind->second = experimenter.Explain(node);
     }

@@ -13,6 +13,7 @@
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/option_values.h"
 
 namespace delcheck {
 namespace {
@@ -179,7 +180,70 @@ std::vector<Change> ChangesFor(const Draft& original, const std::string& type) {
   return changes;
 }
 
+std::string AxisName(const Draft& draft, size_t input, size_t axis) {
+  constexpr const char* kOfImage[] = {"batch", "height", "width", "channels"};
+  constexpr const char* kOfFilter[] = {"filters", "kernel height", "kernel width", "channels"};
+  const bool convolves = draft.op == kTfLiteBuiltinConv2d ||
+                         draft.op == kTfLiteBuiltinDepthwiseConv2d ||
+                         draft.op == kTfLiteBuiltinTransposeConv;
+  if (draft.inputs[input]->rank() != 4) return absl::StrCat("axis ", axis, " of input ", input);
+  return convolves && input == 1 ? kOfFilter[axis] : kOfImage[axis];
+}
+
+void SetSize(Operand& operand, size_t axis, int size) {
+  operand.shape[axis] = size;
+  Quantization& quantization = operand.quantization;
+  if (!quantization.per_channel() || quantization.dimension != axis) return;
+  quantization.scales.resize(size);
+  quantization.zero_points.resize(size);
+}
+
+// Where the operator demands it, the other operands' last axes of that size follow, or all.
+std::optional<Case> WithSize(Draft draft, size_t input, size_t axis, int size) {
+  const int old_size = draft.inputs[input]->shape[axis];
+  SetSize(*draft.inputs[input], axis, size);
+  for (const bool only_last : {true, false}) {
+    if (std::optional<Case> built = Build(draft)) return built;
+    for (size_t i = 0; i < draft.inputs.size(); ++i) {
+      if (i == input || !draft.inputs[i] || DecidesShape(draft, i)) continue;
+      const size_t rank = draft.inputs[i]->shape.size();
+      // The bias of as many filters as there are channels must not follow the channels.
+      if (only_last && rank == 1 && axis > 0 && draft.op != kTfLiteBuiltinDepthwiseConv2d) continue;
+      if (only_last && rank > 1 && axis == 0) continue;
+      for (size_t other = only_last && rank > 0 ? rank - 1 : 0; other < rank; ++other) {
+        if (draft.inputs[i]->shape[other] == old_size) SetSize(*draft.inputs[i], other, size);
+      }
+    }
+  }
+  return Build(draft);
+}
+
 }  // namespace
+
+std::vector<NodeSize> SizesOf(const TracedGraph& traced, int node) {
+  const auto draft = std::make_shared<const Draft>(DraftOf(traced, traced.graph().nodes[node]));
+  std::vector<NodeSize> sizes;
+  const std::vector<OptionField>& fields = LayoutOf(draft->op).fields;
+  const std::vector<OptionValue> values = OptionValues(draft->op, draft->options);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].kind != OptionKind::kInt || fields[i].plain != 1) continue;
+    sizes.push_back({fields[i].name, static_cast<int>(values[i].number), [=](int value) {
+                       Draft changed = *draft;
+                       std::vector<OptionValue> others = values;
+                       others[i].number = value;
+                       changed.options = OptionsFromValues(draft->op, others);
+                       return Build(std::move(changed));
+                     }});
+  }
+  for (size_t i = 0; i < draft->inputs.size(); ++i) {
+    if (!draft->inputs[i] || DecidesShape(*draft, i)) continue;
+    for (size_t axis = 0; axis < draft->inputs[i]->shape.size(); ++axis) {
+      sizes.push_back({AxisName(*draft, i, axis), draft->inputs[i]->shape[axis],
+                       [=](int size) { return WithSize(*draft, i, axis, size); }});
+    }
+  }
+  return sizes;
+}
 
 std::vector<NodeVariant> VariantsOf(const TracedGraph& traced, int node) {
   const Node& original = traced.graph().nodes[node];

@@ -1,6 +1,8 @@
 // Relatives of one node that differ in one property, to find the one that a delegate objects to.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,15 @@ struct NodeVariant {
   Case test_case;          // Valid, but its values need not make sense.
   bool is_in_all = false;  // The later variants have this change too.
 };
+
+// A size or a whole-numbered option, for which the delegate may have a limit.
+struct NodeSize {
+  std::string name;  // "kernel height", "stride_w".
+  int value = 0;
+  std::function<std::optional<Case>(int)> with;  // Absent if the operator does not take that value.
+};
+
+std::vector<NodeSize> SizesOf(const TracedGraph& traced, int node);
 
 // For a node that can run alone.
 std::vector<NodeVariant> VariantsOf(const TracedGraph& traced, int node);

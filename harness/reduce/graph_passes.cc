@@ -105,11 +105,6 @@ bool CutOut(Case& test_case, Chunk chunk) {
   return true;
 }
 
-bool SameFormat(const TensorFormat& a, const TensorFormat& b) {
-  return a.type == b.type && a.shape == b.shape && a.quantization.scales == b.quantization.scales &&
-         a.quantization.zero_points == b.quantization.zero_points;
-}
-
 bool Bypass(Case& test_case, int index, int input) {
   Graph& graph = Primary(test_case);
   const Node node = graph.nodes[index];

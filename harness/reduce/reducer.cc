@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
 #include "harness/cases/case_json.h"
 #include "harness/cases/clues.h"
 #include "harness/cases/tidy.h"
@@ -19,6 +21,37 @@ namespace {
 
 // A defect that depends on the values may show in one draw and not in the next.
 constexpr int kSyntheticDraws = 3;
+
+// What a defect may need a lot of.
+struct Measure {
+  const char* unit;
+  int64_t least;  // That is worth a mention.
+  int64_t (*of)(const Case&);
+};
+
+template <bool kWhole>
+int64_t Largest(const Case& test_case) {
+  int64_t largest = 0;
+  for (const Tensor& tensor : test_case.model.graphs.front().tensors) {
+    for (const int size : tensor.shape)
+      largest = std::max(largest, kWhole ? ElementCount(tensor.shape) : size);
+  }
+  return largest;
+}
+
+int64_t Nodes(const Case& test_case) {
+  return static_cast<int64_t>(test_case.model.graphs.front().nodes.size());
+}
+int64_t Runs(const Case& test_case) {
+  return absl::c_count_if(test_case.steps, std::mem_fn(&Step::invokes));
+}
+
+constexpr Measure kMeasures[] = {
+    {"nodes", 12, Nodes},
+    {"runs", 4, Runs},
+    {"elements in a tensor", 8192, Largest<true>},
+    {"elements along an axis", 16, Largest<false>},
+};
 
 class Search {
  public:
@@ -32,15 +65,29 @@ class Search {
       progress = false;
       for (const Pass& pass : AllPasses()) progress |= Apply(pass);
     }
+    const std::string onset = OutOfTime() ? "" : Onset();
     Synthesize();
     if (rule_ == Rule::kHang && !Keep(best_->test_case, run_(best_->test_case, Patience::kFull))) {
       return std::nullopt;
     }
+    best_->onset = onset;
     return std::move(best_);
   }
 
  private:
   bool OutOfTime() const { return clock_.seconds() >= end_seconds_ || clock_.OutOfTime(); }
+
+  // By the first measure in which a case passed that was just below the one that is left.
+  std::string Onset() const {
+    for (size_t i = 0; i < std::size(kMeasures); ++i) {
+      const int64_t count = kMeasures[i].of(best_->test_case);
+      const auto above = passed_[i].lower_bound(count);
+      if (count < kMeasures[i].least || above == passed_[i].begin()) continue;
+      if (const int64_t below = *std::prev(above); 4 * below >= 3 * count)
+        return absl::StrCat(count, " ", kMeasures[i].unit, " or more (", below, " pass)");
+    }
+    return "";
+  }
 
   bool Apply(const Pass& pass) {
     bool progress = false;
@@ -78,6 +125,8 @@ class Search {
     if (!tried_.insert(Digest(candidate)).second) return false;
     const CaseResult result =
         run_(candidate, rule_ == Rule::kHang ? Patience::kShort : Patience::kFull);
+    for (size_t i = 0; i < std::size(kMeasures) && result.outcome == Outcome::kPassed; ++i)
+      passed_[i].insert(kMeasures[i].of(candidate));
     return Keep(std::move(candidate), result);
   }
 
@@ -90,7 +139,7 @@ class Search {
         (finding->severity < best_->finding.severity || !SameComplaint(*finding, best_->finding))) {
       return false;
     }
-    best_ = {std::move(candidate), *finding, !best_ || best_->holds_original_data};
+    best_ = {std::move(candidate), *finding, !best_ || best_->holds_original_data, ""};
     return true;
   }
 
@@ -101,6 +150,7 @@ class Search {
   const double end_seconds_ = clock_.seconds() + options_.seconds;
   Random random_{0};
   std::unordered_set<std::string> tried_;
+  std::set<int64_t> passed_[std::size(kMeasures)];
   std::optional<Reduction> best_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 
 #include "harness/cases/case.h"
 #include "harness/cases/case_result.h"
@@ -26,6 +27,8 @@ struct Reduction {
   // False if every weight, input and name is synthetic. Options, zero points and the constants
   // that decide shapes, such as axes and paddings, do not count as data.
   bool holds_original_data = true;
+  // The count that could not be made smaller, if it is not small: "257 runs or more (256 pass)".
+  std::string onset;
 };
 
 // Empty if `rule` does not fire on `test_case` itself. A hang is reduced with a short timeout, and

@@ -10,21 +10,15 @@
 
 #include "absl/algorithm/container.h"
 #include "harness/cases/clues.h"
+#include "harness/triage/controls.h"
 
 namespace delcheck {
 namespace {
 
-// A condition's precision is the share of the cases that meet it which fail. Below the first, it
-// explains too little to be the whole story; from the second on, it is believed.
+// A condition's precision is the share of the cases that meet it which fail. Below this, it
+// explains too little to be the whole story.
 constexpr double kPoorPrecision = 0.25;
-constexpr double kGoodPrecision = 0.6;
-// So many operators are not each wrong in the same way for a reason of their own.
-constexpr size_t kLeastWidespread = 3;
-// A cause that reaches so many lies below the operators, and accounts for the stragglers too.
-constexpr size_t kLeastPervasive = 8;
-// Beyond this many groups, only those stay apart whose condition rests on enough cases.
-constexpr size_t kMostCausesOfOneSymptom = 4;
-constexpr size_t kEnoughCases = 4;
+constexpr size_t kLeastWidespreadGraphs = 8;
 constexpr size_t kMostSingleComplaints = 12;
 // Two conditions must leave this many times fewer exceptions than one does.
 constexpr int kLeastGainOfSplit = 5;
@@ -44,39 +38,36 @@ Rule FamilyOf(Rule rule) { return IsOf(rule, kAboutValues) ? Rule::kWrongValue :
 
 bool IsStop(Rule rule) { return IsOf(rule, kRefusal) || IsOf(rule, kDeath); }
 
-// The family of the rule, and for a stop, where it came and what the delegate said first.
-using Symptom = std::pair<Rule, std::string>;
+Suspect SuspectOf(const Members& members) {
+  Suspect suspect{OperatorsOf(members.front()->parsed)};
+  for (const Member* member : members) suspect.cases.push_back(&member->parsed);
+  return suspect;
+}
 
-Symptom SymptomOf(const Finding& finding) {
-  if (!IsStop(finding.rule)) return {FamilyOf(finding.rule), ""};
-  return {finding.rule, Gist(finding.message) + Gist(FirstComplaint(finding))};
+void NameOperators(const std::vector<const CaseTraits*>& cases, Cause& cause) {
+  std::map<std::string, size_t> counts;
+  size_t known = 0;
+  for (const CaseTraits* each : cases) {
+    known += !each->operators.empty();
+    for (const std::string& op : each->operators) ++counts[op];
+  }
+  cause.spans_operators =
+      known > 0 && absl::c_none_of(counts, [known](auto& op) { return op.second == known; });
+  for (const auto& [op, count] : counts) {
+    if (cause.spans_operators || count == known) cause.operators.insert(op);
+  }
 }
 
 struct Group {
   Members core;  // What the explanation is drawn from.
   Explanation explanation;
   Members attached;
+  bool may_be_several = false;
+  bool is_widespread = false;  // Its cause lies below the operators.
 
   double precision() const {
     const auto size = static_cast<double>(core.size());
     return size / (size + explanation.exceptions);
-  }
-  // Something other than the type sets its cases apart.
-  bool has_condition() const {
-    return absl::c_any_of(explanation.telling,
-                          [](const auto& trait) { return trait.second != TraitKind::kType; });
-  }
-  // As when an operator was never written for that type.
-  bool is_explained_by_type() const {
-    return !has_condition() && !explanation.telling.empty() && precision() >= kGoodPrecision;
-  }
-  bool Meets(const Group& other) const {
-    return other.has_condition() && HasAll(explanation.common, other.explanation.telling);
-  }
-  bool is_pervasive() const {
-    std::set<std::string> operators;
-    for (const Member* member : core) operators.insert(member->op);
-    return !has_condition() && operators.size() >= kLeastPervasive;
   }
 };
 
@@ -103,9 +94,13 @@ class Grouping {
       }
     }
     for (const auto& [symptom, by_operator] : rest) {
-      std::vector<Group> groups;
-      for (const auto& [op, of_operator] : by_operator) Split(of_operator, groups);
-      for (Group& group : Merged(std::move(groups))) groups_.push_back(std::move(group));
+      std::vector<Members> lone;
+      for (const auto& [op, of_operator] : by_operator) {
+        if (!op.empty()) Split(of_operator, lone);
+      }
+      AddWidespread(lone);
+      for (Members& each : lone) groups_.push_back(MakeGroup(std::move(each)));
+      if (by_operator.count("") > 0) AddGraphs(by_operator.at(""), symptom.first);
     }
   }
 
@@ -118,15 +113,38 @@ class Grouping {
 
  private:
   Group MakeGroup(Members members) {
-    std::vector<const CaseTraits*> cases;
-    for (const Member* member : members) cases.push_back(&member->parsed);
-    return {std::move(members), evidence_.Explain(cases)};
+    Explanation explanation = evidence_.Explain(SuspectOf(members).cases);
+    return {std::move(members), std::move(explanation)};
   }
 
-  Group Join(const std::vector<Group>& groups) {
-    Members members;
-    for (const Group& group : groups) absl::c_copy(group.core, std::back_inserter(members));
-    return MakeGroup(std::move(members));
+  // Takes out of `parts` those that share a cause, and makes a group of each such cause.
+  void AddWidespread(std::vector<Members>& parts) {
+    for (;;) {
+      std::vector<Suspect> suspects;
+      absl::c_transform(parts, std::back_inserter(suspects), SuspectOf);
+      const std::vector<size_t> found = WidestCause(suspects, /*each_operator=*/true, evidence_);
+      if (found.empty()) return;
+      Members joined;
+      for (auto index = found.rbegin(); index != found.rend(); ++index) {
+        absl::c_copy(parts[*index], std::back_inserter(joined));
+        parts.erase(parts.begin() + static_cast<ptrdiff_t>(*index));
+      }
+      groups_.emplace_back(MakeGroup(std::move(joined))).is_widespread = true;
+    }
+  }
+
+  // Graphs are too many to take apart by their ids, but those may show that all is one.
+  void AddGraphs(const Members& members, Rule rule) {
+    Group& group = groups_.emplace_back(MakeGroup(members));
+    std::map<std::string, Members> by_operators;
+    for (const Member* member : members)
+      by_operators[OperatorsOf(member->parsed)].push_back(member);
+    std::vector<Suspect> suspects;
+    suspects.reserve(by_operators.size());
+    for (const auto& [operators, part] : by_operators) suspects.push_back(SuspectOf(part));
+    group.may_be_several =
+        IsOf(rule, kOnlyASymptom) &&
+        WidestCause(suspects, /*each_operator=*/false, evidence_).size() < kLeastWidespreadGraphs;
   }
 
   static bool Fits(const Member& member, const Group& group) {
@@ -140,9 +158,9 @@ class Grouping {
     });
     // A graph's id does not give its operands, so it cannot be held to the condition.
     if (!member.parsed.is_one_operator())
-      return same_operator || same_stop || (!IsStop(family) && group.is_pervasive());
-    const bool is_widespread = group.core.front()->op != group.core.back()->op;
-    return (same_operator || is_widespread) && (same_stop || !IsStop(family)) &&
+      return same_operator || (group.is_widespread &&
+                               (IsStop(family) ? same_stop : group.precision() > kPoorPrecision));
+    return (same_operator || group.is_widespread) && (same_stop || !IsStop(family)) &&
            HasAll(member.parsed.traits, group.explanation.telling);
   }
 
@@ -156,7 +174,7 @@ class Grouping {
   }
 
   // Appends the members as one group, or as two.
-  void Split(const Members& members, std::vector<Group>& groups) {
+  void Split(const Members& members, std::vector<Members>& parts) {
     std::vector<Group> best = {MakeGroup(members)};
     const Member& first = *members.front();
     const bool may_split = first.parsed.is_one_operator() &&
@@ -180,74 +198,7 @@ class Grouping {
       fewest = exceptions;
       best = std::move(halves);
     }
-    absl::c_move(best, std::back_inserter(groups));
-  }
-
-  // Replaces the groups that `is_alike` picks by one, if there are at least `least` of them.
-  template <typename Predicate>
-  void JoinAll(std::vector<Group>& groups, size_t least, const Predicate& is_alike) {
-    const auto rest = absl::c_stable_partition(groups, is_alike);
-    if (static_cast<size_t>(rest - groups.begin()) < least) return;
-    Group joined = Join({groups.begin(), rest});
-    groups.erase(groups.begin(), rest);
-    groups.insert(groups.begin(), std::move(joined));
-  }
-
-  bool ShareCondition(const Group& a, const Group& b) {
-    if (a.Meets(b) && b.Meets(a)) return true;
-    const Group both = Join({a, b});
-    return both.has_condition() && both.precision() >= kGoodPrecision;
-  }
-
-  // Joins the groups that have no condition. A few that each have a type of their own stay apart.
-  void JoinWidespread(std::vector<Group>& groups) {
-    std::vector<Group> plain;
-    absl::c_copy_if(groups, std::back_inserter(plain),
-                    [](const Group& group) { return !group.has_condition(); });
-    if (plain.size() < kLeastWidespread) return;
-    const bool types_differ =
-        plain.size() < kLeastPervasive && Join(plain).explanation.telling.empty();
-    JoinAll(groups, kLeastWidespread, [types_differ](const Group& group) {
-      return !group.has_condition() && !(types_differ && group.is_explained_by_type());
-    });
-  }
-
-  std::vector<Group> Merged(std::vector<Group> groups) {
-    absl::c_stable_sort(groups, [](auto& a, auto& b) { return a.core.size() > b.core.size(); });
-    std::vector<Group> merged;
-    while (!groups.empty()) {
-      const Group leader = groups.front();
-      JoinAll(groups, 2, [&](const Group& group) {
-        return group.core == leader.core || ShareCondition(leader, group);
-      });
-      merged.push_back(std::move(groups.front()));
-      groups.erase(groups.begin());
-    }
-    JoinWidespread(merged);
-    if (absl::c_any_of(merged, [](const Group& group) { return group.is_pervasive(); })) {
-      return {Join(merged)};
-    }
-    if (merged.size() > kMostCausesOfOneSymptom) {
-      JoinAll(merged, 2, [](const Group& group) {
-        return group.explanation.telling.empty() || group.precision() < kGoodPrecision ||
-               group.core.size() < kEnoughCases;
-      });
-    }
-    return merged;
-  }
-
-  static void NameOperators(const Members& members, Cause& cause) {
-    std::map<std::string, size_t> counts;
-    size_t known = 0;
-    for (const Member* member : members) {
-      known += !member->parsed.operators.empty();
-      for (const std::string& op : member->parsed.operators) ++counts[op];
-    }
-    cause.spans_operators =
-        known > 0 && absl::c_none_of(counts, [known](auto& op) { return op.second == known; });
-    for (const auto& [op, count] : counts) {
-      if (cause.spans_operators || count == known) cause.operators.insert(op);
-    }
+    for (Group& group : best) parts.push_back(std::move(group.core));
   }
 
   static Cause Conclude(const Group& group) {
@@ -263,10 +214,11 @@ class Grouping {
 
     Cause cause;
     for (const Member* member : members) cause.failures.push_back(member->failure);
-    NameOperators(members, cause);
+    NameOperators(SuspectOf(members).cases, cause);
     const bool names_cause = !IsOf(FamilyOf(members.front()->finding().rule), kOnlyASymptom);
     members.resize(names_cause ? members.size() : group.core.size());
     for (const Member* member : members) cause.examples.push_back(member->parsed);
+    cause.may_be_several = group.may_be_several;
     return cause;
   }
 
@@ -275,6 +227,22 @@ class Grouping {
 };
 
 }  // namespace
+
+Symptom SymptomOf(const Finding& finding) {
+  if (!IsStop(finding.rule)) return {FamilyOf(finding.rule), ""};
+  return {finding.rule, Gist(finding.message) + Gist(FirstComplaint(finding))};
+}
+
+Cause CauseOf(std::vector<Failure> failures, const std::vector<CaseResult>& results) {
+  Cause cause{std::move(failures)};
+  for (const Failure& failure : cause.failures)
+    cause.examples.push_back(TraitsOf(results[failure.result].label));
+  std::vector<const CaseTraits*> cases;
+  cases.reserve(cause.examples.size());
+  for (const CaseTraits& each : cause.examples) cases.push_back(&each);
+  NameOperators(cases, cause);
+  return cause;
+}
 
 std::vector<Cause> GroupByCause(const std::vector<Failure>& failures,
                                 const std::vector<CaseResult>& results, Evidence& evidence) {

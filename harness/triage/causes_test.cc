@@ -121,8 +121,8 @@ TEST_F(CausesTest, OneCaseInManyTypesIsNoEvidenceOfACondition) {
 }
 
 TEST_F(CausesTest, ARuleThatNamesItsCauseIsOneFindingEverywhere) {
-  Fail("ADD", "a=1x3", {Rule::kStaleState});
-  Fail("PAD", "in=scalar", {Rule::kStaleState});
+  Fail("ADD", "a=1x3", {Rule::kStalePlanPointer});
+  Fail("PAD", "in=scalar", {Rule::kStalePlanPointer});
   EXPECT_THAT(Group(), SizeIs(1));
 }
 

@@ -1,6 +1,7 @@
 #include "harness/triage/triage.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
@@ -9,12 +10,11 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "graphs/rewrites.h"
-#include "harness/cases/tidy.h"
 #include "harness/cases/variants.h"
 #include "harness/reduce/reducer.h"
 #include "harness/triage/causes.h"
 #include "harness/triage/illustrate.h"
+#include "harness/triage/pattern.h"
 #include "harness/triage/reproducers.h"
 
 namespace delcheck {
@@ -26,16 +26,6 @@ constexpr size_t kReplayedPredecessors = 64;
 
 constexpr double kReductionSecondsEach = 5;
 constexpr double kReductionSecondsInAll = 20;
-
-// The nodes that do more than unpack a constant for another.
-std::vector<int> WorkingNodes(const Graph& graph) {
-  std::vector<int> nodes;
-  for (int i = 0; i < static_cast<int>(graph.nodes.size()); ++i) {
-    const Node& node = graph.nodes[i];
-    if (!UnpacksConstant(graph, node) || !IsRead(graph, node.outputs.front())) nodes.push_back(i);
-  }
-  return nodes;
-}
 
 std::vector<std::string> CaseIds(const std::vector<Failure>& failures,
                                  const std::vector<CaseResult>& results) {
@@ -71,10 +61,31 @@ bool IsAfterEffect(const ReportedFinding& reported, bool in_loop, const Reported
          IsOf(earlier.finding.rule, kStrayMemory);
 }
 
+void AddCases(const ReportedFinding& from, ReportedFinding& to) {
+  const std::set<std::string> known(to.cases.begin(), to.cases.end());
+  absl::c_copy_if(from.cases, std::back_inserter(to.cases),
+                  [&known](const std::string& id) { return known.count(id) == 0; });
+}
+
+void Join(const ReportedFinding& from, ReportedFinding& to) {
+  AddCases(from, to);
+  if (from.only_with != to.only_with) to.only_with.clear();
+  std::set<std::string> operators = {from.label.op, to.label.op};
+  operators.insert(from.operators.begin(), from.operators.end());
+  operators.insert(to.operators.begin(), to.operators.end());
+  operators.erase("");
+  if (operators.size() < 2) return;
+  to.label.op.clear();
+  to.operators.assign(operators.begin(), operators.end());
+}
+
+void KeepCommon(const std::set<std::string>& other, std::set<std::string>& names) {
+  for (auto name = names.begin(); name != names.end();)
+    name = other.count(*name) > 0 ? std::next(name) : names.erase(name);
+}
+
 void AddAfterEffect(const ReportedFinding& effect, ReportedFinding& cause) {
-  for (const std::string& id : effect.cases) {
-    if (!absl::c_linear_search(cause.cases, id)) cause.cases.push_back(id);
-  }
+  AddCases(effect, cause);
   absl::StrAppend(&cause.finding.detail,
                   "\nProbably an after-effect: ", Describe(effect.finding.rule).id, " in ",
                   effect.label.id, ": ", effect.finding.message, "\n");
@@ -90,7 +101,6 @@ class Examiner {
         checker_(checker),
         options_(options),
         evidence_(results),
-
         seconds_left_(options.as_they_are ? 0 : kReductionSecondsInAll),
         confirmations_left_(options.as_they_are ? 0 : kConfirmedCauses) {}
 
@@ -99,21 +109,24 @@ class Examiner {
     const auto nodes = absl::c_stable_partition(failures, [this](const Failure& failure) {
       return plan_[failure.result].label.origin != Origin::kUsersModel;
     });
-    std::vector<Cause> causes = GroupByCause({failures.begin(), nodes}, results_, evidence_);
-    for (auto node = nodes; node != failures.end(); ++node) causes.push_back({{*node}});
-    for (size_t i = 0; i < causes.size(); ++i) {
+    absl::c_move(GroupByCause({failures.begin(), nodes}, results_, evidence_),
+                 std::back_inserter(causes_));
+    for (auto node = nodes; node != failures.end(); ++node) causes_.push_back({{*node}});
+    while (!causes_.empty()) {
       // Twice an even share, since most reductions end early, and the first causes matter most.
-      const double share = std::min(1.0, 2 / static_cast<double>(causes.size() - i));
+      const double share = std::min(1.0, 2 / static_cast<double>(causes_.size()));
+      Cause cause = std::move(causes_.front());
+      causes_.pop_front();
       DELCHECK_RETURN_IF_ERROR(
-          Examine(causes[i], std::min(kReductionSecondsEach, share * seconds_left_)));
+          Examine(std::move(cause), std::min(kReductionSecondsEach, share * seconds_left_)));
     }
     absl::c_stable_partition(findings_, [](const auto& each) { return IsError(each.finding); });
     return std::move(findings_);
   }
 
  private:
-  absl::Status Examine(const Cause& cause, double seconds) {
-    const Failure& first = cause.failures.front();
+  absl::Status Examine(Cause cause, double seconds) {
+    const Failure first = cause.failures.front();
     const CaseResult& result = results_[first.result];
     ReportedFinding reported{*first.finding, result.label, CaseIds(cause.failures, results_)};
     DELCHECK_ASSIGN_OR_RETURN(Case test_case, plan_[first.result].build());
@@ -132,13 +145,54 @@ class Examiner {
     }
 
     const Graph& graph = test_case.model.graphs.front();
+    if (was_reduced && cause.may_be_several) {
+      SetApart(Pattern(test_case, reported.finding, ""), cause);
+      reported.cases = CaseIds(cause.failures, results_);
+    }
     if (!test_case.inspects_loading) NameOperator(cause, graph, reported);
     const Traits condition = evidence_.Condition(cause.examples, was_reduced ? &graph : nullptr,
                                                  std::exchange(passed_variants_, {}));
-    reported.only_with = TraitsText(condition);
+    absl::StrAppend(&reported.only_with,
+                    condition.empty() || reported.only_with.empty() ? "" : " and ",
+                    TraitsText(condition));
+    if (was_reduced && IsOf(reported.finding.rule, kOnlyASymptom)) {
+      const bool is_telling = cause.examples.front().is_one_operator() &&
+                              absl::c_any_of(condition, [](const auto& trait) {
+                                return trait.second != TraitKind::kType;
+                              });
+      if (JoinsEarlier({test_case, reported.finding, is_telling ? reported.only_with : ""},
+                       reported))
+        return absl::OkStatus();
+    }
     reported.passing_neighbour = evidence_.Nearest(cause.examples.front(), condition);
     Draw(test_case, result.worker_died, reported);
     return Keep(std::move(reported), std::move(test_case));
+  }
+
+  bool JoinsEarlier(const Pattern& pattern, const ReportedFinding& reported) {
+    const auto same = absl::c_find_if(patterns_, [&](const auto& earlier) {
+      return earlier.first.Matches(pattern) &&
+             findings_[earlier.second].finding.severity >= reported.finding.severity;
+    });
+    const size_t position = same == patterns_.end() ? findings_.size() : same->second;
+    patterns_.emplace_back(pattern, position);
+    if (position < findings_.size()) Join(reported, findings_[position]);
+    return position < findings_.size();
+  }
+
+  // The failures whose graphs lack what the reduced one needs go back in line, as another cause.
+  void SetApart(const Pattern& pattern, Cause& cause) {
+    std::set<std::string> needs = cause.examples.front().operators;
+    KeepCommon(pattern.needs(), needs);
+    for (const auto& [earlier, finding] : patterns_) {
+      if (earlier.Matches(pattern)) KeepCommon(earlier.needs(), needs);
+    }
+    const auto rest = absl::c_stable_partition(cause.failures, [&](const Failure& failure) {
+      return absl::c_includes(TraitsOf(results_[failure.result].label).operators, needs);
+    });
+    if (rest == cause.failures.end()) return;
+    causes_.emplace_back(CauseOf({rest, cause.failures.end()}, results_)).may_be_several = true;
+    cause = CauseOf({cause.failures.begin(), rest}, results_);
   }
 
   absl::Status Keep(ReportedFinding reported, Case reproducer) {
@@ -194,6 +248,7 @@ class Examiner {
     if (reported.holds_user_data) reported.holds_user_data = reduction->holds_original_data;
     test_case = std::move(reduction->test_case);
     reported.finding = std::move(reduction->finding);
+    reported.only_with = std::move(reduction->onset);
     if (confirms && !checker_.OutOfTime()) reported.confirmation = Confirmation::kConfirmed;
     return true;
   }
@@ -276,7 +331,9 @@ class Examiner {
   double seconds_left_;
   int confirmations_left_;
   std::vector<Graph> passed_variants_;  // Of the case that is being examined.
+  std::deque<Cause> causes_;
   std::vector<ReportedFinding> findings_;
+  std::vector<std::pair<Pattern, size_t>> patterns_;  // With the position of their finding.
 };
 
 }  // namespace

@@ -1,0 +1,79 @@
+#include "harness/triage/pattern.h"
+
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "graphs/rewrites.h"
+#include "harness/cases/tidy.h"
+#include "harness/triage/causes.h"
+#include "interpreter_shim/model/operator_names.h"
+
+namespace delcheck {
+namespace {
+
+// The longest rewrite is that of a normalization which is spelled out.
+constexpr size_t kMostNodes = 10;
+constexpr size_t kMostSteps = 12;
+constexpr size_t kPlainSteps = 3;
+
+}  // namespace
+
+std::vector<int> WorkingNodes(const Graph& graph) {
+  std::vector<int> nodes;
+  for (int i = 0; i < static_cast<int>(graph.nodes.size()); ++i) {
+    const Node& node = graph.nodes[i];
+    if (!UnpacksConstant(graph, node) || !IsRead(graph, node.outputs.front())) nodes.push_back(i);
+  }
+  return nodes;
+}
+
+Pattern::Pattern(const Case& reduced, const Finding& finding, std::string condition)
+    : condition_(std::move(condition)) {
+  const Graph& graph = reduced.model.graphs.front();
+  const Symptom symptom = SymptomOf(finding);
+  skeleton_ = absl::StrCat(Describe(symptom.first).id, symptom.second, reduced.model.graphs.size());
+  for (const Step& step : reduced.steps)
+    absl::StrAppend(&skeleton_, ",", static_cast<int>(step.kind));
+  std::map<int, size_t> writers;
+  for (const int index : WorkingNodes(graph)) {
+    const Node& node = graph.nodes[index];
+    std::set<size_t> read;
+    for (const int input : node.inputs) {
+      if (input < 0) continue;
+      if (writers.count(input) > 0) read.insert(writers[input]);
+      absl::StrAppend(&operands_, ShapeText(graph.tensors[input].shape),
+                      graph.tensors[input].is_constant() ? "c," : ",");
+    }
+    absl::StrAppend(&skeleton_, ";", absl::StrJoin(read, ","));
+    is_plain_chain_ &= operators_.empty() || read == std::set{operators_.size() - 1};
+    for (const int output : node.outputs) {
+      writers[output] = operators_.size();
+      if (!absl::c_linear_search(graph.outputs, output) || !IsRead(graph, output)) continue;
+      skeleton_ += "!";
+      is_plain_chain_ = false;
+    }
+    operators_.push_back(NodeName(node));
+  }
+  is_plain_chain_ &= reduced.steps.size() <= kPlainSteps;
+  is_long_ = operators_.size() > kMostNodes || reduced.steps.size() > kMostSteps;
+}
+
+bool Pattern::Matches(const Pattern& other) const {
+  if (skeleton_ != other.skeleton_) return false;
+  if (is_long_) return true;
+  if (operators_.size() == 1)
+    return !condition_.empty() && condition_ == other.condition_ && operands_ == other.operands_;
+  // A rewrite applies to several operators in one place. Odd wiring is a cause by itself.
+  return !is_plain_chain_ || absl::c_inner_product(operators_, other.operators_, 0, std::plus<>(),
+                                                   std::not_equal_to<>()) <= 1;
+}
+
+std::set<std::string> Pattern::needs() const {
+  return is_long_ ? std::set<std::string>() : std::set(operators_.begin(), operators_.end());
+}
+
+}  // namespace delcheck
