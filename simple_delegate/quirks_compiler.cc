@@ -24,10 +24,10 @@ struct Layer {
 // A constant factor or shift for each channel goes into the weights and bias of the layer before,
 // which are rounded again. A whole run of such nodes does, so the layer's own result is never used.
 struct FoldsIntoWeights : Habit {
-  void AfterNode(Partition& /*partition*/, NodeRun& run) override {
+  void AfterNode(Partition& partition, NodeRun& run) override {
     Result& result = run.results[0];
     if (!OutputIs(run, kTfLiteFloat32)) return;
-    std::optional<Layer> layer = HasWeights(run.step) ? Capture(run.call) : Folded(run);
+    std::optional<Layer> layer = HasWeights(run.step) ? Capture(run.call) : Folded(partition, run);
     if (!layer) return;
     if (!HasWeights(run.step)) {
       layer->call.inputs.clear();
@@ -46,16 +46,15 @@ struct FoldsIntoWeights : Habit {
     return Layer{call, {call.input(0), call.input(1), call.input(2)}};
   }
 
-  std::optional<Layer> Folded(const NodeRun& run) const {
+  std::optional<Layer> Folded(const Partition& partition, const NodeRun& run) const {
     if (!Is(run.step, {kTfLiteBuiltinMul, kTfLiteBuiltinAdd}) ||
-        layers.count(run.step.inputs[0]) == 0)
+        layers.count(run.step.inputs[0]) == 0 || partition.constants.count(run.step.inputs[1]) == 0)
       return {};
     Layer layer = layers.at(run.step.inputs[0]);
-    const Operand& constant = run.call.input(1);
+    const Operand& constant = partition.constants.at(run.step.inputs[1]);
     std::vector<double>& weights = layer.operands[1].values;
     std::vector<double>& bias = layer.operands[2].values;
-    if (!constant.is_constant || constant.rank() != 1 || constant.values.size() != bias.size())
-      return {};
+    if (constant.rank() != 1 || constant.values.size() != bias.size()) return {};
     const bool scales = run.step.op == kTfLiteBuiltinMul;
     for (size_t i = 0; i < bias.size(); ++i)
       bias[i] =

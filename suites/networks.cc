@@ -23,8 +23,9 @@ namespace {
 // The quick level has one in so many of the first type's near misses.
 constexpr int kQuickShare = 24;
 
-// Adds each input set that the graph takes of these: one axis of size 1 in one input, or longer by
-// one or twice as long in all inputs that share it. The first set comes again at the end.
+// Adds each input set that the graph takes of these: another shape of the same size, one axis of
+// size 1 in one input, or longer by one or twice as long in all inputs that share it. The first set
+// comes again at the end.
 void AddResizes(BuiltGraph& built, Random& random) {
   std::vector<std::vector<Array>>& sets = built.sample.input_sets;
   const std::vector<Array> first = sets.front();
@@ -34,13 +35,16 @@ void AddResizes(BuiltGraph& built, Random& random) {
     for (size_t i = 0; i < inputs.size(); ++i)
       graph.tensors[graph.inputs[i]].shape = inputs[i].shape;
     trial.steps = PlainSteps(trial.model, trial.input_sets);
-    if (!InferShapes(trial) && TidyModel(trial)) sets.push_back(inputs);
+    const auto is_empty = [](const Tensor& tensor) { return ElementCount(tensor.shape) == 0; };
+    if (!InferShapes(trial) && absl::c_none_of(graph.tensors, is_empty) && TidyModel(trial))
+      sets.push_back(inputs);
   };
   const Shape shape = first.front().shape;
-  // More channels would make a convolution a grouped one, which is another network.
+  // Other channels would change a convolution's groups, which makes another network.
   const bool convolves =
-      absl::c_any_of(built.sample.model.graphs.front().nodes,
-                     [](const Node& node) { return node.op == kTfLiteBuiltinConv2d; });
+      absl::c_any_of(built.sample.model.graphs.front().nodes, [](const Node& node) {
+        return node.op == kTfLiteBuiltinConv2d || node.op == kTfLiteBuiltinDepthwiseConv2d;
+      });
   for (size_t axis = 0; axis + convolves < shape.size(); ++axis) {
     const auto with_size = [&](int size) {
       std::vector<Array> inputs = first;
@@ -50,7 +54,10 @@ void AddResizes(BuiltGraph& built, Random& random) {
       }
       return inputs;
     };
-    // Smaller first, so that the tensors stay where they are.
+    // With as many elements as before, every tensor stays where it is.
+    if (axis + 1 + convolves < shape.size() && shape[axis + 1] % 2 == 0)
+      offer(Resized(Resized(first, axis, 2 * shape[axis], random), axis + 1, shape[axis + 1] / 2,
+                    random));
     const std::vector<Array> thin = with_size(1);
     for (size_t i = 0; i < std::min<size_t>(first.size(), 2); ++i) {
       std::vector<Array> thinner = first;
@@ -136,8 +143,9 @@ class Networks {
            const std::string& label, Level level, std::function<void(Program&, Random&)> change,
            Use use = Use::kOnce) {
     if (level > suite_.request().level) return;
-    auto write = [base, shape, change = std::move(change)](Random& random) {
+    auto write = [base, shape, use, change = std::move(change)](Random& random) {
       Program program = *base;
+      if (use == Use::kResized) program.attributes.Set("resizable=1");
       program.shape = shape;
       change(program, random);
       return program;
@@ -274,12 +282,19 @@ class Networks {
   // An infinity on the way to a finite result, at run time or among the constants that are folded.
   void AddPoles() {
     for (const char* text : {"RSQRT; MINIMUM y", "LOG; MAXIMUM y", "DIV 1 x; MINIMUM y"}) {
-      const auto base = std::make_shared<const Program>(
-          ParseProgram(absl::StrCat("1 poles=1 data=sparse:", text)));
+      const auto base =
+          std::make_shared<const Program>(ParseProgram(absl::StrCat("1 poles=1:", text)));
       if (!absl::c_all_of(base->Operators(), [this](auto op) { return Claims(op); })) continue;
-      for (const std::string source : {"input=runtime", "input=const"})
-        Add("pole", base, Shapes(2).front(), source, Level::kStandard,
-            [source](Program& varied, Random&) { varied.attributes.Set(source); });
+      for (const std::string source : {"input=runtime", "input=const"}) {
+        // The processor's own minimum lets a NaN through in one position only.
+        for (const std::string order : {"operands=kept", "operands=swapped"}) {
+          Add("pole", base, Shapes(2).front(), absl::StrCat(source, ",", order), Level::kStandard,
+              [source, order](Program& varied, Random&) {
+                varied.attributes.Set(source);
+                if (order == "operands=swapped") Variation{1, order}.ApplyTo(varied);
+              });
+        }
+      }
     }
   }
 
@@ -299,18 +314,36 @@ class Networks {
       for (const size_t position : chain) rarity *= rarities[position];
       return rarity <= 1 || *absl::c_max_element(chain) < first;
     };
-    const std::vector<Shape> shapes =
-        claimed_.needs_round_sizes ? std::vector<Shape>{{1, 4, 4, 16}}
-                                   : std::vector<Shape>{{1, 4, 4, 4}, {1, 6, 6, 6}, {2, 3, 5, 4}};
     // The bounds of a quantized chain widen with each step.
     for (const OperatorList& walk :
-         Walks(claimed_.ops, order, claimed_.is_quantized() ? 4 : 6, is_wanted)) {
-      if (!walks_.insert(walk).second) continue;
-      const auto write = [walk, shapes, is_quantized = claimed_.is_quantized()](Random& random) {
-        return WalkProgram(walk, random.Pick(shapes), is_quantized, random);
-      };
-      suite_.Add("walk", ProgramGraph(suite_.request(), claimed_.type, walk, "", write).From(level),
-                 {});
+         Walks(claimed_.ops, order, claimed_.is_quantized() ? 4 : 6, is_wanted))
+      AddWalk(walk, level, /*drafts=*/2);
+  }
+
+  void AddWalk(const OperatorList& walk, Level level, int drafts) {
+    if (!walks_.insert(walk).second) return;
+    const auto write = [walk, round = claimed_.needs_round_sizes,
+                        is_quantized = claimed_.is_quantized()](Random& random) {
+      const Shape shape = round ? Shape{1, 4, 4, 16}
+                                : random.Pick<Shape>({{1, 4, 4, 4}, {1, 6, 6, 6}, {2, 3, 5, 4}});
+      return WalkProgram(walk, shape, is_quantized, random);
+    };
+    suite_.Add(
+        "walk",
+        ProgramGraph(suite_.request(), claimed_.type, walk, "", write, 1, drafts).From(level), {});
+  }
+
+  // In a longer walk, a node would often come between these two to make the operand fit.
+  void AddAwkwardPairs() {
+    const OperatorList add_axis = {kTfLiteBuiltinExpandDims, kTfLiteBuiltinPack};
+    const OperatorList choosy = {kTfLiteBuiltinSqrt, kTfLiteBuiltinRsqrt, kTfLiteBuiltinLog,
+                                 kTfLiteBuiltinDepthToSpace};
+    for (const TfLiteBuiltinOperator first : claimed_.ops) {
+      for (const TfLiteBuiltinOperator second : claimed_.ops) {
+        if (absl::c_linear_search(add_axis, first) || absl::c_linear_search(choosy, second))
+          AddWalk({first, second}, From(Level::kStandard, Level::kDeep, Level::kDeep),
+                  /*drafts=*/12);
+      }
     }
   }
 
@@ -319,7 +352,8 @@ class Networks {
     const bool is_quantized = claimed_.is_quantized();
     AddWalks(2, 8, 0, From(Level::kQuick, Level::kQuick, Level::kStandard));
     AddWalks(2, claimed_.ops.size(), 0, standard);
-    AddWalks(3, is_quantized ? 10 : 14, is_quantized ? 3 : 10, standard);
+    AddAwkwardPairs();
+    AddWalks(3, is_quantized ? 10 : 14, is_quantized ? 3 : 11.5, standard);
     AddWalks(3, is_quantized ? 16 : 24, is_quantized ? 7 : 16, Level::kDeep);
   }
 

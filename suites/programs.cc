@@ -1,6 +1,7 @@
 #include "suites/programs.h"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -49,7 +50,7 @@ std::vector<ClaimedOperators> ClaimedOperatorsOf(const Profile& profile) {
 
 PlannedGraph ProgramGraph(const SuiteRequest& request, TfLiteType type, const OperatorList& ops,
                           const std::string& label, std::function<Program(Random&)> write,
-                          int input_sets) {
+                          int input_sets, int drafts) {
   constexpr size_t kMostNamed = 10;
   std::string name = TypeName(type);
   for (size_t i = 0; i < std::min(ops.size(), kMostNamed); ++i)
@@ -57,15 +58,28 @@ PlannedGraph ProgramGraph(const SuiteRequest& request, TfLiteType type, const Op
   if (!label.empty()) absl::StrAppend(&name, ",", label);
   const auto wanted =
       std::find_first_of(ops.begin(), ops.end(), request.ops.begin(), request.ops.end());
-  return {
-      std::move(name), OperatorName(wanted == ops.end() ? ops.front() : *wanted), TypeName(type),
-      Level::kQuick,
-      [type, input_sets, write = std::move(write)](Random& random) -> absl::StatusOr<BuiltGraph> {
-        const Program program = write(random);
-        DELCHECK_ASSIGN_OR_RETURN(Sample sample,
-                                  BuildProgram(program, type, Random(random.Next()), input_sets));
-        return BuiltGraph{std::move(sample)};
-      }};
+  return {std::move(name), OperatorName(wanted == ops.end() ? ops.front() : *wanted),
+          TypeName(type), Level::kQuick,
+          [type, input_sets, drafts,
+           write = std::move(write)](Random& random) -> absl::StatusOr<BuiltGraph> {
+            BuiltGraph best;
+            size_t fewest = std::numeric_limits<size_t>::max();
+            for (int i = 0; i < drafts && fewest > 0; ++i) {
+              const Program program = write(random);
+              DELCHECK_ASSIGN_OR_RETURN(
+                  Sample sample, BuildProgram(program, type, Random(random.Next()), input_sets));
+              const Graph& graph = sample.model.graphs.front();
+              const size_t extra = absl::c_count_if(graph.nodes,
+                                                    [&](const Node& node) {
+                                                      return !UnpacksConstant(graph, node);
+                                                    }) -
+                                   program.statements.size();
+              if (i > 0 && extra >= fewest) continue;
+              fewest = extra;
+              best.sample = std::move(sample);
+            }
+            return best;
+          }};
 }
 
 std::vector<Step> ManyRuns(size_t runs) {

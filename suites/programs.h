@@ -29,9 +29,10 @@ bool IsCommon(TfLiteBuiltinOperator op);
 // Applies the delegate and runs it that often, with the first two input sets in no regular order.
 std::vector<Step> ManyRuns(size_t runs);
 
-// Its name is the type, the first few of `ops`, and `label`.
+// Its name is the type, the first few of `ops`, and `label`. Of up to `drafts` programs it takes
+// the one that needs the fewest nodes to make operands fit.
 PlannedGraph ProgramGraph(const SuiteRequest& request, TfLiteType type, const OperatorList& ops,
                           const std::string& label, std::function<Program(Random&)> write,
-                          int input_sets = 1);
+                          int input_sets = 1, int drafts = 1);
 
 }  // namespace delcheck

@@ -61,7 +61,12 @@ class StatementBuilder {
       case Kind::kComparison:
         return {Binary(canvas_.WithRank(input, 0, 4), kind == Kind::kSelection)};
       case Kind::kPointwise:
-        return {Pointwise(canvas_.WithRank(input, 1, 4))};
+        return {Pointwise(canvas_.WithRank(
+            input, 1,
+            op_ == kTfLiteBuiltinSoftmax || op_ == kTfLiteBuiltinPrelu ||
+                    op_ == kTfLiteBuiltinL2Normalization || op_ == kTfLiteBuiltinLogSoftmax
+                ? 4
+                : 5))};
       case Kind::kReduction:
         return {Reduction(canvas_.WithRank(input, 1, 4))};
       case Kind::kJoin:
@@ -214,6 +219,7 @@ class StatementBuilder {
                  ? canvas_.Node(op_, {}, inputs)
                  : NodeOfType(kTfLiteInt32, TfLiteArgMaxParams{kTfLiteInt32}, inputs);
     }
+    if (op_ == kTfLiteBuiltinReduceProd) input = canvas_.Within(input, 4);
     const bool selects = op_ == kTfLiteBuiltinReduceMax || op_ == kTfLiteBuiltinReduceMin;
     return canvas_.Node(op_, TfLiteReducerParams{attributes_.Int("keep", 1) == 1},
                         {input, canvas_.Ints("axes", axes)},

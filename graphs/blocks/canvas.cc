@@ -103,7 +103,9 @@ int Canvas::Named(const std::string& name) {
     const bool is_constant = name == "x" && program_.attributes.Text("input") == "const";
     tensors = {builder_.AddTensor(Input(name, type_, program_.shape)
                                       .From(is_constant ? Source::kConstant : Source::kRuntime)
-                                      .Holding(InputData()))};
+                                      .Holding(name == "x" && program_.attributes.Has("poles")
+                                                   ? Data::Given({0})
+                                                   : InputData()))};
   }
   return tensors[parts.size() == 1 ? 0 : std::stoul(parts[1]) % tensors.size()];
 }
@@ -120,6 +122,8 @@ int Canvas::NewOperand(const std::string& text, int partner, const Scaling& scal
     recipe.shape = ShapeOfForm(form, format.shape);
     recipe.data = DataOfForm(form, recipe.shape, format.type, divides);
     if (text.front() == 'i') recipe.source = Source::kRuntime;
+    if (text.front() == 'c' && has_fp16_constants() && form != "cutoff")
+      recipe.source = Source::kFp16;
     if (form == "altered" && last_operand_ >= 0 && ShapeOf(last_operand_) == recipe.shape &&
         !divides) {
       std::vector<double> values = builder_.ValuesOf(last_operand_);
@@ -138,7 +142,7 @@ int Canvas::NewInput(const Shape& shape, int partner, const Scaling& scaling) {
 
 int Canvas::Reshaped(int tensor, const Shape& shape) {
   Shape written = shape;
-  written.front() = -1;  // As exporters leave the batch open.
+  if (has_open_batch_) written.front() = -1;
   return Move(kTfLiteBuiltinReshape, {}, {tensor, Ints("shape", written)});
 }
 

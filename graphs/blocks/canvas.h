@@ -16,6 +16,7 @@ class Canvas {
   GraphBuilder& builder() { return builder_; }
   Random& random() { return random_; }
   bool is_exact() const { return program_.attributes.Text("data") == "exact"; }
+  bool has_fp16_constants() const { return program_.attributes.Text("constants") == "fp16"; }
   bool is_dense() const { return program_.attributes.Has("dense"); }
 
   // Any shape, for the -1 that the builder hands out after an error.
@@ -56,6 +57,8 @@ class Canvas {
   const TfLiteType type_;
   Random random_;
   GraphBuilder builder_;
+  // Exporters write both, and a compiler that knows the sizes does more with them.
+  const bool has_open_batch_ = random_.Chance(0.3) || program_.attributes.Has("resizable");
   std::map<std::string, std::vector<int>> named_;
   int last_operand_ = -1;  // The form "altered" differs from it in the last element only.
 };

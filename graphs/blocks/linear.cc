@@ -67,6 +67,10 @@ class Linear {
  private:
   bool is_dense() const { return statement_.op == kTfLiteBuiltinFullyConnected; }
 
+  bool is_fp16() const {
+    return attributes_.Text("weights", canvas_.has_fp16_constants() ? "fp16" : "") == "fp16";
+  }
+
   // A size of 0 is the whole axis.
   Window WindowOf(const std::string& axis, int extent, int usual_size) const {
     const auto read = [&](const std::string& key, int usual) {
@@ -138,7 +142,7 @@ class Linear {
     scaling.narrowest = kind == "faint" ? 1e-4 : kind == "shuffle" ? 1 : 0.25;
     if (kind == "tensorwise" || (is_dense() && kind != "channelwise" && kind != "faint"))
       scaling = Scaling::Symmetric();
-    const Source source = kind == "fp16"                        ? Source::kFp16
+    const Source source = is_fp16()                             ? Source::kFp16
                           : kind == "sparse" && IsFloat(type_)  ? Source::kSparse
                           : kind == "runtime" && IsFloat(type_) ? Source::kRuntime
                                                                 : Source::kConstant;
@@ -175,12 +179,12 @@ class Linear {
       std::vector<double> values(shape[axis]);
       for (double& value : values)
         value = canvas_.is_exact() ? random.Int(-2, 2) : random.Real(-reach, reach);
-      entry->second = canvas_.builder().AddTensor(
-          Constant("bias", IsFloat(type_) ? type_ : wide, {shape[axis]})
-              .From(attributes_.Text("weights") == "fp16" ? Source::kFp16 : Source::kConstant)
-              .Holding(Data::Given(std::move(values)))
-              .Scaled(Scaling::Bias(1)),
-          operands);
+      entry->second =
+          canvas_.builder().AddTensor(Constant("bias", IsFloat(type_) ? type_ : wide, {shape[axis]})
+                                          .From(is_fp16() ? Source::kFp16 : Source::kConstant)
+                                          .Holding(Data::Given(std::move(values)))
+                                          .Scaled(Scaling::Bias(1)),
+                                      operands);
     }
     operands.push_back(entry->second);
     return operands;

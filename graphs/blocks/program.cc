@@ -127,7 +127,7 @@ bool ProgramOperator::RunsIn(TfLiteType type) const {
 
 bool ProgramOperator::is_lossy() const {
   constexpr TfLiteBuiltinOperator kLossy[] = {kTfLiteBuiltinShape, kTfLiteBuiltinArgMax,
-                                              kTfLiteBuiltinSign};
+                                              kTfLiteBuiltinSign, kTfLiteBuiltinReduceProd};
   return kind == Kind::kComparison || kind == Kind::kLogic || absl::c_linear_search(kLossy, op);
 }
 
@@ -199,6 +199,7 @@ const std::vector<ProgramOperator>& ProgramOperators() {
       {kTfLiteBuiltinBroadcastTo, Kind::kRepeat, kInt8Too},
       {kTfLiteBuiltinReduceMin, Kind::kReduction, kInt8Too},
       {kTfLiteBuiltinFloorDiv, Kind::kArithmetic, kFloat},
+      {kTfLiteBuiltinReduceProd, Kind::kReduction, kFloat},
       {kTfLiteBuiltinSelect, Kind::kChoice, kInt8Too},
       {kTfLiteBuiltinElu, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinReluN1To1, Kind::kPointwise, kInt8Too},

@@ -65,6 +65,7 @@ std::string AttributeChanges(const Statement& statement, bool is_quantized) {
                                                                                        : "";
     case Kind::kReduction:
       if (statement.op == kTfLiteBuiltinShape) return "";
+      if (statement.op == kTfLiteBuiltinReduceProd) return "axes=-2 axes=0 keep=0";
       return "axes=-1 axes=-2 axes=1 axes=0 axes=1_2 axes=2_3 axes=1_2_3 keep=0 keep=1";
     case Kind::kReshape:
       if (statement.op == kTfLiteBuiltinSqueeze) return "";
@@ -217,6 +218,7 @@ std::vector<Variation> VariationsOf(const Program& program, bool is_quantized) {
                              "data=negative", "data=sparse", "input=const"}) {
     all.push_back({-1, change});
   }
+  if (!is_quantized) all.push_back({-1, "constants=fp16"});
   return all;
 }
 

@@ -89,6 +89,17 @@ std::vector<OperatorList> Walks(const OperatorList& ops, size_t order, size_t le
 Program WalkProgram(const OperatorList& walk, const Shape& shape, bool is_quantized,
                     Random& random) {
   Program program{shape};
+  if (!is_quantized && random.Chance(0.15)) program.attributes.Set("constants=fp16");
+  const auto has_domain = [](TfLiteBuiltinOperator op) {
+    return op == kTfLiteBuiltinSqrt || op == kTfLiteBuiltinRsqrt || op == kTfLiteBuiltinLog ||
+           op == kTfLiteBuiltinPow;
+  };
+  if (absl::c_any_of(walk, has_domain) && random.Chance(0.5)) program.attributes.Set("data=bright");
+  // These add an axis, and few operators take five.
+  if ((walk.front() == kTfLiteBuiltinExpandDims || walk.front() == kTfLiteBuiltinPack ||
+       walk[1] == kTfLiteBuiltinExpandDims || walk[1] == kTfLiteBuiltinPack) &&
+      random.Chance(0.6))
+    program.shape.erase(program.shape.begin());
   // Or a node would come between it and the one before.
   if (!is_quantized &&
       absl::c_find(walk, kTfLiteBuiltinDequantize) < absl::c_find(walk, kTfLiteBuiltinQuantize))

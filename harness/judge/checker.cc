@@ -31,9 +31,10 @@ CaseResult Checker::Conclude(const Case& test_case, const Observation& observati
                              Patience patience) {
   CaseResult result = JudgeCase(test_case, observation, acceptance_);
   const bool ran_well = result.outcome == Outcome::kPassed || result.outcome == Outcome::kUnjudged;
-  if (ran_well && test_case.label.origin != Origin::kSuite && !test_case.extreme &&
-      !acceptance_.exact)
-    return ConcludeOwn(test_case, observation, std::move(result));
+  const bool needs_more =
+      test_case.label.origin != Origin::kSuite || result.outcome == Outcome::kUnjudged;
+  if (ran_well && needs_more && !test_case.extreme && !acceptance_.exact)
+    return JudgeFurther(test_case, observation, std::move(result));
   if (result.outcome != Outcome::kFailed) return result;
   if (std::optional<CaseResult> excused = Excuse(test_case, observation, result, patience))
     return *std::move(excused);
@@ -51,8 +52,8 @@ CaseResult Checker::Conclude(const Case& test_case, const Observation& observati
                                                             : result;
 }
 
-CaseResult Checker::ConcludeOwn(const Case& test_case, const Observation& observation,
-                                CaseResult result) {
+CaseResult Checker::JudgeFurther(const Case& test_case, const Observation& observation,
+                                 CaseResult result) {
   if (IsDeep(test_case.model) && !test_case.involves_others()) {
     CaseResult deep = JudgeDeeply(test_case, observation, *this).result;
     if (deep.outcome == Outcome::kFailed) return deep;

@@ -33,8 +33,8 @@ class Checker {
   bool OutOfTime() const { return clock_.OutOfTime(); }
 
  private:
-  // Somebody's own case may be a whole network, and may bring outputs of its own.
-  CaseResult ConcludeOwn(const Case& test_case, const Observation& observation, CaseResult result);
+  // For a graph that is too deep for intervals, and for a case that brings outputs of its own.
+  CaseResult JudgeFurther(const Case& test_case, const Observation& observation, CaseResult result);
 
   // What the result is instead, if the failure is the host's or the CPU's.
   std::optional<CaseResult> Excuse(const Case& test_case, const Observation& observation,

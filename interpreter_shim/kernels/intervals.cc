@@ -320,7 +320,7 @@ Expectation Expect(Result result, const TensorFormat& format, const Conditions& 
 
 Operand HandOn(const Result& result, const TensorFormat& format, const Conditions& conditions) {
   const size_t count = result.values.size();
-  Operand operand = {format, /*is_constant=*/false, {}, result.errors};
+  Operand operand = {format, /*is_constant=*/false, {}, result.errors, result.shift};
   ForEachBlock(count, {result.lowest, result.highest}, format, conditions,
                [&](const auto& rule, int64_t begin, int64_t end) {
                  Grow(operand.values, end, count);

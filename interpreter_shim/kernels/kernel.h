@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -22,6 +23,7 @@ struct Operand : TensorFormat {
   // How far from `values` the element that the delegate holds may be: it was computed inside the
   // partition, or rounded to fp16. Empty when every element is exact.
   std::vector<double> radii;
+  std::optional<double> shift;  // See Result.
 
   int rank() const { return static_cast<int>(shape.size()); }
   double radius(int64_t i) const { return radii.empty() ? 0 : radii[i]; }
@@ -57,6 +59,9 @@ struct Result {
   // A fused activation. Both ends of each interval go through it.
   double lowest = -kInfinity;
   double highest = kInfinity;
+  // Set if float constants were just applied to the values, which a compiler may merge with the
+  // next one: the most that they added.
+  std::optional<double> shift;
 };
 
 inline constexpr int kAnyCount = std::numeric_limits<int>::max();

@@ -12,6 +12,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
 #include "interpreter_shim/kernels/versions.h"
+#include "interpreter_shim/model/element_type.h"
 
 namespace delcheck::pointwise {
 namespace {
@@ -48,15 +49,42 @@ void BoundSum(const Call& call, Result& result) {
   });
 }
 
+// A compiler turns a run of float constants into one factor and one shift, and rounds those. So
+// (x + a) + b may err by a rounding of a + b, (x m) n by one of m n, and (x + a) m by one of a m
+// and one of x m, which is at most the result plus a m. The last rounding may then fall otherwise
+// too.
+void AllowMergedConstants(const Call& call, Result& result) {
+  const bool is_first = call.input(0).is_constant;
+  const Operand& constant = call.input(is_first ? 0 : 1);
+  const Operand& other = call.input(is_first ? 1 : 0);
+  if (call.arithmetic == nullptr || !IsFloat(other.type) || !constant.is_constant ||
+      other.is_constant)
+    return;
+  double most = 0;
+  for (const double value : constant.values) most = std::max(most, std::abs(value));
+  const bool scales = call.op == kTfLiteBuiltinMul;
+  const double before = other.shift.value_or(0);
+  result.shift = scales ? before * most : before + most;
+  if (!other.shift || (!scales && before == 0)) return;
+  result.errors.resize(result.values.size());
+  for (size_t i = 0; i < result.values.size(); ++i) {
+    const double rounded =
+        scales ? 2 * (std::abs(result.values[i]) + *result.shift) : *result.shift;
+    result.errors[i] += std::isnan(rounded) ? kInfinity : call.arithmetic->Roundoff() * rounded;
+  }
+}
+
 absl::Status Add(const Call& call, std::vector<Result>& results) {
   MapValues(call, results[0], [](double a, double b) { return a + b; });
   if (OneOperationHasErrors(call)) BoundSum(call, results[0]);
+  AllowMergedConstants(call, results[0]);
   return FuseActivation(call.options.As<TfLiteAddParams>().activation, results[0]);
 }
 
 absl::Status Sub(const Call& call, std::vector<Result>& results) {
   MapValues(call, results[0], [](double a, double b) { return a - b; });
   if (OneOperationHasErrors(call)) BoundSum(call, results[0]);
+  AllowMergedConstants(call, results[0]);
   return FuseActivation(call.options.As<TfLiteSubParams>().activation, results[0]);
 }
 
@@ -69,6 +97,7 @@ absl::Status Mul(const Call& call, std::vector<Result>& results) {
       return spread + rescaling(std::abs(y) + spread);
     });
   }
+  AllowMergedConstants(call, results[0]);
   return FuseActivation(call.options.As<TfLiteMulParams>().activation, results[0]);
 }
 
