@@ -115,9 +115,14 @@ absl::Status SetFailures(Text text, FakeConfig& config) {
   return absl::OkStatus();
 }
 
-absl::Status SetFault(Text name, FakeConfig& config) {
-  DELCHECK_ASSIGN_OR_RETURN(const FakeFault* fault, Find(AllFaults(), name));
-  config.habits.push_back(fault->make);
+absl::StatusOr<std::vector<const FakeFault*>> ParseFaults(Text text) {
+  return ParseList<const FakeFault*>(text, [](Text name) { return Find(AllFaults(), name); });
+}
+
+absl::Status SetFault(Text text, FakeConfig& config) {
+  DELCHECK_ASSIGN_OR_RETURN(const auto faults, ParseFaults(text));
+  if (faults.empty()) return InvalidInput("name a fault; see `delcheck list faults`");
+  for (const FakeFault* fault : faults) config.habits.push_back(fault->make);
   return absl::OkStatus();
 }
 
@@ -183,14 +188,15 @@ absl::Status AddImpliedOptions(const FakeFault& fault, Settings& settings) {
 
 absl::StatusOr<FakeConfig> ParseFakeOptions(const FakeOptions& options) {
   Settings settings;
-  const FakeFault* fault = nullptr;
+  std::vector<const FakeFault*> faults;
   for (const auto& [name, value] : options) {
     const absl::StatusOr<const Key*> key = Find(kKeys, name);
     DELCHECK_RETURN_IF_ERROR(fake::BlameOption(name, value, key.status()));
     settings[*key] = value;
-    if ((*key)->set == SetFault) fault = Find(AllFaults(), value).value_or(nullptr);
+    if ((*key)->set == SetFault) faults = ParseFaults(value).value_or(faults);
   }
-  if (fault != nullptr) DELCHECK_RETURN_IF_ERROR(AddImpliedOptions(*fault, settings));
+  for (const FakeFault* fault : faults)
+    DELCHECK_RETURN_IF_ERROR(AddImpliedOptions(*fault, settings));
   FakeConfig config;
   for (const auto& [key, value] : settings) {
     DELCHECK_RETURN_IF_ERROR(fake::BlameOption(key->name, value, key->set(value, config)));

@@ -20,6 +20,8 @@ namespace {
 
 using Kind = OperatorKind;
 
+constexpr int kSmallArea = 96;  // The side of an image with just over 2^16 elements.
+
 struct Rung {
   int value;
   Level level;  // For a common operator in the first type.
@@ -81,7 +83,8 @@ std::vector<Ladder> LaddersOf(TfLiteBuiltinOperator op) {
   if (Describe(op).is_lossy() && op != kTfLiteBuiltinArgMax) return {};
   const bool is_common = IsCommon(op);
   // Past 2^16 elements, and past 2^20.
-  const Rungs areas = {{96, Level::kQuick}, {364, is_common ? Level::kStandard : Level::kDeep}};
+  const Rungs areas = {{kSmallArea, Level::kQuick},
+                       {364, is_common ? Level::kStandard : Level::kDeep}};
   const Rungs squares = {{264, Level::kQuick}, {1032, Level::kStandard}};
   Rungs vocabularies = Extents();
   vocabularies.push_back({66'000, Level::kStandard});
@@ -188,9 +191,11 @@ PlannedCase CaseOn(const Ladder& ladder, TfLiteBuiltinOperator op, TfLiteType ty
   const std::string text = absl::StrReplaceAll(
       absl::StrCat(ladder.shape, " dense=1 data=", data, ":", label.op, " ", ladder.rest),
       {{"#", absl::StrCat(value)}});
-  return {label, [text, type, random = Random(seed, label.id)]() -> absl::StatusOr<Case> {
+  // What is too large for fast memory may take another way, on which a second run can go wrong.
+  const int runs = ladder.name == "image" && value <= kSmallArea ? 2 : 1;
+  return {label, [text, type, runs, random = Random(seed, label.id)]() -> absl::StatusOr<Case> {
             DELCHECK_ASSIGN_OR_RETURN(Sample sample,
-                                      BuildProgram(ParseProgram(text), type, random, 1));
+                                      BuildProgram(ParseProgram(text), type, random, runs));
             return OneOperatorCase(std::move(sample));
           }};
 }

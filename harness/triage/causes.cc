@@ -18,7 +18,8 @@ namespace {
 // A condition's precision is the share of the cases that meet it which fail. Below this, it
 // explains too little to be the whole story.
 constexpr double kPoorPrecision = 0.25;
-constexpr size_t kLeastWidespreadGraphs = 8;
+// A cause that so many operators or graphs share accounts for the stragglers too.
+constexpr size_t kLeastWidespread = 8;
 constexpr size_t kMostSingleComplaints = 12;
 // Two conditions must leave this many times fewer exceptions than one does.
 constexpr int kLeastGainOfSplit = 5;
@@ -129,7 +130,8 @@ class Grouping {
         absl::c_copy(parts[*index], std::back_inserter(joined));
         parts.erase(parts.begin() + static_cast<ptrdiff_t>(*index));
       }
-      groups_.emplace_back(MakeGroup(std::move(joined))).is_widespread = true;
+      groups_.emplace_back(MakeGroup(std::move(joined))).is_widespread =
+          found.size() >= kLeastWidespread;
     }
   }
 
@@ -144,7 +146,7 @@ class Grouping {
     for (const auto& [operators, part] : by_operators) suspects.push_back(SuspectOf(part));
     group.may_be_several =
         IsOf(rule, kOnlyASymptom) &&
-        WidestCause(suspects, /*each_operator=*/false, evidence_).size() < kLeastWidespreadGraphs;
+        WidestCause(suspects, /*each_operator=*/false, evidence_).size() < kLeastWidespread;
   }
 
   static bool Fits(const Member& member, const Group& group) {

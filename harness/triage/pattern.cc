@@ -7,6 +7,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "graphs/blocks/program.h"
 #include "graphs/rewrites.h"
 #include "harness/cases/tidy.h"
 #include "harness/triage/causes.h"
@@ -19,6 +20,15 @@ namespace {
 constexpr size_t kMostNodes = 10;
 constexpr size_t kMostSteps = 12;
 constexpr size_t kPlainSteps = 3;
+
+std::string KindOf(const Node& node) {
+  for (const ProgramOperator& each : ProgramOperators()) {
+    const OperatorKind kind =
+        each.kind == OperatorKind::kDense ? OperatorKind::kConvolution : each.kind;
+    if (each.op == node.op && each.op != kCutOperator) return absl::StrCat(static_cast<int>(kind));
+  }
+  return NodeName(node);
+}
 
 }  // namespace
 
@@ -57,6 +67,7 @@ Pattern::Pattern(const Case& reduced, const Finding& finding, std::string condit
       is_plain_chain_ = false;
     }
     operators_.push_back(NodeName(node));
+    kinds_.push_back(KindOf(node));
   }
   is_plain_chain_ &= reduced.steps.size() <= kPlainSteps;
   is_long_ = operators_.size() > kMostNodes || reduced.steps.size() > kMostSteps;
@@ -65,11 +76,16 @@ Pattern::Pattern(const Case& reduced, const Finding& finding, std::string condit
 bool Pattern::Matches(const Pattern& other) const {
   if (skeleton_ != other.skeleton_) return false;
   if (is_long_) return true;
-  if (operators_.size() == 1)
-    return !condition_.empty() && condition_ == other.condition_ && operands_ == other.operands_;
-  // A rewrite applies to several operators in one place. Odd wiring is a cause by itself.
-  return !is_plain_chain_ || absl::c_inner_product(operators_, other.operators_, 0, std::plus<>(),
-                                                   std::not_equal_to<>()) <= 1;
+  if (operators_.size() > 1) return kinds_ == other.kinds_;
+  return !condition_.empty() && condition_ == other.condition_ &&
+         (operands_ == other.operands_ || operators_ == other.operators_);
+}
+
+bool Pattern::Resembles(const Pattern& other) const {
+  return skeleton_ == other.skeleton_ &&
+         (!is_plain_chain_ ||
+          (kinds_.size() > 1 && absl::c_inner_product(kinds_, other.kinds_, 0, std::plus<>(),
+                                                      std::not_equal_to<>()) <= 1));
 }
 
 std::set<std::string> Pattern::needs() const {

@@ -20,6 +20,9 @@ class Pattern {
 
   // Whether the two reduced cases show one cause.
   bool Matches(const Pattern& other) const;
+  // They may, if the other operators in them do not matter: they have the same odd wiring, or
+  // differ in one node.
+  bool Resembles(const Pattern& other) const;
 
   // The operators that any case of this cause holds. None where a count of nodes or runs is to
   // blame, since any operators can make that up.
@@ -27,6 +30,7 @@ class Pattern {
 
  private:
   std::vector<std::string> operators_;  // In the order of the nodes.
+  std::vector<std::string> kinds_;      // A rewrite seldom tells operators of one kind apart.
   std::string skeleton_;                // The symptom, the steps, and which node reads which.
   std::string operands_;                // Their shapes, and which are constant.
   std::string condition_;

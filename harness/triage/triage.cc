@@ -24,6 +24,9 @@ namespace {
 constexpr int kConfirmedCauses = 8;
 constexpr size_t kReplayedPredecessors = 64;
 
+// When so many findings differ only in their operators, one more shows that those do not matter.
+constexpr size_t kMostAlike = 3;
+
 constexpr double kReductionSecondsEach = 5;
 constexpr double kReductionSecondsInAll = 20;
 
@@ -91,6 +94,11 @@ void AddAfterEffect(const ReportedFinding& effect, ReportedFinding& cause) {
                   effect.label.id, ": ", effect.finding.message, "\n");
 }
 
+struct KnownPattern {
+  Pattern pattern;
+  size_t finding;  // Its position.
+};
+
 // Turns each cause into a finding with a reproducer.
 class Examiner {
  public:
@@ -152,14 +160,14 @@ class Examiner {
     if (!test_case.inspects_loading) NameOperator(cause, graph, reported);
     const Traits condition = evidence_.Condition(cause.examples, was_reduced ? &graph : nullptr,
                                                  std::exchange(passed_variants_, {}));
-    absl::StrAppend(&reported.only_with,
-                    condition.empty() || reported.only_with.empty() ? "" : " and ",
+    const bool has_onset = !reported.only_with.empty();
+    absl::StrAppend(&reported.only_with, condition.empty() || !has_onset ? "" : " and ",
                     TraitsText(condition));
     if (was_reduced && IsOf(reported.finding.rule, kOnlyASymptom)) {
       const bool is_telling = cause.examples.front().is_one_operator() &&
-                              absl::c_any_of(condition, [](const auto& trait) {
-                                return trait.second != TraitKind::kType;
-                              });
+                              (has_onset || absl::c_any_of(condition, [](const auto& trait) {
+                                 return trait.second != TraitKind::kType;
+                               }));
       if (JoinsEarlier({test_case, reported.finding, is_telling ? reported.only_with : ""},
                        reported))
         return absl::OkStatus();
@@ -169,13 +177,21 @@ class Examiner {
     return Keep(std::move(reported), std::move(test_case));
   }
 
+  // The earlier pattern of the same cause, or null.
+  const KnownPattern* SameCause(const Pattern& pattern, Severity severity) const {
+    std::map<size_t, const KnownPattern*> alike;  // By finding.
+    for (const KnownPattern& earlier : patterns_) {
+      if (findings_[earlier.finding].finding.severity < severity) continue;
+      if (earlier.pattern.Matches(pattern)) return &earlier;
+      if (earlier.pattern.Resembles(pattern)) alike.emplace(earlier.finding, &earlier);
+    }
+    return alike.size() < kMostAlike ? nullptr : alike.begin()->second;
+  }
+
   bool JoinsEarlier(const Pattern& pattern, const ReportedFinding& reported) {
-    const auto same = absl::c_find_if(patterns_, [&](const auto& earlier) {
-      return earlier.first.Matches(pattern) &&
-             findings_[earlier.second].finding.severity >= reported.finding.severity;
-    });
-    const size_t position = same == patterns_.end() ? findings_.size() : same->second;
-    patterns_.emplace_back(pattern, position);
+    const KnownPattern* same = SameCause(pattern, reported.finding.severity);
+    const size_t position = same == nullptr ? findings_.size() : same->finding;
+    patterns_.push_back({pattern, position});
     if (position < findings_.size()) Join(reported, findings_[position]);
     return position < findings_.size();
   }
@@ -184,9 +200,9 @@ class Examiner {
   void SetApart(const Pattern& pattern, Cause& cause) {
     std::set<std::string> needs = cause.examples.front().operators;
     KeepCommon(pattern.needs(), needs);
-    for (const auto& [earlier, finding] : patterns_) {
-      if (earlier.Matches(pattern)) KeepCommon(earlier.needs(), needs);
-    }
+    const KnownPattern* same = SameCause(pattern, cause.failures.front().finding->severity);
+    if (same != nullptr && !same->pattern.Matches(pattern))
+      KeepCommon(same->pattern.needs(), needs);
     const auto rest = absl::c_stable_partition(cause.failures, [&](const Failure& failure) {
       return absl::c_includes(TraitsOf(results_[failure.result].label).operators, needs);
     });
@@ -333,7 +349,7 @@ class Examiner {
   std::vector<Graph> passed_variants_;  // Of the case that is being examined.
   std::deque<Cause> causes_;
   std::vector<ReportedFinding> findings_;
-  std::vector<std::pair<Pattern, size_t>> patterns_;  // With the position of their finding.
+  std::vector<KnownPattern> patterns_;
 };
 
 }  // namespace

@@ -36,6 +36,17 @@ TEST_F(LimitsTest, TheLastSizeThatIsClaimedIsRunAndCanBeRunAgain) {
   }
 }
 
+TEST_F(LimitsTest, AFindingSaysWhereTheDefectBegins) {
+  Run("--filter 'lifecycle/many-runs/*' --option does=wrap-run-counter");
+  EXPECT_THAT(Field("/findings/0/only_with"), HasSubstr("257 runs or more (256 pass)"));
+}
+
+TEST_F(LimitsTest, ModelNamesTheLimitThatANodeExceeds) {
+  ASSERT_EQ(Shell("$0 export --filter sizes/NEG/float32/height=259 --out saved").status, 0);
+  EXPECT_THAT(Shell("$0 model saved/*/model.tflite $1 --option largest=100").out,
+              HasSubstr("height is 259, and it is declined above 100"));
+}
+
 TEST_F(LimitsTest, OpsNamesALimitAndABaselineNoticesWhenItShrinks) {
   EXPECT_THAT(Shell("$0 ops $1 --op NEG --option largest=100").out, HasSubstr("height above 100"));
   const std::string flags = "--level quick --suite sizes --baseline known.txt ";
