@@ -111,13 +111,16 @@ class Linear {
     const size_t count = kind == "shuffle" ? 1 : is_dense ? depth : IsFloat(type_) ? 6 : 3;
     const double gain = 1.5 / std::sqrt(static_cast<double>(std::min(count, depth)));
     Random random(Random(canvas_.random()).Next(), name);
+    const bool is_whole = canvas_.is_exact() && IsFloat(type_);
+    const bool is_positive = kind == "positive";
+    const bool shuffles = kind == "shuffle";
     for (size_t channel = 0; channel < channels; ++channel) {
-      for (size_t i = 0; i < count && (kind != "dead" || channel % 3 != 1); ++i) {
-        const double sign = kind == "positive" || random.Chance(0.5) ? 1 : -1;
-        if (kind == "shuffle") {
+      if (kind == "dead" && channel % 3 == 1) continue;
+      for (size_t i = 0; i < count; ++i) {
+        const double sign = is_positive || random.Chance(0.5) ? 1 : -1;
+        if (shuffles) {
           at(channel, (channel + 1) % depth) = sign;
         } else {
-          const bool is_whole = canvas_.is_exact() && IsFloat(type_);
           at(channel, count >= depth ? i % depth : random.Next() % depth) =
               sign * (is_whole ? random.Int(1, 2) : gain * random.Real(0.3, 1));
         }
@@ -177,8 +180,9 @@ class Linear {
       const TfLiteType wide = type_ == kTfLiteInt16 ? kTfLiteInt64 : kTfLiteInt32;
       Random random(Random(canvas_.random()).Next(), name + "bias");
       std::vector<double> values(shape[axis]);
+      const bool is_exact = canvas_.is_exact();
       for (double& value : values)
-        value = canvas_.is_exact() ? random.Int(-2, 2) : random.Real(-reach, reach);
+        value = is_exact ? random.Int(-2, 2) : random.Real(-reach, reach);
       entry->second =
           canvas_.builder().AddTensor(Constant("bias", IsFloat(type_) ? type_ : wide, {shape[axis]})
                                           .From(is_fp16() ? Source::kFp16 : Source::kConstant)
