@@ -15,6 +15,7 @@ std::vector<FakeFault> MemoryFaults();
 std::vector<FakeFault> ContractFaults();
 std::vector<FakeFault> GraphFaults();
 std::vector<FakeFault> LifecycleFaults();
+std::vector<FakeFault> ScaleFaults();
 
 std::vector<FakeQuirk> CompilerQuirks();
 

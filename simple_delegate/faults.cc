@@ -9,7 +9,7 @@ const std::vector<FakeFault>& AllFaults() {
     auto* all = new std::vector<FakeFault>;
     for (const auto family :
          {fake::OperatorFaults, fake::ArithmeticFaults, fake::ClaimFaults, fake::MemoryFaults,
-          fake::ContractFaults, fake::GraphFaults, fake::LifecycleFaults}) {
+          fake::ContractFaults, fake::GraphFaults, fake::LifecycleFaults, fake::ScaleFaults}) {
       for (const FakeFault& fault : family()) all->push_back(fault);
     }
     return all;

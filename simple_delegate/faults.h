@@ -27,6 +27,7 @@ enum class DefectClass {
   kBroadcasting,
   kLayout,  // Layout and channel padding.
   kRangeAndRounding,
+  kScale,  // Needs many elements, nodes or runs.
 };
 
 struct FakeFault {

@@ -50,7 +50,8 @@ bool NeedsStandardLevel(const std::string& fault) {
                                      "hangs-on-scalar",
                                      "pads-input-dims",
                                      "folds-factor-past-activation",
-                                     "merges-unlike-pools"};
+                                     "merges-unlike-pools",
+                                     "shares-staging-buffer"};
   return absl::c_linear_search(kFaults, fault);
 }
 

@@ -34,8 +34,6 @@ struct Unruly : TfLiteDelegate {
   std::string driver;     // A library that the first run loads.
   int largest = INT_MAX;  // The largest dimension that it claims.
   int signal = 0;         // For "signal-parent".
-  mutable int runs = 0;
-  mutable std::string last_input;
 };
 
 [[noreturn]] void Sleep() {
@@ -151,17 +149,8 @@ void Break(const std::string& does, bool is_scalar) {
 // What only a size, a count or a history brings about.
 bool MeetsLimit(const Unruly& delegate, const TfLiteContext& context, const TfLiteNode& node) {
   const TfLiteTensor& input = context.tensors[node.inputs->data[0]];
-  if (delegate.does == "claim-one-too-many") {
-    return std::count(input.dims->data, input.dims->data + input.dims->size, delegate.largest) > 0;
-  }
-  if (delegate.does == "wrap-tensor-ids") return node.outputs->data[0] > UINT8_MAX;
-  if (delegate.does == "wrap-run-counter") return ++delegate.runs > UINT8_MAX;
-  if (delegate.does != "sample-inputs") return false;
-  // It takes an input for the last one if both begin alike, and is then wrong if they differ later.
-  constexpr size_t kSampled = 256;
-  const std::string bytes(input.data.raw, input.bytes);
-  const std::string last = std::exchange(delegate.last_input, bytes);
-  return bytes != last && bytes.compare(0, kSampled, last, 0, kSampled) == 0;
+  return delegate.does == "claim-one-too-many" &&
+         std::count(input.dims->data, input.dims->data + input.dims->size, delegate.largest) > 0;
 }
 
 TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
@@ -191,7 +180,7 @@ TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
   }
   const size_t count = input.bytes / sizeof(float);
   for (size_t i = 0; i < count; ++i) {
-    output.data.f[i] = factor * input.data.f[delegate.does == "wrap-offsets" ? i % (1 << 16) : i];
+    output.data.f[i] = factor * input.data.f[i];
   }
   if (count > 0 && MeetsLimit(delegate, *context, *node)) output.data.f[count - 1] += 1;
   return kTfLiteOk;

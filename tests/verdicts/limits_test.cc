@@ -11,19 +11,7 @@ using ::testing::HasSubstr;
 class LimitsTest : public VerdictTest {
  protected:
   CommandResult Run(const std::string& flags) const { return Shell("$0 run $1 --op NEG " + flags); }
-  // The delegate fails these cases if it does that, and passes them otherwise.
-  void ExpectCaught(const std::string& does, const std::string& cases) const {
-    EXPECT_EQ(Run("--filter '" + cases + "'").status, 0) << cases;
-    EXPECT_EQ(Run("--filter '" + cases + "' --option does=" + does).status, 1) << does;
-  }
 };
-
-TEST_F(LimitsTest, EachFamilyCatchesItsKindOfFault) {
-  ExpectCaught("wrap-offsets", "sizes/*/image=96");
-  ExpectCaught("wrap-tensor-ids", "networks/big-chain/*");
-  ExpectCaught("wrap-run-counter", "lifecycle/many-runs/*");
-  ExpectCaught("sample-inputs", "lifecycle/similar-inputs/*");
-}
 
 TEST_F(LimitsTest, TheLastSizeThatIsClaimedIsRunAndCanBeRunAgain) {
   const std::string narrow = "--level quick --option largest=100 ";
@@ -37,8 +25,16 @@ TEST_F(LimitsTest, TheLastSizeThatIsClaimedIsRunAndCanBeRunAgain) {
 }
 
 TEST_F(LimitsTest, AFindingSaysWhereTheDefectBegins) {
-  Run("--filter 'lifecycle/many-runs/*' --option does=wrap-run-counter");
-  EXPECT_THAT(Field("/findings/0/only_with"), HasSubstr("257 runs or more (256 pass)"));
+  const auto onset = [this](const std::string& fault, const std::string& cases) {
+    Shell("$0 run fake:simple --level quick --option fault=" + fault + " --filter '" + cases + "'");
+    return Field("/findings/0/only_with");
+  };
+  EXPECT_THAT(onset("short-program", "networks/big-chain/float32/*"),
+              HasSubstr("33 nodes or more (32 pass)"));
+  EXPECT_THAT(onset("wraps-run-counter", "lifecycle/many-runs/float32/*"),
+              HasSubstr("257 runs or more (256 pass)"));
+  EXPECT_THAT(onset("claims-one-row-too-many", "sizes/ADD/float32/height=*"),
+              HasSubstr("100 elements along an axis or more (99 pass)"));
 }
 
 TEST_F(LimitsTest, ModelNamesTheLimitThatANodeExceeds) {
