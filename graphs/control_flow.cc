@@ -50,6 +50,16 @@ Graph LoopCondition(const Graph& body, double rounds) {
   return condition;
 }
 
+// Gives the body a count of two rounds, and adds the loop's two graphs, the body last.
+TfLiteWhileParams AppendLoop(Model& model, Graph body) {
+  body.inputs.push_back(AppendTensor(body, {kTfLiteInt32, {1}}, "round"));
+  body.outputs.push_back(AppendTensor(body, {kTfLiteInt32, {1}}, "next_round"));
+  const int one = AppendCount(body, 1);
+  body.nodes.push_back({kTfLiteBuiltinAdd, {body.inputs.back(), one}, {body.outputs.back()}});
+  const int condition = AppendGraph(model, LoopCondition(body, 2), "condition");
+  return {condition, AppendGraph(model, std::move(body), "body")};
+}
+
 Node HandleNode(Graph& graph) {
   const int handle = AppendTensor(graph, {kTfLiteResource, {}}, "handle");
   return {kTfLiteBuiltinVarHandle, {}, {handle}, TfLiteVarHandleParams{"", "delayed"}};
@@ -143,18 +153,26 @@ void WrapInWhile(Sample& sample) {
   body.tensors[result].quantization = body.tensors[body.inputs.front()].quantization;
   body.outputs = body.inputs;
   body.outputs.front() = result;
-  body.inputs.push_back(AppendTensor(body, {kTfLiteInt32, {1}}, "round"));
-  body.outputs.push_back(AppendTensor(body, {kTfLiteInt32, {1}}, "next_round"));
-  const int one = AppendCount(body, 1);
-  body.nodes.push_back({kTfLiteBuiltinAdd, {body.inputs.back(), one}, {body.outputs.back()}});
+  const TfLiteWhileParams params = AppendLoop(sample.model, std::move(body));
 
-  Node loop{kTfLiteBuiltinWhile, outer.inputs, Mirror(body, body.outputs, outer)};
+  const Graph& counted = sample.model.graphs.back();
+  Node loop{kTfLiteBuiltinWhile, outer.inputs, Mirror(counted, counted.outputs, outer), params};
   loop.inputs.push_back(AppendCount(outer, 0));
-  loop.options = TfLiteWhileParams{AppendGraph(sample.model, LoopCondition(body, 2), "condition"),
-                                   AppendGraph(sample.model, body, "body")};
   outer.outputs = {loop.outputs.front()};
   outer.nodes = {std::move(loop)};
   sample.model.graphs.front() = std::move(outer);
+}
+
+void InsertLoopAfter(Sample& sample, int tensor) {
+  Graph body;
+  body.inputs = body.outputs = Mirror(sample.model.graphs.front(), {tensor}, body);
+  const TfLiteWhileParams params = AppendLoop(sample.model, std::move(body));
+  Graph& graph = sample.model.graphs.front();
+  const std::vector<int> results =
+      Mirror(sample.model.graphs.back(), sample.model.graphs.back().outputs, graph);
+  const int start = AppendCount(graph, 0);
+  Interpose(graph, {kTfLiteBuiltinWhile, {tensor, start}, results, params});
+  graph.outputs.push_back(results.back());
 }
 
 void DelayThroughVariable(Sample& sample) {

@@ -16,6 +16,9 @@ void WrapInIf(Sample& sample);
 // The two need one shape, and the output's producer must accept the input's quantization.
 void WrapInWhile(Sample& sample);
 
+// Whoever read `tensor` now reads what a WHILE, which counts to two, has passed on.
+void InsertLoopAfter(Sample& sample, int tensor);
+
 // The graph reads, in place of its first input, a resource variable that holds that input's value
 // in the run before. CALL_ONCE gives the variable its first value.
 void DelayThroughVariable(Sample& sample);

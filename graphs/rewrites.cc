@@ -39,20 +39,6 @@ Node CuttingNode(Graph& graph, int input) {
   return MovingNode(graph, kCutOperator, input, axes);
 }
 
-// Puts `node` right after the producer of its first input, and hands that input's readers over.
-void Interpose(Graph& graph, const Node& node) {
-  const int before = node.inputs.front();
-  const int after = node.outputs.front();
-  for (Node& reader : graph.nodes) {
-    std::replace(reader.inputs.begin(), reader.inputs.end(), before, after);
-  }
-  std::replace(graph.outputs.begin(), graph.outputs.end(), before, after);
-  const auto producer = std::find_if(graph.nodes.begin(), graph.nodes.end(), [&](const Node& each) {
-    return Contains(each.outputs, before);
-  });
-  graph.nodes.insert(producer == graph.nodes.end() ? graph.nodes.begin() : producer + 1, node);
-}
-
 void Reverse(Array& array) {
   const int axis = CutAxis(array.shape);
   const auto width = static_cast<ptrdiff_t>(ByteCount(array.type, 1));
@@ -120,6 +106,19 @@ bool CanCut(const Tensor& tensor) {
   return std::count(std::begin(kTypes), std::end(kTypes), tensor.type) > 0 &&
          !tensor.shape.empty() && tensor.shape.size() <= kMaxCutRank &&
          ElementCount(tensor.shape) > 0 && !tensor.quantization.per_channel();
+}
+
+void Interpose(Graph& graph, const Node& node) {
+  const int before = node.inputs.front();
+  const int after = node.outputs.front();
+  for (Node& reader : graph.nodes) {
+    std::replace(reader.inputs.begin(), reader.inputs.end(), before, after);
+  }
+  std::replace(graph.outputs.begin(), graph.outputs.end(), before, after);
+  const auto producer = std::find_if(graph.nodes.begin(), graph.nodes.end(), [&](const Node& each) {
+    return Contains(each.outputs, before);
+  });
+  graph.nodes.insert(producer == graph.nodes.end() ? graph.nodes.begin() : producer + 1, node);
 }
 
 void CutAfter(Sample& sample, int tensor) {

@@ -25,6 +25,9 @@ bool UnpacksConstant(const Graph& graph, const Node& node);
 // Whether the real runtime has the cutting operator for this tensor.
 bool CanCut(const Tensor& tensor);
 
+// Puts `node` right after the producer of its first input, and hands that input's readers over.
+void Interpose(Graph& graph, const Node& node);
+
 // Whoever read `tensor`, the graph's outputs included, now reads it through a cutting node.
 void CutAfter(Sample& sample, int tensor);
 

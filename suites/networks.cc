@@ -109,6 +109,7 @@ class Networks {
         AddBlock("copies-of-two-inputs", ParseProgram("1:" + OperatorName(op) + " y"), Shapes(4));
       AddAtScale(op);
       AddAroundState(op);
+      AddGlue(op);
     }
     if (!claimed_.is_quantized()) AddPoles();
     AddWalks();
@@ -279,6 +280,42 @@ class Networks {
           [](Program&, Random&) {}, use);
   }
 
+  // What exporters put between layers: arithmetic on shapes where the batch is open, and loops.
+  void AddGlue(TfLiteBuiltinOperator op) {
+    const Level level = From(Level::kStandard, Level::kDeep, Level::kDeep);
+    const auto keep = [](Program&, Random&) {};
+    const std::string batch = "SHAPE a; STRIDED_SLICE from=0 to=1 shrink=1 sizes=1;";
+    for (const auto& [kind, text] :
+         {std::pair("open-batch",
+                    batch + "p=PACK -1 axis=0; RESHAPE a sizes=p; FULLY_CONNECTED n=3"),
+          {"open-size", "SHAPE a; REDUCE_PROD keep=0 sizes=1; p=PACK 1 axis=0; RESHAPE a sizes=p"},
+          {"initial-state", batch + "PACK 4 axis=0; FILL sizes=1; MUL c.channel; ADD a 1"},
+          {"filled-alike", "SHAPE a; FILL sizes=1; MUL a _"}}) {
+      if (!IsCommon(op) || claimed_.is_quantized()) break;
+      Program program = LoneProgram("1", op);
+      program.statements.front().name = "a";
+      program.Append(text);
+      Add(kind, std::make_shared<const Program>(std::move(program)), Shapes(4).back(), "", level,
+          keep);
+    }
+    const auto twice = [op, shape = Shapes(4).front()](Random&) {
+      Program program = LoneProgram(ShapeText(shape), op);
+      program.Append(OperatorName(op));
+      return program;
+    };
+    const auto loop = [op](BuiltGraph& built, Random&) {
+      const std::vector<Node>& nodes = built.sample.model.graphs.front().nodes;
+      InsertLoopAfter(built.sample, absl::c_find_if(nodes, [op](const Node& node) {
+                                      return node.op == op;
+                                    })->outputs.front());
+    };
+    if (Describe(op).kind == OperatorKind::kConversion) return;
+    suite_.Add(
+        "around-loop",
+        ProgramGraph(suite_.request(), claimed_.type, {op}, "", twice).Then("", loop).From(level),
+        {});
+  }
+
   // An infinity on the way to a finite result, at run time or among the constants that are folded.
   void AddPoles() {
     for (const char* text : {"RSQRT; MINIMUM y", "LOG; MAXIMUM y", "DIV 1 x; MINIMUM y"}) {
@@ -328,9 +365,12 @@ class Networks {
                                 : random.Pick<Shape>({{1, 4, 4, 4}, {1, 6, 6, 6}, {2, 3, 5, 4}});
       return WalkProgram(walk, shape, is_quantized, random);
     };
+    Script script;
+    script.offers_cuts = true;
     suite_.Add(
         "walk",
-        ProgramGraph(suite_.request(), claimed_.type, walk, "", write, 1, drafts).From(level), {});
+        ProgramGraph(suite_.request(), claimed_.type, walk, "", write, 1, drafts).From(level),
+        script);
   }
 
   // In a longer walk, a node would often come between these two to make the operand fit.
@@ -339,6 +379,10 @@ class Networks {
     const OperatorList choosy = {kTfLiteBuiltinSqrt, kTfLiteBuiltinRsqrt, kTfLiteBuiltinLog,
                                  kTfLiteBuiltinDepthToSpace};
     for (const TfLiteBuiltinOperator first : claimed_.ops) {
+      // No other case lets a delegate have the operator that cuts graphs.
+      if (suite_.profile().claims_cut_operator)
+        AddWalk({first, kCutOperator, first}, From(Level::kStandard, Level::kDeep, Level::kDeep),
+                /*drafts=*/4);
       for (const TfLiteBuiltinOperator second : claimed_.ops) {
         if (absl::c_linear_search(add_axis, first) || absl::c_linear_search(choosy, second))
           AddWalk({first, second}, From(Level::kStandard, Level::kDeep, Level::kDeep),

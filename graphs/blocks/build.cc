@@ -70,7 +70,7 @@ class StatementBuilder {
       case Kind::kReduction:
         return {Reduction(canvas_.WithRank(input, 1, 4))};
       case Kind::kJoin:
-        return {Join(canvas_.WithRank(input, 1, 4))};
+        return {Join(canvas_.WithRank(input, op_ == kTfLiteBuiltinPack ? 0 : 1, 4))};
       case Kind::kConversion:
         return {Conversion(input)};
       case Kind::kLogic:
@@ -219,7 +219,8 @@ class StatementBuilder {
                  ? canvas_.Node(op_, {}, inputs)
                  : NodeOfType(kTfLiteInt32, TfLiteArgMaxParams{kTfLiteInt32}, inputs);
     }
-    if (op_ == kTfLiteBuiltinReduceProd) input = canvas_.Within(input, 4);
+    if (op_ == kTfLiteBuiltinReduceProd && !attributes_.Has("sizes"))
+      input = canvas_.Within(input, 4);
     const bool selects = op_ == kTfLiteBuiltinReduceMax || op_ == kTfLiteBuiltinReduceMin;
     return canvas_.Node(op_, TfLiteReducerParams{attributes_.Int("keep", 1) == 1},
                         {input, canvas_.Ints("axes", axes)},

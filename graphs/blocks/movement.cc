@@ -68,6 +68,7 @@ class Movement {
   }
 
   int Reshape() {
+    if (attributes_.Has("sizes")) return Emit({}, {canvas_.Named(attributes_.Text("sizes"))});
     if (op_ == kTfLiteBuiltinExpandDims) {
       const int axis = AxisOf(attributes_.Int("axis", 1), Fit(1, 4).size() + 1);
       return Emit({}, {canvas_.builder().AddTensor(IntScalar("axis", axis))});
@@ -166,7 +167,7 @@ class Movement {
       return Emit({}, {canvas_.Ints("begin", begin), canvas_.Ints("size", end)});
     }
     TfLiteStridedSliceParams params{};
-    if (attributes_.Has("shrink") && shape.size() > 1) {
+    if (attributes_.Has("shrink") && (shape.size() > 1 || attributes_.Has("sizes"))) {
       params.shrink_axis_mask = 1 << axis;
       end[axis] = begin[axis] + 1;
       strides[axis] = 1;
@@ -208,6 +209,13 @@ class Movement {
 
   int Repeat() {
     Shape shape = Fit(1, 4);
+    if (op_ == kTfLiteBuiltinFill) {
+      GraphBuilder& builder = canvas_.builder();
+      const int sizes = attributes_.Has("sizes") ? input_ : canvas_.Ints("sizes", shape);
+      const int value =
+          builder.AddTensor(Input("value", kTfLiteFloat32, {}).Holding(Data::Uniform(0.5, 2)));
+      return builder.AddNode(op_, {}, {sizes, value}, {{kTfLiteFloat32}}).front();
+    }
     if (op_ == kTfLiteBuiltinBroadcastTo) {
       if (!absl::c_linear_search(shape, 1)) shape.insert(shape.begin(), 1);
       absl::c_replace(shape, 1, 2);

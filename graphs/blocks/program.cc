@@ -112,8 +112,9 @@ Program LoneProgram(const std::string& head, TfLiteBuiltinOperator op, const std
 
 bool ProgramOperator::RunsIn(TfLiteType type) const {
   constexpr TfLiteBuiltinOperator kOfIntegers[] = {
-      kTfLiteBuiltinAdd,      kTfLiteBuiltinSub, kTfLiteBuiltinMul,       kTfLiteBuiltinFloorDiv,
-      kTfLiteBuiltinFloorMod, kTfLiteBuiltinSum, kTfLiteBuiltinReduceMax, kTfLiteBuiltinReduceMin};
+      kTfLiteBuiltinAdd,       kTfLiteBuiltinSub,       kTfLiteBuiltinMul,
+      kTfLiteBuiltinFloorDiv,  kTfLiteBuiltinFloorMod,  kTfLiteBuiltinSum,
+      kTfLiteBuiltinReduceMax, kTfLiteBuiltinReduceMin, kTfLiteBuiltinReduceProd};
   constexpr Kind kMoveIntegers[] = {Kind::kTranspose, Kind::kJoin,   Kind::kSplit,
                                     Kind::kSlice,     Kind::kRepeat, Kind::kSelection,
                                     Kind::kComparison};
@@ -127,7 +128,8 @@ bool ProgramOperator::RunsIn(TfLiteType type) const {
 
 bool ProgramOperator::is_lossy() const {
   constexpr TfLiteBuiltinOperator kLossy[] = {kTfLiteBuiltinShape, kTfLiteBuiltinArgMax,
-                                              kTfLiteBuiltinSign, kTfLiteBuiltinReduceProd};
+                                              kTfLiteBuiltinSign, kTfLiteBuiltinReduceProd,
+                                              kTfLiteBuiltinFill};
   return kind == Kind::kComparison || kind == Kind::kLogic || absl::c_linear_search(kLossy, op);
 }
 
@@ -164,6 +166,7 @@ const std::vector<ProgramOperator>& ProgramOperators() {
       {kTfLiteBuiltinDiv, Kind::kArithmetic, kFloat},
       {kTfLiteBuiltinTanh, Kind::kPointwise, kAll},
       {kTfLiteBuiltinHardSwish, Kind::kPointwise, kInt8Too},
+      {kTfLiteBuiltinShape, Kind::kReduction, kInt8Too},
       {kTfLiteBuiltinCast, Kind::kConversion, kFloat},
       {kTfLiteBuiltinSquaredDifference, Kind::kArithmetic, kInt8Too},
       {kTfLiteBuiltinSplit, Kind::kSplit, kAll},
@@ -184,7 +187,6 @@ const std::vector<ProgramOperator>& ProgramOperators() {
       {kTfLiteBuiltinSqrt, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinRelu6, Kind::kPointwise, kAll},
       {kTfLiteBuiltinSquare, Kind::kPointwise, kFloat},
-      {kTfLiteBuiltinShape, Kind::kReduction, kInt8Too},
       {kTfLiteBuiltinExp, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinLog, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinSin, Kind::kPointwise, kFloat},
@@ -195,6 +197,7 @@ const std::vector<ProgramOperator>& ProgramOperators() {
       {kTfLiteBuiltinNeg, Kind::kPointwise, kFloat},
       {kTfLiteBuiltinAbs, Kind::kPointwise, kInt8Too},
       {kTfLiteBuiltinSplitV, Kind::kSplit, kAll},
+      {kTfLiteBuiltinFill, Kind::kRepeat, kFloat},
       {kTfLiteBuiltinTile, Kind::kRepeat, kInt8Too},
       {kTfLiteBuiltinBroadcastTo, Kind::kRepeat, kInt8Too},
       {kTfLiteBuiltinReduceMin, Kind::kReduction, kInt8Too},

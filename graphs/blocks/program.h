@@ -4,7 +4,8 @@
 //
 // The shape is that of the inputs `x` and `y`. A statement reads the one before it unless it names
 // enough operands. An operand is a name (`s.1` for a further output), a number, or a new constant
-// (`c.FORM`) or input (`i.FORM`). Results that nothing reads are the graph's outputs.
+// (`c.FORM`) or input (`i.FORM`). A statement with `sizes` works on a shape, or is given one.
+// Results that nothing reads are the graph's outputs.
 #pragma once
 
 #include <map>

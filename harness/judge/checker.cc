@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "base/text.h"
 #include "harness/cases/variants.h"
@@ -40,12 +41,17 @@ CaseResult Checker::Conclude(const Case& test_case, const Observation& observati
     return *std::move(excused);
 
   std::optional<Gap> gap;  // Why a variant did not run.
+  // What another instance leaves in a cache would spoil each variant, and theirs the next case.
+  const bool spoils = absl::c_any_of(
+      test_case.steps, [](const Step& step) { return step.kind == Step::Kind::kRunOtherWeights; });
   const auto run = [&](const Case& variant) {
+    if (spoils) executor_.Restart();
     const Observation seen = Observe(variant, patience);
     if (!gap) gap = seen.gap;
     return JudgeCase(variant, seen, acceptance_);
   };
   CaseResult diagnosed = Diagnose(test_case, observation, result, run);
+  if (spoils) executor_.Restart();
   if (!gap) return diagnosed;
   // Half a diagnosis would mislead, and without one the fault may be another's.
   return test_case.involves_others() && !result.worker_died ? NotRun(test_case.label, *gap)

@@ -30,6 +30,16 @@ std::string KindOf(const Node& node) {
   return NodeName(node);
 }
 
+const char* OddityOf(const Graph& graph) {
+  for (const int output : graph.outputs) {
+    const Shape& shape = graph.tensors[output].shape;
+    if (shape.empty()) return "a scalar";
+    if (shape.size() > 4) return "a high rank";
+    if (ElementCount(shape) == 0) return "no elements";
+  }
+  return "";
+}
+
 }  // namespace
 
 std::vector<int> WorkingNodes(const Graph& graph) {
@@ -69,6 +79,7 @@ Pattern::Pattern(const Case& reduced, const Finding& finding, std::string condit
     operators_.push_back(NodeName(node));
     kinds_.push_back(KindOf(node));
   }
+  if (!symptom.second.empty()) oddity_ = OddityOf(graph);
   is_plain_chain_ &= reduced.steps.size() <= kPlainSteps;
   is_long_ = operators_.size() > kMostNodes || reduced.steps.size() > kMostSteps;
 }
@@ -77,6 +88,7 @@ bool Pattern::Matches(const Pattern& other) const {
   if (skeleton_ != other.skeleton_) return false;
   if (is_long_) return true;
   if (operators_.size() > 1) return kinds_ == other.kinds_;
+  if (!oddity_.empty() && oddity_ == other.oddity_) return true;
   return !condition_.empty() && condition_ == other.condition_ &&
          (operands_ == other.operands_ || operators_ == other.operators_);
 }
