@@ -124,7 +124,7 @@ struct CacheLosesConstant : Habit {
 // Its cache, which lasts as long as the process, knows weights by their first third.
 struct CacheIgnoresWeights : Habit {
   void AfterCompile(Partition& partition, bool /*from_cache*/) override {
-    constexpr size_t kLeastCached = 256;
+    constexpr size_t kLeastCached = 192;
     static auto* const cache =
         new std::map<std::pair<Shape, std::vector<double>>, std::vector<double>>;
     static std::mutex lock;

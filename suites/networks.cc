@@ -421,12 +421,27 @@ class Networks {
   std::set<OperatorList> walks_;
 };
 
+void Flatten(BuiltGraph& built, Random& /*random*/) {
+  Graph& graph = built.sample.model.graphs.front();
+  const int result = graph.outputs.front();
+  TensorFormat flat = graph.tensors[result];
+  flat.shape = {1, static_cast<int>(ElementCount(flat.shape))};
+  const int sizes = AppendConstant(graph, MakeArray(kTfLiteInt32, {2}, {1, -1}), "shape");
+  graph.outputs.front() = AppendTensor(graph, flat, "flat");
+  graph.nodes.push_back({kTfLiteBuiltinReshape, {result, sizes}, {graph.outputs.front()}});
+}
+
 }  // namespace
 
 std::vector<PlannedCase> PlanNetworks(const SuiteRequest& request, const Profile& profile) {
   SuiteBuilder suite("networks", request, profile);
   for (const ClaimedOperators& claimed : ClaimedOperatorsOf(profile))
     Networks(suite, claimed).AddAll();
+  // Also the operators that no program holds, such as the recurrent ones, end in a classifier.
+  for (const PlannedGraph& graph : suite.ClaimedCases()) {
+    if (graph.type == "float32")
+      suite.Add("flattened", graph.Then("", Flatten).From(Level::kStandard), {});
+  }
   return std::move(suite).Take();
 }
 

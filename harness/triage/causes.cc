@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -152,6 +153,11 @@ class Grouping {
   static bool Fits(const Member& member, const Group& group) {
     const Finding& typical = group.core.front()->finding();
     const Rule family = FamilyOf(member.finding().rule);
+    // In a graph whose nodes are right, an error that happens to be small has the same causes.
+    const bool both_are_graphs = member.op.empty() && group.core.front()->op.empty();
+    if (both_are_graphs && family == Rule::kWrongValue &&
+        typical.rule == Rule::kPartitionWrongValue)
+      return true;
     if (family != FamilyOf(typical.rule)) return false;
     if (!IsOf(family, kOnlyASymptom)) return true;
     const bool same_stop = IsStop(family) && SymptomOf(member.finding()) == SymptomOf(typical);
@@ -249,12 +255,14 @@ Cause CauseOf(std::vector<Failure> failures, const std::vector<CaseResult>& resu
 std::vector<Cause> GroupByCause(const std::vector<Failure>& failures,
                                 const std::vector<CaseResult>& results, Evidence& evidence) {
   // The clearest evidence goes first: errors before warnings, and lone operators before graphs.
-  std::map<std::pair<bool, bool>, Members> rounds;
+  std::map<std::tuple<bool, bool, bool>, Members> rounds;
   std::deque<Member> members;
   for (const Failure& failure : failures) {
     const CaseLabel& label = results[failure.result].label;
     const Member& member = members.emplace_back(Member{failure, TraitsOf(label), label.op});
-    rounds[{!IsError(member.finding()), !member.parsed.is_one_operator()}].push_back(&member);
+    rounds[{!IsError(member.finding()), !member.parsed.is_one_operator(),
+            member.op.empty() && member.finding().rule == Rule::kPrecisionLoss}]
+        .push_back(&member);
   }
   Grouping grouping(evidence);
   for (const auto& [order, round] : rounds) grouping.Add(round);

@@ -30,14 +30,20 @@ std::string KindOf(const Node& node) {
   return NodeName(node);
 }
 
-const char* OddityOf(const Graph& graph) {
-  for (const int output : graph.outputs) {
-    const Shape& shape = graph.tensors[output].shape;
-    if (shape.empty()) return "a scalar";
-    if (shape.size() > 4) return "a high rank";
-    if (ElementCount(shape) == 0) return "no elements";
-  }
-  return "";
+// What a delegate may get wrong whatever the operator, in a graph that is reduced to little else.
+const char* OddityOf(const Graph& graph, Rule rule) {
+  const std::vector<int> nodes = WorkingNodes(graph);
+  if (nodes.empty() || nodes.size() > 2 || graph.outputs.empty()) return "";
+  const std::vector<int>& inputs = graph.nodes[nodes.back()].inputs;
+  if (rule == Rule::kPartitionWrongValue && inputs.size() > 1 && inputs[0] == inputs[1])
+    return "one tensor as two operands";
+  // Wrong values at odd shapes are seldom the fault of what the operators share.
+  if (IsOf(rule, kAboutResults)) return "";
+  if (graph.outputs.size() > 1) return "several outputs";
+  const Shape& shape = graph.tensors[graph.outputs.front()].shape;
+  if (shape.empty()) return "a scalar";
+  if (ElementCount(shape) == 0) return "no elements";
+  return shape.size() > 4 ? "a high rank" : "";
 }
 
 }  // namespace
@@ -56,6 +62,8 @@ Pattern::Pattern(const Case& reduced, const Finding& finding, std::string condit
   const Graph& graph = reduced.model.graphs.front();
   const Symptom symptom = SymptomOf(finding);
   skeleton_ = absl::StrCat(Describe(symptom.first).id, symptom.second, reduced.model.graphs.size());
+  if (const std::string oddity = OddityOf(graph, finding.rule); !oddity.empty())
+    oddity_ = skeleton_ + oddity;
   for (const Step& step : reduced.steps)
     absl::StrAppend(&skeleton_, ",", static_cast<int>(step.kind));
   std::map<int, size_t> writers;
@@ -79,16 +87,15 @@ Pattern::Pattern(const Case& reduced, const Finding& finding, std::string condit
     operators_.push_back(NodeName(node));
     kinds_.push_back(KindOf(node));
   }
-  if (!symptom.second.empty()) oddity_ = OddityOf(graph);
   is_plain_chain_ &= reduced.steps.size() <= kPlainSteps;
   is_long_ = operators_.size() > kMostNodes || reduced.steps.size() > kMostSteps;
 }
 
 bool Pattern::Matches(const Pattern& other) const {
+  if (!oddity_.empty() && oddity_ == other.oddity_) return true;
   if (skeleton_ != other.skeleton_) return false;
   if (is_long_) return true;
   if (operators_.size() > 1) return kinds_ == other.kinds_;
-  if (!oddity_.empty() && oddity_ == other.oddity_) return true;
   return !condition_.empty() && condition_ == other.condition_ &&
          (operands_ == other.operands_ || operators_ == other.operators_);
 }

@@ -34,7 +34,7 @@ class Pattern {
   std::string skeleton_;                // The symptom, the steps, and which node reads which.
   std::string operands_;                // Their shapes, and which are constant.
   std::string condition_;
-  std::string oddity_;  // Of a step that failed: a shape that hardware often has no form for.
+  std::string oddity_;  // With the symptom. May be empty.
   bool is_plain_chain_ = true;
   bool is_long_ = false;
 };

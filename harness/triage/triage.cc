@@ -153,7 +153,12 @@ class Examiner {
     }
 
     const Graph& graph = test_case.model.graphs.front();
-    if (was_reduced && cause.may_be_several) {
+    // What a delegate does to memory whatever the operator spoils graphs of every form.
+    const bool is_spoilt = absl::c_any_of(findings_, [](const ReportedFinding& earlier) {
+      return IsError(earlier.finding) && IsOf(earlier.finding.rule, kStrayMemory) &&
+             earlier.label.op.empty();
+    });
+    if (was_reduced && cause.may_be_several && !is_spoilt) {
       SetApart(Pattern(test_case, reported.finding, ""), cause);
       reported.cases = CaseIds(cause.failures, results_);
     }
