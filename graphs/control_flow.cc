@@ -23,21 +23,13 @@ int AppendGraph(Model& model, Graph graph, const std::string& name) {
 // New tensors in `to`, with the formats of these in `from`.
 std::vector<int> Mirror(const Graph& from, const std::vector<int>& tensors, Graph& to) {
   std::vector<int> mirrored;
-  mirrored.reserve(tensors.size());
-  for (const int tensor : tensors) {
-    const TensorFormat format = from.tensors[tensor];
-    mirrored.push_back(AppendTensor(to, format, "port"));
-  }
+  for (const int tensor : tensors)
+    mirrored.push_back(AppendTensor(to, from.tensors[tensor], "port"));
   return mirrored;
 }
 
 int AppendCount(Graph& graph, double count) {
   return AppendConstant(graph, MakeArray(kTfLiteInt32, {1}, {count}), "count");
-}
-
-std::vector<int> Prefixed(int first, std::vector<int> rest) {
-  rest.insert(rest.begin(), first);
-  return rest;
 }
 
 // The body's last input counts the rounds.
@@ -122,7 +114,8 @@ void WrapInIf(Sample& sample) {
   outer.inputs = Mirror(branch, branch.inputs, outer);
   outer.outputs = Mirror(branch, branch.outputs, outer);
   const int condition = AppendTensor(outer, {kTfLiteBool, {1}}, "condition");
-  outer.nodes = {{kTfLiteBuiltinIf, Prefixed(condition, outer.inputs), outer.outputs, branches}};
+  outer.nodes = {{kTfLiteBuiltinIf, outer.inputs, outer.outputs, branches}};
+  outer.nodes[0].inputs.insert(outer.nodes[0].inputs.begin(), condition);
   outer.inputs.push_back(condition);
   sample.model.graphs.front() = std::move(outer);
 

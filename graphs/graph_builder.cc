@@ -67,7 +67,6 @@ class GraphBuilder::State {
     }
     for (size_t i = 0; i < recipes.size(); ++i) {
       std::vector<const Result*> by_set;
-      by_set.reserve(results.size());
       for (const std::vector<Result>& of_set : results) by_set.push_back(&of_set[i]);
       DELCHECK_ASSIGN_OR_RETURN(const Quantization quantization,
                                 QuantizeOutput(recipes[i], calls.front().outputs[i].shape,
@@ -109,7 +108,6 @@ class GraphBuilder::State {
 
   std::vector<const TensorFormat*> FormatsOf(const std::vector<int>& tensors) const {
     std::vector<const TensorFormat*> formats;
-    formats.reserve(tensors.size());
     for (const int tensor : tensors) {
       formats.push_back(tensor < 0 ? nullptr : &graph_.tensors[tensor]);
     }

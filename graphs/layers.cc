@@ -1,7 +1,5 @@
 #include "graphs/layers.h"
 
-#include <algorithm>
-
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {
@@ -216,25 +214,17 @@ const std::vector<Layer>& AllLayers() {
 }
 
 const Layer* FindLayer(TfLiteBuiltinOperator op) {
-  const std::vector<Layer>& layers = AllLayers();
-  const auto found = std::find_if(layers.begin(), layers.end(),
-                                  [op](const Layer& layer) { return layer.op == op; });
-  return found == layers.end() ? nullptr : &*found;
+  for (const Layer& layer : AllLayers()) {
+    if (layer.op == op) return &layer;
+  }
+  return nullptr;
 }
 
 bool LayerExists(const Layer& layer, TfLiteType type) {
-  switch (layer.op) {
-    case kTfLiteBuiltinNeg:
-    case kTfLiteBuiltinDiv:
-      return type == kTfLiteFloat32;
-    case kTfLiteBuiltinAbs:
-      return type != kTfLiteUInt8;
-    case kTfLiteBuiltinHardSwish:
-    case kTfLiteBuiltinPrelu:
-      return type != kTfLiteInt16;
-    default:
-      return true;
-  }
+  const Op op = layer.op;
+  if (op == kTfLiteBuiltinNeg || op == kTfLiteBuiltinDiv) return type == kTfLiteFloat32;
+  if (op == kTfLiteBuiltinHardSwish || op == kTfLiteBuiltinPrelu) return type != kTfLiteInt16;
+  return op != kTfLiteBuiltinAbs || type != kTfLiteUInt8;
 }
 
 }  // namespace delcheck

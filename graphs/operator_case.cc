@@ -26,42 +26,19 @@ bool HasData(const TensorRecipe& recipe) {
 }
 
 const char* SourceTag(const TensorRecipe& recipe) {
-  switch (recipe.source) {
-    case Source::kRuntime:
-      return "runtime";
-    case Source::kConstant:
-      return "const";
-    case Source::kFp16:
-      return recipe.type == kTfLiteFloat32 ? "fp16" : "const";
-    case Source::kSparse:
-      return "densify";
-    case Source::kSparseDirect:
-      return "sparse";
-    case Source::kVariable:
-      return "variable";
-    case Source::kOmitted:
-      return "omitted";
-    case Source::kAbsent:
-      return "absent";
-    case Source::kRepeat:
-      return "repeat";
-  }
-  return "";
+  // Indexed by Source.
+  constexpr const char* kTags[] = {"runtime",  "const",   "fp16",   "densify", "sparse",
+                                   "variable", "omitted", "absent", "repeat"};
+  static_assert(std::size(kTags) == static_cast<size_t>(Source::kRepeat) + 1);
+  if (recipe.source == Source::kFp16 && recipe.type != kTfLiteFloat32) return "const";
+  return kTags[static_cast<size_t>(recipe.source)];
 }
 
 const char* DataTag(Data::Kind kind) {
-  switch (kind) {
-    case Data::Kind::kIntegers:
-      return "exact";
-    case Data::Kind::kEveryCode:
-      return "sweep";
-    case Data::Kind::kAmong:
-      return "among";
-    case Data::Kind::kGiven:
-      return "given";
-    default:
-      return "";
-  }
+  // Indexed by Data::Kind.
+  constexpr const char* kTags[] = {"", "", "exact", "given", "sweep", "among"};
+  static_assert(std::size(kTags) == static_cast<size_t>(Data::Kind::kAmong) + 1);
+  return kTags[static_cast<size_t>(kind)];
 }
 
 std::string ScalingTag(TfLiteType type, const Scaling& scaling) {

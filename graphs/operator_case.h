@@ -56,10 +56,4 @@ class CaseList {
   std::vector<OperatorCase> cases_;
 };
 
-// One line of a family's table. A function may serve several operators; the list says which.
-struct CaseSource {
-  TfLiteBuiltinOperator op;
-  void (*add_cases)(CaseList& cases);
-};
-
 }  // namespace delcheck

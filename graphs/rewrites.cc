@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/model/element_type.h"
 
@@ -12,10 +13,6 @@ namespace delcheck {
 namespace {
 
 Graph& Primary(Sample& sample) { return sample.model.graphs.front(); }
-
-bool Contains(const std::vector<int>& tensors, int tensor) {
-  return std::find(tensors.begin(), tensors.end(), tensor) != tensors.end();
-}
 
 // A node that moves `input` by an operand of indices, into a new tensor of the same format.
 Node MovingNode(Graph& graph, TfLiteBuiltinOperator op, int input, int indices) {
@@ -43,13 +40,10 @@ Node CuttingNode(Graph& graph, int input) {
 void Interpose(Graph& graph, const Node& node) {
   const int before = node.inputs.front();
   const int after = node.outputs.front();
-  for (Node& reader : graph.nodes) {
-    std::replace(reader.inputs.begin(), reader.inputs.end(), before, after);
-  }
-  std::replace(graph.outputs.begin(), graph.outputs.end(), before, after);
-  const auto producer = std::find_if(graph.nodes.begin(), graph.nodes.end(), [&](const Node& each) {
-    return Contains(each.outputs, before);
-  });
+  for (Node& reader : graph.nodes) absl::c_replace(reader.inputs, before, after);
+  absl::c_replace(graph.outputs, before, after);
+  const auto producer = absl::c_find_if(
+      graph.nodes, [&](const Node& each) { return absl::c_linear_search(each.outputs, before); });
   graph.nodes.insert(producer == graph.nodes.end() ? graph.nodes.begin() : producer + 1, node);
 }
 
@@ -83,7 +77,8 @@ std::vector<int> Identity(size_t size) {
 
 // An output is not shared, because the twin needs one of its own.
 bool IsSharedWithTwin(const Graph& graph, const Node& node) {
-  return UnpacksConstant(graph, node) && !Contains(graph.outputs, node.outputs.front());
+  return UnpacksConstant(graph, node) &&
+         !absl::c_linear_search(graph.outputs, node.outputs.front());
 }
 
 }  // namespace
@@ -117,9 +112,9 @@ bool CanCut(const Tensor& tensor) {
   constexpr TfLiteType kTypes[] = {kTfLiteFloat32, kTfLiteInt8,  kTfLiteUInt8, kTfLiteInt16,
                                    kTfLiteInt32,   kTfLiteInt64, kTfLiteBool};
   constexpr size_t kMaxCutRank = 8;
-  return std::count(std::begin(kTypes), std::end(kTypes), tensor.type) > 0 &&
-         !tensor.shape.empty() && tensor.shape.size() <= kMaxCutRank &&
-         ElementCount(tensor.shape) > 0 && !tensor.quantization.per_channel();
+  return absl::c_linear_search(kTypes, tensor.type) && !tensor.shape.empty() &&
+         tensor.shape.size() <= kMaxCutRank && ElementCount(tensor.shape) > 0 &&
+         !tensor.quantization.per_channel();
 }
 
 void CutAfter(Sample& sample, int tensor) {
@@ -140,7 +135,7 @@ void TapOnCpu(Sample& sample, int tensor) {
 
 void Expose(Sample& sample, int tensor) {
   std::vector<int>& outputs = Primary(sample).outputs;
-  if (!Contains(outputs, tensor)) outputs.push_back(tensor);
+  if (!absl::c_linear_search(outputs, tensor)) outputs.push_back(tensor);
 }
 
 void Renumber(Sample& sample, Random& random) {

@@ -106,9 +106,14 @@ bool FollowsChannelScales(const TensorRecipe& recipe) {
           recipe.data.kind == Data::Kind::kAwayFromZero);
 }
 
-// One channel keeps the scale. Its neighbours get 1/3 and 1/9 of it, give or take a fifth.
-absl::Status SpreadOverChannels(const TensorRecipe& recipe, Quantization& quantization,
-                                Random& random) {
+// As Quantize, with a scale for each channel if the recipe asks. One channel keeps the scale. Its
+// neighbours get 1/3 and 1/9 of it, give or take a fifth.
+absl::StatusOr<Quantization> QuantizeChannels(const TensorRecipe& recipe, const Spread& spread,
+                                              const Formats& inputs, Random& random) {
+  DELCHECK_ASSIGN_OR_RETURN(Quantization quantization,
+                            Quantize(recipe.type, recipe.scaling, spread, inputs, random));
+  if (recipe.scaling.kind != Scaling::Kind::kPerChannel || quantization.empty())
+    return quantization;
   const int dimension = recipe.scaling.index;
   DELCHECK_RETURN_IF_ERROR(Require(dimension >= 0 && dimension < recipe.shape.size(),
                                    "the channel dimension is out of range"));
@@ -116,13 +121,13 @@ absl::Status SpreadOverChannels(const TensorRecipe& recipe, Quantization& quanti
   quantization.dimension = dimension;
   quantization.scales.resize(channels, float{quantization.scales[0]});
   quantization.zero_points.resize(channels, int64_t{quantization.zero_points[0]});
-  if (!FollowsChannelScales(recipe)) return absl::OkStatus();
+  if (!FollowsChannelScales(recipe)) return quantization;
   const double least = recipe.scaling.narrowest;
   const double shares[] = {1, least > 0 ? std::sqrt(least) : 1.0 / 3, least > 0 ? least : 1.0 / 9};
   for (int channel = 1; channel < channels; ++channel) {
     quantization.scales[channel] *= static_cast<float>(shares[channel % 3] * random.Real(0.8, 1));
   }
-  return absl::OkStatus();
+  return quantization;
 }
 
 // The range of the clamped results, widened past each limit that they reach: were the limit the
@@ -225,12 +230,7 @@ absl::StatusOr<Quantization> QuantizeInput(const TensorRecipe& recipe, const For
   spread.range = {std::min(lowest, 0.0), std::max(data.highest, 0.0)};
   spread.whole = data.kind == Data::Kind::kIntegers;
   spread.slack = data.kind != Data::Kind::kEveryCode;
-  DELCHECK_ASSIGN_OR_RETURN(Quantization quantization,
-                            Quantize(recipe.type, recipe.scaling, spread, earlier, random));
-  if (recipe.scaling.kind == Scaling::Kind::kPerChannel && !quantization.empty()) {
-    DELCHECK_RETURN_IF_ERROR(SpreadOverChannels(recipe, quantization, random));
-  }
-  return quantization;
+  return QuantizeChannels(recipe, spread, earlier, random);
 }
 
 absl::StatusOr<Quantization> QuantizeOutput(const OutputRecipe& recipe, const Shape& shape,
@@ -247,13 +247,8 @@ absl::StatusOr<Quantization> QuantizeOutput(const OutputRecipe& recipe, const Sh
     spread.least_scale = std::max(spread.least_scale, scale / 32);
   }
   spread.whole = spread.whole && spread.reach() > 0;
-  DELCHECK_ASSIGN_OR_RETURN(Quantization quantization,
-                            Quantize(recipe.type, recipe.scaling, spread, inputs, random));
-  if (recipe.scaling.kind == Scaling::Kind::kPerChannel && !quantization.empty()) {
-    DELCHECK_RETURN_IF_ERROR(SpreadOverChannels(
-        Input("", recipe.type, shape).Scaled(recipe.scaling), quantization, random));
-  }
-  return quantization;
+  return QuantizeChannels(Input("", recipe.type, shape).Scaled(recipe.scaling), spread, inputs,
+                          random);
 }
 
 std::vector<double> DrawValues(const TensorRecipe& recipe, const TensorFormat& format,

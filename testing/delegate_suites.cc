@@ -19,10 +19,7 @@
 #include "base/text.h"
 #include "fp16_delegate/fp16_delegate.h"
 #include "graphs/catalog.h"
-#include "graphs/linear/table.h"
-#include "graphs/movement/table.h"
-#include "graphs/pointwise/table.h"
-#include "graphs/reduction/table.h"
+#include "graphs/families.h"
 #include "harness/execute/worker_executor.h"
 #include "harness/host/message.h"
 #include "harness/host/serve.h"
@@ -43,16 +40,6 @@ constexpr char kCasesVariable[] = "DELCHECK_CASES";
 constexpr char kNumeric[] = "numeric";
 constexpr char kOtherTypes[] = "other";
 constexpr const char* kTypeGroups[] = {"float32", "int8", "uint8", "int16", kOtherTypes};
-
-struct Family {
-  const char* name;
-  std::vector<CaseSource> (*sources)();
-};
-
-constexpr Family kFamilies[] = {{"linear", LinearCases},
-                                {"movement", MovementCases},
-                                {"pointwise", PointwiseCases},
-                                {"reduction", ReductionCases}};
 
 struct LinkedDelegate {
   LinkedDelegateFactory factory;
@@ -102,10 +89,10 @@ void ServeIfWorker() {
 using Narrow = std::function<bool(RunConfig&)>;
 using Parts = std::vector<std::pair<std::string, Narrow>>;
 
-Narrow ToTypeGroup(const Family& family, const std::string& group) {
-  return [&family, group](RunConfig& config) {
+Narrow ToTypeGroup(const std::string& family, const std::string& group) {
+  return [family, group](RunConfig& config) {
     std::set<std::string> filters;
-    for (const CaseSource& source : family.sources()) {
+    for (const CaseSource& source : CaseFamilies().at(family)) {
       for (const NamedCase& named : CasesOf(source.op, config.level)) {
         const std::string type = TypeLabel(named.definition);
         if (group != (absl::c_linear_search(kTypeGroups, type) ? type : kOtherTypes)) continue;
@@ -145,9 +132,9 @@ void AddNumericParts(const SuiteSettings& settings, Parts& parts) {
     parts.emplace_back(absl::StrCat(kNumeric, "_", op), ToOperator(op));
   }
   if (!settings.ops.empty()) return;
-  for (const Family& family : kFamilies) {
+  for (const auto& [family, sources] : CaseFamilies()) {
     for (const char* group : kTypeGroups) {
-      parts.emplace_back(absl::StrCat(kNumeric, "_", family.name, "_", group),
+      parts.emplace_back(absl::StrCat(kNumeric, "_", family, "_", group),
                          ToTypeGroup(family, group));
     }
   }

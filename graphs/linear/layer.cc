@@ -103,15 +103,8 @@ Contents ContentsOf(const Variant& variant, int terms) {
 }
 
 Scaling WeightScaling(const Form& form, int channel_dimension) {
-  switch (form.scales) {
-    case WeightScales::kSymmetric:
-      return Scaling::Symmetric();
-    case WeightScales::kPerChannel:
-      return Scaling::PerChannel(channel_dimension);
-    case WeightScales::kAsymmetric:
-      break;
-  }
-  return {};
+  if (form.scales == WeightScales::kPerChannel) return Scaling::PerChannel(channel_dimension);
+  return form.scales == WeightScales::kSymmetric ? Scaling::Symmetric() : Scaling();
 }
 
 TensorRecipe WeightsRecipe(const Variant& variant, const Layer& layer, Data data) {

@@ -2,8 +2,8 @@
 #include <utility>
 #include <vector>
 
+#include "graphs/families.h"
 #include "graphs/linear/layer.h"
-#include "graphs/linear/table.h"
 
 namespace delcheck::linear {
 namespace {

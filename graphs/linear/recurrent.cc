@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "graphs/combinations.h"
+#include "graphs/families.h"
 #include "graphs/linear/layer.h"
-#include "graphs/linear/table.h"
 
 namespace delcheck::linear {
 namespace {

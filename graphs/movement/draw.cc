@@ -42,18 +42,11 @@ std::vector<Shape> EmptyShapes() { return {{0, 2, 3, 4}, {1, 4, 0, 3}, {2, 3, 0}
 std::optional<Data> ExtremeValues(TfLiteType type) {
   constexpr double kInf = std::numeric_limits<double>::infinity();
   constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-  switch (type) {
-    case kTfLiteFloat32:
-      return Data::Among({kInf, -kInf, kNan, 3e38, -7e4, 1e-40, 1});
-    case kTfLiteFloat16:
-      return Data::Among({kInf, -kInf, kNan, 65504, 0x1p-24, 1});
-    case kTfLiteInt32:
-      return Data::Among({-0x1p31, 0x1p31 - 1, 0x1p24 + 1, -1});
-    case kTfLiteInt64:
-      return Data::Among({1 - 0x1p53, 0x1p32 + 1, -0x1p31 - 1, -1});
-    default:
-      return std::nullopt;
-  }
+  if (type == kTfLiteFloat32) return Data::Among({kInf, -kInf, kNan, 3e38, -7e4, 1e-40, 1});
+  if (type == kTfLiteFloat16) return Data::Among({kInf, -kInf, kNan, 65504, 0x1p-24, 1});
+  if (type == kTfLiteInt32) return Data::Among({-0x1p31, 0x1p31 - 1, 0x1p24 + 1, -1});
+  if (type == kTfLiteInt64) return Data::Among({1 - 0x1p53, 0x1p32 + 1, -0x1p31 - 1, -1});
+  return std::nullopt;
 }
 
 // Repeats the types that delegates claim most.
@@ -187,6 +180,17 @@ void AddDrawnCases(CaseList& cases, DrawCase draw_case, const TypeList& types, i
 
 void AddEmptyCases(CaseList& cases, DrawCase draw_case) {
   AddTier(cases, draw_case, {kTfLiteFloat32, kTfLiteInt8}, 4, Draw::Tier::kEmpty);
+}
+
+CaseAdder DrawnCases(DrawCase draw_case, const TypeList& types, int count) {
+  return [=](CaseList& cases) { AddDrawnCases(cases, draw_case, types, count); };
+}
+
+CaseAdder DrawnAndEmptyCases(DrawCase draw_case, const TypeList& types, int count) {
+  return [=](CaseList& cases) {
+    AddDrawnCases(cases, draw_case, types, count);
+    AddEmptyCases(cases, draw_case);
+  };
 }
 
 }  // namespace delcheck::movement

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "graphs/combinations.h"
-#include "graphs/operator_case.h"
+#include "graphs/families.h"
 
 namespace delcheck::movement {
 
@@ -86,5 +86,9 @@ void AddDrawnCases(CaseList& cases, DrawCase draw_case, const TypeList& types, i
 
 // Adds extreme cases whose shape has a dimension of 0.
 void AddEmptyCases(CaseList& cases, DrawCase draw_case);
+
+// Table rows, for an operator that has no cases beside those.
+CaseAdder DrawnCases(DrawCase draw_case, const TypeList& types, int count);
+CaseAdder DrawnAndEmptyCases(DrawCase draw_case, const TypeList& types, int count);
 
 }  // namespace delcheck::movement

@@ -1,10 +1,8 @@
 // Cases for GATHER, GATHER_ND, EMBEDDING_LOOKUP, SCATTER_ND and ONE_HOT.
-#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "graphs/movement/draw.h"
-#include "graphs/movement/table.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck::movement {
@@ -81,8 +79,6 @@ Drawn DrawGatherNd(Draw& draw) {
   return {Options(), {input, indices}, draw.OutputsLike(0)};
 }
 
-void AddGatherNdCases(CaseList& cases) { AddDrawnCases(cases, DrawGatherNd, AllMovedTypes(), 100); }
-
 TensorRecipe RowIndices(int count, const Shape& table) {
   return Input("indices", kTfLiteInt32, {count}).Holding(Data::Integers(0, table[0] - 1));
 }
@@ -123,11 +119,6 @@ Drawn DrawScatterNd(Draw& draw) {
   return {Options(), {indices, updates, draw.Sourced(Ints("shape", whole))}, draw.OutputsLike(1)};
 }
 
-void AddScatterNdCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawScatterNd,
-                Without(Without(AllMovedTypes(), kTfLiteInt16), kTfLiteFloat16), 90);
-}
-
 Drawn DrawOneHot(Draw& draw) {
   const int depth = draw.Of({4, 1, 3, 7});
   const bool strays = draw.OneIn(3);  // An index outside the depth turns nothing on.
@@ -151,20 +142,16 @@ Drawn DrawOneHot(Draw& draw) {
           draw.OutputsLike(2)};
 }
 
-void AddOneHotCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawOneHot, Without(Without(AllMovedTypes(), kTfLiteInt16), kTfLiteFloat16),
-                76);
-}
-
 }  // namespace
 
 std::vector<CaseSource> GatherCases() {
+  const TypeList not_16_bit = Without(Without(AllMovedTypes(), kTfLiteInt16), kTfLiteFloat16);
   return {
       {kTfLiteBuiltinGather, AddGatherCases},
-      {kTfLiteBuiltinGatherNd, AddGatherNdCases},
+      {kTfLiteBuiltinGatherNd, DrawnCases(DrawGatherNd, AllMovedTypes(), 100)},
       {kTfLiteBuiltinEmbeddingLookup, AddEmbeddingLookupCases},
-      {kTfLiteBuiltinScatterNd, AddScatterNdCases},
-      {kTfLiteBuiltinOneHot, AddOneHotCases},
+      {kTfLiteBuiltinScatterNd, DrawnCases(DrawScatterNd, not_16_bit, 90)},
+      {kTfLiteBuiltinOneHot, DrawnCases(DrawOneHot, not_16_bit, 76)},
   };
 }
 

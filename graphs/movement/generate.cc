@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "graphs/movement/draw.h"
-#include "graphs/movement/table.h"
 
 namespace delcheck::movement {
 namespace {
@@ -13,17 +12,8 @@ Drawn DrawFill(Draw& draw) {
   return {Options(), {shape, draw.Moved("value", {})}, draw.OutputsLike(1)};
 }
 
-void AddFillCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawFill, Without(AllMovedTypes(), kTfLiteUInt8), 36);
-  AddEmptyCases(cases, DrawFill);
-}
-
 Drawn DrawZerosLike(Draw& draw) {
   return {Options(), {draw.Moved("in", draw.AnyShape(0))}, draw.OutputsLike(0)};
-}
-
-void AddZerosLikeCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawZerosLike, {kTfLiteFloat32, kTfLiteInt32, kTfLiteInt64}, 12);
 }
 
 struct Progression {
@@ -64,16 +54,9 @@ Drawn DrawShape(Draw& draw) {
   return {TfLiteShapeParams{type}, {draw.Moved("in", draw.AnyShape(0))}, {{type}}};
 }
 
-void AddShapeCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawShape, AllMovedTypes(), 36);
-  AddEmptyCases(cases, DrawShape);
-}
-
 Drawn DrawRank(Draw& draw) {
   return {Options(), {draw.Moved("in", draw.AnyShape(0))}, {{kTfLiteInt32}}};
 }
-
-void AddRankCases(CaseList& cases) { AddDrawnCases(cases, DrawRank, AllMovedTypes(), 12); }
 
 void AddBroadcastArgsCases(CaseList& cases) {
   const std::vector<std::pair<Shape, Shape>> pairs = {{{2, 1, 5}, {1, 3, 5}},
@@ -100,9 +83,14 @@ void AddBroadcastArgsCases(CaseList& cases) {
 
 std::vector<CaseSource> GenerateCases() {
   return {
-      {kTfLiteBuiltinFill, AddFillCases},   {kTfLiteBuiltinZerosLike, AddZerosLikeCases},
-      {kTfLiteBuiltinRange, AddRangeCases}, {kTfLiteBuiltinShape, AddShapeCases},
-      {kTfLiteBuiltinRank, AddRankCases},   {kTfLiteBuiltinBroadcastArgs, AddBroadcastArgsCases},
+      {kTfLiteBuiltinFill,
+       DrawnAndEmptyCases(DrawFill, Without(AllMovedTypes(), kTfLiteUInt8), 36)},
+      {kTfLiteBuiltinZerosLike,
+       DrawnCases(DrawZerosLike, {kTfLiteFloat32, kTfLiteInt32, kTfLiteInt64}, 12)},
+      {kTfLiteBuiltinRange, AddRangeCases},
+      {kTfLiteBuiltinShape, DrawnAndEmptyCases(DrawShape, AllMovedTypes(), 36)},
+      {kTfLiteBuiltinRank, DrawnCases(DrawRank, AllMovedTypes(), 12)},
+      {kTfLiteBuiltinBroadcastArgs, AddBroadcastArgsCases},
   };
 }
 

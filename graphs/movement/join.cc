@@ -1,11 +1,9 @@
 // Cases for CONCATENATION, PACK, SPLIT, SPLIT_V and UNPACK.
 #include <algorithm>
-#include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "graphs/movement/draw.h"
-#include "graphs/movement/table.h"
 
 namespace delcheck::movement {
 namespace {
@@ -83,11 +81,6 @@ Drawn DrawPack(Draw& draw) {
   return {params, DrawParts(draw, std::vector<Shape>(count, shape)), draw.OutputsLike(0)};
 }
 
-void AddPackCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawPack, NumberTypes(), 220);
-  AddEmptyCases(cases, DrawPack);
-}
-
 TensorRecipe DrawAxisOperand(Draw& draw, int axis, int rank) {
   const int spelled = draw.Spelled(axis, rank);
   return draw.Sourced(draw.OneIn(4) ? Ints("axis", {spelled}) : IntScalar("axis", spelled));
@@ -101,11 +94,6 @@ Drawn DrawSplit(Draw& draw) {
   return {TfLiteSplitParams{count},
           {DrawAxisOperand(draw, axis, shape.size()), draw.Moved("in", shape)},
           draw.OutputsLike(1, count)};
-}
-
-void AddSplitCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawSplit, NumberTypes(), 220);
-  AddEmptyCases(cases, DrawSplit);
 }
 
 Drawn DrawSplitV(Draw& draw) {
@@ -125,11 +113,6 @@ Drawn DrawSplitV(Draw& draw) {
           draw.OutputsLike(0, count)};
 }
 
-void AddSplitVCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawSplitV, NumberTypes(), 160);
-  AddEmptyCases(cases, DrawSplitV);
-}
-
 Drawn DrawUnpack(Draw& draw) {
   const int count = DrawPartCount(draw);
   Shape shape = draw.AnyShape(1);
@@ -140,19 +123,15 @@ Drawn DrawUnpack(Draw& draw) {
           draw.OutputsLike(0, count)};
 }
 
-void AddUnpackCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawUnpack, Without(AllMovedTypes(), kTfLiteInt64), 160);
-}
-
 }  // namespace
 
 std::vector<CaseSource> JoinCases() {
   return {
       {kTfLiteBuiltinConcatenation, AddConcatenationCases},
-      {kTfLiteBuiltinPack, AddPackCases},
-      {kTfLiteBuiltinSplit, AddSplitCases},
-      {kTfLiteBuiltinSplitV, AddSplitVCases},
-      {kTfLiteBuiltinUnpack, AddUnpackCases},
+      {kTfLiteBuiltinPack, DrawnAndEmptyCases(DrawPack, NumberTypes(), 220)},
+      {kTfLiteBuiltinSplit, DrawnAndEmptyCases(DrawSplit, NumberTypes(), 220)},
+      {kTfLiteBuiltinSplitV, DrawnAndEmptyCases(DrawSplitV, NumberTypes(), 160)},
+      {kTfLiteBuiltinUnpack, DrawnCases(DrawUnpack, Without(AllMovedTypes(), kTfLiteInt64), 160)},
   };
 }
 

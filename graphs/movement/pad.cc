@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "graphs/movement/draw.h"
-#include "graphs/movement/table.h"
 
 namespace delcheck::movement {
 namespace {
@@ -65,11 +64,6 @@ Drawn DrawPadV2(Draw& draw) {
   return drawn;
 }
 
-void AddPadV2Cases(CaseList& cases) {
-  AddDrawnCases(cases, DrawPadV2, AllMovedTypes(), 120);
-  AddEmptyCases(cases, DrawPadV2);
-}
-
 Drawn DrawMirrorPad(Draw& draw) {
   const TfLiteMirrorPaddingMode mode =
       draw.Of({kTfLiteMirrorPaddingReflect, kTfLiteMirrorPaddingSymmetric});
@@ -82,8 +76,6 @@ Drawn DrawMirrorPad(Draw& draw) {
   return {
       TfLiteMirrorPaddingParams{mode}, {input, DrawPaddings(draw, widest)}, draw.OutputsLike(0)};
 }
-
-void AddMirrorPadCases(CaseList& cases) { AddDrawnCases(cases, DrawMirrorPad, NumberTypes(), 140); }
 
 Drawn DrawTile(Draw& draw) {
   const TensorRecipe input = draw.Moved("in", draw.AnyShape(1));
@@ -129,8 +121,8 @@ void AddBroadcastToCases(CaseList& cases) {
 std::vector<CaseSource> PadCases() {
   return {
       {kTfLiteBuiltinPad, AddPadCases},
-      {kTfLiteBuiltinPadv2, AddPadV2Cases},
-      {kTfLiteBuiltinMirrorPad, AddMirrorPadCases},
+      {kTfLiteBuiltinPadv2, DrawnAndEmptyCases(DrawPadV2, AllMovedTypes(), 120)},
+      {kTfLiteBuiltinMirrorPad, DrawnCases(DrawMirrorPad, NumberTypes(), 140)},
       {kTfLiteBuiltinTile, AddTileCases},
       {kTfLiteBuiltinBroadcastTo, AddBroadcastToCases},
   };

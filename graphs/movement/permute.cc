@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "graphs/movement/draw.h"
-#include "graphs/movement/table.h"
 
 namespace delcheck::movement {
 namespace {
@@ -63,8 +62,6 @@ Drawn DrawReverse(Draw& draw) {
   return {Options(), {input, draw.Sourced(Ints("axes", axes))}, draw.OutputsLike(0)};
 }
 
-void AddReverseCases(CaseList& cases) { AddDrawnCases(cases, DrawReverse, AllMovedTypes(), 80); }
-
 Drawn DrawReverseSequence(Draw& draw) {
   const TensorRecipe input = draw.Moved("in", draw.AnyShape(2, 5));
   const std::vector<int> axes = DrawShuffledAxes(draw, input.shape.size());
@@ -72,10 +69,6 @@ Drawn DrawReverseSequence(Draw& draw) {
   const TensorRecipe lengths = Constant("lengths", kTfLiteInt32, {input.shape[params.batch_dim]})
                                    .Holding(Data::Integers(0, input.shape[params.seq_dim]));
   return {params, {input, draw.Widened(lengths)}, draw.OutputsLike(0)};
-}
-
-void AddReverseSequenceCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawReverseSequence, Without(NumberTypes(), kTfLiteInt8), 36);
 }
 
 int DrawBlockSize(Draw& draw) {
@@ -96,13 +89,6 @@ Drawn DrawDepthToSpace(Draw& draw) {
   Shape shape = draw.AnyShape(4, 4);
   shape[3] *= block * block;
   return {TfLiteDepthToSpaceParams{block}, {draw.Moved("in", shape)}, draw.OutputsLike(0)};
-}
-
-void AddDepthCases(CaseList& cases) {
-  const DrawCase draw_case =
-      cases.op() == kTfLiteBuiltinSpaceToDepth ? DrawSpaceToDepth : DrawDepthToSpace;
-  AddDrawnCases(cases, draw_case, Without(NumberTypes(), kTfLiteInt16), 150);
-  AddEmptyCases(cases, draw_case);
 }
 
 // The two tensors that SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND turn into each other.
@@ -141,31 +127,25 @@ Drawn DrawBatchCase(Draw& draw, Shape BatchGeometry::* input, const char* margin
           draw.OutputsLike(0)};
 }
 
-void AddSpaceToBatchCases(CaseList& cases) {
-  const auto draw_case = [](Draw& draw) {
-    return DrawBatchCase(draw, &BatchGeometry::space, "paddings");
-  };
-  AddDrawnCases(cases, draw_case, NumberTypes(), 150);
+Drawn DrawSpaceToBatch(Draw& draw) {
+  return DrawBatchCase(draw, &BatchGeometry::space, "paddings");
 }
 
-void AddBatchToSpaceCases(CaseList& cases) {
-  const auto draw_case = [](Draw& draw) {
-    return DrawBatchCase(draw, &BatchGeometry::batched, "crops");
-  };
-  AddDrawnCases(cases, draw_case, NumberTypes(), 150);
-}
+Drawn DrawBatchToSpace(Draw& draw) { return DrawBatchCase(draw, &BatchGeometry::batched, "crops"); }
 
 }  // namespace
 
 std::vector<CaseSource> PermuteCases() {
+  const TypeList depth_types = Without(NumberTypes(), kTfLiteInt16);
   return {
       {kTfLiteBuiltinTranspose, AddTransposeCases},
-      {kTfLiteBuiltinReverseV2, AddReverseCases},
-      {kTfLiteBuiltinReverseSequence, AddReverseSequenceCases},
-      {kTfLiteBuiltinSpaceToDepth, AddDepthCases},
-      {kTfLiteBuiltinDepthToSpace, AddDepthCases},
-      {kTfLiteBuiltinSpaceToBatchNd, AddSpaceToBatchCases},
-      {kTfLiteBuiltinBatchToSpaceNd, AddBatchToSpaceCases},
+      {kTfLiteBuiltinReverseV2, DrawnCases(DrawReverse, AllMovedTypes(), 80)},
+      {kTfLiteBuiltinReverseSequence,
+       DrawnCases(DrawReverseSequence, Without(NumberTypes(), kTfLiteInt8), 36)},
+      {kTfLiteBuiltinSpaceToDepth, DrawnAndEmptyCases(DrawSpaceToDepth, depth_types, 150)},
+      {kTfLiteBuiltinDepthToSpace, DrawnAndEmptyCases(DrawDepthToSpace, depth_types, 150)},
+      {kTfLiteBuiltinSpaceToBatchNd, DrawnCases(DrawSpaceToBatch, NumberTypes(), 150)},
+      {kTfLiteBuiltinBatchToSpaceNd, DrawnCases(DrawBatchToSpace, NumberTypes(), 150)},
   };
 }
 

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "graphs/movement/draw.h"
-#include "graphs/movement/table.h"
 
 namespace delcheck::movement {
 namespace {
@@ -92,22 +91,12 @@ Drawn DrawSqueeze(Draw& draw) {
   return {params, {input}, draw.OutputsLike(0)};
 }
 
-void AddSqueezeCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawSqueeze, AllMovedTypes(), 110);
-  AddEmptyCases(cases, DrawSqueeze);
-}
-
 Drawn DrawExpandDims(Draw& draw) {
   const TensorRecipe input = draw.Moved("in", draw.ShapeToExtend());
   const int rank = static_cast<int>(input.shape.size()) + 1;
   const int axis = draw.Spelled(draw.Axis(rank), rank);
   const TensorRecipe operand = draw.OneIn(3) ? Ints("axis", {axis}) : IntScalar("axis", axis);
   return {Options(), {input, draw.Widened(operand)}, draw.OutputsLike(0)};
-}
-
-void AddExpandDimsCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawExpandDims, AllMovedTypes(), 100);
-  AddEmptyCases(cases, DrawExpandDims);
 }
 
 Drawn DrawDensify(Draw& draw) {
@@ -127,18 +116,15 @@ Drawn DrawDensify(Draw& draw) {
   return {Options(), {input}, draw.OutputsLike(0)};
 }
 
-void AddDensifyCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawDensify, {kTfLiteFloat32, kTfLiteInt8, kTfLiteFloat16}, 36);
-}
-
 }  // namespace
 
 std::vector<CaseSource> ReshapeCases() {
   return {
       {kTfLiteBuiltinReshape, AddReshapeCases},
-      {kTfLiteBuiltinSqueeze, AddSqueezeCases},
-      {kTfLiteBuiltinExpandDims, AddExpandDimsCases},
-      {kTfLiteBuiltinDensify, AddDensifyCases},
+      {kTfLiteBuiltinSqueeze, DrawnAndEmptyCases(DrawSqueeze, AllMovedTypes(), 110)},
+      {kTfLiteBuiltinExpandDims, DrawnAndEmptyCases(DrawExpandDims, AllMovedTypes(), 100)},
+      {kTfLiteBuiltinDensify,
+       DrawnCases(DrawDensify, {kTfLiteFloat32, kTfLiteInt8, kTfLiteFloat16}, 36)},
   };
 }
 

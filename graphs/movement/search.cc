@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "graphs/movement/draw.h"
-#include "graphs/movement/table.h"
 
 namespace delcheck::movement {
 namespace {

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "graphs/movement/draw.h"
-#include "graphs/movement/table.h"
 
 namespace delcheck::movement {
 namespace {
@@ -203,17 +202,14 @@ Drawn DrawUpdateSlice(Draw& draw) {
           draw.OutputsLike(0)};
 }
 
-void AddUpdateSliceCases(CaseList& cases) {
-  AddDrawnCases(cases, DrawUpdateSlice, Without(AllMovedTypes(), kTfLiteUInt8), 60);
-}
-
 }  // namespace
 
 std::vector<CaseSource> SliceCases() {
   return {
       {kTfLiteBuiltinSlice, AddSliceCases},
       {kTfLiteBuiltinStridedSlice, AddStridedSliceCases},
-      {kTfLiteBuiltinDynamicUpdateSlice, AddUpdateSliceCases},
+      {kTfLiteBuiltinDynamicUpdateSlice,
+       DrawnCases(DrawUpdateSlice, Without(AllMovedTypes(), kTfLiteUInt8), 60)},
   };
 }
 

@@ -1,10 +1,9 @@
 // Cases for sums, products and extremes.
-#include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "graphs/families.h"
 #include "graphs/pointwise/elementwise.h"
-#include "graphs/pointwise/table.h"
 
 namespace delcheck::pointwise {
 namespace {
@@ -79,34 +78,17 @@ void AddPowerOfTwoCases(CaseList& cases) {
   }
 }
 
+// For an operator with a fused activation. `reach` is for AddFarPastTheClamp.
 template <typename Params>
-void AddSumCases(CaseList& cases, const std::vector<Storage>& storages, int weight) {
-  for (const Storage storage : storages) {
-    Variant variant = Binary(storage, weight);
-    variant.options = EachActivation<Params>();
-    AddArithmeticCases(cases, variant);
-    AddFarPastTheClamp(cases, variant, Params{kTfLiteActRelu6}, 960);
-  }
-  AddPowerOfTwoCases<Params>(cases);
-}
-
-void AddCases(CaseList& cases) {
-  AddSumCases<TfLiteAddParams>(
-      cases, {kFloat32, kInt8, kUInt8, kInt16, kFloat16, kInt32, kInt64, kPlainInt16}, 184);
-}
-
-void SubCases(CaseList& cases) {
-  AddSumCases<TfLiteSubParams>(cases, {kFloat32, kInt8, kUInt8, kInt16, kInt32, kInt64}, 138);
-}
-
-void MulCases(CaseList& cases) {
-  for (const Storage storage :
-       {kFloat32, kInt8, kUInt8, kInt16, kFloat16, kInt32, kInt64, kPlainInt16}) {
-    Variant variant = Binary(storage, 184);
-    variant.options = EachActivation<TfLiteMulParams>();
-    AddArithmeticCases(cases, variant);
-    AddFarPastTheClamp(cases, variant, TfLiteMulParams{kTfLiteActRelu6}, 45);
-  }
+CaseAdder FusedCases(const std::vector<Storage>& storages, int weight, double reach) {
+  return [=](CaseList& cases) {
+    for (const Storage storage : storages) {
+      Variant variant = Binary(storage, weight);
+      variant.options = EachActivation<Params>();
+      AddArithmeticCases(cases, variant);
+      AddFarPastTheClamp(cases, variant, Params{kTfLiteActRelu6}, reach);
+    }
+  };
 }
 
 void SquaredDifferenceCases(CaseList& cases) {
@@ -149,9 +131,14 @@ void AddNCases(CaseList& cases) {
 }  // namespace
 
 std::vector<CaseSource> AlgebraCases() {
-  return {{kTfLiteBuiltinAdd, AddCases},
-          {kTfLiteBuiltinSub, SubCases},
-          {kTfLiteBuiltinMul, MulCases},
+  const std::vector<Storage> all = {kFloat32, kInt8,  kUInt8, kInt16,
+                                    kFloat16, kInt32, kInt64, kPlainInt16};
+  const std::vector<Storage> of_sub = {kFloat32, kInt8, kUInt8, kInt16, kInt32, kInt64};
+  return {{kTfLiteBuiltinAdd, FusedCases<TfLiteAddParams>(all, 184, 960)},
+          {kTfLiteBuiltinAdd, AddPowerOfTwoCases<TfLiteAddParams>},
+          {kTfLiteBuiltinSub, FusedCases<TfLiteSubParams>(of_sub, 138, 960)},
+          {kTfLiteBuiltinSub, AddPowerOfTwoCases<TfLiteSubParams>},
+          {kTfLiteBuiltinMul, FusedCases<TfLiteMulParams>(all, 184, 45)},
           {kTfLiteBuiltinSquaredDifference, SquaredDifferenceCases},
           {kTfLiteBuiltinMaximum, ExtremumCases},
           {kTfLiteBuiltinMinimum, ExtremumCases},

@@ -2,8 +2,8 @@
 #include <utility>
 #include <vector>
 
+#include "graphs/families.h"
 #include "graphs/pointwise/elementwise.h"
-#include "graphs/pointwise/table.h"
 
 namespace delcheck::pointwise {
 namespace {

@@ -1,8 +1,8 @@
 // Cases for smooth functions of one tensor.
 #include <vector>
 
+#include "graphs/families.h"
 #include "graphs/pointwise/elementwise.h"
-#include "graphs/pointwise/table.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck::pointwise {
@@ -30,9 +30,11 @@ void AddCurveCases(CaseList& cases, const Variant& variant) {
   AddOddOutputScales(cases, variant);
 }
 
-void AddCurveCases(CaseList& cases, const std::vector<Storage>& storages, int weight,
+CaseAdder CurvesOf(const std::vector<Storage>& storages, int weight,
                    const std::vector<Range>& ranges) {
-  for (const Storage storage : storages) AddCurveCases(cases, Curve(storage, weight, ranges));
+  return [=](CaseList& cases) {
+    for (const Storage storage : storages) AddCurveCases(cases, Curve(storage, weight, ranges));
+  };
 }
 
 // The bend, the part that is nearly straight, and the flat tails.
@@ -60,12 +62,6 @@ void AddSigmoidCases(CaseList& cases, double lowest) {
 void LogisticCases(CaseList& cases) { AddSigmoidCases(cases, 0); }
 void TanhCases(CaseList& cases) { AddSigmoidCases(cases, -1); }
 
-void HardSwishCases(CaseList& cases) {
-  AddCurveCases(cases, {kFloat32, kInt8, kUInt8}, 64, ActivationRanges());
-}
-
-void EluCases(CaseList& cases) { AddCurveCases(cases, {kFloat32, kInt8}, 40, ActivationRanges()); }
-
 void GeluCases(CaseList& cases) {
   for (const Storage storage : {kFloat32, kInt8, kUInt8, kInt16, kFloat16}) {
     Variant variant = Curve(storage, 40, ActivationRanges());
@@ -74,47 +70,36 @@ void GeluCases(CaseList& cases) {
   }
 }
 
-void ExpCases(CaseList& cases) {
-  AddCurveCases(cases, {kFloat32, kInt8, kInt16}, 40, {{-4, 2.5}, {-0.6, 0.4}, {-10, 0}, {-9, 10}});
-}
-
 // Each range starts over half an 8-bit step above 0, so that no input is rounded to the pole.
-void AddPositiveCases(CaseList& cases, int weight) {
-  AddCurveCases(cases, {kFloat32, kInt8, kInt16}, weight,
-                {{0.1, 7.5}, {0.5, 1.5}, {0.002, 0.2}, {4, 900}});
+CaseAdder PositiveCurves(int weight) {
+  return CurvesOf({kFloat32, kInt8, kInt16}, weight,
+                  {{0.1, 7.5}, {0.5, 1.5}, {0.002, 0.2}, {4, 900}});
 }
-
-void LogCases(CaseList& cases) { AddPositiveCases(cases, 40); }
-void RsqrtCases(CaseList& cases) { AddPositiveCases(cases, 48); }
 
 void SqrtCases(CaseList& cases) {
-  AddPositiveCases(cases, 32);
+  PositiveCurves(32)(cases);
   // A root that is computed as x * rsqrt(x) is NaN at 0.
   cases.Add(Level::kStandard, Options(),
             {Input("in", kTfLiteFloat32, {3, 7}).Holding(Data::Given({0, 1, 4, 0.25, 2}))}, {{}});
 }
 
-void WaveCases(CaseList& cases) {
-  AddCurveCases(cases, {kFloat32, kFloat16}, 32, {{-5, 7.5}, {-0.6, 0.4}, {-100, 90}});
-}
-
-void SquareCases(CaseList& cases) { AddCurveCases(cases, {kFloat32}, 32, ActivationRanges()); }
-
 }  // namespace
 
 std::vector<CaseSource> CurveCases() {
+  const CaseAdder waves = CurvesOf({kFloat32, kFloat16}, 32, {{-5, 7.5}, {-0.6, 0.4}, {-100, 90}});
   return {{kTfLiteBuiltinLogistic, LogisticCases},
           {kTfLiteBuiltinTanh, TanhCases},
-          {kTfLiteBuiltinHardSwish, HardSwishCases},
-          {kTfLiteBuiltinElu, EluCases},
+          {kTfLiteBuiltinHardSwish, CurvesOf({kFloat32, kInt8, kUInt8}, 64, ActivationRanges())},
+          {kTfLiteBuiltinElu, CurvesOf({kFloat32, kInt8}, 40, ActivationRanges())},
           {kTfLiteBuiltinGelu, GeluCases},
-          {kTfLiteBuiltinExp, ExpCases},
-          {kTfLiteBuiltinLog, LogCases},
+          {kTfLiteBuiltinExp,
+           CurvesOf({kFloat32, kInt8, kInt16}, 40, {{-4, 2.5}, {-0.6, 0.4}, {-10, 0}, {-9, 10}})},
+          {kTfLiteBuiltinLog, PositiveCurves(40)},
           {kTfLiteBuiltinSqrt, SqrtCases},
-          {kTfLiteBuiltinRsqrt, RsqrtCases},
-          {kTfLiteBuiltinSin, WaveCases},
-          {kTfLiteBuiltinCos, WaveCases},
-          {kTfLiteBuiltinSquare, SquareCases}};
+          {kTfLiteBuiltinRsqrt, PositiveCurves(48)},
+          {kTfLiteBuiltinSin, waves},
+          {kTfLiteBuiltinCos, waves},
+          {kTfLiteBuiltinSquare, CurvesOf({kFloat32}, 32, ActivationRanges())}};
 }
 
 }  // namespace delcheck::pointwise

@@ -1,8 +1,8 @@
 // Cases for quotients, powers and angles.
 #include <vector>
 
+#include "graphs/families.h"
 #include "graphs/pointwise/elementwise.h"
-#include "graphs/pointwise/table.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck::pointwise {
@@ -44,21 +44,15 @@ void DivCases(CaseList& cases) {
   }
 }
 
-void AddFloorCases(CaseList& cases, const std::vector<Storage>& storages, int weight) {
-  for (const Storage storage : storages) {
-    Variant variant = Quotient(storage, weight);
-    variant.second_may_be_zero = false;
-    AddBinaryCases(cases, variant);
-    AddSigns(cases, variant);
-  }
-}
-
-void FloorDivCases(CaseList& cases) {
-  AddFloorCases(cases, {kFloat32, kInt32, kPlainInt16, kPlainInt8}, 69);
-}
-
-void FloorModCases(CaseList& cases) {
-  AddFloorCases(cases, {kFloat32, kInt32, kInt64, kPlainInt16, kPlainInt8}, 36);
+CaseAdder FloorCases(const std::vector<Storage>& storages, int weight) {
+  return [=](CaseList& cases) {
+    for (const Storage storage : storages) {
+      Variant variant = Quotient(storage, weight);
+      variant.second_may_be_zero = false;
+      AddBinaryCases(cases, variant);
+      AddSigns(cases, variant);
+    }
+  };
 }
 
 // Delegates turn some constant exponents into products or roots. Whole ones take negative bases.
@@ -110,11 +104,12 @@ void Atan2Cases(CaseList& cases) {
 }  // namespace
 
 std::vector<CaseSource> DivisionCases() {
-  return {{kTfLiteBuiltinDiv, DivCases},
-          {kTfLiteBuiltinFloorDiv, FloorDivCases},
-          {kTfLiteBuiltinFloorMod, FloorModCases},
-          {kTfLiteBuiltinPow, PowCases},
-          {kTfLiteBuiltinAtan2, Atan2Cases}};
+  return {
+      {kTfLiteBuiltinDiv, DivCases},
+      {kTfLiteBuiltinFloorDiv, FloorCases({kFloat32, kInt32, kPlainInt16, kPlainInt8}, 69)},
+      {kTfLiteBuiltinFloorMod, FloorCases({kFloat32, kInt32, kInt64, kPlainInt16, kPlainInt8}, 36)},
+      {kTfLiteBuiltinPow, PowCases},
+      {kTfLiteBuiltinAtan2, Atan2Cases}};
 }
 
 }  // namespace delcheck::pointwise

@@ -80,18 +80,15 @@ struct Sources {
   Source second;
 };
 
-const std::vector<Sources>& BinarySources() {
-  static const std::vector<Sources> kSources = {
-      {Source::kRuntime, Source::kRuntime},  {Source::kRuntime, Source::kConstant},
-      {Source::kConstant, Source::kRuntime}, {Source::kRuntime, Source::kRuntime},
-      {Source::kRuntime, Source::kFp16},     {Source::kFp16, Source::kRuntime},
-      {Source::kRuntime, Source::kRuntime}};
-  return kSources;
+std::vector<Sources> BinarySources() {
+  return {{Source::kRuntime, Source::kRuntime},  {Source::kRuntime, Source::kConstant},
+          {Source::kConstant, Source::kRuntime}, {Source::kRuntime, Source::kRuntime},
+          {Source::kRuntime, Source::kFp16},     {Source::kFp16, Source::kRuntime},
+          {Source::kRuntime, Source::kRuntime}};
 }
 
 std::vector<TensorRecipe> Recipes(const Variant& variant, const Shape& shape) {
   std::vector<TensorRecipe> recipes;
-  recipes.reserve(variant.inputs.size());
   for (const Slot& slot : variant.inputs) recipes.push_back(slot.Recipe(shape));
   return recipes;
 }

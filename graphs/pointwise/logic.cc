@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "graphs/families.h"
 #include "graphs/pointwise/elementwise.h"
-#include "graphs/pointwise/table.h"
 
 namespace delcheck::pointwise {
 namespace {

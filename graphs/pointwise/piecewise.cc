@@ -1,8 +1,8 @@
 // Cases for rectifiers, signs and roundings.
 #include <vector>
 
+#include "graphs/families.h"
 #include "graphs/pointwise/elementwise.h"
-#include "graphs/pointwise/table.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck::pointwise {
@@ -20,31 +20,16 @@ Variant Rescaling(Storage storage, int weight) {
   return variant;
 }
 
-void AddRescalingCases(CaseList& cases, const Variant& variant) {
-  AddUnaryCases(cases, variant);
-  AddSweep(cases, Level::kStandard, variant, -5, 7.5);
-  AddSweep(cases, Level::kDeep, variant, -1.6, 1.2);
-  AddOddOutputScales(cases, variant);
-}
-
-void AddRescalingCases(CaseList& cases, const std::vector<Storage>& storages, int weight) {
-  for (const Storage storage : storages) AddRescalingCases(cases, Rescaling(storage, weight));
-}
-
-void ReluCases(CaseList& cases) { AddRescalingCases(cases, {kFloat32, kInt8, kUInt8, kInt16}, 72); }
-void Relu6Cases(CaseList& cases) {
-  AddRescalingCases(cases, {kFloat32, kInt8, kUInt8, kInt16}, 48);
-}
-void ReluN1To1Cases(CaseList& cases) { AddRescalingCases(cases, {kFloat32, kInt8, kUInt8}, 40); }
-void Relu0To1Cases(CaseList& cases) { AddRescalingCases(cases, {kFloat32, kInt8, kUInt8}, 18); }
-
-void AbsCases(CaseList& cases) {
-  AddRescalingCases(cases, {kFloat32, kInt8, kInt16, kInt32, kPlainInt16}, 48);
-}
-
-// The real kernel negates codes, so it has no quantized form.
-void NegCases(CaseList& cases) {
-  AddRescalingCases(cases, {kFloat32, kFloat16, kInt32, kInt64, kPlainInt16, kPlainInt8}, 32);
+CaseAdder RescalingCases(const std::vector<Storage>& storages, int weight) {
+  return [=](CaseList& cases) {
+    for (const Storage storage : storages) {
+      const Variant variant = Rescaling(storage, weight);
+      AddUnaryCases(cases, variant);
+      AddSweep(cases, Level::kStandard, variant, -5, 7.5);
+      AddSweep(cases, Level::kDeep, variant, -1.6, 1.2);
+      AddOddOutputScales(cases, variant);
+    }
+  };
 }
 
 void LeakyReluCases(CaseList& cases) {
@@ -90,41 +75,40 @@ void PreluCases(CaseList& cases) {
   }
 }
 
-void AddStaircaseCases(CaseList& cases, const std::vector<Storage>& storages, int weight) {
+CaseAdder StaircaseCases(const std::vector<Storage>& storages, int weight) {
   // Ties, their neighbours, and numbers that x + 0.5 or a detour through int32 gets wrong.
   const std::vector<double> edges = {
       0.5,         -0.5,       1.5,        -1.5,   2.5,       -2.5,     0,   1,    -1,  0.49999997,
       -0.49999997, 0.99999994, -1.0000001, 1000.5, 8388607.5, -8388609, 3e9, -3e9, 1e-6};
-  for (const Storage storage : storages) {
-    const Variant variant(storage, {"in"}, weight);
-    AddUnaryCases(cases, variant);
-    if (!IsFloat(storage.type)) continue;
-    cases.Add(Level::kStandard, Options(),
-              {variant.inputs[0].Recipe({3, static_cast<int>(edges.size())}, Data::Given(edges))},
-              variant.outputs);
-  }
+  return [=](CaseList& cases) {
+    for (const Storage storage : storages) {
+      const Variant variant(storage, {"in"}, weight);
+      AddUnaryCases(cases, variant);
+      if (!IsFloat(storage.type)) continue;
+      cases.Add(Level::kStandard, Options(),
+                {variant.inputs[0].Recipe({3, static_cast<int>(edges.size())}, Data::Given(edges))},
+                variant.outputs);
+    }
+  };
 }
-
-void SignCases(CaseList& cases) { AddStaircaseCases(cases, {kFloat32, kInt32}, 18); }
-void FloorCases(CaseList& cases) { AddStaircaseCases(cases, {kFloat32, kFloat16}, 32); }
-void CeilCases(CaseList& cases) { AddStaircaseCases(cases, {kFloat32}, 24); }
-void RoundCases(CaseList& cases) { AddStaircaseCases(cases, {kFloat32, kFloat16}, 18); }
 
 }  // namespace
 
 std::vector<CaseSource> PiecewiseCases() {
-  return {{kTfLiteBuiltinRelu, ReluCases},
-          {kTfLiteBuiltinRelu6, Relu6Cases},
-          {kTfLiteBuiltinReluN1To1, ReluN1To1Cases},
-          {kTfLiteBuiltinRelu0To1, Relu0To1Cases},
+  return {{kTfLiteBuiltinRelu, RescalingCases({kFloat32, kInt8, kUInt8, kInt16}, 72)},
+          {kTfLiteBuiltinRelu6, RescalingCases({kFloat32, kInt8, kUInt8, kInt16}, 48)},
+          {kTfLiteBuiltinReluN1To1, RescalingCases({kFloat32, kInt8, kUInt8}, 40)},
+          {kTfLiteBuiltinRelu0To1, RescalingCases({kFloat32, kInt8, kUInt8}, 18)},
           {kTfLiteBuiltinLeakyRelu, LeakyReluCases},
           {kTfLiteBuiltinPrelu, PreluCases},
-          {kTfLiteBuiltinAbs, AbsCases},
-          {kTfLiteBuiltinNeg, NegCases},
-          {kTfLiteBuiltinSign, SignCases},
-          {kTfLiteBuiltinFloor, FloorCases},
-          {kTfLiteBuiltinCeil, CeilCases},
-          {kTfLiteBuiltinRound, RoundCases}};
+          {kTfLiteBuiltinAbs, RescalingCases({kFloat32, kInt8, kInt16, kInt32, kPlainInt16}, 48)},
+          // The real kernel negates codes, so it has no quantized form.
+          {kTfLiteBuiltinNeg,
+           RescalingCases({kFloat32, kFloat16, kInt32, kInt64, kPlainInt16, kPlainInt8}, 32)},
+          {kTfLiteBuiltinSign, StaircaseCases({kFloat32, kInt32}, 18)},
+          {kTfLiteBuiltinFloor, StaircaseCases({kFloat32, kFloat16}, 32)},
+          {kTfLiteBuiltinCeil, StaircaseCases({kFloat32}, 24)},
+          {kTfLiteBuiltinRound, StaircaseCases({kFloat32, kFloat16}, 18)}};
 }
 
 }  // namespace delcheck::pointwise

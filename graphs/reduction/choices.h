@@ -6,7 +6,6 @@
 
 #include "graphs/combinations.h"
 #include "graphs/tensor_recipe.h"
-#include "interpreter_shim/model/element_type.h"
 
 namespace delcheck::reduction {
 

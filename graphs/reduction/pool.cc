@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "graphs/families.h"
 #include "graphs/reduction/choices.h"
-#include "graphs/reduction/table.h"
 
 namespace delcheck::reduction {
 namespace {

@@ -2,8 +2,8 @@
 #include <utility>
 #include <vector>
 
+#include "graphs/families.h"
 #include "graphs/reduction/choices.h"
-#include "graphs/reduction/table.h"
 
 namespace delcheck::reduction {
 namespace {
@@ -150,18 +150,9 @@ void AddEmptyCases(CaseList& cases) {
   }
 }
 
-// Sums that leave the output's range must saturate.
-void AddSaturatingCases(CaseList& cases, TfLiteType type) {
-  cases.Add(Level::kStandard, TfLiteReducerParams{},
-            {Input("in", type, {64, 6}), Ints("axes", {1})}, {{type, Scaling::LikeInput(0)}});
-  cases.Add(Level::kStandard, TfLiteReducerParams{},
-            {Input("in", type, {64, 6}), Ints("axes", {1})}, {{type, Scaling::Stretched(0.4)}});
-}
-
-// With one term there is nothing to combine, but the scale must still change.
-void AddRescalingCase(CaseList& cases, TfLiteType type) {
-  cases.Add(Level::kStandard, TfLiteReducerParams{},
-            {Input("in", type, {20, 1}), Ints("axes", {1})}, {{type, Scaling::Stretched(2)}});
+void AddScaledCase(CaseList& cases, TfLiteType type, const Shape& shape, const Scaling& output) {
+  cases.Add(Level::kStandard, TfLiteReducerParams{}, {Input("in", type, shape), Ints("axes", {1})},
+            {{type, output}});
 }
 
 }  // namespace
@@ -175,8 +166,15 @@ void AddReduceCases(CaseList& cases) {
     if (type == kTfLiteFloat32) AddExtremeCases(cases);
     if (type == kTfLiteFloat32 && (cases.op() == kTfLiteBuiltinSum || Multiplies(cases)))
       AddEmptyCases(cases);
-    if (Adds(cases) && IsCoded(type)) AddSaturatingCases(cases, type);
-    if ((Adds(cases) || Multiplies(cases)) && IsCoded(type)) AddRescalingCase(cases, type);
+    if (!IsCoded(type)) continue;
+    if (Adds(cases)) {
+      // Sums that leave the output's range must saturate.
+      AddScaledCase(cases, type, {64, 6}, Scaling::LikeInput(0));
+      AddScaledCase(cases, type, {64, 6}, Scaling::Stretched(0.4));
+    }
+    // With one term there is nothing to combine, but the scale must still change.
+    if (Adds(cases) || Multiplies(cases))
+      AddScaledCase(cases, type, {20, 1}, Scaling::Stretched(2));
   }
 }
 

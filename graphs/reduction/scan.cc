@@ -1,7 +1,6 @@
-#include <vector>
 
+#include "graphs/families.h"
 #include "graphs/reduction/choices.h"
-#include "graphs/reduction/table.h"
 
 namespace delcheck::reduction {
 namespace {

@@ -1,5 +1,4 @@
 // The cases hold data that reveals mistakes.
-#include "graphs/linear/table.h"
 
 #include <algorithm>
 #include <deque>
@@ -9,6 +8,7 @@
 
 #include "base/status_macros.h"
 #include "graphs/catalog.h"
+#include "graphs/families.h"
 #include "gtest/gtest.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/expectation.h"
@@ -64,7 +64,7 @@ std::vector<Sample> FirstSamples(TfLiteBuiltinOperator op) {
 TEST(LinearCases, NoticeEachOptionThatIsIgnored) {
   // These allow another way to compute the same result, or repeat what the shapes say.
   const std::vector<std::string> without_effect = {"asymmetric", "bias_type", "multiplier"};
-  for (const CaseSource& source : LinearCases()) {
+  for (const CaseSource& source : CaseFamilies().at("linear")) {
     std::map<std::string, bool> noticed;
     for (const Sample& sample : FirstSamples(source.op)) {
       const Options& options = sample.model.graphs[0].nodes[0].options;

@@ -1,5 +1,3 @@
-#include "graphs/pointwise/table.h"
-
 #include <cstddef>
 #include <set>
 #include <string>

@@ -1,11 +1,10 @@
-#include "graphs/movement/table.h"
-
 #include <set>
 #include <string>
 #include <utility>
 
 #include "gmock/gmock.h"
 #include "graphs/catalog.h"
+#include "graphs/families.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "tests/support/status.h"
 
@@ -13,7 +12,7 @@ namespace delcheck {
 namespace {
 
 TEST(MovementCasesTest, EveryStandardCaseBuilds) {
-  for (const CaseSource& source : MovementCases()) {
+  for (const CaseSource& source : CaseFamilies().at("movement")) {
     for (const NamedCase& named : CasesOf(source.op, Level::kStandard)) {
       ASSERT_OK(BuildSample(named.definition, /*seed=*/1)) << named.name;
     }
