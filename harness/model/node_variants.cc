@@ -13,7 +13,7 @@
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
-#include "interpreter_shim/model/option_values.h"
+#include "interpreter_shim/model/option_table.h"
 
 namespace delcheck {
 namespace {

@@ -1,8 +1,9 @@
 #include "interpreter_shim/delegation/delegator.h"
 
-#include <algorithm>
 #include <map>
 #include <utility>
+
+#include "absl/algorithm/container.h"
 
 namespace delcheck {
 namespace {
@@ -81,16 +82,15 @@ TfLiteStatus Delegator::Redo() {
 }
 
 bool Delegator::NeedPropagatedShapes() const {
-  return offered_ && std::any_of(applied_.begin(), applied_.end(), [](TfLiteDelegate* delegate) {
+  return offered_ && absl::c_any_of(applied_, [](TfLiteDelegate* delegate) {
            return (DelegateCaller::Flags(*delegate) &
                    kTfLiteDelegateFlagsRequirePropagatedShapes) != 0;
          });
 }
 
 bool Delegator::IsFullyDelegated() const {
-  const std::vector<int>& plan = graph_.plan();
-  return std::all_of(plan.begin(), plan.end(),
-                     [this](int index) { return graph_.nodes().node(index).delegate != nullptr; });
+  return absl::c_all_of(
+      graph_.plan(), [this](int index) { return graph_.nodes().node(index).delegate != nullptr; });
 }
 
 // Also brings every shape up to date, so that the delegate sees them right.

@@ -1,4 +1,3 @@
-#include "interpreter_shim/delegation/graph_callbacks.h"
 
 #include "interpreter_shim/delegation/delegator.h"
 #include "interpreter_shim/runtime/host_calls.h"
@@ -21,9 +20,8 @@ TfLiteStatus Preview(TfLiteContext* context, const TfLiteIntArray* claims,
                      TfLiteDelegateParams** partitions, int* count) {
   if (partitions != nullptr) *partitions = nullptr;
   if (count != nullptr) *count = 0;
-  return ServeHostCall(context, Kind::kPreviewPartitioning, [&](Subgraph& graph) {
-    return EditorOf(graph).Preview(claims, partitions, count);
-  });
+  return Forward<Kind::kPreviewPartitioning, &GraphEditor::Preview>(context, claims, partitions,
+                                                                    count);
 }
 
 TfLiteStatus Acquire(TfLiteContext* context, int index, TfLiteContext** acquired) {

@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "interpreter_shim/abi/opaque.h"
-#include "interpreter_shim/delegation/graph_callbacks.h"
 
 namespace delcheck {
 namespace {

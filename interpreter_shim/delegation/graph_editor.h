@@ -37,4 +37,8 @@ class GraphEditor {
   Block preview_;
 };
 
+// The C faces of GraphEditor's methods, in graph_callbacks.cc.
+void InstallGraphCallbacks(TfLiteContext& context);
+void InstallGraphStubs(TfLiteContext& context);
+
 }  // namespace delcheck

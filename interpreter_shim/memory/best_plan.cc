@@ -1,4 +1,3 @@
-#include "interpreter_shim/memory/best_plan.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +6,7 @@
 #include <random>
 #include <utility>
 
-#include "interpreter_shim/memory/greedy_by_size.h"
+#include "interpreter_shim/memory/placement.h"
 #include "interpreter_shim/memory/shared_objects.h"
 #include "interpreter_shim/memory/skyline.h"
 

@@ -1,9 +1,10 @@
-#include "interpreter_shim/memory/greedy_by_size.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <utility>
+
+#include "interpreter_shim/memory/placement.h"
 
 namespace delcheck {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/invalid_input.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
-#include "interpreter_shim/memory/greedy_by_size.h"
+#include "interpreter_shim/memory/placement.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/validate.h"
 

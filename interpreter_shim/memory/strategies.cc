@@ -6,8 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "interpreter_shim/memory/best_plan.h"
-#include "interpreter_shim/memory/greedy_by_size.h"
+#include "interpreter_shim/memory/placement.h"
 #include "interpreter_shim/memory/shared_objects.h"
 
 namespace delcheck {

@@ -8,7 +8,7 @@
 #include "base/random.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "interpreter_shim/memory/greedy_by_size.h"
+#include "interpreter_shim/memory/placement.h"
 #include "interpreter_shim/memory/plan_check.h"
 #include "interpreter_shim/memory/shared_objects.h"
 #include "testing/plan_matchers.h"

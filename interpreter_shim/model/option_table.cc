@@ -9,19 +9,6 @@
 namespace delcheck {
 namespace {
 
-// Each list is in the order of the file's codes.
-const Choices& Paddings() {
-  static const Choices choices = {{kTfLitePaddingSame, "same"}, {kTfLitePaddingValid, "valid"}};
-  return choices;
-}
-
-const Choices& Activations() {
-  static const Choices choices = {
-      {kTfLiteActNone, "none"},   {kTfLiteActRelu, "relu"}, {kTfLiteActReluN1To1, "relu_n1_to_1"},
-      {kTfLiteActRelu6, "relu6"}, {kTfLiteActTanh, "tanh"}, {kTfLiteActSignBit, "sign_bit"}};
-  return choices;
-}
-
 template <typename Params, typename Member>
 size_t OffsetOf(Member Params::* member) {
   static const Params params = {};
@@ -75,16 +62,23 @@ OptionField String(const char* name, int slot, const char* Params::* member) {
   return {name, slot, OptionKind::kString, OffsetOf(member)};
 }
 
-// Fields that many operators share.
+// Fields that many operators share. Choices are in the order of the file's codes.
 
 template <typename Params>
 OptionField Act(int slot, TfLiteFusedActivation Params::* member) {
-  return Choice("act", slot, member, Activations());
+  return Choice("act", slot, member,
+                {{kTfLiteActNone, "none"},
+                 {kTfLiteActRelu, "relu"},
+                 {kTfLiteActReluN1To1, "relu_n1_to_1"},
+                 {kTfLiteActRelu6, "relu6"},
+                 {kTfLiteActTanh, "tanh"},
+                 {kTfLiteActSignBit, "sign_bit"}});
 }
 
 template <typename Params>
 OptionField Pad(int slot, TfLitePadding Params::* member) {
-  return Choice("pad", slot, member, Paddings()).Plain(kTfLitePaddingValid);
+  return Choice("pad", slot, member, {{kTfLitePaddingSame, "same"}, {kTfLitePaddingValid, "valid"}})
+      .Plain(kTfLitePaddingValid);
 }
 
 template <typename Params>

@@ -11,7 +11,6 @@
 #include "absl/strings/str_join.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/option_table.h"
-#include "interpreter_shim/model/option_values.h"
 
 namespace delcheck {
 namespace {

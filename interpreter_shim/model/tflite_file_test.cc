@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "gmock/gmock.h"
-#include "interpreter_shim/model/option_values.h"
+#include "interpreter_shim/model/option_table.h"
 #include "interpreter_shim/model/sparsity.h"
 #include "tests/support/command.h"
 #include "tests/support/environment.h"

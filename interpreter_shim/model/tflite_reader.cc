@@ -10,7 +10,7 @@
 #include "base/limits.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/model/operator_names.h"
-#include "interpreter_shim/model/option_values.h"
+#include "interpreter_shim/model/option_table.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "interpreter_shim/model/validate.h"
 #include "tflite_schema_generated.h"
@@ -30,18 +30,6 @@ using Tables = flatbuffers::Vector<flatbuffers::Offset<T>>;
 template <typename T>
 size_t SizeOf(const Tables<T>* tables) {
   return tables == nullptr ? 0 : tables->size();
-}
-
-// Reads each table of a list that may be absent. An error says which one it was.
-template <typename Item, typename T, typename Read>
-absl::Status ReadEach(const char* noun, const Tables<T>* tables, std::vector<Item>& items,
-                      Read read) {
-  for (flatbuffers::uoffset_t i = 0; i < SizeOf(tables); ++i) {
-    absl::StatusOr<Item> item = read(*tables->Get(i));
-    if (!item.ok()) return InvalidInput(noun, " ", i, ": ", item.status().message());
-    items.push_back(*std::move(item));
-  }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<int> ChoiceAt(const Choices& choices, int code, const char* name) {
@@ -69,6 +57,18 @@ class Reader {
 
  private:
   using SharedBytes = std::shared_ptr<const Bytes>;
+
+  // Reads each table of a list that may be absent. An error says which one it was.
+  template <typename Item, typename T, typename Read>
+  absl::Status ReadEach(const char* noun, const Tables<T>* tables, std::vector<Item>& items,
+                        Read read) {
+    for (flatbuffers::uoffset_t i = 0; i < SizeOf(tables); ++i) {
+      absl::StatusOr<Item> item = (this->*read)(*tables->Get(i));
+      if (!item.ok()) return InvalidInput(noun, " ", i, ": ", item.status().message());
+      items.push_back(*std::move(item));
+    }
+    return absl::OkStatus();
+  }
 
   // Once the budget is spent every copy comes back empty, and Read reports it.
   bool Spend(size_t bytes) {
@@ -152,9 +152,8 @@ class Reader {
 
   absl::StatusOr<Sparsity> ReadSparsity(const wire::Sparsity& stored) {
     Sparsity sparsity = {Copy(stored.traversal_order()), Copy(stored.block_map())};
-    DELCHECK_RETURN_IF_ERROR(
-        ReadEach("sparse dimension", stored.dimensions(), sparsity.dimensions,
-                 [this](const auto& level) { return ReadSparseDimension(level); }));
+    DELCHECK_RETURN_IF_ERROR(ReadEach("sparse dimension", stored.dimensions(), sparsity.dimensions,
+                                      &Reader::ReadSparseDimension));
     return sparsity;
   }
 
@@ -297,10 +296,9 @@ class Reader {
     graph.name = Text(stored.name());
     graph.inputs = Copy(stored.inputs());
     graph.outputs = Copy(stored.outputs());
-    DELCHECK_RETURN_IF_ERROR(ReadEach("tensor", stored.tensors(), graph.tensors,
-                                      [this](const auto& tensor) { return ReadTensor(tensor); }));
-    DELCHECK_RETURN_IF_ERROR(ReadEach("node", stored.nodes(), graph.nodes,
-                                      [this](const auto& node) { return ReadNode(node); }));
+    DELCHECK_RETURN_IF_ERROR(
+        ReadEach("tensor", stored.tensors(), graph.tensors, &Reader::ReadTensor));
+    DELCHECK_RETURN_IF_ERROR(ReadEach("node", stored.nodes(), graph.nodes, &Reader::ReadNode));
     return graph;
   }
 
@@ -331,14 +329,12 @@ class Reader {
     kinds_ = root.kinds();
     Model model;
     std::vector<std::pair<std::string, Bytes>> metadata;
-    DELCHECK_RETURN_IF_ERROR(ReadEach("buffer", root.buffers(), buffers_,
-                                      [this](const auto& buffer) { return ReadBuffer(buffer); }));
-    DELCHECK_RETURN_IF_ERROR(ReadEach("subgraph", root.graphs(), model.graphs,
-                                      [this](const auto& graph) { return ReadGraph(graph); }));
-    DELCHECK_RETURN_IF_ERROR(ReadEach("signature", root.signatures(), model.signatures,
-                                      [this](const auto& entry) { return ReadSignature(entry); }));
-    DELCHECK_RETURN_IF_ERROR(ReadEach("metadata entry", root.metadata(), metadata,
-                                      [this](const auto& entry) { return ReadMetadata(entry); }));
+    DELCHECK_RETURN_IF_ERROR(ReadEach("buffer", root.buffers(), buffers_, &Reader::ReadBuffer));
+    DELCHECK_RETURN_IF_ERROR(ReadEach("subgraph", root.graphs(), model.graphs, &Reader::ReadGraph));
+    DELCHECK_RETURN_IF_ERROR(
+        ReadEach("signature", root.signatures(), model.signatures, &Reader::ReadSignature));
+    DELCHECK_RETURN_IF_ERROR(
+        ReadEach("metadata entry", root.metadata(), metadata, &Reader::ReadMetadata));
     for (auto& [name, bytes] : metadata) model.metadata[name] = std::move(bytes);
     return model;
   }

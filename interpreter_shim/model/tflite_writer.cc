@@ -4,7 +4,7 @@
 #include <tuple>
 #include <vector>
 
-#include "interpreter_shim/model/option_values.h"
+#include "interpreter_shim/model/option_table.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "tflite_schema_generated.h"
 

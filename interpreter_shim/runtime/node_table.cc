@@ -7,16 +7,13 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/model/operator_names.h"
+#include "interpreter_shim/model/validate.h"
 #include "interpreter_shim/runtime/subgraph.h"
 
 namespace delcheck {
 namespace {
 
 constexpr int kUsualSpareRows = 128;  // As the real runtime starts with.
-
-bool CallsSubgraph(int op) {
-  return op == kTfLiteBuiltinIf || op == kTfLiteBuiltinWhile || op == kTfLiteBuiltinCallOnce;
-}
 
 bool OnlyRelabels(int op) {
   return op == kTfLiteBuiltinReshape || op == kTfLiteBuiltinSqueeze ||
@@ -90,7 +87,7 @@ absl::Status NodeTable::LoadNode(const Node& source) {
   // The real runtime's placeholder for an unresolved operator does not take the file's version.
   registration.version = custom && given == nullptr ? 1 : source.version;
   AddOpaqueTwin(index);
-  node.might_have_side_effect = CallsSubgraph(source.op) || TouchesResource(node);
+  node.might_have_side_effect = !SubgraphsCalledBy(source).empty() || TouchesResource(node);
   if (!custom) {
     node.builtin_data = source.options.NewBuiltinData(source.op);
   } else if (!source.custom_options.empty()) {

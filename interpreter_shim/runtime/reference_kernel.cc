@@ -14,7 +14,7 @@
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/runtime/cpu_kernel.h"
 #include "interpreter_shim/runtime/prepare_rules.h"
-#include "interpreter_shim/runtime/subgraph.h"
+#include "interpreter_shim/runtime/subgraph_ports.h"
 
 namespace delcheck {
 namespace {
@@ -60,7 +60,7 @@ class ReferenceKernel : public CpuKernel {
 
   TfLiteStatus Invoke(Subgraph& graph, TfLiteNode& node) override {
     if (output_is_final_) return kTfLiteOk;
-    if (plan_ == OutputPlan::kDynamicOnceRun) MakeOutputsDynamic(graph.tensors(), node);
+    if (plan_ == OutputPlan::kDynamicOnceRun) MakeDynamic({graph, View(node.outputs)});
     DELCHECK_RETURN_IF_FAILED(graph.host().Report(Run(graph, node)));
     output_is_final_ = plan_ == OutputPlan::kUnpackedOnce;
     if (output_is_final_) constants_.clear();
@@ -90,7 +90,7 @@ class ReferenceKernel : public CpuKernel {
     RewriteAsPrepared(kernel_.op, tensors, node);
     plan_ = PlanOutputs(kernel_, tensors, node);
     output_is_final_ = false;
-    if (plan_ == OutputPlan::kDynamic) MakeOutputsDynamic(tensors, node);
+    if (plan_ == OutputPlan::kDynamic) MakeDynamic({graph, View(node.outputs)});
     if (plan_ == OutputPlan::kDynamic || plan_ == OutputPlan::kDynamicOnceRun ||
         plan_ == OutputPlan::kAsDeclared) {
       return absl::OkStatus();
@@ -108,11 +108,6 @@ class ReferenceKernel : public CpuKernel {
     DELCHECK_RETURN_IF_ERROR(Run(graph, node));
     output_is_final_ = true;
     return absl::OkStatus();
-  }
-
-  static void MakeOutputsDynamic(TensorTable& tensors, const TfLiteNode& node) {
-    for (const int output : View(node.outputs))
-      tensors.SetAllocationType(tensors[output], kTfLiteDynamic);
   }
 
   static absl::Status CheckIndices(const TensorTable& tensors, const TfLiteNode& node) {

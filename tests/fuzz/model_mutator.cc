@@ -9,7 +9,6 @@
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/option_table.h"
-#include "interpreter_shim/model/option_values.h"
 
 namespace delcheck {
 namespace {

@@ -253,10 +253,7 @@ std::vector<Kernel> JoinKernels() {
           .Inputs(2)
           .ShapeInputs({0})
           .MovesData(),
-      Kernel(kTfLiteBuiltinSplitV, SplitVShapes, SplitV, Int8IsVersion2)
-          .Inputs(3)
-          .ShapeInputs({1, 2})
-          .MovesData(),
+      Mover(kTfLiteBuiltinSplitV, SplitVShapes, SplitV, Int8IsVersion2, /*operands=*/2),
       Kernel(kTfLiteBuiltinUnpack, UnpackShapes, Unpack, UnpackVersion).MovesData(),
   };
 }

@@ -130,26 +130,11 @@ int BroadcastToVersion(const Call& call) {
 
 std::vector<Kernel> PadKernels() {
   return {
-      Kernel(kTfLiteBuiltinPad, PadShapes, Pad, PadVersion)
-          .Inputs(2, 3)
-          .ShapeInputs({1})
-          .MovesData(),
-      Kernel(kTfLiteBuiltinPadv2, PadShapes, Pad, PadVersion)
-          .Inputs(2, 3)
-          .ShapeInputs({1})
-          .MovesData(),
-      Kernel(kTfLiteBuiltinMirrorPad, MirrorPadShapes, MirrorPad, QuantizedVersion<3>)
-          .Inputs(2)
-          .ShapeInputs({1})
-          .MovesData(),
-      Kernel(kTfLiteBuiltinTile, TileShapes, Repeat, TileVersion)
-          .Inputs(2)
-          .ShapeInputs({1})
-          .MovesData(),
-      Kernel(kTfLiteBuiltinBroadcastTo, BroadcastToShapes, Repeat, BroadcastToVersion)
-          .Inputs(2)
-          .ShapeInputs({1})
-          .MovesData(),
+      Mover(kTfLiteBuiltinPad, PadShapes, Pad, PadVersion).Inputs(2, 3),
+      Mover(kTfLiteBuiltinPadv2, PadShapes, Pad, PadVersion).Inputs(2, 3),
+      Mover(kTfLiteBuiltinMirrorPad, MirrorPadShapes, MirrorPad, QuantizedVersion<3>),
+      Mover(kTfLiteBuiltinTile, TileShapes, Repeat, TileVersion),
+      Mover(kTfLiteBuiltinBroadcastTo, BroadcastToShapes, Repeat, BroadcastToVersion),
   };
 }
 

@@ -250,10 +250,7 @@ int BatchSpaceVersion(const Call& call) {
 
 std::vector<Kernel> PermuteKernels() {
   return {
-      Kernel(kTfLiteBuiltinTranspose, TransposeShapes, Transpose, TransposeVersion)
-          .Inputs(2)
-          .ShapeInputs({1})
-          .MovesData(),
+      Mover(kTfLiteBuiltinTranspose, TransposeShapes, Transpose, TransposeVersion),
       Kernel(kTfLiteBuiltinReverseV2, ReverseShapes, Reverse, ReverseVersion).Inputs(2).MovesData(),
       Kernel(kTfLiteBuiltinReverseSequence, ReverseSequenceShapes, ReverseSequence)
           .Inputs(2)
@@ -262,14 +259,10 @@ std::vector<Kernel> PermuteKernels() {
           .MovesData(),
       Kernel(kTfLiteBuiltinDepthToSpace, DepthToSpaceShapes, DepthToSpace, Int8IsVersion2)
           .MovesData(),
-      Kernel(kTfLiteBuiltinSpaceToBatchNd, SpaceToBatchShapes, SpaceToBatch, BatchSpaceVersion)
-          .Inputs(3)
-          .ShapeInputs({1, 2})
-          .MovesData(),
-      Kernel(kTfLiteBuiltinBatchToSpaceNd, BatchToSpaceShapes, BatchToSpace, BatchSpaceVersion)
-          .Inputs(3)
-          .ShapeInputs({1, 2})
-          .MovesData(),
+      Mover(kTfLiteBuiltinSpaceToBatchNd, SpaceToBatchShapes, SpaceToBatch, BatchSpaceVersion,
+            /*operands=*/2),
+      Mover(kTfLiteBuiltinBatchToSpaceNd, BatchToSpaceShapes, BatchToSpace, BatchSpaceVersion,
+            /*operands=*/2),
   };
 }
 

@@ -105,15 +105,9 @@ ShapesOr DensifyShapes(const Call& call) {
 
 std::vector<Kernel> ReshapeKernels() {
   return {
-      Kernel(kTfLiteBuiltinReshape, ReshapeShapes, KeepElements)
-          .Inputs(1, 2)
-          .ShapeInputs({1})
-          .MovesData(),
+      Mover(kTfLiteBuiltinReshape, ReshapeShapes, KeepElements).Inputs(1, 2),
       Kernel(kTfLiteBuiltinSqueeze, SqueezeShapes, KeepElements).MovesData(),
-      Kernel(kTfLiteBuiltinExpandDims, ExpandDimsShapes, KeepElements)
-          .Inputs(2)
-          .ShapeInputs({1})
-          .MovesData(),
+      Mover(kTfLiteBuiltinExpandDims, ExpandDimsShapes, KeepElements),
       Kernel(kTfLiteBuiltinDensify, DensifyShapes, KeepElements).MovesData(),
   };
 }

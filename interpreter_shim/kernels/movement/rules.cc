@@ -88,4 +88,11 @@ absl::StatusOr<Margins> ReadMargins(const Operand& operand, const char* what, in
   return margins;
 }
 
+Kernel Mover(TfLiteBuiltinOperator op, Kernel::ShapeRule shapes, Kernel::Compute compute,
+             Kernel::VersionRule version, int operands) {
+  Kernel kernel(op, shapes, compute, version);
+  for (int input = 1; input <= operands; ++input) kernel.shape_inputs.push_back(input);
+  return kernel.Inputs(1 + operands).MovesData();
+}
+
 }  // namespace delcheck

@@ -36,4 +36,8 @@ struct Margins {
 };
 absl::StatusOr<Margins> ReadMargins(const Operand& operand, const char* what, int axes);
 
+// A kernel that moves its first input, to a shape that the `operands` inputs after it decide.
+Kernel Mover(TfLiteBuiltinOperator op, Kernel::ShapeRule shapes, Kernel::Compute compute,
+             Kernel::VersionRule version = nullptr, int operands = 1);
+
 }  // namespace delcheck

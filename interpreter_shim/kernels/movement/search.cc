@@ -152,10 +152,7 @@ int WhereVersion(const Call& call) { return call.input(0).type == kTfLiteBool ? 
 
 std::vector<Kernel> SearchKernels() {
   return {
-      Kernel(kTfLiteBuiltinTopkV2, TopKShapes, TopK, TopKVersion)
-          .Inputs(2)
-          .ShapeInputs({1})
-          .MovesData(),
+      Mover(kTfLiteBuiltinTopkV2, TopKShapes, TopK, TopKVersion),
       Kernel(kTfLiteBuiltinWhere, WhereShapes, Where, WhereVersion).ShapeInputs({0}).MovesData(),
   };
 }

@@ -227,14 +227,9 @@ int UpdateSliceVersion(const Call& call) {
 
 std::vector<Kernel> SliceKernels() {
   return {
-      Kernel(kTfLiteBuiltinSlice, SliceShapes, Slice, SliceVersion)
-          .Inputs(3)
-          .ShapeInputs({1, 2})
-          .MovesData(),
-      Kernel(kTfLiteBuiltinStridedSlice, StridedSliceShapes, StridedSlice, StridedSliceVersion)
-          .Inputs(4)
-          .ShapeInputs({1, 2, 3})
-          .MovesData(),
+      Mover(kTfLiteBuiltinSlice, SliceShapes, Slice, SliceVersion, /*operands=*/2),
+      Mover(kTfLiteBuiltinStridedSlice, StridedSliceShapes, StridedSlice, StridedSliceVersion,
+            /*operands=*/3),
       Kernel(kTfLiteBuiltinDynamicUpdateSlice, UpdateSliceShapes, UpdateSlice, UpdateSliceVersion)
           .Inputs(3)
           .MovesData(),

@@ -1,3 +1,4 @@
+// The two strategies that choose offsets directly: greedy_by_size.cc and best_plan.cc.
 #pragma once
 
 #include <cstddef>
@@ -16,5 +17,10 @@ namespace delcheck {
 OffsetAssignment PlaceLargestFirst(const std::vector<UsageRecord>& records,
                                    const std::vector<std::optional<size_t>>& pinned = {},
                                    size_t alignment = 1);
+
+// MemoryStrategy::kBest. Starts from the smaller of the two greedy plans, and tries to lower it
+// with many short searches (skyline.h), each of which learns from those that failed. It stops at
+// the lower bound, at a proof that nothing lower exists, or when its budget of steps is spent.
+OffsetAssignment SearchForBestPlan(const std::vector<UsageRecord>& records);
 
 }  // namespace delcheck
