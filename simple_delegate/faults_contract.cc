@@ -42,22 +42,16 @@ void Leak(size_t bytes) {
   latest = std::malloc(bytes);
 }
 
-struct QueriesNodeInPrepare : Habit {
-  absl::Status OnPrepare(Partition& partition, Shapes& /*outputs*/) override {
-    HostNode(partition.context, partition.steps[0].node);
-    return absl::OkStatus();
-  }
-};
+absl::Status QueryNodeInPrepare(Partition& partition, Shapes& /*outputs*/) {
+  HostNode(partition.context, partition.steps[0].node);
+  return absl::OkStatus();
+}
 
-struct UsesRefusedNode : Habit {
-  void AfterInvoke(Partition& partition) override {
-    Touch(HostNode(partition.context, partition.steps[0].node), sizeof(TfLiteNode));
-  }
-};
+void UseRefusedNode(Partition& partition) {
+  Touch(HostNode(partition.context, partition.steps[0].node), sizeof(TfLiteNode));
+}
 
-struct QueriesPlanInInvoke : Habit {
-  void AfterInvoke(Partition& partition) override { ReadPlan(partition.context).IgnoreError(); }
-};
+void QueryPlanInInvoke(Partition& partition) { ReadPlan(partition.context).IgnoreError(); }
 
 struct IgnoresFailedReplacement : Habit {
   void AfterClaim(absl::Status& status) override {
@@ -65,48 +59,39 @@ struct IgnoresFailedReplacement : Habit {
   }
 };
 
-struct IgnoresFailedResize : Habit {
-  absl::Status OnPrepare(Partition& partition, Shapes& outputs) override {
-    for (const auto& [index, shape] : outputs)
-      Resize(partition.context, index, shape).IgnoreError();
-    outputs.clear();
-    return absl::OkStatus();
-  }
-};
+absl::Status IgnoreFailedResize(Partition& partition, Shapes& outputs) {
+  for (const auto& [index, shape] : outputs) Resize(partition.context, index, shape).IgnoreError();
+  outputs.clear();
+  return absl::OkStatus();
+}
 
-struct SwapsForeignOperands : Habit {
-  absl::Status OnClaim(Claim& claim) override {
-    absl::c_for_each(ForeignNodes(claim), SwapTwoOperands);
-    return absl::OkStatus();
-  }
-};
+absl::Status SwapForeignOperands(Claim& claim) {
+  absl::c_for_each(ForeignNodes(claim), SwapTwoOperands);
+  return absl::OkStatus();
+}
 
-struct RemapsForeignFp16 : Habit {
-  absl::Status OnClaim(Claim& claim) override {
-    const std::vector<TfLiteNode*> foreign = ForeignNodes(claim);
-    for (const int node : claim.plan) {
-      DELCHECK_ASSIGN_OR_RETURN(const Step step, ReadStep(claim.context, node));
-      if (step.op != kTfLiteBuiltinDequantize) continue;
-      if (claim.context->tensors[step.inputs[0]].type != kTfLiteFloat16) continue;
-      for (const TfLiteNode* reader : foreign) {
-        int* first = reader->inputs->data;
-        std::replace(first, first + reader->inputs->size, step.outputs[0], step.inputs[0]);
-      }
+absl::Status RemapForeignFp16(Claim& claim) {
+  const std::vector<TfLiteNode*> foreign = ForeignNodes(claim);
+  for (const int node : claim.plan) {
+    DELCHECK_ASSIGN_OR_RETURN(const Step step, ReadStep(claim.context, node));
+    if (step.op != kTfLiteBuiltinDequantize) continue;
+    if (claim.context->tensors[step.inputs[0]].type != kTfLiteFloat16) continue;
+    for (const TfLiteNode* reader : foreign) {
+      int* first = reader->inputs->data;
+      std::replace(first, first + reader->inputs->size, step.outputs[0], step.inputs[0]);
     }
-    return absl::OkStatus();
   }
-};
+  return absl::OkStatus();
+}
 
 // The backend takes uint8, so the zero point moves by 128: in the host's record, not in a copy.
-struct ShiftsInputZeroPoint : Habit {
-  absl::Status OnInit(Partition& partition) override {
-    for (const int index : partition.RuntimeInputs()) {
-      TfLiteTensor& input = partition.tensor(index);
-      if (input.type == kTfLiteInt8) input.params.zero_point += 128;
-    }
-    return absl::OkStatus();
+absl::Status ShiftInputZeroPoint(Partition& partition) {
+  for (const int index : partition.RuntimeInputs()) {
+    TfLiteTensor& input = partition.tensor(index);
+    if (input.type == kTfLiteInt8) input.params.zero_point += 128;
   }
-};
+  return absl::OkStatus();
+}
 
 struct PadsInputDims : Habit {
   absl::Status OnInvoke(Partition& partition, Operands& inputs) override {
@@ -122,14 +107,12 @@ struct PadsInputDims : Habit {
   Shapes true_shapes;
 };
 
-struct SwapsClaimedOperands : Habit {
-  absl::Status OnInit(Partition& partition) override {
-    for (const Step& step : partition.steps) {
-      if (IsArithmetic(step)) SwapTwoOperands(HostNode(partition.context, step.node));
-    }
-    return absl::OkStatus();
+absl::Status SwapClaimedOperands(Partition& partition) {
+  for (const Step& step : partition.steps) {
+    if (IsArithmetic(step)) SwapTwoOperands(HostNode(partition.context, step.node));
   }
-};
+  return absl::OkStatus();
+}
 
 struct RetypesInteriorTensors : Habit {
   void OnFree(Partition& partition) override {
@@ -148,9 +131,7 @@ struct LeavesOutputsStale : Habit {
   bool has_run = false;
 };
 
-struct LeaksEachRun : Habit {
-  void AfterInvoke(Partition& /*partition*/) override { Leak(48); }
-};
+void LeakEachRun(Partition& /*partition*/) { Leak(48); }
 
 struct LeaksEachPartition : Habit {
   void OnFree(Partition& /*partition*/) override { Leak(16); }
@@ -192,37 +173,37 @@ std::vector<FakeFault> ContractFaults() {
   constexpr const char* kHeap = "leak.heap";
   constexpr const char* kAdd = "numeric/ADD/float32/*";
   return {
-      {"queries-node-in-prepare", Make<QueriesNodeInPrepare>, Class::kLifecycle, kForbidden, kAdd,
-       "The kernel's prepare calls GetNodeAndRegistration."},
-      {"uses-refused-node", Make<UsesRefusedNode>, Class::kLifecycle, kForbidden, kAdd,
+      {"queries-node-in-prepare", Make<AtPrepare<QueryNodeInPrepare>>, Class::kLifecycle,
+       kForbidden, kAdd, "The kernel's prepare calls GetNodeAndRegistration."},
+      {"uses-refused-node", Make<AfterRun<UseRefusedNode>>, Class::kLifecycle, kForbidden, kAdd,
        "The kernel's invoke calls GetNodeAndRegistration, and crashes on what it did not get."},
-      {"queries-plan-in-invoke", Make<QueriesPlanInInvoke>, Class::kLifecycle, kForbidden, kAdd,
-       "The kernel's invoke calls GetExecutionPlan."},
+      {"queries-plan-in-invoke", Make<AfterRun<QueryPlanInInvoke>>, Class::kLifecycle, kForbidden,
+       kAdd, "The kernel's invoke calls GetExecutionPlan."},
       {"ignores-failed-replacement", Make<IgnoresFailedReplacement>, Class::kLifecycle, kIgnored,
        "fallback/fail-Replace*/float32/*", "Prepare succeeds although replacing the nodes failed."},
-      {"ignores-failed-resize", Make<IgnoresFailedResize>, Class::kLifecycle, kIgnored,
+      {"ignores-failed-resize", Make<AtPrepare<IgnoreFailedResize>>, Class::kLifecycle, kIgnored,
        "fallback/fail-Resize*/float32/*",
        "The kernel's prepare succeeds although ResizeTensor failed."},
       {"swaps-foreign-operands",
-       Make<SwapsForeignOperands>,
+       Make<AtClaim<SwapForeignOperands>>,
        Class::kBoundaries,
        kForeign,
        "numeric/SUB/*",
        "Operands are reordered before the node is found to be unsupported.",
        {"types=float32"}},
       {"remaps-foreign-fp16",
-       Make<RemapsForeignFp16>,
+       Make<AtClaim<RemapForeignFp16>>,
        Class::kBoundaries,
        kForeign,
        "partitioning/fp16-shared/float32/*",
        "Nodes that stay on the CPU are pointed at float16 constants.",
        {"ops=ADD,CONV_2D,DEQUANTIZE"}},
-      {"shifts-input-zero-point", Make<ShiftsInputZeroPoint>, Class::kQuantization, kTensor,
+      {"shifts-input-zero-point", Make<AtInit<ShiftInputZeroPoint>>, Class::kQuantization, kTensor,
        "numeric/ADD/int8/*",
        "An int8 input's zero point is converted to uint8 in the host's record."},
       {"pads-input-dims", Make<PadsInputDims>, Class::kLayout, kTensor, kAdd,
        "An input's shape is padded to rank 4 in the host's record."},
-      {"swaps-claimed-operands", Make<SwapsClaimedOperands>, Class::kBrokenClaim, kChanged,
+      {"swaps-claimed-operands", Make<AtInit<SwapClaimedOperands>>, Class::kBrokenClaim, kChanged,
        "fallback/remove-before-run/float32/*",
        "The operands of claimed arithmetic nodes are swapped, and never put back."},
       {"retypes-interior-tensors", Make<RetypesInteriorTensors>, Class::kBrokenClaim, kChanged,
@@ -235,7 +216,7 @@ std::vector<FakeFault> ContractFaults() {
        "fallback/remove-after-run/float32/ADD",
        "Outputs stay marked stale after removal, so old results replace the CPU's.",
        {"buffer_handles=true"}},
-      {"leaks-each-run", Make<LeaksEachRun>, Class::kLeaks, kHeap,
+      {"leaks-each-run", Make<AfterRun<LeakEachRun>>, Class::kLeaks, kHeap,
        "lifecycle/leak-per-run/float32/*", "Each invoke leaks 48 bytes."},
       {"leaks-each-partition", Make<LeaksEachPartition>, Class::kLeaks, kHeap,
        "lifecycle/leak-per-delegate/float32/*", "Each partition leaks 16 bytes."},

@@ -31,15 +31,13 @@ bool IsComputedInside(const Partition& partition, int tensor) {
   return producer != nullptr && !Is(*producer, {kTfLiteBuiltinDequantize, kTfLiteBuiltinDensify});
 }
 
-struct AssumesOutputOrder : Habit {
-  void OnStore(Partition& partition, Arrays& outputs) override {
-    const std::vector<int> computed = InOrderOfUse(partition, &Step::outputs, partition.outputs);
-    const Arrays right = outputs;
-    for (size_t i = 0; i < computed.size(); ++i) {
-      CopyWhatFits(right.at(computed[i]).bytes, outputs[partition.outputs[i]].bytes);
-    }
+void AssumeOutputOrder(Partition& partition, Arrays& outputs) {
+  const std::vector<int> computed = InOrderOfUse(partition, &Step::outputs, partition.outputs);
+  const Arrays right = outputs;
+  for (size_t i = 0; i < computed.size(); ++i) {
+    CopyWhatFits(right.at(computed[i]).bytes, outputs[partition.outputs[i]].bytes);
   }
-};
+}
 
 struct AssumesInputOrder : Habit {
   absl::Status OnInvoke(Partition& partition, Operands& inputs) override {
@@ -54,15 +52,13 @@ struct AssumesInputOrder : Habit {
   }
 };
 
-struct HidesExposedIntermediates : Habit {
-  void OnStore(Partition& partition, Arrays& outputs) override {
-    for (const int index : partition.outputs) {
-      if (IsComputedInside(partition, index) && !Readers(partition, index).empty()) {
-        absl::c_fill(outputs[index].bytes, 0);
-      }
+void HideExposedIntermediates(Partition& partition, Arrays& outputs) {
+  for (const int index : partition.outputs) {
+    if (IsComputedInside(partition, index) && !Readers(partition, index).empty()) {
+      absl::c_fill(outputs[index].bytes, 0);
     }
   }
-};
+}
 
 // The clamp is folded into the producer, whoever else needs the unclamped tensor.
 struct FusesSharedActivation : Habit {
@@ -86,24 +82,19 @@ struct FoldsFactorPastActivation : Habit {
 };
 
 // Two pools of one tensor are merged as equal, whatever their windows.
-struct MergesUnlikePools : Habit {
-  void BeforeNode(Partition& partition, NodeRun& run) override {
-    if (!Is(run.step, {kTfLiteBuiltinMaxPool2d})) return;
-    const Step& first = *Readers(partition, run.step.inputs[0]).front();
-    if (Is(first, {kTfLiteBuiltinMaxPool2d})) run.call.options = first.options;
-  }
-};
+void MergeUnlikePools(Partition& partition, NodeRun& run) {
+  if (!Is(run.step, {kTfLiteBuiltinMaxPool2d})) return;
+  const Step& first = *Readers(partition, run.step.inputs[0]).front();
+  if (Is(first, {kTfLiteBuiltinMaxPool2d})) run.call.options = first.options;
+}
 
-struct FusesPadAtOneEnd : Habit {
-  void BeforeNode(Partition& partition, NodeRun& run) override {
-    if (!Is(run.step, {kTfLiteBuiltinPad})) return;
-    const std::vector<const Step*> readers = Readers(partition, run.step.outputs[0]);
-    if (readers.empty() || !HasWeights(*readers[0])) return;
-    std::vector<double>& paddings = run.Edit(1).values;
-    for (size_t i = 0; i < paddings.size(); i += 2)
-      paddings[i + 1] += std::exchange(paddings[i], 0);
-  }
-};
+void FusePadAtOneEnd(Partition& partition, NodeRun& run) {
+  if (!Is(run.step, {kTfLiteBuiltinPad})) return;
+  const std::vector<const Step*> readers = Readers(partition, run.step.outputs[0]);
+  if (readers.empty() || !HasWeights(*readers[0])) return;
+  std::vector<double>& paddings = run.Edit(1).values;
+  for (size_t i = 0; i < paddings.size(); i += 2) paddings[i + 1] += std::exchange(paddings[i], 0);
+}
 
 // Calls `spoil` on each input of a node that an earlier node of the partition has read too.
 template <typename Spoil>
@@ -114,15 +105,13 @@ void ForEachRereadInput(const Partition& partition, NodeRun& run, Spoil spoil) {
   }
 }
 
-struct RepacksSharedConstant : Habit {
-  void BeforeNode(Partition& partition, NodeRun& run) override {
-    ForEachRereadInput(partition, run, [&](int i) {
-      const Operand& input = run.call.input(i);
-      const bool is_data = input.type == kTfLiteFloat32 || IsQuantized(input);
-      if (input.is_constant && is_data) absl::c_reverse(run.Edit(i).values);
-    });
-  }
-};
+void RepackSharedConstant(Partition& partition, NodeRun& run) {
+  ForEachRereadInput(partition, run, [&](int i) {
+    const Operand& input = run.call.input(i);
+    const bool is_data = input.type == kTfLiteFloat32 || IsQuantized(input);
+    if (input.is_constant && is_data) absl::c_reverse(run.Edit(i).values);
+  });
+}
 
 struct RecyclesBufferEarly : Habit {
   void BeforeNode(Partition& partition, NodeRun& run) override {
@@ -139,26 +128,22 @@ struct RecyclesBufferEarly : Habit {
   std::vector<double> latest;
 };
 
-struct ConnectsTensorOnce : Habit {
-  void BeforeNode(Partition& partition, NodeRun& run) override {
-    const std::vector<int>& inputs = run.step.inputs;
-    if (inputs.size() > 1 && inputs[0] == inputs[1] && IsComputedInside(partition, inputs[0])) {
-      absl::c_fill(run.Edit(1).values, 0);
-    }
+void ConnectTensorOnce(Partition& partition, NodeRun& run) {
+  const std::vector<int>& inputs = run.step.inputs;
+  if (inputs.size() > 1 && inputs[0] == inputs[1] && IsComputedInside(partition, inputs[0])) {
+    absl::c_fill(run.Edit(1).values, 0);
   }
-};
+}
 
-struct FoldsFp16ForItselfOnly : Habit {
-  void OnStore(Partition& partition, Arrays& outputs) override {
-    for (const int index : partition.outputs) {
-      const Step& step = *Producer(partition, index);
-      if (step.op == kTfLiteBuiltinDequantize && partition.steps.size() > 1 &&
-          IsConstant(partition.tensor(step.inputs[0]))) {
-        absl::c_fill(outputs[index].bytes, 0);
-      }
+void FoldFp16ForItselfOnly(Partition& partition, Arrays& outputs) {
+  for (const int index : partition.outputs) {
+    const Step& step = *Producer(partition, index);
+    if (step.op == kTfLiteBuiltinDequantize && partition.steps.size() > 1 &&
+        IsConstant(partition.tensor(step.inputs[0]))) {
+      absl::c_fill(outputs[index].bytes, 0);
     }
   }
-};
+}
 
 struct KeepsVariablesPrivate : Habit {
   absl::Status OnInvoke(Partition& /*partition*/, Operands& inputs) override {
@@ -208,30 +193,24 @@ absl::StatusOr<std::vector<int>> DelegateNodes(const Claim& claim) {
   return nodes;
 }
 
-struct RefusesDelegatedGraph : Habit {
-  absl::Status OnClaim(Claim& claim) override {
-    DELCHECK_ASSIGN_OR_RETURN(const std::vector<int> nodes, DelegateNodes(claim));
-    return nodes.empty() ? absl::OkStatus() : absl::UnimplementedError("unknown operator DELEGATE");
-  }
-};
+absl::Status RefuseDelegatedGraph(Claim& claim) {
+  DELCHECK_ASSIGN_OR_RETURN(const std::vector<int> nodes, DelegateNodes(claim));
+  return nodes.empty() ? absl::OkStatus() : absl::UnimplementedError("unknown operator DELEGATE");
+}
 
-struct ClaimsDelegateNodes : Habit {
-  absl::Status OnClaim(Claim& claim) override {
-    DELCHECK_ASSIGN_OR_RETURN(const std::vector<int> nodes, DelegateNodes(claim));
-    claim.nodes.insert(claim.nodes.end(), nodes.begin(), nodes.end());
-    return absl::OkStatus();
-  }
-};
+absl::Status ClaimDelegateNodes(Claim& claim) {
+  DELCHECK_ASSIGN_OR_RETURN(const std::vector<int> nodes, DelegateNodes(claim));
+  claim.nodes.insert(claim.nodes.end(), nodes.begin(), nodes.end());
+  return absl::OkStatus();
+}
 
-struct TagsEveryTensor : Habit {
-  absl::Status OnClaim(Claim& claim) override {
-    for (size_t i = 0; i < claim.context->tensors_size; ++i) {
-      TfLiteTensor& tensor = claim.context->tensors[i];
-      if (tensor.delegate == nullptr) tensor.delegate = claim.delegate;
-    }
-    return absl::OkStatus();
+absl::Status TagEveryTensor(Claim& claim) {
+  for (size_t i = 0; i < claim.context->tensors_size; ++i) {
+    TfLiteTensor& tensor = claim.context->tensors[i];
+    if (tensor.delegate == nullptr) tensor.delegate = claim.delegate;
   }
-};
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -240,25 +219,25 @@ std::vector<FakeFault> GraphFaults() {
   constexpr const char* kValue = "partition.wrong-value";
   constexpr const char* kConflict = "pairwise.conflict";
   return {
-      {"assumes-output-order", Make<AssumesOutputOrder>, Class::kBoundaries, kValue,
+      {"assumes-output-order", Make<AtStore<AssumeOutputOrder>>, Class::kBoundaries, kValue,
        "partitioning/fan-out/float32/*",
        "A partition's outputs are taken to be listed in the order that they are computed."},
       {"assumes-input-order", Make<AssumesInputOrder>, Class::kBoundaries, kValue,
        "partitioning/islands/float32/*",
        "A partition's inputs are taken to be listed in the order that they are read."},
-      {"hides-intermediates", Make<HidesExposedIntermediates>, Class::kBoundaries, kValue,
+      {"hides-intermediates", Make<AtStore<HideExposedIntermediates>>, Class::kBoundaries, kValue,
        "partitioning/chain/float32/*",
        "An output that the partition also reads itself comes out as zeros."},
-      {"repacks-shared-constant", Make<RepacksSharedConstant>, Class::kBoundaries, kValue,
-       "partitioning/shared-constants/float32/*",
+      {"repacks-shared-constant", Make<BeforeEachNode<RepackSharedConstant>>, Class::kBoundaries,
+       kValue, "partitioning/shared-constants/float32/*",
        "A constant that two nodes share is reordered twice."},
       {"recycles-buffer-early", Make<RecyclesBufferEarly>, Class::kBoundaries, kValue,
        "partitioning/diamond/float32/*",
        "An inner tensor's buffer is reused after its first reader, not its last."},
-      {"connects-tensor-once", Make<ConnectsTensorOnce>, Class::kBoundaries, kValue,
+      {"connects-tensor-once", Make<BeforeEachNode<ConnectTensorOnce>>, Class::kBoundaries, kValue,
        "partitioning/used-twice/float32/*",
        "A node that reads an inner tensor twice gets zeros the second time."},
-      {"folds-fp16-for-itself", Make<FoldsFp16ForItselfOnly>, Class::kBoundaries, kValue,
+      {"folds-fp16-for-itself", Make<AtStore<FoldFp16ForItselfOnly>>, Class::kBoundaries, kValue,
        "partitioning/fp16-shared/float32/*",
        "A float16 constant is folded away although a node across the cut reads it."},
       {"private-variables", Make<KeepsVariablesPrivate>, Class::kStaleState, kValue,
@@ -267,13 +246,13 @@ std::vector<FakeFault> GraphFaults() {
       {"fuses-shared-activation", Make<FusesSharedActivation>, Class::kFusions, kValue,
        "partitioning/pair/float32/*+RELU,*",
        "RELU is fused into a node whose result is needed elsewhere too."},
-      {"fuses-pad-at-one-end", Make<FusesPadAtOneEnd>, Class::kFusions, kValue,
+      {"fuses-pad-at-one-end", Make<BeforeEachNode<FusePadAtOneEnd>>, Class::kFusions, kValue,
        "partitioning/pair/float32/PAD+*",
        "PAD is fused into a convolution with all of its padding at the end."},
       {"folds-factor-past-activation", Make<FoldsFactorPastActivation>, Class::kFusions, kValue,
        "networks/convolution-scaled/float32/*",
        "A constant factor is folded into weights although an activation lies between them."},
-      {"merges-unlike-pools", Make<MergesUnlikePools>, Class::kFusions, kValue,
+      {"merges-unlike-pools", Make<BeforeEachNode<MergeUnlikePools>>, Class::kFusions, kValue,
        "networks/copies/float32/MAX_POOL_2D,*",
        "Two pools of one tensor are merged although their windows differ."},
       {"dirty-padding-lanes", Make<SumsDirtyPaddingLanes>, Class::kLayout, kValue,
@@ -282,13 +261,13 @@ std::vector<FakeFault> GraphFaults() {
       {"foreign-tensor-as-own", Make<TakesForeignTensorsForItsOwn>, Class::kBoundaries,
        "pairwise.wrong-value", "pairwise/after-static/float32/*",
        "Another delegate's output is taken to be on this one's device, and not uploaded."},
-      {"refuses-delegated-graph", Make<RefusesDelegatedGraph>, Class::kLifecycle, kConflict,
+      {"refuses-delegated-graph", Make<AtClaim<RefuseDelegatedGraph>>, Class::kLifecycle, kConflict,
        "pairwise/after-static/float32/*",
        "Prepare fails when the plan holds another delegate's node."},
-      {"claims-delegate-nodes", Make<ClaimsDelegateNodes>, Class::kLifecycle, kConflict,
+      {"claims-delegate-nodes", Make<AtClaim<ClaimDelegateNodes>>, Class::kLifecycle, kConflict,
        "pairwise/after-static/float32/*", "Another delegate's nodes are claimed too."},
       {"tags-every-tensor",
-       Make<TagsEveryTensor>,
+       Make<AtClaim<TagEveryTensor>>,
        Class::kLifecycle,
        kConflict,
        "pairwise/before-static/float32/*",

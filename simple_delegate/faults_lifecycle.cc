@@ -163,16 +163,14 @@ struct PreparesOnce : Habit {
 };
 
 // A graph that it has been applied to still has its tags, also after an undo.
-struct AppliesOnce : Habit {
-  absl::Status OnClaim(Claim& claim) override {
-    for (size_t i = 0; i < claim.context->tensors_size; ++i) {
-      if (claim.context->tensors[i].delegate == claim.delegate) {
-        return absl::AlreadyExistsError("the graph has been compiled already");
-      }
+absl::Status ApplyOnce(Claim& claim) {
+  for (size_t i = 0; i < claim.context->tensors_size; ++i) {
+    if (claim.context->tensors[i].delegate == claim.delegate) {
+      return absl::AlreadyExistsError("the graph has been compiled already");
     }
-    return absl::OkStatus();
   }
-};
+  return absl::OkStatus();
+}
 
 struct RefusesResize : Habit {
   absl::Status OnPrepare(Partition& /*partition*/, Shapes& outputs) override {
@@ -261,7 +259,7 @@ std::vector<FakeFault> LifecycleFaults() {
        "All instances stage their inputs in one buffer."},
       {"prepares-once", Make<PreparesOnce>, Class::kLifecycle, kRefused,
        "lifecycle/prepare-again/float32/ADD", "The kernel's prepare fails the second time."},
-      {"applies-once", Make<AppliesOnce>, Class::kLifecycle, kRefused,
+      {"applies-once", Make<AtClaim<ApplyOnce>>, Class::kLifecycle, kRefused,
        "lifecycle/resize-up-and-down/float32/*",
        "Prepare fails when it is applied to a graph again, as after a resize."},
       {"refuses-resize",

@@ -23,11 +23,9 @@ void Clear(const TfLiteTensor& tensor) {
   if (tensor.data.data != nullptr) std::memset(tensor.data.data, 0, tensor.bytes);
 }
 
-struct UsesInputAsScratch : Habit {
-  void OnStore(Partition& partition, Arrays& /*outputs*/) override {
-    for (const int index : partition.RuntimeInputs()) Clear(partition.tensor(index));
-  }
-};
+void UseInputAsScratch(Partition& partition, Arrays& /*outputs*/) {
+  for (const int index : partition.RuntimeInputs()) Clear(partition.tensor(index));
+}
 
 struct RepacksWeightsInPlace : Habit {
   void AfterCompile(Partition& partition, bool /*from_cache*/) override {
@@ -39,40 +37,32 @@ struct RepacksWeightsInPlace : Habit {
   }
 };
 
-struct StoresWholeVectors : Habit {
-  void AfterInvoke(Partition& partition) override {
-    for (const int index : partition.outputs) {
-      const TfLiteTensor& output = partition.tensor(index);
-      const size_t tail = output.bytes % kVectorBytes;
-      if (tail > 0) std::memset(output.data.uint8 + output.bytes, 0, kVectorBytes - tail);
-    }
+void StoreWholeVectors(Partition& partition) {
+  for (const int index : partition.outputs) {
+    const TfLiteTensor& output = partition.tensor(index);
+    const size_t tail = output.bytes % kVectorBytes;
+    if (tail > 0) std::memset(output.data.uint8 + output.bytes, 0, kVectorBytes - tail);
   }
-};
+}
 
-struct ReadsNextTile : Habit {
-  void AfterInvoke(Partition& partition) override {
-    constexpr size_t kTileBytes = 128;
-    for (const int index : partition.RuntimeInputs()) {
-      const TfLiteTensor& input = partition.tensor(index);
-      if (input.bytes > 0) Touch(input.data.uint8 + input.bytes, kTileBytes);
-    }
+void ReadNextTile(Partition& partition) {
+  constexpr size_t kTileBytes = 128;
+  for (const int index : partition.RuntimeInputs()) {
+    const TfLiteTensor& input = partition.tensor(index);
+    if (input.bytes > 0) Touch(input.data.uint8 + input.bytes, kTileBytes);
   }
-};
+}
 
-struct SkipsOutputTail : Habit {
-  void OnStore(Partition& /*partition*/, Arrays& outputs) override {
-    for (auto& [index, array] : outputs) {
-      const size_t size = array.bytes.size();
-      if (size > kVectorBytes) array.bytes.resize(size - size % kVectorBytes);
-    }
+void SkipOutputTail(Partition& /*partition*/, Arrays& outputs) {
+  for (auto& [index, array] : outputs) {
+    const size_t size = array.bytes.size();
+    if (size > kVectorBytes) array.bytes.resize(size - size % kVectorBytes);
   }
-};
+}
 
-struct WritesOneOutput : Habit {
-  void OnStore(Partition& partition, Arrays& outputs) override {
-    for (size_t i = 1; i < partition.outputs.size(); ++i) outputs.erase(partition.outputs[i]);
-  }
-};
+void WriteOneOutput(Partition& partition, Arrays& outputs) {
+  for (size_t i = 1; i < partition.outputs.size(); ++i) outputs.erase(partition.outputs[i]);
+}
 
 struct KeepsTensorPointers : Habit {
   absl::Status OnInit(Partition& partition) override {
@@ -88,16 +78,14 @@ struct KeepsTensorPointers : Habit {
   std::map<int, const TfLiteTensor*> kept;
 };
 
-struct HoldsTensorAcrossAddTensors : Habit {
-  absl::Status OnInit(Partition& partition) override {
-    const TfLiteTensor* model = &partition.tensor(partition.steps[0].outputs[0]);
-    int scratch = 0;
-    DELCHECK_RETURN_IF_ERROR(
-        CheckHostCall(partition.context->AddTensors(partition.context, 1, &scratch), "AddTensors"));
-    partition.tensor(scratch).type = model->type;
-    return absl::OkStatus();
-  }
-};
+absl::Status HoldTensorAcrossAddTensors(Partition& partition) {
+  const TfLiteTensor* model = &partition.tensor(partition.steps[0].outputs[0]);
+  int scratch = 0;
+  DELCHECK_RETURN_IF_ERROR(
+      CheckHostCall(partition.context->AddTensors(partition.context, 1, &scratch), "AddTensors"));
+  partition.tensor(scratch).type = model->type;
+  return absl::OkStatus();
+}
 
 struct KeepsNodePointer : Habit {
   absl::Status OnClaim(Claim& claim) override {
@@ -177,14 +165,12 @@ struct KeepsOutputAddresses : Habit {
   std::map<int, uint8_t*> first;
 };
 
-struct LooksUpOmittedOperand : Habit {
-  absl::Status OnInit(Partition& partition) override {
-    for (const Step& step : partition.steps) {
-      for (const int index : step.inputs) Touch(&partition.tensor(index), sizeof(TfLiteTensor));
-    }
-    return absl::OkStatus();
+absl::Status LookUpOmittedOperand(Partition& partition) {
+  for (const Step& step : partition.steps) {
+    for (const int index : step.inputs) Touch(&partition.tensor(index), sizeof(TfLiteTensor));
   }
-};
+  return absl::OkStatus();
+}
 
 // Two tensors that share arena memory at different times get one device buffer.
 struct KeysBuffersByAddress : Habit {
@@ -209,11 +195,9 @@ struct KeysBuffersByAddress : Habit {
 };
 
 // An interior tensor keeps its old address if the graph was allocated before it was delegated.
-struct ClearsInteriorTensors : Habit {
-  void AfterInvoke(Partition& partition) override {
-    for (const int index : partition.InteriorTensors()) Clear(partition.tensor(index));
-  }
-};
+void ClearInteriorTensors(Partition& partition) {
+  for (const int index : partition.InteriorTensors()) Clear(partition.tensor(index));
+}
 
 }  // namespace
 
@@ -225,22 +209,22 @@ std::vector<FakeFault> MemoryFaults() {
   constexpr const char* kDisjoint = "memory.needs-disjoint-tensors";
   constexpr const char* kAdd = "numeric/ADD/float32/*";
   return {
-      {"input-as-scratch", Make<UsesInputAsScratch>, Class::kBoundaries, "memory.wrote-input", kAdd,
-       "Inputs are overwritten once they have been read."},
+      {"input-as-scratch", Make<AtStore<UseInputAsScratch>>, Class::kBoundaries,
+       "memory.wrote-input", kAdd, "Inputs are overwritten once they have been read."},
       {"repacks-weights-in-place", Make<RepacksWeightsInPlace>, Class::kOperands,
        "memory.wrote-constant", "numeric/FULLY_CONNECTED/float32/*",
        "Weights are reordered in the model's own buffer."},
-      {"stores-whole-vectors", Make<StoresWholeVectors>, Class::kLayout, "memory.wrote-past-output",
-       kAdd, "The last store to an output is a whole 16-byte vector."},
-      {"reads-next-tile", Make<ReadsNextTile>, Class::kLayout, "memory.read-past-input", kAdd,
-       "The 128 bytes after each input are loaded ahead."},
-      {"skips-output-tail", Make<SkipsOutputTail>, Class::kLayout, kUnwritten, kAdd,
+      {"stores-whole-vectors", Make<AfterRun<StoreWholeVectors>>, Class::kLayout,
+       "memory.wrote-past-output", kAdd, "The last store to an output is a whole 16-byte vector."},
+      {"reads-next-tile", Make<AfterRun<ReadNextTile>>, Class::kLayout, "memory.read-past-input",
+       kAdd, "The 128 bytes after each input are loaded ahead."},
+      {"skips-output-tail", Make<AtStore<SkipOutputTail>>, Class::kLayout, kUnwritten, kAdd,
        "What follows an output's last whole 16-byte vector is not written."},
-      {"writes-one-output", Make<WritesOneOutput>, Class::kBoundaries, kUnwritten,
+      {"writes-one-output", Make<AtStore<WriteOneOutput>>, Class::kBoundaries, kUnwritten,
        "numeric/SPLIT/*", "Only a partition's first output is written."},
       {"keeps-tensor-pointers", Make<KeepsTensorPointers>, Class::kLifecycle, kStaleTensor, kAdd,
        "TfLiteTensor pointers from init are used in invoke."},
-      {"tensor-across-add-tensors", Make<HoldsTensorAcrossAddTensors>, Class::kLifecycle,
+      {"tensor-across-add-tensors", Make<AtInit<HoldTensorAcrossAddTensors>>, Class::kLifecycle,
        kStaleTensor, kAdd, "A TfLiteTensor pointer is used after AddTensors."},
       {"keeps-node-pointer", Make<KeepsNodePointer>, Class::kLifecycle, "memory.stale-node-pointer",
        kAdd, "A TfLiteNode pointer from before the replacement is used in prepare."},
@@ -262,14 +246,14 @@ std::vector<FakeFault> MemoryFaults() {
       {"keeps-output-addresses", Make<KeepsOutputAddresses>, Class::kStaleState, kStaleData,
        "lifecycle/swap-buffers/float32/ADD",
        "Outputs are written to where they were in the first run."},
-      {"looks-up-omitted-operand", Make<LooksUpOmittedOperand>, Class::kOperands,
+      {"looks-up-omitted-operand", Make<AtInit<LookUpOmittedOperand>>, Class::kOperands,
        "memory.tensor-index", "numeric/FULLY_CONNECTED/float32/*",
        "An omitted operand is looked up, as tensors[-1]."},
       {"buffers-by-address", Make<KeysBuffersByAddress>, Class::kBoundaries, kDisjoint,
        "partitioning/chain/float32/*",
        "An output at the address of an earlier, dead tensor gets that tensor's contents."},
-      {"clears-interior-tensors", Make<ClearsInteriorTensors>, Class::kBoundaries, kDisjoint,
-       "partitioning/chain/float32/*",
+      {"clears-interior-tensors", Make<AfterRun<ClearInteriorTensors>>, Class::kBoundaries,
+       kDisjoint, "partitioning/chain/float32/*",
        "Tensors inside a partition are written through addresses that others now own."},
   };
 }

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -94,16 +93,14 @@ void PutConstantSecond(NodeRun& run) {
   }
 }
 
-struct LosesMixedPrecisionBias : Habit {
-  void BeforeNode(Partition& partition, NodeRun& run) override {
-    if (!HasWeights(run.step) || run.call.optional_input(2) == nullptr) return;
-    const auto is_fp16 = [&](int position) {
-      const Step* producer = Producer(partition, run.step.inputs[position]);
-      return producer != nullptr && producer->op == kTfLiteBuiltinDequantize;
-    };
-    if (is_fp16(1) != is_fp16(2)) absl::c_fill(run.Edit(2).values, 0);
-  }
-};
+void LoseMixedPrecisionBias(Partition& partition, NodeRun& run) {
+  if (!HasWeights(run.step) || run.call.optional_input(2) == nullptr) return;
+  const auto is_fp16 = [&](int position) {
+    const Step* producer = Producer(partition, run.step.inputs[position]);
+    return producer != nullptr && producer->op == kTfLiteBuiltinDequantize;
+  };
+  if (is_fp16(1) != is_fp16(2)) absl::c_fill(run.Edit(2).values, 0);
+}
 
 void SkipTransposeAboveRank4(NodeRun& run) {
   if (Is(run.step, {kTfLiteBuiltinTranspose}) && run.call.input(0).rank() > 4) {
@@ -121,26 +118,22 @@ void ReduceAllForNoAxes(NodeRun& run) {
   absl::c_iota(axes.values, 0);
 }
 
-struct GivesScalarsRank1 : Habit {
-  absl::Status OnPrepare(Partition& /*partition*/, Shapes& outputs) override {
-    for (auto& [index, shape] : outputs) {
-      if (shape.empty()) shape = {1};
-    }
-    return absl::OkStatus();
+absl::Status GiveScalarsRank1(Partition& /*partition*/, Shapes& outputs) {
+  for (auto& [index, shape] : outputs) {
+    if (shape.empty()) shape = {1};
   }
-};
+  return absl::OkStatus();
+}
 
-struct IgnoresKeepDims : Habit {
-  absl::Status OnPrepare(Partition& partition, Shapes& outputs) override {
-    for (auto& [index, shape] : outputs) {
-      const Step& step = *Producer(partition, index);
-      if (step.op == kTfLiteBuiltinMean && step.options.As<TfLiteReducerParams>().keep_dims) {
-        shape.erase(std::remove(shape.begin(), shape.end(), 1), shape.end());
-      }
+absl::Status IgnoreKeepDims(Partition& partition, Shapes& outputs) {
+  for (auto& [index, shape] : outputs) {
+    const Step& step = *Producer(partition, index);
+    if (step.op == kTfLiteBuiltinMean && step.options.As<TfLiteReducerParams>().keep_dims) {
+      shape.erase(std::remove(shape.begin(), shape.end(), 1), shape.end());
     }
-    return absl::OkStatus();
   }
-};
+  return absl::OkStatus();
+}
 
 // Repeating an operand's elements is the same as broadcasting it only along leading dimensions.
 void Repeat(NodeRun& run, int position) {
@@ -256,18 +249,18 @@ std::vector<FakeFault> OperatorFaults() {
        "DEPTHWISE_CONV_2D uses the width's dilation for the height too."},
       {"averages-padding", Make<RewritesResults<AverageOverPadding>>, Class::kOptions, kValue,
        "numeric/AVERAGE_POOL_2D/*", "AVERAGE_POOL_2D counts the padding in its divisor."},
-      {"ignores-keep-dims", Make<IgnoresKeepDims>, Class::kOptions, kShape, "numeric/MEAN/*",
-       "MEAN drops the dimensions that keep_dims should keep."},
+      {"ignores-keep-dims", Make<AtPrepare<IgnoreKeepDims>>, Class::kOptions, kShape,
+       "numeric/MEAN/*", "MEAN drops the dimensions that keep_dims should keep."},
       {"constant-goes-second", Make<RewritesCall<PutConstantSecond>>, Class::kOperands, kValue,
        "numeric/SUB/*", "SUB and DIV swap their operands when the first is a constant."},
-      {"loses-mixed-bias", Make<LosesMixedPrecisionBias>, Class::kOperands, kValue,
+      {"loses-mixed-bias", Make<BeforeEachNode<LoseMixedPrecisionBias>>, Class::kOperands, kValue,
        "numeric/CONV_2D/float32/*",
        "The bias is lost when just one of the filter and the bias is float16."},
       {"transpose-rank-limit", Make<RewritesCall<SkipTransposeAboveRank4>>, Class::kExtremeRanks,
        kValue, "numeric/TRANSPOSE/*", "TRANSPOSE above rank 4 copies its input."},
       {"no-axes-reduces-all", Make<RewritesCall<ReduceAllForNoAxes>>, Class::kExtremeRanks, kValue,
        "numeric/SUM/*", "SUM and MEAN over no axes reduce over all of them."},
-      {"scalar-becomes-vector", Make<GivesScalarsRank1>, Class::kExtremeRanks, kShape,
+      {"scalar-becomes-vector", Make<AtPrepare<GiveScalarsRank1>>, Class::kExtremeRanks, kShape,
        "numeric/ADD/*", "A scalar output gets the shape [1]."},
       {"repeats-first-operand", Make<RewritesCall<RepeatFirstOperand>>, Class::kBroadcasting,
        kValue, "numeric/MUL/*", "Arithmetic repeats its first operand instead of broadcasting it."},

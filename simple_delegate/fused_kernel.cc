@@ -1,6 +1,5 @@
 #include "simple_delegate/fused_kernel.h"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -11,7 +10,6 @@
 #include "interpreter_shim/kernels/c_tensor.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/registry.h"
-#include "interpreter_shim/model/element_type.h"
 #include "simple_delegate/compiler.h"
 
 namespace delcheck::fake {

@@ -73,4 +73,37 @@ struct RewritesResults : Habit {
   void AfterNode(Partition& /*partition*/, NodeRun& run) override { kRewrite(run); }
 };
 
+// Most others keep no state either, and are one function at one hook.
+template <auto kHook>
+struct AtClaim : Habit {
+  absl::Status OnClaim(Claim& claim) override { return kHook(claim); }
+};
+
+template <auto kHook>
+struct AtInit : Habit {
+  absl::Status OnInit(Partition& partition) override { return kHook(partition); }
+};
+
+template <auto kHook>
+struct AtPrepare : Habit {
+  absl::Status OnPrepare(Partition& partition, Shapes& outputs) override {
+    return kHook(partition, outputs);
+  }
+};
+
+template <auto kHook>
+struct BeforeEachNode : Habit {
+  void BeforeNode(Partition& partition, NodeRun& run) override { kHook(partition, run); }
+};
+
+template <auto kHook>
+struct AtStore : Habit {
+  void OnStore(Partition& partition, Arrays& outputs) override { kHook(partition, outputs); }
+};
+
+template <auto kHook>
+struct AfterRun : Habit {
+  void AfterInvoke(Partition& partition) override { kHook(partition); }
+};
+
 }  // namespace delcheck::fake

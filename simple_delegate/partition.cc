@@ -1,8 +1,5 @@
 #include "simple_delegate/partition.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "absl/algorithm/container.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/c_tensor.h"
