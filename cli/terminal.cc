@@ -10,7 +10,6 @@
 #include "absl/strings/str_format.h"
 #include "base/text.h"
 #include "harness/report/console.h"
-#include "harness/report/model_text.h"
 
 namespace delcheck::cli {
 namespace {

@@ -16,39 +16,24 @@ namespace {
 constexpr char kCustomName[] = "kernel_under_test";
 
 // Leads a callback to its runner, for which a context has no field.
-class Owners {
- public:
-  struct Owner {
-    KernelRunner* runner = nullptr;
-    int subgraph = 0;
-  };
-
-  static Owners& All() {
-    static auto* const owners = new Owners;
-    return *owners;
-  }
-
-  void Add(const TfLiteContext* context, Owner owner) {
-    const std::lock_guard lock(mutex_);
-    owners_[context] = owner;
-  }
-
-  void Remove(const TfLiteContext* context) {
-    const std::lock_guard lock(mutex_);
-    owners_.erase(context);
-  }
-
-  Owner Of(const TfLiteContext* context) {
-    const std::lock_guard lock(mutex_);
-    return owners_.at(context);
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<const TfLiteContext*, Owner> owners_;
+struct Owner {
+  KernelRunner* runner = nullptr;
+  int subgraph = 0;
 };
 
-KernelRunner& RunnerOf(const TfLiteContext* context) { return *Owners::All().Of(context).runner; }
+std::mutex owners_mutex;
+
+std::map<const TfLiteContext*, Owner>& Owners() {
+  static auto* const owners = new std::map<const TfLiteContext*, Owner>;
+  return *owners;
+}
+
+Owner OwnerFor(const TfLiteContext* context) {
+  const std::lock_guard lock(owners_mutex);
+  return Owners().at(context);
+}
+
+KernelRunner& RunnerOf(const TfLiteContext* context) { return *OwnerFor(context).runner; }
 
 bool HasTensor(const TfLiteContext& context, int index) {
   return index >= 0 && static_cast<size_t>(index) < context.tensors_size;
@@ -92,14 +77,13 @@ KernelRunner::~KernelRunner() {
   for (void* user_data : user_data_) {
     if (registration_.free != nullptr) registration_.free(interpreter_->context(), user_data);
   }
-  for (int i = 0; i < interpreter_->subgraphs_size(); ++i) {
-    Owners::All().Remove(interpreter_->context(i));
-  }
+  const std::lock_guard lock(owners_mutex);
+  for (int i = 0; i < interpreter_->subgraphs_size(); ++i) Owners().erase(interpreter_->context(i));
 }
 
 template <DelegateCall::Kind kKind>
 TfLiteStatus KernelRunner::CallWatched(TfLiteContext* context, TfLiteNode* node) {
-  const auto [runner, subgraph] = Owners::All().Of(context);
+  const auto [runner, subgraph] = OwnerFor(context);
   const TfLiteRegistration& kernel = runner->registration_;
   return runner->watch_->Call(
       kKind == DelegateCall::Kind::kPrepare ? kernel.prepare : kernel.invoke, kKind, context,
@@ -158,8 +142,9 @@ absl::Status KernelRunner::CreateInterpreter(const std::string& custom_options) 
     }
   }
   DELCHECK_ASSIGN_OR_RETURN(interpreter_, Interpreter::Create(model_, options));
+  const std::lock_guard lock(owners_mutex);
   for (int i = 0; i < interpreter_->subgraphs_size(); ++i) {
-    Owners::All().Add(interpreter_->context(i), {this, i});
+    Owners()[interpreter_->context(i)] = {this, i};
   }
   OfferMicroCallbacks(*interpreter_->context());
   return absl::OkStatus();

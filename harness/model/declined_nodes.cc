@@ -1,4 +1,3 @@
-#include "harness/model/declined_nodes.h"
 
 #include <algorithm>
 #include <optional>
@@ -12,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "harness/model/node_variants.h"
+#include "harness/model/stages.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {

@@ -10,10 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
-#include "harness/model/declined_nodes.h"
-#include "harness/model/single_nodes.h"
-#include "harness/model/whole_graph.h"
-#include "harness/model/windows.h"
+#include "harness/model/stages.h"
 #include "interpreter_shim/memory/heap.h"
 
 namespace delcheck {

@@ -1,4 +1,3 @@
-#include "harness/model/single_nodes.h"
 
 #include <algorithm>
 #include <atomic>
@@ -14,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/parallel.h"
 #include "harness/cases/variants.h"
+#include "harness/model/stages.h"
 
 namespace delcheck {
 namespace {

@@ -1,6 +1,5 @@
 #include "harness/model/traced_graph.h"
 
-#include <algorithm>
 #include <deque>
 #include <optional>
 #include <utility>

@@ -1,4 +1,3 @@
-#include "harness/model/whole_graph.h"
 
 #include <functional>
 #include <map>
@@ -11,6 +10,7 @@
 #include "base/text.h"
 #include "harness/cases/reference_outputs.h"
 #include "harness/judge/deep_judge.h"
+#include "harness/model/stages.h"
 
 namespace delcheck {
 namespace {

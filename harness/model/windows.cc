@@ -1,4 +1,3 @@
-#include "harness/model/windows.h"
 
 #include <algorithm>
 #include <set>
@@ -6,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "harness/model/stages.h"
 
 namespace delcheck {
 namespace {

@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/files.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 
@@ -53,7 +54,7 @@ absl::Status ParseTags(absl::string_view rest, BaselineEntry& entry) {
       double limit = -1;
       if (!TakeTag(rest, kErrorTag) ||
           !absl::SimpleAtod(absl::StripSuffix(TakeWord(rest), "]"), &limit) || !(limit >= 0)) {
-        return absl::InvalidArgumentError("a limit on the error is written as in [error<=0.25]");
+        return InvalidInput("a limit on the error is written as in [error<=0.25]");
       }
       entry.error_limit = limit;
     } else {
@@ -72,7 +73,7 @@ absl::Status ParseClaimCount(absl::string_view& rest, Claims& count) {
       count.claimed <= count.offered) {
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(
+  return InvalidInput(
       "a claim is a case pattern and two counts, as in: claims numeric/ADD/int8/* 310 of 350");
 }
 
@@ -85,21 +86,16 @@ absl::StatusOr<BaselineEntry> ParseEntry(const std::string& first_word, absl::st
   } else if (absl::c_none_of(AllRules(), is_covered) && !entry.Covers(Outcome::kNotRun) &&
              !entry.Covers(Outcome::kUnjudged)) {
     // Escaped, so that a no-break space shows.
-    return absl::InvalidArgumentError(
-        absl::StrCat("'", Printable(absl::CHexEscape(first_word), 60),
-                     "' is no rule. A line holds a rule, a case pattern and a ",
-                     "reason, with spaces between them; a comment starts with #"));
+    return InvalidInput("'", Printable(absl::CHexEscape(first_word), 60),
+                        "' is no rule. A line holds a rule, a case pattern and a ",
+                        "reason, with spaces between them; a comment starts with #");
   }
   DELCHECK_RETURN_IF_ERROR(ParseTags(rest, entry));
 
   if (!is_claim && entry.reason.empty()) {
-    return absl::InvalidArgumentError("a known failure needs a case pattern and a reason");
+    return InvalidInput("a known failure needs a case pattern and a reason");
   }
   return entry;
-}
-
-absl::Status AtLine(int number, absl::string_view message) {
-  return absl::InvalidArgumentError(absl::StrCat("line ", number, ": ", message));
 }
 
 std::string IndexKey(const std::string& pattern) {
@@ -137,7 +133,7 @@ std::string BaselineEntry::Text() const {
 
 absl::StatusOr<Baseline> Baseline::Parse(const std::string& text) {
   if (absl::StrContains(text, '\0')) {
-    return absl::InvalidArgumentError("it is not UTF-8 text; save it as UTF-8, not UTF-16");
+    return InvalidInput("it is not UTF-8 text; save it as UTF-8, not UTF-16");
   }
   Baseline baseline;
   baseline.text_ = text;
@@ -146,16 +142,16 @@ absl::StatusOr<Baseline> Baseline::Parse(const std::string& text) {
     ++number;
     line = absl::StripAsciiWhitespace(line);
     if (absl::StrContains(line, '\r')) {
-      return AtLine(number, "lines must end in LF or CRLF, not CR");
+      return InvalidInput("line ", number, ": lines must end in LF or CRLF, not CR");
     }
     if (line.empty() || line.front() == '#') continue;
     const std::string first = TakeWord(line);
     if (absl::EqualsIgnoreCase(first, "format")) {
       if (line == "1") continue;
-      return AtLine(number, "this delcheck reads format 1 only");
+      return InvalidInput("line ", number, ": this delcheck reads format 1 only");
     }
     absl::StatusOr<BaselineEntry> entry = ParseEntry(first, line);
-    if (!entry.ok()) return AtLine(number, entry.status().message());
+    if (!entry.ok()) return InvalidInput("line ", number, ": ", entry.status().message());
     entry->line = number;
     baseline.index_[IndexKey(entry->pattern)].push_back(baseline.entries_.size());
     baseline.entries_.push_back(*std::move(entry));
@@ -211,7 +207,7 @@ absl::StatusOr<Baseline> ReadBaseline(const std::string& path) {
   DELCHECK_ASSIGN_OR_RETURN(const Bytes file, ReadFile(path, kMaxBaselineBytes));
   absl::StatusOr<Baseline> baseline = Baseline::Parse(std::string(file.begin(), file.end()));
   if (baseline.ok()) return baseline;
-  return absl::InvalidArgumentError(absl::StrCat(path, ": ", baseline.status().message()));
+  return InvalidInput(path, ": ", baseline.status().message());
 }
 
 std::string FixedFolders(const std::string& pattern) {

@@ -1,4 +1,3 @@
-#include "harness/report/model_text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "harness/report/console.h"
 #include "harness/report/wording.h"
 
 namespace delcheck {

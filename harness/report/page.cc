@@ -12,9 +12,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "harness/report/console.h"
 #include "harness/report/figures.h"
 #include "harness/report/markup.h"
-#include "harness/report/model_text.h"
 #include "harness/report/page_style.h"
 #include "harness/report/wording.h"
 

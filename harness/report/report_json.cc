@@ -226,8 +226,6 @@ void Fields(Report& report, Visit& field) {
   field("comparison", report.comparison);
 }
 
-namespace {}  // namespace
-
 std::string RenderJson(const Report& report) {
   Report copy = report;  // Fields() hands out references that may be written through.
   return JsonText(JsonWriter::Write(copy), 2) + "\n";

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "harness/judge/case_judge.h"
 #include "interpreter_shim/interpreter.h"
@@ -16,10 +17,9 @@ bool HasPlainSteps(const Case& test_case) {
   for (int set = 0; set < static_cast<int>(test_case.input_sets.size()); ++set) {
     plain.push_back(Step::Invoke(set));
   }
-  return std::equal(plain.begin(), plain.end(), test_case.steps.begin(), test_case.steps.end(),
-                    [](const Step& a, const Step& b) {
-                      return a.kind == b.kind && a.slot == b.slot && a.input_set == b.input_set;
-                    });
+  return absl::c_equal(plain, test_case.steps, [](const Step& a, const Step& b) {
+    return a.kind == b.kind && a.slot == b.slot && a.input_set == b.input_set;
+  });
 }
 
 // One dynamic tensor would keep a static delegate from the whole batch.
@@ -79,8 +79,7 @@ bool RanToItsEnd(const Case& joined, const Observation& observation) {
     return result.status == kTfLiteOk && (!step.invokes() || result.outputs.size() == outputs);
   };
   return !observation.gap && FirstError(observation.findings) == nullptr &&
-         std::equal(joined.steps.begin(), joined.steps.end(), observation.steps.begin(),
-                    observation.steps.end(), went_well);
+         absl::c_equal(joined.steps, observation.steps, went_well);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include "gmock/gmock.h"
 #include "graphs/control_flow.h"
 #include "graphs/layers.h"
-#include "harness/model/declined_nodes.h"
+#include "harness/model/stages.h"
 #include "interpreter_shim/model/npy.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "tests/support/status.h"

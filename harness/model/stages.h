@@ -1,0 +1,47 @@
+// The stages of a model's check, each in a file of its own.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/model/raw_run.h"
+#include "harness/report/report.h"
+
+namespace delcheck {
+
+// The first stage: each claimed node alone, on the inputs that it receives in the model. One
+// judgement for each of `claimed`, which ascend.
+std::map<int, NodeVerdict> JudgeNodes(const TracedGraph& traced, const std::vector<int>& claimed,
+                                      const ModelBench& bench);
+
+// The second stage: a few connected nodes at a time, with the tensors between them hidden, so that
+// the delegate may fuse them.
+// `partitions` holds the nodes that passed alone, each with its partition. Windows of the same
+// operators, options and shapes are tried once.
+std::vector<NodeVerdict> JudgeWindows(const TracedGraph& traced,
+                                      const std::map<int, int>& partitions,
+                                      const ModelBench& bench);
+
+struct WholeVerdict {
+  NodeVerdict verdict;
+  std::string summary;  // For people.
+  std::vector<OutputResult> outputs;
+};
+
+// The last stage: the whole graph, for what no part of it shows. A crash or a refusal is traced
+// to a node by cutting the graph short.
+// `raw` is a run of `traced.Whole()`.
+WholeVerdict JudgeWhole(const TracedGraph& traced, const RawRun& raw, const ModelBench& bench);
+
+// Why the delegate left nodes on the CPU: in its own words, and by experiment.
+// A reason for each of `declined`, which may be empty. `log` is of the whole graph's run. Variants
+// are offered once for each kind of node.
+std::map<int, std::string> ExplainDeclined(const TracedGraph& traced,
+                                           const std::vector<int>& declined, const std::string& log,
+                                           const ModelBench& bench);
+
+// The first line of `log` that speaks of each node, as in "node #12" or "op 12".
+std::map<int, std::string> LinesByNode(const std::string& log);
+
+}  // namespace delcheck
