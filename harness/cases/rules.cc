@@ -97,7 +97,7 @@ const std::vector<RuleInfo>& AllRules() {
        "Applications run several models at once, and take no lock between them.",
        "Keep scratch memory with the instance, or take a lock around the device. A delegate that "
        "cannot share its device may refuse the second instance."},
-      {Rule::kRefusedStep, "lifecycle.refused-step", kError, kNeedsHistory,
+      {Rule::kRefusedStep, "lifecycle.refused-step", kError, kNeedsHistory | kOnlyASymptom,
        "What worked on a fresh interpreter works again after a resize, a reallocation or an undo.",
        "The runtime calls prepare any number of times, and applies a static delegate again after "
        "each resize. A failure then stops the application.",

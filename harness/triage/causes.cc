@@ -46,6 +46,11 @@ Suspect SuspectOf(const Members& members) {
   return suspect;
 }
 
+// "networks/state", of "networks/state/float32/ADD,stored".
+std::string ScenarioOf(const CaseTraits& parsed) {
+  return parsed.id.substr(0, parsed.id.find('/', parsed.id.find('/') + 1));
+}
+
 void NameOperators(const std::vector<const CaseTraits*>& cases, Cause& cause) {
   std::map<std::string, size_t> counts;
   size_t known = 0;
@@ -138,16 +143,32 @@ class Grouping {
 
   // Graphs are too many to take apart by their ids, but those may show that all is one.
   void AddGraphs(const Members& members, Rule rule) {
-    Group& group = groups_.emplace_back(MakeGroup(members));
     std::map<std::string, Members> by_operators;
     for (const Member* member : members)
       by_operators[OperatorsOf(member->parsed)].push_back(member);
     std::vector<Suspect> suspects;
     suspects.reserve(by_operators.size());
     for (const auto& [operators, part] : by_operators) suspects.push_back(SuspectOf(part));
-    group.may_be_several =
-        IsOf(rule, kOnlyASymptom) &&
-        WidestCause(suspects, /*each_operator=*/false, evidence_).size() < kLeastWidespread;
+    const bool is_symptom = IsOf(rule, kOnlyASymptom);
+    const std::vector<size_t> found =
+        is_symptom ? WidestCause(suspects, /*each_operator=*/false, evidence_)
+                   : std::vector<size_t>();
+    if (found.size() < kLeastWidespread) {
+      groups_.emplace_back(MakeGroup(members)).may_be_several = is_symptom;
+      return;
+    }
+    // Where nearly all are of one scenario, it cannot account for the few others.
+    std::map<std::string, Members> by_scenario;
+    for (const Member* member : members) by_scenario[ScenarioOf(member->parsed)].push_back(member);
+    const auto most = absl::c_max_element(
+        by_scenario, [](auto& a, auto& b) { return a.second.size() < b.second.size(); });
+    const bool is_confined = 10 * most->second.size() >= 9 * members.size();
+    groups_.push_back(MakeGroup(is_confined ? most->second : members));
+    Members rest;
+    absl::c_copy_if(members, std::back_inserter(rest), [&](const Member* member) {
+      return is_confined && ScenarioOf(member->parsed) != most->first;
+    });
+    if (!rest.empty()) groups_.emplace_back(MakeGroup(std::move(rest))).may_be_several = true;
   }
 
   static bool Fits(const Member& member, const Group& group) {
@@ -164,10 +185,12 @@ class Grouping {
     const bool same_operator = absl::c_any_of(group.core, [&member](const Member* other) {
       return member.parsed.operators.count(other->op) > 0;
     });
-    // A graph's id does not give its operands, so it cannot be held to the condition.
+    // A graph's id does not give its operands, so it cannot be held to the condition. If it stops,
+    // only its reduction can tell at which node.
     if (!member.parsed.is_one_operator())
-      return same_operator || (group.is_widespread &&
-                               (IsStop(family) ? same_stop : group.precision() > kPoorPrecision));
+      return (same_operator && !(IsStop(family) && member.op.empty())) ||
+             (group.is_widespread &&
+              (IsStop(family) ? same_stop : group.precision() > kPoorPrecision));
     return (same_operator || group.is_widespread) && (same_stop || !IsStop(family)) &&
            HasAll(member.parsed.traits, group.explanation.telling);
   }
@@ -268,10 +291,14 @@ std::vector<Cause> GroupByCause(const std::vector<Failure>& failures,
   for (const auto& [order, round] : rounds) grouping.Add(round);
 
   std::vector<Cause> causes = grouping.Causes();
-  absl::c_stable_sort(causes, [](const Cause& a, const Cause& b) {
-    return std::pair(a.failures.front().finding->severity, a.failures.size()) >
-           std::pair(b.failures.front().finding->severity, b.failures.size());
-  });
+  const auto rank = [&results](const Cause& cause) {
+    const Failure& first = cause.failures.front();
+    const bool is_stopped_graph =
+        IsStop(first.finding->rule) && results[first.result].label.op.empty();
+    return std::tuple(first.finding->severity, !is_stopped_graph, cause.failures.size());
+  };
+  absl::c_stable_sort(causes,
+                      [&rank](const Cause& a, const Cause& b) { return rank(a) > rank(b); });
   return causes;
 }
 

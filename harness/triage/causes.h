@@ -41,7 +41,8 @@ struct Cause {
 // Of failures that are known to belong together.
 Cause CauseOf(std::vector<Failure> failures, const std::vector<CaseResult>& results);
 
-// Errors first, then the most frequent.
+// Errors first, then the most frequent. Graphs that stop come after the operators that may explain
+// them.
 std::vector<Cause> GroupByCause(const std::vector<Failure>& failures,
                                 const std::vector<CaseResult>& results, Evidence& evidence);
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "harness/cases/variants.h"
@@ -16,6 +17,8 @@
 #include "harness/triage/illustrate.h"
 #include "harness/triage/pattern.h"
 #include "harness/triage/reproducers.h"
+#include "interpreter_shim/kernels/evaluate.h"
+#include "interpreter_shim/model/operator_names.h"
 
 namespace delcheck {
 namespace {
@@ -162,6 +165,8 @@ class Examiner {
       SetApart(Pattern(test_case, reported.finding, ""), cause);
       reported.cases = CaseIds(cause.failures, results_);
     }
+    if (was_reduced && result.label.op.empty() && JoinsOperator(graph, reported))
+      return absl::OkStatus();
     if (!test_case.inspects_loading) NameOperator(cause, graph, reported);
     const Traits condition = evidence_.Condition(cause.examples, was_reduced ? &graph : nullptr,
                                                  std::exchange(passed_variants_, {}));
@@ -180,6 +185,23 @@ class Examiner {
     reported.passing_neighbour = evidence_.Nearest(cause.examples.front(), condition);
     Draw(test_case, result.worker_died, reported);
     return Keep(std::move(reported), std::move(test_case));
+  }
+
+  // A graph that is reduced to one node belongs with that operator's own failures in that type.
+  bool JoinsOperator(const Graph& graph, const ReportedFinding& reported) {
+    const std::vector<int> nodes = WorkingNodes(graph);
+    if (nodes.size() != 1 || !IsOf(reported.finding.rule, kOnlyASymptom)) return false;
+    const Node& node = graph.nodes[nodes.front()];
+    const std::string start =
+        absl::StrCat("numeric/", NodeName(node), "/", TypeLabel(graph, node), "/");
+    const auto is_its_own = [&start](const std::string& id) { return absl::StartsWith(id, start); };
+    const auto same = absl::c_find_if(findings_, [&](const ReportedFinding& earlier) {
+      return SymptomOf(earlier.finding) == SymptomOf(reported.finding) &&
+             earlier.finding.severity >= reported.finding.severity &&
+             absl::c_any_of(earlier.cases, is_its_own);
+    });
+    if (same != findings_.end()) AddCases(reported, *same);
+    return same != findings_.end();
   }
 
   // The earlier pattern of the same cause, or null.
