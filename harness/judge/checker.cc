@@ -15,6 +15,17 @@
 
 namespace delcheck {
 
+namespace {
+
+bool GaveTheSame(const Observation& a, const Observation& b) {
+  return a.findings.empty() && b.findings.empty() && !a.gap &&
+         absl::c_equal(a.steps, b.steps, [](const StepResult& x, const StepResult& y) {
+           return x.status == kTfLiteOk && y.status == kTfLiteOk && x.outputs == y.outputs;
+         });
+}
+
+}  // namespace
+
 Observation Checker::Observe(const Case& test_case, Patience patience) {
   std::optional<Gap> gap = clock_.Halt();
   if (!gap) gap = WhyNot(executor_.abilities(), test_case);
@@ -48,6 +59,9 @@ CaseResult Checker::Conclude(const Case& test_case, const Observation& observati
     if (spoils) executor_.Restart();
     const Observation seen = Observe(variant, patience);
     if (!gap) gap = seen.gap;
+    // Judging a whole network again takes far longer than running it.
+    if (variant.poisons_dims != test_case.poisons_dims && GaveTheSame(seen, observation))
+      return result;
     return JudgeCase(variant, seen, acceptance_);
   };
   CaseResult diagnosed = Diagnose(test_case, observation, result, run);
