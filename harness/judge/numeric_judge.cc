@@ -18,6 +18,10 @@
 namespace delcheck {
 namespace {
 
+// In a larger graph, a lower precision's intervals take long and say nothing. Its nodes are judged
+// alone.
+constexpr size_t kMostNodesToSuggest = 32;
+
 std::string Subject(size_t output) { return absl::StrCat("Output ", output); }
 
 // Whether a lower precision accounts for what the declared one does not. That it cannot judge an
@@ -68,7 +72,8 @@ class NumericJudge::State {
       judged[i] = RefusesPlainlyWrong(*expected);
       if (std::optional<Finding> finding = Compare(*expected, outputs[i], Subject(i))) {
         findings.push_back(Placed(*std::move(finding), i));
-        if (findings.back().rule != Rule::kWrongValue) continue;
+        if (findings.back().rule != Rule::kWrongValue || graph().nodes.size() > kMostNodesToSuggest)
+          continue;
         SuggestPrecision(inputs, *expected, ToNumbers(outputs[i]), findings.back());
       } else if (!expected->noise.empty()) {
         statistics_[i].Add(*expected, ToNumbers(outputs[i]));
