@@ -19,6 +19,7 @@ delcheck_public(interpreter_shim/memory lifetimes model_allocation plan_check re
                 shared_objects strategies)
 delcheck_public(interpreter_shim/model array control_edges model npy options shape tflite_file)
 delcheck_public(interpreter_shim/runtime allocator observer runtime_options)
+delcheck_public(micro_runner protocol runner tflite_micro)
 delcheck_public(simple_delegate device_buffers fake_config fake_options graph_partition_helper
                 simple_delegate)
 delcheck_public(testing conv_goldens delegate_suites delegation_fixtures delegation_matchers

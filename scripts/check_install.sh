@@ -47,7 +47,8 @@ check_package() {
 
 check_headers() {
   local include=prefix/include/delcheck
-  find "$include" -name '*.h' -print0 |
+  # The one that is left out needs tflite-micro.
+  find "$include" -name '*.h' ! -name tflite_micro.h -print0 |
     quietly xargs -0 -n 1 -P "$(nproc)" "$(cached "$build_dir" CMAKE_CXX_COMPILER)" -std=c++17 \
       -fsyntax-only -I "$include" -x c++ /dev/null -include
 }

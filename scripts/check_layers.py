@@ -21,6 +21,7 @@ LIBRARIES = [*SHIM, "graphs", "simple_delegate", "fp16_delegate", "harness", "su
 USES: dict[str, list[str]] = {
     "base": [],
     "interpreter_shim": [],
+    "micro_runner": [],
     "graphs": SHIM,
     "simple_delegate": SHIM,
     "fp16_delegate": [*SHIM, "simple_delegate"],
@@ -30,7 +31,7 @@ USES: dict[str, list[str]] = {
     "harness/judge": CASES,
     "harness/reduce": CASES,
     "harness/report": CASES,
-    "harness/execute": [*CASES, "harness/host"],
+    "harness/execute": [*CASES, "harness/host", "micro_runner"],
     "harness/schedule": [*CASES, "harness/judge"],
     "harness/model": [*CASES, "harness/judge", "harness/report"],
     "harness/triage": [*CASES, "harness/judge", "harness/reduce", "harness/report"],
@@ -41,6 +42,9 @@ USES: dict[str, list[str]] = {
     # The example is written as an outsider would write it.
     "examples": ["interpreter_shim/abi"],
 }
+
+# These may not use base/, and get only what is listed of their own.
+STANDALONE = {"harness": [], "examples": ["examples"], "micro_runner": ["micro_runner"]}
 
 TOP_FOLDERS = [folder for folder in USES if "/" not in folder]
 EXEMPT = re.compile(r"_(test|test_util|benchmark)\.(cc|h)$")
@@ -79,7 +83,7 @@ def project_includes(root: Path) -> Iterator[Include]:
 def layer_violations(includes: list[Include]) -> Iterator[str]:
     for include in includes:
         home = max((row for row in USES if include.source.is_relative_to(row)), key=len)
-        allowed = {"harness": [], "examples": [home]}.get(home, [home, "base"]) + USES[home]
+        allowed = STANDALONE.get(home, [home, "base"]) + USES[home]
         if not any(include.header.is_relative_to(folder) for folder in allowed):
             yield f"{include}, which {home} may not use"
 

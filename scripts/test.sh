@@ -3,11 +3,12 @@
 #
 #   DELCHECK_PRESET            A preset of CMakePresets.json, in place of `default`.
 #   DELCHECK_SHARED_DIR        A folder that holds models/ and minimalloc/.
+#   DELCHECK_MICRO_PYTHON      A Python that has tflite-micro.
 #   DELCHECK_LITERT_PYTHON     A Python that has ai-edge-litert.
 #   DELCHECK_XNNPACK_LIBRARY   A library that exports Google's XNNPACK delegate.
 #   DELCHECK_SLOW_TESTS        Any value: also reduce every fault of the fake from a plain run.
 #
-# Tests that need one of the last four are skipped without it; .ci/run sets them all up.
+# Tests that need any but the first are skipped without it; .ci/run sets them all up.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
@@ -23,6 +24,7 @@ ctest --preset "$preset" --parallel "$(nproc)" "$@" || status=$?
 
 note_if_unset() { [[ -n ${!1:-} ]] || echo "Skipped the tests that need $2: $1 is not set."; }
 note_if_unset DELCHECK_SHARED_DIR "real models and planning problems"
+note_if_unset DELCHECK_MICRO_PYTHON "tflite-micro"
 note_if_unset DELCHECK_LITERT_PYTHON "the real runtime"
 note_if_unset DELCHECK_XNNPACK_LIBRARY "Google's XNNPACK delegate"
 note_if_unset DELCHECK_SLOW_TESTS "several minutes"

@@ -31,6 +31,11 @@ add_dependencies(tests_end_to_end_test delcheck_packed packing_compiler)
 add_dependencies(tests_calibration_test delcheck delcheck_example delcheck_fake_simple
                  delcheck_fake_fp16)
 
+add_executable(test_firmware micro/firmware_main.cc)
+set_target_properties(test_firmware PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(test_firmware PRIVATE delcheck::interpreter_shim)
+add_dependencies(tests_micro_test delcheck test_firmware)
+
 delcheck_plugin(delcheck_moody SOURCES user_models/moody_plugin.cc PRIVATE delcheck::simple_delegate)
 add_dependencies(tests_user_models_test delcheck delcheck_moody)
 

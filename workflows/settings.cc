@@ -9,6 +9,7 @@
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "harness/execute/external_command.h"
+#include "harness/execute/hosts.h"
 #include "harness/host/delegate_library.h"
 #include "harness/host/stable_settings.h"
 #include "harness/judge/arithmetic_flags.h"
@@ -83,7 +84,8 @@ absl::Status AddModel(Text path, RunConfig& config) {
 
 std::vector<Setting> DelegateSettings() {
   constexpr char kDelegates[] =
-      "A shared library, or example, fake:simple, fake:fp16, litert:reference, litert:optimized or "
+      "A shared library, or example, fake:simple, fake:fp16, micro:python, micro:command, "
+      "litert:reference, litert:optimized or "
       "litert:xnnpack";
   return {
       {{"DELEGATE", "", kDelegates}, kNoGroup, kNoRole, NameDelegate},
@@ -165,8 +167,8 @@ std::vector<Setting> DelegateSettings() {
            kOfDelegate, kDecides | kReplayed, &RunConfig::memory_limit_mib),
       CommandSetting({"--reset", "COMMAND", "Revives a device that a crash or hang has left dead"},
                      kNoRole, &RunConfig::reset_command),
-      Bind({"--jobs", "N", "Processes at once; all cores by default"}, kOfDelegate, kNoRole,
-           &RunConfig::jobs),
+      Bind({"--jobs", "N", "Processes at once; all cores by default, but 1 for micro:command"},
+           kOfDelegate, kNoRole, &RunConfig::jobs),
       Bind({"--out", "DIR", "Where results go; delcheck-out by default"}, kOfDelegate, kNoRole,
            &RunConfig::out_dir),
       // The front end reads the file, since it stands for any of the others.
@@ -300,6 +302,8 @@ absl::StatusOr<RunConfig> ParseSettings(const Arguments& arguments, RunConfig co
       if (!status.ok()) return InvalidInput(setting.flag.name, ": ", status.message());
     }
   }
+  const absl::StatusOr<HostInfo> host = ChooseHost(config);
+  if (host.ok() && host->may_be_one_board && arguments.count("--jobs") == 0) config.jobs = 1;
   DELCHECK_RETURN_IF_ERROR(CheckTogether(config));
   return config;
 }

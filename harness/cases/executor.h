@@ -26,6 +26,8 @@ struct Abilities {
   // The delegate is part of the runtime, so nothing can apply or remove it.
   bool built_in = false;
   const char* limit = "";  // What it lacks, in words.
+  // If not, it runs a model whole or not at all, and no node can be left to a CPU.
+  bool falls_back = true;
 };
 
 // Absent if the case can be sent.

@@ -136,12 +136,15 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(Command comman
 
   if (command.ends_daemons) command.environment.push_back(child->family_mark_ = NewFamilyMark());
   child->memory_limit_mib_ = command.memory_limit_mib;
-  DELCHECK_ASSIGN_OR_RETURN(child->pid_,
-                            Spawn(command, {{output.child.get(), STDOUT_FILENO},
-                                            {output.child.get(), STDERR_FILENO},
-                                            {channel.child.get(), kChannelDescriptor},
-                                            {page.get(), kActivityDescriptor},
-                                            {lifeline.child.get(), kLifelineDescriptor}}));
+  std::vector<std::pair<int, int>> descriptors = {{output.child.get(), STDOUT_FILENO},
+                                                  {output.child.get(), STDERR_FILENO},
+                                                  {channel.child.get(), kChannelDescriptor},
+                                                  {page.get(), kActivityDescriptor},
+                                                  {lifeline.child.get(), kLifelineDescriptor}};
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
+    if (command.talks_on_stdio) descriptors.emplace_back(channel.child.get(), stream);
+  }
+  DELCHECK_ASSIGN_OR_RETURN(child->pid_, Spawn(command, descriptors));
   ArmLifeline(lifeline.child, child->pid_);
   SacrificeFirst(child->pid_);
   child->channel_ = std::move(channel.parent);
@@ -156,29 +159,39 @@ ChildProcess::~ChildProcess() {
 }
 
 absl::StatusOr<Message> ChildProcess::Exchange(const Message& request, const Deadline& deadline) {
+  const Bytes frame = Frame(request);
+  absl::Span<const uint8_t> unsent = frame;
+  Bytes received;
+  absl::StatusOr<std::optional<Message>> answer;
+  DELCHECK_RETURN_IF_ERROR(Converse(unsent, deadline, [&](absl::Span<const uint8_t> more) {
+    received.insert(received.end(), more.begin(), more.end());
+    answer = TakeMessage(received);
+    return !answer.ok() || answer->has_value();
+  }));
+  DELCHECK_RETURN_IF_ERROR(answer.status());
+  return **std::move(answer);
+}
+
+absl::Status ChildProcess::Converse(absl::Span<const uint8_t>& unsent, const Deadline& deadline,
+                                    absl::FunctionRef<bool(absl::Span<const uint8_t>)> take) {
   const Stopwatch stopwatch;
   Stopwatch silence;
   uint32_t rounds = activity_->rounds;
-  const Bytes frame = Frame(request);
-  size_t sent = 0;
-  Bytes received;
   std::array<uint8_t, 64 << 10> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   bool ended = false;
   while (true) {
-    if (sent < frame.size()) {
-      const ssize_t count = send(channel_.get(), frame.data() + sent, frame.size() - sent,
-                                 MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (!unsent.empty()) {
+      const ssize_t count =
+          send(channel_.get(), unsent.data(), unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
       if (count < 0 && !WouldBlock()) return absl::UnavailableError("it closed its channel");
-      sent += std::max<ssize_t>(count, 0);
+      unsent.remove_prefix(std::max<ssize_t>(count, 0));
     }
-    Poll(sent < frame.size() ? POLLIN | POLLOUT : POLLIN, kPollMilliseconds);
+    Poll(unsent.empty() ? POLLIN : POLLIN | POLLOUT, kPollMilliseconds);
     DELCHECK_RETURN_IF_ERROR(CheckMemory());
 
     const ssize_t count = recv(channel_.get(), chunk.data(), chunk.size(), MSG_DONTWAIT);
     if (count > 0) {
-      received.insert(received.end(), chunk.begin(), chunk.begin() + count);
-      DELCHECK_ASSIGN_OR_RETURN(std::optional<Message> answer, TakeMessage(received));
-      if (answer) return *std::move(answer);
+      if (take({chunk.data(), static_cast<size_t>(count)})) return absl::OkStatus();
     } else if (count == 0 || !WouldBlock() || ended) {
       return absl::UnavailableError("it closed its channel");
     } else {
@@ -224,7 +237,10 @@ Ending ChildProcess::Finish() {
   return ending_;
 }
 
-std::string ChildProcess::TakeOutput() { return std::exchange(output_, ""); }
+std::string ChildProcess::TakeOutput() {
+  DrainOutput();  // What was printed just before an answer may have come after the last look.
+  return std::exchange(output_, "");
+}
 
 bool ChildProcess::HasEnded() const {
   // Leaves the child unreaped, so that no other process can get its group's number.

@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "base/descriptor.h"
 #include "base/stopwatch.h"
 #include "harness/cases/executor.h"
@@ -23,6 +25,7 @@ struct Command {
   // The daemons that it starts end with it. Not so for a reset command, which may start a driver's.
   bool ends_daemons = false;
   std::optional<double> memory_limit_mib;  // Heeded while an answer is awaited.
+  bool talks_on_stdio = false;             // Its standard input and output are the channel too.
 
   // For a variable that holds a list: what this process has there stays first.
   void AppendToVariable(const char* name, const std::string& more);
@@ -44,6 +47,11 @@ class ChildProcess {
   // the child passed its memory limit, and Cancelled after Ctrl-C. Any other error means that no
   // answer will come.
   absl::StatusOr<Message> Exchange(const Message& request, const Deadline& deadline);
+
+  // The same for another protocol: sends from `unsent`, and passes on what comes until `take` has
+  // enough.
+  absl::Status Converse(absl::Span<const uint8_t>& unsent, const Deadline& deadline,
+                        absl::FunctionRef<bool(absl::Span<const uint8_t>)> take);
 
   // Tells a worker that no more will come.
   void CloseChannel();

@@ -28,7 +28,10 @@ class DeviceGuard::Guarded : public ExecutorWrapper {
       return NotObserved(
           {GapCause::kDeviceDown, "the device was down, because of a case in another worker"});
     }
-    if (observation.worker_died && !observation.findings.empty()) guard_.Check(test_case, inner());
+    // A board may also halt on a case that is too large for it.
+    const bool was_unfit = observation.gap && observation.gap->cause == GapCause::kCannotApply;
+    if (observation.worker_died && (was_unfit || !observation.findings.empty()))
+      guard_.Check(test_case, inner());
     return observation;
   }
 

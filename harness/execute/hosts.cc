@@ -11,6 +11,7 @@
 #include "base/invalid_input.h"
 #include "harness/execute/child_process.h"
 #include "harness/execute/litert_script.h"
+#include "harness/execute/micro/micro_executor.h"
 #include "harness/execute/worker_executor.h"
 #include "harness/host/message.h"
 
@@ -79,6 +80,8 @@ std::vector<HostInfo>& AllHosts() {
        true},
       {"litert:xnnpack", "litert", OfLiteRt(false, true), OpenLiteRt<kDefaultDelegate>, nullptr,
        true},
+      {"micro:python", "micro", OfMicro(), OpenMicroPython, nullptr, true},
+      {"micro:command", "micro", OfMicro(), OpenMicroCommand, nullptr, false, true},
   };
   return *hosts;
 }

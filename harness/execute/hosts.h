@@ -17,6 +17,7 @@ struct HostInfo {
   std::unique_ptr<Executor> (*open)(const RunConfig& config, const Abilities& can);
   decltype(open) open_in_process = nullptr;
   bool needs_python = false;
+  bool may_be_one_board = false;  // So it gets one job, unless more are asked for.
 };
 
 // A program may add rows before its first run.

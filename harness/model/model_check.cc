@@ -26,9 +26,24 @@ struct Claims {
   bool covers_gaps = true;  // It was offered the nodes that we cannot run, too.
 };
 
+// Where one node can cost the whole model, so that the others are still checked.
+Claims ClaimsOfSingleNodes(const TracedGraph& traced, const ModelBench& bench) {
+  Claims claims;
+  for (int node = 0; node < traced.size(); ++node) {
+    if (traced.gaps().count(node) > 0 || traced.IsKeptOnCpu(node)) continue;
+    if (const absl::StatusOr<Case> alone = traced.Alone({node}); alone.ok()) {
+      const RawRun raw = Offer(*alone, bench);
+      if (raw.partitions.empty() && raw.findings.empty() && !raw.gap) continue;
+    }
+    claims.partitions[node] = 0;
+  }
+  return claims;
+}
+
 // `whole` lacks the gaps, and says nothing if the delegate died in it.
 Claims FindClaims(const TracedGraph& traced, const RawRun& whole, const ModelBench& bench) {
   if (!whole.claims_hold) return {};
+  if (whole.partitions.empty() && !bench.falls_back()) return ClaimsOfSingleNodes(traced, bench);
   const bool unknown = whole.partitions.empty() && FirstError(whole.findings) != nullptr;
   if (!unknown && traced.gaps().empty()) return {whole.partitions, whole.observation.log};
   std::vector<int> all(traced.size());
@@ -125,7 +140,7 @@ class GraphChecker {
         const bool is_left = claims_.covers_gaps || drawn_.nodes[node].op == kTfLiteBuiltinCustom;
         const GapCause cause = is_left ? GapCause::kCannotApply : GapCause::kNoReference;
         nodes[node] = NotJudged(label, {cause, traced_.gaps().at(node)});
-      } else if (whole_.gap) {
+      } else if (whole_.gap && bench_.falls_back()) {
         nodes[node] = NotJudged(label, *whole_.gap);
       } else if (traced_.IsKeptOnCpu(node)) {
         reasons[node] = "kept on the CPU, as asked";
@@ -141,10 +156,15 @@ class GraphChecker {
 
   // With the faulty nodes on the CPU, so that it finds only what they do not explain.
   void CheckWhole() {
-    if (!whole_.claims_any && whole_.claims_hold && whole_.findings.empty()) return;
+    const bool is_all_on_cpu = !whole_.claims_any && whole_.claims_hold && bench_.falls_back();
+    if (is_all_on_cpu && whole_.findings.empty()) return;
     const bool calls_others = !traced_.Callees().empty();
     for (const auto& [subgraph, node] : faulty_) {
       if (subgraph != traced_.subgraph() && (subgraph == 0 || !calls_others)) continue;
+      if (!bench_.falls_back()) {
+        result_.whole = "not judged, because no CPU can take the faulty nodes";
+        return;
+      }
       traced_.KeepOnCpu(subgraph, node);
       result_.whole = "with the faulty nodes on the CPU, ";
     }

@@ -25,6 +25,7 @@ struct ModelBench {
   int jobs = 1;
 
   bool OutOfTime() const { return checker.OutOfTime(); }
+  bool falls_back() const { return checker.executor().abilities().falls_back; }
   const Arithmetic& arithmetic() const { return checker.acceptance().arithmetic; }
 };
 

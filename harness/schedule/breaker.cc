@@ -39,6 +39,8 @@ std::set<std::string> SuspectsOf(const CaseLabel& label) {
 void CircuitBreaker::Record(const CaseResult& result) {
   const CaseLabel& label = result.label;
   if (result.outcome == Outcome::kKnown && result.worker_died) return;
+  // It died of its size, which says nothing of smaller cases like it.
+  if (result.worker_died && result.gap && result.gap->cause == GapCause::kCannotApply) return;
   if (!result.worker_died) {
     if (result.outcome == Outcome::kDeclined) {
       // It shows nothing about the delegate's health, so another is tried.
