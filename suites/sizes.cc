@@ -125,11 +125,14 @@ std::vector<Ladder> LaddersOf(TfLiteBuiltinOperator op) {
                    {{1031, Level::kStandard}}});
   if (kind == Kind::kConvolution || kind == Kind::kPool) AddWindowLadders(op, all);
   if (has_filters) {
+    // With the last, the int8 sum would overflow 32 bits.
+    Rungs summable = Extents();
+    summable.pop_back();
     all.insert(all.end(),
                {{"filters", "1x2x2x3", "n=#", Extents()},
                 {"filters-pointwise", "1x2x2x3", "k=1 n=#", Extents()},
                 {"channels-pointwise", "1x2x2x#", "k=1 n=4", Extents()},
-                {"channels-of-one-sign", "1x3x3x#", "n=2 weights=positive", Extents(), "bright"},
+                {"channels-of-one-sign", "1x3x3x#", "n=2 weights=positive", summable, "bright"},
                 {"weights", "1x1x2x#", "k=1", squares},
                 {"all-sizes", "1x#x#x#", "", {{20, Level::kQuick}, {36, Level::kStandard}}}});
   }
