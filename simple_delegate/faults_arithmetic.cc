@@ -76,18 +76,6 @@ void RoundToFp16(std::vector<double>& values) {
   ChangeEach(values, [](double value) { return RoundToHalf(value); });
 }
 
-struct StoresInFp16 : Habit {
-  void BeforeNode(Partition& /*partition*/, NodeRun& run) override {
-    for (int i = 0; i < static_cast<int>(run.call.inputs.size()); ++i) {
-      const Operand* input = run.call.inputs[i];
-      if (input != nullptr && input->type == kTfLiteFloat32) RoundToFp16(run.Edit(i).values);
-    }
-  }
-  void AfterNode(Partition& /*partition*/, NodeRun& run) override {
-    if (OutputIs(run, kTfLiteFloat32)) RoundToFp16(run.results[0].values);
-  }
-};
-
 void PackWeightsAsFp16(NodeRun& run) {
   if (HasWeights(run.step) && run.call.input(1).type == kTfLiteFloat32) {
     RoundToFp16(run.Edit(1).values);
@@ -161,7 +149,7 @@ std::vector<FakeFault> ArithmeticFaults() {
        kValue, "numeric/ADD/int8/*", "int8 arithmetic wraps around instead of saturating."},
       {"approximates-gelu", Make<RewritesCall<ApproximateGelu>>, Class::kRangeAndRounding,
        kPrecision, "numeric/GELU/float32/*", "GELU always uses the tanh approximation."},
-      {"hidden-fp16", Make<StoresInFp16>, Class::kRangeAndRounding, kPrecision,
+      {"hidden-fp16", Make<RoundsTensors<RoundToHalf>>, Class::kRangeAndRounding, kPrecision,
        "numeric/CONV_2D/float32/*", "float32 tensors are stored as float16."},
       {"fp16-weights", Make<RewritesCall<PackWeightsAsFp16>>, Class::kRangeAndRounding, kPrecision,
        "numeric/FULLY_CONNECTED/float32/*", "float32 weights are packed as float16."},

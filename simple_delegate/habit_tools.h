@@ -42,6 +42,20 @@ inline bool OutputIs(const NodeRun& run, TfLiteType type) {
   return run.call.outputs[0].type == type;
 }
 
+// Keeps float32 tensors in a shorter format.
+template <double (*kRound)(double)>
+struct RoundsTensors : Habit {
+  void BeforeNode(Partition& /*partition*/, NodeRun& run) override {
+    for (int i = 0; i < static_cast<int>(run.call.inputs.size()); ++i) {
+      const Operand* input = run.call.inputs[i];
+      if (input != nullptr && input->type == kTfLiteFloat32) ChangeEach(run.Edit(i).values, kRound);
+    }
+  }
+  void AfterNode(Partition& /*partition*/, NodeRun& run) override {
+    if (OutputIs(run, kTfLiteFloat32)) ChangeEach(run.results[0].values, kRound);
+  }
+};
+
 // Whether both the data and the output are quantized: dynamic-range nodes are not.
 bool IsFullyQuantized(const NodeRun& run);
 

@@ -99,6 +99,27 @@ double Truncated(double value, int bits) {
   return std::ldexp(std::trunc(std::ldexp(mantissa, bits)), exponent - bits);
 }
 
+// Counting the next bit twice rounds to nearest.
+double Rounded(double value, int bits) {
+  return Truncated(value, bits + 1) * 2 - Truncated(value, bits);
+}
+
+void MultiplyInTf32(NodeRun& run) {
+  if (!HasWeights(run.step) || run.call.input(1).type != kTfLiteFloat32) return;
+  for (const int factor : {0, 1})
+    ChangeEach(run.Edit(factor).values, [](double value) { return Rounded(value, 11); });
+}
+
+void CoarsenAngles(NodeRun& run) {
+  if (!OutputIs(run, kTfLiteFloat32)) return;
+  std::vector<double>& values = run.results[0].values;
+  if (Is(run.step, {kTfLiteBuiltinSin, kTfLiteBuiltinCos})) {
+    ChangeEach(values, [](double value) { return std::round(value * 0x1p10) * 0x1p-10; });
+  } else if (Is(run.step, {kTfLiteBuiltinAtan2})) {
+    ChangeEach(values, [](double value) { return Truncated(value, 12); });
+  }
+}
+
 void RequantizeWithShortMultiplier(NodeRun& run) {
   if (!HasWeights(run.step) || !IsFullyQuantized(run)) return;
   const double input_scale = run.call.input(0).quantization.scales[0];
@@ -106,9 +127,7 @@ void RequantizeWithShortMultiplier(NodeRun& run) {
   std::vector<double>& values = run.results[0].values;
   for (size_t i = 0; i < values.size(); ++i) {
     const double exact = input_scale * weight_scales[i % weight_scales.size()] / OutputStep(run);
-    // Counting the 16th bit twice rounds to 15 bits.
-    const double nearest = Truncated(exact, 16) * 2 - Truncated(exact, 15);
-    values[i] *= nearest / exact;
+    values[i] *= Rounded(exact, 15) / exact;
   }
 }
 
@@ -142,6 +161,11 @@ std::vector<FakeQuirk> LooseArithmetic() {
       {"truncation", Make<RewritesResults<TruncateSums>>,
        "The float32 accumulator rounds toward zero."},
       {"fp16-sums", Make<RewritesResults<AccumulateInFp16>>, "The accumulator is a float16."},
+      {"tf32", Make<RewritesCall<MultiplyInTf32>>,
+       "Weights and their inputs are rounded to 11 bits."},
+      {"bf16", Make<RoundsTensors<RoundToBFloat16>>, "float32 tensors are stored as bfloat16."},
+      {"shader-math", Make<RewritesResults<CoarsenAngles>>,
+       "SIN, COS and ATAN2 are as coarse as Vulkan allows."},
       {"coarse-tanh", Make<RewritesResults<CoarsenTanh>>,
        "A float32 TANH has 17 good bits, so it is up to 128 ULP off."},
   };

@@ -5,5 +5,6 @@
 namespace delcheck::fake {
 
 double RoundToHalf(double value);
+double RoundToBFloat16(double value);
 
 }  // namespace delcheck::fake

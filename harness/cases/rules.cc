@@ -26,7 +26,8 @@ const std::vector<RuleInfo>& AllRules() {
        "Float results are as precise as the declared --precision.",
        "The errors are too large for the declared precision, but fit a lower one. Applications "
        "that ask for float32 rely on its range and its 24 bits.",
-       "Keep tensors and accumulators in float32, or declare --precision fp16-storage or fp16."},
+       "Keep tensors and accumulators in float32, or declare the --precision that the finding "
+       "names."},
       {Rule::kBias, "numeric.bias", kError, kValue,
        "Rounding errors do not lean one way by more than legal rounding does.",
        "Errors that share a sign add up from layer to layer, where unbiased ones cancel.",

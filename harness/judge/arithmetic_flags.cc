@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -10,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/float_grid.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
 
@@ -25,6 +27,7 @@ constexpr NamedAllowance kNamedAllowances[] = {
     {"winograd", &Arithmetic::winograd},
     {"short-multiplier", &Arithmetic::short_multiplier},
     {"truncation", &Arithmetic::truncation},
+    {"shader-math", &Arithmetic::shader_math},
 };
 
 std::string Tidy(absl::string_view text) {
@@ -72,7 +75,7 @@ absl::Status Allow(const std::string& spec, Arithmetic& arithmetic) {
   const size_t colon = spec.find(':');
   if (colon == std::string::npos) {
     return InvalidInput(
-        "use winograd, short-multiplier, truncation, or an amount such as "
+        "use winograd, short-multiplier, truncation, shader-math, or an amount such as "
         "DEPTHWISE_CONV_2D/int8:steps=1 or TANH:ulps=50");
   }
   Allowance& allowance = arithmetic.allowances.emplace_back();
@@ -94,10 +97,10 @@ std::string AmountText(double amount) {
 }  // namespace
 
 absl::StatusOr<Precision> ParsePrecision(const std::string& text) {
-  for (const Precision precision : {Precision::kFp32, Precision::kFp16Storage, Precision::kFp16}) {
+  for (const Precision precision : kPrecisions) {
     if (Tidy(text) == PrecisionName(precision)) return precision;
   }
-  return InvalidInput("unknown precision '", text, "': use fp32, fp16-storage or fp16");
+  return InvalidInput("unknown precision '", text, "': use fp32, tf32, fp16-storage, fp16 or bf16");
 }
 
 absl::Status AddAllowance(const std::string& spec, Arithmetic& arithmetic) {
@@ -106,8 +109,13 @@ absl::Status AddAllowance(const std::string& spec, Arithmetic& arithmetic) {
 }
 
 std::string PrecisionName(Precision precision) {
-  if (precision == Precision::kFp32) return "fp32";
-  return precision == Precision::kFp16Storage ? "fp16-storage" : "fp16";
+  constexpr const char* kNames[] = {"fp32", "tf32", "fp16-storage", "fp16", "bf16"};
+  return kNames[static_cast<int>(precision)];
+}
+
+bool LooksStoredAsFp16(const std::vector<double>& results) {
+  return absl::c_all_of(results,
+                        [](double x) { return !std::isfinite(x) || kFloat16Grid.Holds(x); });
 }
 
 std::vector<std::string> AllowSpecs(const Arithmetic& arithmetic) {

@@ -14,6 +14,7 @@
 #include "harness/judge/arithmetic_flags.h"
 #include "harness/judge/case_judge.h"
 #include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
 
 namespace delcheck {
@@ -29,7 +30,8 @@ constexpr double kMostFloat16Ulps = 4;
 constexpr double kMostWrongShareForWholeSteps = 1.0 / 3;
 
 // The loosest first: where two explain the same results, the earlier one is dropped.
-constexpr bool Arithmetic::* kNamedAllowances[] = {&Arithmetic::winograd, &Arithmetic::truncation,
+constexpr bool Arithmetic::* kNamedAllowances[] = {&Arithmetic::winograd, &Arithmetic::shader_math,
+                                                   &Arithmetic::truncation,
                                                    &Arithmetic::short_multiplier};
 
 using Suspect = Calibrator::Suspect;
@@ -74,8 +76,16 @@ bool TakesAmounts(const Family& family) {
 }
 
 double MostUlps(const Family& family, Precision precision) {
-  const bool in_fp16 = precision != Precision::kFp32 || family.type == "float16";
-  return in_fp16 ? kMostFloat16Ulps : kMostFloat32Ulps;
+  const bool is_short = precision > Precision::kTf32 || family.type == "float16";
+  return is_short ? kMostFloat16Ulps : kMostFloat32Ulps;
+}
+
+bool LooksStoredAsFp16(const Suspect* suspect) {
+  return absl::c_all_of(suspect->observation.steps, [](const StepResult& step) {
+    return absl::c_all_of(step.outputs, [](const Array& output) {
+      return !IsFloat(output.type) || delcheck::LooksStoredAsFp16(ToNumbers(output));
+    });
+  });
 }
 
 // The lowest precision that the family shows a need of, with every allowance tried before it.
@@ -85,15 +95,23 @@ Precision PrecisionNeeded(const Family& family) {
   const Suspects in_fp32 = StillWrong(family.suspects, loosest);
   if (in_fp32.empty()) return Precision::kFp32;
   // Winograd's bound at fp16 is wide enough to pass for an fp16 accumulator, so it is tried last.
-  Arithmetic direct = WithAllNames(Precision::kFp16Storage);
+  Arithmetic direct = WithAllNames(Precision::kTf32);
   direct.winograd = false;
+  if (!absl::c_all_of(in_fp32, LooksStoredAsFp16) && Explains(in_fp32, StillWrong(in_fp32, direct)))
+    return Precision::kTf32;
+  direct.precision = Precision::kFp16Storage;
   const Suspects in_storage = StillWrong(in_fp32, direct);
   direct.precision = Precision::kFp16;
   if (Explains(in_storage, StillWrong(in_storage, direct))) return Precision::kFp16;
   const Suspects left = StillWrong(in_storage, WithAllNames(Precision::kFp16Storage));
   if (Explains(in_fp32, left)) return Precision::kFp16Storage;
-  return Explains(left, StillWrong(left, WithAllNames(Precision::kFp16))) ? Precision::kFp16
-                                                                          : Precision::kFp32;
+  // Winograd's bound at fp16 would cover bfloat16 too.
+  direct.precision = Precision::kBf16;
+  if (Explains(in_fp32, StillWrong(in_fp32, direct))) return Precision::kBf16;
+  for (const Precision precision : {Precision::kFp16, Precision::kBf16}) {
+    if (Explains(left, StillWrong(left, WithAllNames(precision)))) return precision;
+  }
+  return Precision::kFp32;
 }
 
 // A small bug in one operator fits fp16 too, and wrong codes have many likelier causes. So it takes

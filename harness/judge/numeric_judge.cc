@@ -133,8 +133,11 @@ class NumericJudge::State {
   // causes than fp16, so only a float output has its rule changed.
   void SuggestPrecision(const std::vector<Array>& inputs, const Expectation& declared,
                         const std::vector<double>& actual, Finding& finding) {
-    for (const Precision precision : {Precision::kFp16Storage, Precision::kFp16}) {
+    for (const Precision precision : kPrecisions) {
       if (precision <= arithmetic_.precision) continue;
+      if (precision == Precision::kTf32 && LooksStoredAsFp16(actual)) continue;
+      // It is coarse enough to excuse wrong codes of almost any cause.
+      if (precision == Precision::kBf16 && !IsFloat(declared.type)) continue;
       Arithmetic looser = arithmetic_;
       looser.precision = precision;
       LowerOracle& lower = lower_.try_emplace(precision, model_, looser).first->second;

@@ -69,6 +69,7 @@ std::optional<Finding> Compare(size_t index, const Array& recorded, const Array&
 }
 
 double FixedShare(TfLiteType type, Precision precision) {
+  if (precision == Precision::kBf16) return 8e-2;  // It has three bits fewer than fp16.
   return precision == Precision::kFp32 && type != kTfLiteFloat16 ? 1e-4 : 1e-2;
 }
 

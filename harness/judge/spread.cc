@@ -15,6 +15,7 @@
 #include "harness/judge/case_judge.h"
 #include "harness/judge/compare.h"
 #include "harness/judge/oracle.h"
+#include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/float_grid.h"
 #include "interpreter_shim/kernels/operands.h"
@@ -177,8 +178,9 @@ class Spread {
   }
 
   const FloatGrid& WorkingGrid(const Operand& value) const {
-    return arithmetic_.precision != Precision::kFp32 || value.type == kTfLiteFloat16 ? kFloat16Grid
-                                                                                     : kFloat32Grid;
+    const FloatGrid& declared = StorageGrid(arithmetic_);
+    return value.type == kTfLiteFloat16 && declared.roundoff < kFloat16Roundoff ? kFloat16Grid
+                                                                                : declared;
   }
 
   // How far the value that a delegate goes on with may be from the one that it shows: it may keep

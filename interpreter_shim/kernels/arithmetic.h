@@ -13,10 +13,13 @@ namespace delcheck {
 inline constexpr double kFloat32Roundoff = 0x1p-24;
 inline constexpr double kFloat16Roundoff = 0x1p-11;
 
+// From the finest to the coarsest.
 enum class Precision {
   kFp32,
+  kTf32,         // The factors in sums of products are rounded to 11 bits; the rest is float32.
   kFp16Storage,  // Tensors are rounded to fp16; the arithmetic is float32.
   kFp16,         // The arithmetic, accumulators included, is fp16 too.
+  kBf16,         // Tensors are rounded to bfloat16; the arithmetic is float32.
 };
 
 // Extra error that the user accepts on an operator's outputs.
@@ -33,6 +36,7 @@ struct Arithmetic {
   bool short_multiplier = false;  // Requantization multipliers may have only 15 bits.
   bool truncation = false;        // Float operations may round toward zero.
   std::vector<Allowance> allowances;
+  bool shader_math = false;  // Functions may be as coarse as Vulkan lets a shader's be.
 
   // The relative error of one arithmetic operation.
   double Roundoff() const {

@@ -9,6 +9,18 @@
 
 namespace delcheck {
 
+// The coarsest format that a delegate may keep a tensor or a constant in.
+inline const FloatGrid& StorageGrid(const Arithmetic& arithmetic) {
+  if (arithmetic.precision <= Precision::kTf32) return kFloat32Grid;
+  return arithmetic.precision == Precision::kBf16 ? kBFloat16Grid : kFloat16Grid;
+}
+
+// The relative error of storing a float32 number. 0 if it is stored as it is.
+inline double NarrowingRoundoff(const Arithmetic& arithmetic) {
+  const double roundoff = StorageGrid(arithmetic).roundoff;
+  return roundoff > kFloat32Roundoff ? roundoff : 0;
+}
+
 // The format of the intermediate results of a float computation.
 inline const FloatGrid& AccumulatorGrid(const Arithmetic& arithmetic) {
   return arithmetic.precision == Precision::kFp16 ? kFloat16Grid : kFloat32Grid;

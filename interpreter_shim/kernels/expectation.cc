@@ -7,6 +7,7 @@
 
 #include "absl/algorithm/container.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/float_grid.h"
 #include "interpreter_shim/kernels/intervals.h"
@@ -20,7 +21,8 @@ namespace {
 
 Conditions ConditionsOf(const Arithmetic& arithmetic, bool moves_data) {
   Conditions conditions;
-  conditions.fp16 = arithmetic.precision != Precision::kFp32;
+  conditions.working_grid = StorageGrid(arithmetic);
+  if (arithmetic.precision == Precision::kTf32) conditions.factor_roundoff = kTf32Grid.roundoff;
   conditions.truncation = arithmetic.truncation;
   conditions.moves_data = moves_data;
   conditions.errors_may_lean = arithmetic.truncation || arithmetic.winograd;
@@ -56,10 +58,10 @@ double HeldRadius(double value, double radius, bool quantized, const FloatGrid& 
   if (top > grid.largest) return kInfinity;
   // The radius of a computed float already covers its rounding.
   const bool rounds =
-      radius == 0 ? (conditions.fp16 || quantized) && !grid.Holds(value) : quantized;
+      radius == 0 ? (conditions.narrows() || quantized) && !grid.Holds(value) : quantized;
   if (rounds) {
     radius += grid.Spacing(top) * (conditions.truncation ? 1 : 0.5);
-    if (quantized && conditions.fp16) radius += kFloat32Roundoff * top;  // Dequantizing.
+    if (quantized && conditions.narrows()) radius += kFloat32Roundoff * top;  // Dequantizing.
   }
   const bool flushes = conditions.may_flush() && magnitude - radius < grid.smallest_normal;
   return flushes ? std::max(radius, magnitude) : radius;
@@ -69,7 +71,7 @@ std::vector<double> HeldRadii(const Operand& operand, const Conditions& conditio
   const auto count = static_cast<int64_t>(operand.values.size());
   const double* const values = operand.values.data();
   const bool quantized = IsQuantized(operand);
-  if (quantized && operand.radii.empty() && !conditions.fp16 && !conditions.truncation) {
+  if (quantized && operand.radii.empty() && !conditions.narrows() && !conditions.truncation) {
     // The usual case is faster with its conditions as constants.
     return Tabulate(count, [values](int64_t i) {
       return HeldRadius(values[i], 0, true, kFloat32Grid, Conditions());
@@ -79,14 +81,14 @@ std::vector<double> HeldRadii(const Operand& operand, const Conditions& conditio
   held.resize(count);
   ForEachIndex(
       0, count,
-      [values, radii = held.data(), quantized, grid = conditions.working_grid(), conditions](
+      [values, radii = held.data(), quantized, grid = conditions.working_grid, conditions](
           int64_t i) { radii[i] = HeldRadius(values[i], radii[i], quantized, grid, conditions); });
   return held;
 }
 
 bool MayChangeWhenHeld(const Operand& operand, const Call& call, const Conditions& conditions) {
   if (IsPlain(operand) || operand.type == kTfLiteFloat64) return false;
-  if (conditions.fp16) return true;
+  if (conditions.narrows()) return true;
   if (conditions.moves_data) return false;
   // Dequantizing to float32 keeps order and equality, which is all that a comparison sees.
   if (IsQuantized(operand)) return !IsPlain(call.outputs.front());
@@ -173,7 +175,7 @@ absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call, Wanted wan
     for (size_t k = 0; k < call.inputs.size() && !conditions.moves_data; ++k) {
       // Only an input whose radii grew can hold one.
       if (held.inputs[k] == call.inputs[k]) continue;
-      AllowPassedSubnormals(*call.inputs[k], conditions.working_grid(), bounded.back());
+      AllowPassedSubnormals(*call.inputs[k], conditions.working_grid, bounded.back());
     }
   }
   return bounded;

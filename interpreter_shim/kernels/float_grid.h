@@ -42,6 +42,7 @@ struct FloatGrid {
 
 inline constexpr FloatGrid kFloat16Grid = {0x1p-11, 0x1p-14, 65504};
 inline constexpr FloatGrid kBFloat16Grid = {0x1p-8, 0x1p-126, 0x1.fep127};
+inline constexpr FloatGrid kTf32Grid = {0x1p-11, 0x1p-126, 0x1.ffcp127};
 inline constexpr FloatGrid kFloat32Grid = {0x1p-24, 0x1p-126, 0x1.fffffep127};
 inline constexpr FloatGrid kFloat64Grid = {0x1p-53, 0x1p-1022, 0x1.fffffffffffffp1023};
 

@@ -54,14 +54,20 @@ class LowestOnGrid {
   double flush_below_ = 0;
 };
 
+// A type's own format, or the declared one where that has fewer bits.
+FloatGrid Coarser(const FloatGrid& own, const Conditions& conditions) {
+  const FloatGrid& declared = conditions.working_grid;
+  if (!conditions.narrows() || own.roundoff >= declared.roundoff) return own;
+  return {declared.roundoff, std::max(own.smallest_normal, declared.smallest_normal),
+          std::min(own.largest, declared.largest)};
+}
+
 // How a real result gets into a tensor of any float type, under any conditions.
 class FloatStorage {
  public:
   FloatStorage(TfLiteType type, const Conditions& conditions)
       : stored_(GridOf(type), conditions),
-        coarse_(conditions.fp16 && GridOf(type).roundoff < kFloat16Roundoff ? kFloat16Grid
-                                                                            : GridOf(type),
-                conditions),
+        coarse_(Coarser(GridOf(type), conditions), conditions),
         working_(coarse_.grid().roundoff < kFloat32Roundoff ? kFloat64Grid : kFloat32Grid),
         truncation_(conditions.truncation) {}
 
@@ -69,7 +75,7 @@ class FloatStorage {
   bool Holds(double x) const { return stored_.grid().Holds(x); }
   double Nearest(double x) const { return stored_.grid().LowestRounding(x, /*truncation=*/false); }
 
-  // A delegate may round to float32 first, and need not round to fp16 at all.
+  // A delegate may round to float32 first, and need not round to 16 bits at all.
   double Lowest(double x) const {
     const double wide = std::min(x, working_.LowestRounding(x, truncation_));
     return std::min(stored_(wide), coarse_(wide));
@@ -77,7 +83,7 @@ class FloatStorage {
 
  private:
   LowestOnGrid stored_;  // The type's own.
-  LowestOnGrid coarse_;  // That, or fp16 where it is declared and coarser.
+  LowestOnGrid coarse_;  // That, or the declared one.
   FloatGrid working_;    // float32, unless the type is wider.
   bool truncation_;
 };
@@ -105,8 +111,9 @@ class FloatRule {
         clamp_(clamp),
         moves_data_(conditions.moves_data),
         allowed_ulps_(conditions.allowed_ulps),
-        stalls_within_(conditions.fp16 ? 2 : 0),
-        underflow_(conditions.working_grid().Spacing(0)) {}
+        shared_roundoff_(std::max(storage.coarsest_grid().roundoff, conditions.factor_roundoff)),
+        stalls_within_(conditions.narrows() ? 2 : 0),
+        underflow_(conditions.working_grid.Spacing(0)) {}
 
   [[gnu::always_inline]] Element operator()(double value, double own_error,
                                             double own_noise) const {
@@ -139,7 +146,7 @@ class FloatRule {
     element.noise = own_noise + spacing + allowed;
     // A rounded constant factor, such as the 1/n of a mean, and a bias that all outputs share each
     // move every result the same way, by up to one rounding.
-    element.drift = 2 * coarse.roundoff * magnitude + allowed;
+    element.drift = 2 * shared_roundoff_ * magnitude + allowed;
     return element;
   }
 
@@ -148,13 +155,14 @@ class FloatRule {
   Range clamp_;
   bool moves_data_;
   double allowed_ulps_;
+  double shared_roundoff_;
   // An honest fp16 accumulator stalls on a sum that is within this many of its errors of 0.
   double stalls_within_;
   double underflow_;
 };
 
-// With `kFp16`, the real result may be rounded to fp16 before it is quantized.
-template <bool kFp16>
+// With `kNarrows`, the real result may be rounded to 16 bits before it is quantized.
+template <bool kNarrows>
 class QuantizedRule {
  public:
   QuantizedRule(const ChannelRun& run, Range codes, Range clamp, const Conditions& conditions)
@@ -164,7 +172,7 @@ class QuantizedRule {
         reals_{Real(codes.lowest), Real(codes.highest)},
         clamp_(clamp),
         allowed_steps_(conditions.allowed_steps),
-        working_(conditions.working_grid(), conditions) {}
+        working_(conditions.working_grid, conditions) {}
 
   [[gnu::always_inline]] Element operator()(double value, double own_error,
                                             double own_noise) const {
@@ -186,10 +194,10 @@ class QuantizedRule {
     // Results that crowd within a step of 0 all round the same way.
     if (!unclamped || std::abs(steps) < 2) return element;
     // Double rounding leans by up to a quarter of a step, and a tie rule by half a step at a tie.
-    // A 15-bit multiplier and fp16 scale every result alike.
+    // A 15-bit multiplier and a short float scale every result alike.
     const bool tie = std::abs(steps - std::floor(steps) - 0.5) < 0x1p-10;
-    constexpr double kScalingError = kFp16 ? 2 * kFloat16Roundoff : 0x1p-15;
-    element.drift = (tie ? 0.5 : 0.25) + kScalingError * std::abs(steps) + allowed_steps_;
+    const double scaling_error = kNarrows ? 2 * working_.grid().roundoff : 0x1p-15;
+    element.drift = (tie ? 0.5 : 0.25) + scaling_error * std::abs(steps) + allowed_steps_;
     element.noise = own_noise / scale_ + 0.5 + element.drift;
     return element;
   }
@@ -200,7 +208,7 @@ class QuantizedRule {
   // The fewest whole steps for a real `x`, by any tie rule. A float32 quantizer rounds the scale's
   // reciprocal, `x`, their product and the sum with the zero point.
   double LowestSteps(double x) const {
-    if constexpr (kFp16) x = std::min(x, working_(x));
+    if constexpr (kNarrows) x = std::min(x, working_(x));
     const double steps = x / scale_;
     const double slack = kFloat32Roundoff * (4 * std::abs(steps) + std::abs(zero_point_));
     return std::ceil(steps - slack - 0.5);
@@ -244,13 +252,13 @@ void ForEachBlock(int64_t count, Range clamp, const TensorFormat& format,
         visit(rule, begin, std::min(begin + kFillBlock, run.end));
       }
     };
-    if (format.type == kTfLiteFloat32 && !conditions.fp16 && !conditions.truncation) {
+    if (format.type == kTfLiteFloat32 && !conditions.narrows() && !conditions.truncation) {
       apply(FloatRule(Float32Storage(conditions), clamp, conditions));
     } else if (IsFloat(format.type)) {
       apply(FloatRule(FloatStorage(format.type, conditions), clamp, conditions));
     } else if (IsPlain(format)) {
       apply(PlainRule{range, clamp});
-    } else if (conditions.fp16) {
+    } else if (conditions.narrows()) {
       apply(QuantizedRule<true>(run, range, clamp, conditions));
     } else {
       apply(QuantizedRule<false>(run, range, clamp, conditions));

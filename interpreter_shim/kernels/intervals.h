@@ -10,16 +10,17 @@ namespace delcheck {
 
 // What holds for all the tensors of one node.
 struct Conditions {
-  bool fp16 = false;  // Tensors may be rounded to fp16.
+  FloatGrid working_grid = kFloat32Grid;  // Where a delegate may keep the node's real numbers.
+  double factor_roundoff = 0;             // Of a product's factors, if they are rounded again.
   bool truncation = false;
   bool moves_data = false;
   bool errors_may_lean = false;
   double allowed_steps = 0;
   double allowed_ulps = 0;
 
-  // Where a delegate may keep the node's real numbers.
-  FloatGrid working_grid() const { return fp16 ? kFloat16Grid : kFloat32Grid; }
-  bool may_flush() const { return fp16 || !moves_data; }
+  // Tensors may be rounded to 16 bits.
+  bool narrows() const { return working_grid.roundoff > kFloat32Roundoff; }
+  bool may_flush() const { return narrows() || !moves_data; }
 };
 
 // Takes over the result's arrays.

@@ -77,7 +77,8 @@ void Interpret(const Model& model, const std::vector<Array>& inputs, Random& ran
 
 void Bound(const Model& model, const std::vector<Array>& inputs, Random& random) {
   const Arithmetic arithmetic = {
-      random.Pick<Precision>({Precision::kFp32, Precision::kFp16Storage, Precision::kFp16}),
+      random.Pick<Precision>({Precision::kFp32, Precision::kTf32, Precision::kFp16Storage,
+                              Precision::kFp16, Precision::kBf16}),
       random.Chance(0.25), random.Chance(0.25), random.Chance(0.25)};
   Oracle oracle(model, arithmetic, kLimits);
   if (!oracle.Run(inputs).ok()) return;

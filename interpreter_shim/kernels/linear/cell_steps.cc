@@ -49,7 +49,7 @@ double Spread(Function f, double x, double radius) {
 CellSteps::CellSteps(const Arithmetic* arithmetic) : arithmetic_(arithmetic) {
   if (arithmetic == nullptr) return;
   // A delegate may split a cell into operators, with a tensor after each step.
-  const FloatGrid& grid = arithmetic->precision == Precision::kFp32 ? kFloat32Grid : kFloat16Grid;
+  const FloatGrid& grid = StorageGrid(*arithmetic);
   storage_roundoff_ = grid.roundoff * (arithmetic->truncation ? 2 : 1);
   smallest_normal_ = grid.smallest_normal;
 }

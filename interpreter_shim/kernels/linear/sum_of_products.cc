@@ -275,7 +275,10 @@ class BoundedSums {
     // A term is rounded as a product, then by at most one addition for each other term and the
     // bias.
     const double roundings = static_cast<double>(products_.terms) + 1;
-    const double transform = transformed ? kWinogradRoundings * arithmetic_.Roundoff() : 0;
+    // The factors of a transformed sum are the transform's results.
+    const double roundoff =
+        arithmetic_.precision == Precision::kTf32 ? kTf32Grid.roundoff : arithmetic_.Roundoff();
+    const double transform = transformed ? kWinogradRoundings * roundoff : 0;
     FloatSum sum;
     sum.relative = Gamma(arithmetic_, roundings) + transform;
     sum.noise = SumNoise(arithmetic_, roundings, 1) + transform;
@@ -342,6 +345,19 @@ class BoundedSums {
   Values zeros_;  // One for each channel.
 };
 
+// As a tf32 multiplier takes it in.
+Operand AsTf32Factor(Operand operand, bool truncation) {
+  operand.radii.resize(operand.values.size());
+  for (size_t i = 0; i < operand.values.size(); ++i) {
+    double& radius = operand.radii[i];
+    const double top = std::abs(operand.values[i]) + radius;
+    if (!(top < kInfinity) || (radius == 0 && kTf32Grid.Holds(operand.values[i]))) continue;
+    radius += kTf32Grid.Spacing(top) * (truncation ? 1 : 0.5);
+  }
+  if (AllZero(operand.radii)) operand.radii.clear();
+  return operand;
+}
+
 Values TransposedMatrices(const Values& values, int64_t rows, int64_t columns) {
   Values transposed(values.size());
   for (size_t start = 0; start < values.size(); start += rows * columns) {
@@ -394,9 +410,15 @@ void SumProducts(const WeightedOperands& operands, const Products& products,
   }
   products.add(operands.input.values.data(), operands.weights.values.data(), values.data());
   if (arithmetic == nullptr) return;
-  const BoundedSums sums(operands, products, *arithmetic, values.size());
-  if (IsQuantized(output)) return sums.BoundQuantized(biases, output, result);
-  sums.BoundFloats(biases, result);
+  const auto bound = [&](const Operand& input, const Operand& weights) {
+    const WeightedOperands factors = {input, weights, operands.bias, operands.channel_dimension};
+    const BoundedSums sums(factors, products, *arithmetic, values.size());
+    IsQuantized(output) ? sums.BoundQuantized(biases, output, result)
+                        : sums.BoundFloats(biases, result);
+  };
+  if (arithmetic->precision != Precision::kTf32) return bound(operands.input, operands.weights);
+  bound(AsTf32Factor(operands.input, arithmetic->truncation),
+        AsTf32Factor(operands.weights, arithmetic->truncation));
 }
 
 Operand Adjoint(const Operand& operand) {

@@ -121,6 +121,20 @@ double GeluSpread(Function f, Inexact x) { return Spread(f, x, {-0.7517915247, -
 // A sine's slope is at most 1, and its values at most 2 apart.
 double WaveSpread(Function, Inexact x) { return std::min(x.radius, 2.0); }
 
+// Vulkan allows an absolute 2^-11, or 2^-7 in fp16, from -pi to pi. It promises nothing beyond,
+// where this still expects no more than the error of reducing the argument.
+double ShaderWaveError(const Call& call, Inexact) {
+  if (!call.arithmetic->shader_math) return 0;
+  return WorkingGrid(call).roundoff == kFloat16Roundoff ? 0x1p-7 : 0x1p-11;
+}
+
+// In fp16, Vulkan allows an absolute 2^-7 from 1/2 to 2. Its limit for float32 is the usual one.
+double ShaderLogError(const Call& call, Inexact x) {
+  const bool in_fp16 = WorkingGrid(call).roundoff == kFloat16Roundoff;
+  return call.arithmetic->shader_math && in_fp16 && x.highest() >= 0.5 && x.lowest() <= 2 ? 0x1p-7
+                                                                                          : 0;
+}
+
 // A radius may reach below 0 where the tensor itself cannot, as after a sum of squares.
 double RootSpread(Function f, Inexact x) {
   return Spread([f](double v) { return f(std::max(v, 0.0)); }, x);
@@ -150,7 +164,8 @@ constexpr Curve kGelu = {Gelu, kGeluAccuracy, GeluSpread};
 constexpr Curve kTanhGelu = {TanhGelu, kGeluAccuracy, GeluSpread};
 
 constexpr Curve kExp = {[](double x) { return std::exp(x); }, kExpAccuracy};
-constexpr Curve kLog = {[](double x) { return std::log(x); }, kLogAccuracy};
+constexpr Curve kLog = {[](double x) { return std::log(x); }, kLogAccuracy, MonotonicSpread,
+                        ShaderLogError};
 
 // Either root may be the reciprocal of the other. Vulkan allows 2 ULP, and 2.5 for the division.
 constexpr Accuracy kRootAccuracy = Accuracy().Relative(9);
@@ -159,8 +174,10 @@ constexpr Curve kRsqrt = {[](double x) { return 1 / std::sqrt(x); }, kRootAccura
 
 // OpenCL allows 4 ULP. Hardware units reduce x / 2pi in float and are good to an absolute 2^-21.
 constexpr Accuracy kWaveAccuracy = Accuracy().Relative(8).Argument(4).Floor(8);
-constexpr Curve kSin = {[](double x) { return std::sin(x); }, kWaveAccuracy, WaveSpread};
-constexpr Curve kCos = {[](double x) { return std::cos(x); }, kWaveAccuracy, WaveSpread};
+constexpr Curve kSin = {[](double x) { return std::sin(x); }, kWaveAccuracy, WaveSpread,
+                        ShaderWaveError};
+constexpr Curve kCos = {[](double x) { return std::cos(x); }, kWaveAccuracy, WaveSpread,
+                        ShaderWaveError};
 
 // One product, which is the rounding to the output's type.
 constexpr Curve kSquare = {[](double x) { return x * x; }, Accuracy(),

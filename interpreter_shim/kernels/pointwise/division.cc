@@ -1,4 +1,5 @@
 // Quotients, and the two binary transcendentals.
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <vector>
@@ -24,6 +25,8 @@ constexpr double kDivisionRoundoffs = 5;
 // OpenCL allows atan2 6 ULP. Polynomials that are reflected about pi / 4 keep that only in absolute
 // terms.
 constexpr Accuracy kAtan2Accuracy = Accuracy().Relative(12).Floor(8);
+// Vulkan allows 4096 ULP of float32. Its limit for fp16 is within the usual one.
+constexpr double kShaderAtan2Error = 4096 * 2 * kFloat32Roundoff;
 
 bool OnIntegers(const Call& call) { return KindOf(call.input(0)) == kIntegers; }
 
@@ -126,7 +129,9 @@ absl::Status Atan2(const Call& call, std::vector<Result>& results) {
     // On the negative axis the angle jumps from pi to -pi, and at the origin it has no value.
     const bool on_the_cut = rise.MayBe(0) && run.lowest() <= 0;
     const double spread = on_the_cut ? 2 * kPi : Spread(angle, rise, run);
-    return spread + WorkingRoundoff(call) * kAtan2Accuracy.Roundoffs(0, std::abs(y) + spread);
+    const double size = std::abs(y) + spread;
+    return spread + std::max(WorkingRoundoff(call) * kAtan2Accuracy.Roundoffs(0, size),
+                             call.arithmetic->shader_math ? kShaderAtan2Error * size : 0);
   });
   return absl::OkStatus();
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
@@ -56,9 +57,8 @@ absl::Status LeakyRelu(const Call& call, std::vector<Result>& results) {
   if (call.arithmetic == nullptr) return absl::OkStatus();
   const RescalingError negative(call, std::abs(alpha) * StepOf(call.input(0)));
   const RescalingError positive(call, StepOf(call.input(0)));
-  // alpha is a float32 option, which fp16 arithmetic or storage rounds.
-  const double alpha_error =
-      call.arithmetic->precision == Precision::kFp32 ? 0 : 2 * kFloat16Roundoff;
+  // alpha is a float32 option, which 16-bit arithmetic or storage rounds.
+  const double alpha_error = 2 * NarrowingRoundoff(*call.arithmetic);
   BoundErrors(call, results[0], [&](Inexact x, double) {
     const double size = x.magnitude();
     const double leaked = std::abs(alpha) * size;

@@ -210,7 +210,7 @@ absl::Status ResizeBilinear(const Call& call, std::vector<Result>& results) {
   const double gamma = Gamma(arithmetic, 14);
   // Weights may be stored as tensors are.
   const double weight_error =
-      arithmetic.precision == Precision::kFp16Storage ? 4 * kFloat16Roundoff : 0;
+      arithmetic.precision == Precision::kFp16 ? 0 : 4 * NarrowingRoundoff(arithmetic);
   // Whole pixels with weights in quarters give sixteenths, and differences need one more bit.
   const double exact_up_to = IsWhole(call.input(0)) ? ExactIntegerLimit(arithmetic) / 32 : -1;
   const auto in_quarters = [](const Sampling& sampling) {
