@@ -3,9 +3,12 @@ delcheck_library(harness
   PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
           ${CMAKE_DL_LIBS})
 
-set(script ${PROJECT_SOURCE_DIR}/scripts/litert_worker.py)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
-file(READ ${script} litert_worker)
+foreach(module litert_worker litert_api compiled_model_worker)
+  set(script ${PROJECT_SOURCE_DIR}/scripts/${module}.py)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(READ ${script} source)
+  string(APPEND python_modules "\"${module}\", R\"python(${source})python\", ")
+endforeach()
 configure_file(execute/litert_script.cc.in litert_script.cc @ONLY)
 target_sources(delcheck_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/litert_script.cc)
 
@@ -25,4 +28,6 @@ target_include_directories(delcheck_harness SYSTEM PRIVATE ${CMAKE_CURRENT_BINAR
                                                            ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
 target_link_libraries(delcheck_harness PRIVATE ${DELCHECK_FLATBUFFERS_LIBRARY})
 
-delcheck_calls_across_types(host/delegate_library.cc)
+foreach(source accelerator buffer_context delegate_library)
+  delcheck_calls_across_types(host/${source}.cc)
+endforeach()

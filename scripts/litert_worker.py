@@ -1,7 +1,7 @@
 """The worker behind `--host litert`: runs cases in the real runtime and reports what it saw.
 
 It judges nothing. harness/host/message.h describes the protocol. The script is built into
-delcheck and started with `python -c`, so it must stay in one file.
+delcheck, as are the others that harness/CMakeLists.txt names.
 """
 
 import base64
@@ -30,6 +30,7 @@ EMPTY_SETTINGS = struct.pack("<IHHi", 8, 4, 4, 4)  # A flatbuffer whose root tab
 
 Json = dict[str, Any]
 Address = ctypes.c_void_p
+Wires = tuple[list[Any], list[Any]]  # A node's input and output tensors.
 
 
 def receive(channel: BinaryIO) -> tuple[Json, list[bytes]]:
@@ -164,15 +165,18 @@ class ContextStruct(ctypes.Structure):
     _fields_ = (
         ("tensors_size", ctypes.c_size_t),
         ("get_plan", ctypes.CFUNCTYPE(ctypes.c_int, Address, Address)),
-        ("others", Address * 5),
+        ("tensors", Address),
+        ("others", Address * 4),
         ("get_node", ctypes.CFUNCTYPE(ctypes.c_int, Address, ctypes.c_int, Address, Address)),
     )
 
 
 class NodeStruct(ctypes.Structure):
     _fields_ = (
-        ("others", Address * 5),
-        ("partition", ctypes.POINTER(Address)),  # A delegate's node has its nodes second here.
+        ("inputs", Address),
+        ("outputs", Address),
+        ("others", Address * 3),
+        ("partition", ctypes.POINTER(Address)),
         ("custom_data", Address),
         ("custom_size", ctypes.c_int),
         ("delegate", Address),
@@ -184,15 +188,35 @@ def int_array(address: int | None) -> list[int]:
     return [numbers[i + 1] for i in range(numbers[0])]
 
 
-def partitions(context: int, delegate: int) -> Iterator[list[int]]:
-    """The nodes that each of a delegate's kernels replaced. Only valid while it is applied."""
+def kernels(context: int, delegate: int) -> Iterator[NodeStruct]:
+    """The delegate's own nodes. Only valid while it is being applied."""
     host = ContextStruct.from_address(context)
     plan, node, registration = Address(), ctypes.POINTER(NodeStruct)(), Address()
     host.get_plan(context, ctypes.byref(plan))
     for index in int_array(plan.value):
         host.get_node(context, index, ctypes.byref(node), ctypes.byref(registration))
         if node.contents.delegate == delegate:
-            yield int_array(node.contents.partition[1])
+            yield node.contents
+
+
+def replaced_by(kernel: NodeStruct) -> list[int]:
+    is_opaque = DelegateStruct.from_address(kernel.delegate).prepare is None
+    return int_array(kernel.partition[2 if is_opaque else 1])
+
+
+def nodes_within(boundary: Wires, graph: list[Wires]) -> list[int]:
+    """Where only a partition's boundary shows, walk back from its outputs to its inputs."""
+    producers = {tensor: node for node, (_, outputs) in enumerate(graph) for tensor in outputs}
+    for tensor in boundary[0]:
+        producers.pop(tensor, None)
+    nodes = set()
+    pending = list(boundary[1])
+    while pending:
+        node = producers.pop(pending.pop(), None)
+        if node is not None:
+            nodes.add(node)
+            pending.extend(graph[node][0])
+    return sorted(nodes)
 
 
 @contextmanager
@@ -208,7 +232,7 @@ def noting_inner_claims(address: int, slot: int, claims: list[Any]) -> Iterator[
             contexts.append(context)  # The runtime goes through the subgraphs in order.
         subgraph = contexts.index(context)
         if status == 0 and subgraph > 0:
-            claims.extend([slot, subgraph, nodes] for nodes in partitions(context, address))
+            claims.extend([slot, subgraph, replaced_by(each)] for each in kernels(context, address))
         return status
 
     hook = PrepareFunction(prepare)
@@ -276,6 +300,16 @@ class Runtime:
             raise ValueError("a stable delegate takes --stable_delegate_settings_file")
         return stable_delegate(library, bytes(spec.get("settings", EMPTY_SETTINGS)))
 
+    def try_subject(self, model: bytes) -> None:
+        """Raises what would keep every case from running."""
+        if self.is_plugin:
+            delegate = self.load(self.subject)
+            LIBRARIES.look()
+            del delegate
+
+    def session(self, case: Json, parts: list[bytes], cpu_only: bool) -> "Session":
+        return Session(self, case, parts, cpu_only)
+
 
 class Application:
     """One interpreter."""
@@ -326,28 +360,18 @@ class Application:
             return self.numpy.zeros(shape, self.binding.TensorType(tensor, 0))
         return self.numpy.asarray(self.binding.GetTensor(tensor, 0))
 
-    def replaced_nodes(self, delegate_node: int) -> list[int]:
-        """The binding shows only a partition's boundary, so walk back from outputs to inputs."""
-        producers = {
-            int(tensor): node
-            for node in range(self.original_nodes)
-            for tensor in self.binding.NodeOutputs(node)
-        }
-        for tensor in self.binding.NodeInputs(delegate_node):
-            producers.pop(int(tensor), None)
-        nodes = set()
-        pending = list(self.binding.NodeOutputs(delegate_node))
-        while pending:
-            node = producers.pop(int(pending.pop()), None)
-            if node is not None:
-                nodes.add(node)
-                pending.extend(self.binding.NodeInputs(node))
-        return sorted(nodes)
+    def wires(self, node: int) -> Wires:
+        return list(self.binding.NodeInputs(node)), list(self.binding.NodeOutputs(node))
 
     def new_partitions(self) -> list[list[int]]:
         """Those of the primary graph, since the previous call."""
         first, self.reported_nodes = self.reported_nodes, self.binding.NumNodes()
-        return [self.replaced_nodes(node) for node in range(first, self.reported_nodes)]
+        fresh = range(first, self.reported_nodes)
+        graph = [self.wires(node) for node in range(self.original_nodes if fresh else 0)]
+        return [nodes_within(self.wires(node), graph) for node in fresh]
+
+    def close(self) -> None:
+        del self.binding, self.owner
 
 
 class Session:
@@ -361,7 +385,7 @@ class Session:
         self.arrays: list[bytes] = []
         self.log = ""
         self.flags = 0
-        self.applications: dict[int, Application] = {}
+        self.applications: dict[int, Any] = {}
         # Before the interpreters are dropped, nothing may destroy these.
         self.delegates: dict[int, Any] = {}
 
@@ -375,7 +399,8 @@ class Session:
             on_cpu = self.cpu_only or not (is_applied or self.runtime.kernels_are_subject)
             resolver = self.runtime.cpu_resolver if on_cpu else self.runtime.resolver
             self.applications[index] = Application(self.runtime, self.parts[1], resolver)
-        return self.applications[index]
+        application: Application = self.applications[index]
+        return application
 
     def inputs(self, step: Json) -> list[Any]:
         return [
@@ -426,8 +451,13 @@ class Session:
             self.remove_delegates(step, result)
             self.invoke(step, result)
 
+    def close(self, index: int) -> None:
+        if index in self.applications:
+            self.applications.pop(index).close()
+
     def restart(self) -> None:
-        self.applications.clear()
+        for index in list(self.applications):
+            self.close(index)
         self.delegates.clear()
 
     def attempt(self, step: Json, result: Json) -> None:
@@ -447,7 +477,7 @@ class Session:
             self.restart()
             return {}
         if step["do"] == "close":
-            self.applications.pop(step.get("interpreter", 0), None)
+            self.close(step.get("interpreter", 0))
             return {}
         application = self.application(step)
         result: Json = {"claims": []}
@@ -481,7 +511,7 @@ class Session:
 def observe(
     runtime: Runtime, case: Json, parts: list[bytes], cpu_only: bool
 ) -> tuple[Json, list[bytes]]:
-    session = Session(runtime, case, parts, cpu_only)
+    session = runtime.session(case, parts, cpu_only)
     try:
         steps = session.run()
         return {"steps": steps, "log": session.log, "flags": session.flags}, session.arrays
@@ -518,7 +548,7 @@ def run_case(runtime: Runtime, case: Json, parts: list[bytes]) -> tuple[Json, li
     return observation, arrays
 
 
-def main() -> None:
+def main(runtime_class: type[Runtime] = Runtime) -> None:
     # Crashes are routine here, and a core file for each would fill the disk.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.set_inheritable(CHANNEL_DESCRIPTOR, False)
@@ -527,9 +557,9 @@ def main() -> None:
     greeting, parts = receive(reader)
     refusal = f"cannot load {unescaped(greeting['delegate']['name'])}"
     try:
-        runtime = Runtime(greeting, sys.argv[1])
-        specs = [runtime.subject] if runtime.is_plugin else []
-        for spec in [*specs, *greeting["partners"]]:
+        runtime = runtime_class(greeting, sys.argv[1])
+        runtime.try_subject(parts[1])
+        for spec in greeting["partners"]:
             refusal = f"cannot load {unescaped(spec['name'])}"
             delegate = runtime.load(spec)
             LIBRARIES.look()
@@ -554,9 +584,7 @@ def main() -> None:
             send(writer, *run_case(runtime, case, parts))
         except MemoryError:
             send(writer, gap("no-memory", "the worker ran out of memory"), [])
+        except NotImplementedError as error:
+            send(writer, gap("cannot-apply", str(error)), [])
         except (RuntimeError, ValueError, TypeError) as error:
             send(writer, gap("others-fail", "the real runtime cannot run it", str(error)), [])
-
-
-if __name__ == "__main__":
-    main()

@@ -150,10 +150,11 @@ Session::Session(RunConfig given, HostInfo chosen, FrontEnd front_end)
     std::unique_ptr<Executor> executor = inventory.Watch(host.open(config, host.can));
     if (compiler_) executor = WithCompiler(*compiler_, std::move(executor));
     executor = device_.Guard(Masking(secrets_, std::move(executor)));
-    pool.emplace_back(*executors_.emplace_back(std::move(executor)), clock, config.acceptance);
+    pool.emplace_back(*executors_.emplace_back(std::move(executor)), clock, config.acceptance,
+                      &banner_);
   }
   noting_ = journal.Noting(executors_.front(), clock);
-  checker_.emplace(*noting_, clock, config.acceptance);
+  checker_.emplace(*noting_, clock, config.acceptance, &banner_);
   // A compiler's cache is filled beforehand with single cases, and a baseline needs every crash.
   scheduler_.emplace(
       std::move(pool), clock, journal,
@@ -165,6 +166,7 @@ absl::Status Session::Start() {
   if (!started.ok() && clock.SecondsLeft() > 0) return started.status();
   if (!started.ok())
     return absl::DeadlineExceededError(BudgetSpent().why + " before the delegate had loaded");
+  checker_->NoteHarmless(*started);
   needs_inspection |= started->needs_inspection;
   absl::c_copy(started->notes, std::back_inserter(notes_));
   return absl::OkStatus();

@@ -12,6 +12,7 @@
 #include "harness/cases/case.h"
 #include "harness/cases/case_result.h"
 #include "harness/cases/case_stream.h"
+#include "harness/cases/clues.h"
 #include "harness/cases/executor.h"
 #include "harness/cases/observation.h"
 #include "harness/cases/run_config.h"
@@ -89,6 +90,7 @@ class Session {
   std::unique_ptr<OutFolder> out_;
   std::unique_ptr<Session> second_;  // On the host of --confirm-on.
   std::vector<std::string> notes_;
+  Banner banner_;
   JudgeFunction judge_;
   std::optional<ModelCompiler> compiler_;
   DeviceGuard device_;

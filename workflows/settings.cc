@@ -85,8 +85,7 @@ absl::Status AddModel(Text path, RunConfig& config) {
 std::vector<Setting> DelegateSettings() {
   constexpr char kDelegates[] =
       "A shared library, or example, fake:simple, fake:fp16, micro:python, micro:command, "
-      "litert:reference, litert:optimized or "
-      "litert:xnnpack";
+      "litert:reference, litert:optimized, litert:xnnpack, litert:gpu or litert:npu";
   return {
       {{"DELEGATE", "", kDelegates}, kNoGroup, kNoRole, NameDelegate},
       {{"--delegate", "DELEGATE", kDelegates}, kNoGroup, kNoRole, NameDelegate},
@@ -127,7 +126,8 @@ std::vector<Setting> DelegateSettings() {
          if (config.delegate.name.empty()) config.delegate.name = settings.library;
          return absl::OkStatus();
        }},
-      {{"--precision", "NAME", "Its float arithmetic: fp32 (the default), fp16-storage or fp16"},
+      {{"--precision", "NAME",
+        "Its float arithmetic: fp32 (the default), tf32, fp16-storage, fp16 or bf16"},
        kOfDelegate,
        kDecides | kReplayed,
        [](Text name, RunConfig& config) {
@@ -149,8 +149,9 @@ std::vector<Setting> DelegateSettings() {
            kOfDelegate, kDecides | kReplayed, &RunConfig::host),
       Bind({"--confirm-on", "HOST", "Also run each finding's reproducer there, such as on litert"},
            kOfDelegate, kNoRole, &RunConfig::second_host),
-      Bind({"--python", "PATH", "A Python that has ai-edge-litert, for that host"}, kOfDelegate,
-           kReplayed, &RunConfig::python),
+      Bind({"--python", "PATH",
+            "A Python that has ai-edge-litert, for that host and for accelerators"},
+           kOfDelegate, kReplayed, &RunConfig::python),
       CommandSetting({"--compile", "COMMAND",
                       "A vendor's compiler for each model, as in 'vela {in} --output-dir {out}'"},
                      kDecides | kReplayed, &RunConfig::compile_command),

@@ -46,6 +46,7 @@ struct Observation {
   std::optional<Gap> gap;  // Why this host could not run the case. Never the delegate's fault.
   double seconds = 0;      // Without the worker's start or a vendor's compiler.
   std::string log;         // The end of what was reported or printed.
+  std::optional<std::string> unusual_log;  // That without the delegate's banner, where it is known.
 
   std::vector<std::string> libraries;  // Those that the worker has loaded since it last said.
   // Only of a worker's start.

@@ -13,6 +13,7 @@
 #include "harness/execute/litert_script.h"
 #include "harness/execute/micro/micro_executor.h"
 #include "harness/execute/worker_executor.h"
+#include "harness/host/accelerator.h"
 #include "harness/host/message.h"
 
 namespace delcheck {
@@ -42,10 +43,7 @@ constexpr char kDefaultDelegate[] = "default-delegate";
 
 template <const char* Subject>
 std::unique_ptr<Executor> OpenLiteRt(const RunConfig& config, const Abilities& can) {
-  // Python would import from the working directory, which may be a stranger's case folder.
-  const std::string script =
-      absl::StrCat("import sys; sys.path = [p for p in sys.path if p]\n", kLiteRtWorkerScript);
-  return MakeWorkerExecutor({{config.python, "-c", script, Subject}}, config, can);
+  return MakeWorkerExecutor(PythonWorker(config.python, "litert_worker", Subject), config, can);
 }
 
 Abilities OfLiteRt(bool cpu_is_trusted, bool built_in) {
@@ -58,6 +56,42 @@ Abilities OfLiteRt(bool cpu_is_trusted, bool built_in) {
           built_in,
           "the real runtime's Python interface cannot release memory, swap buffers, leave outputs "
           "on the device, run a second instance, fail a host call or measure leaks"};
+}
+
+// The same for the worker that uses the compiled-model interface.
+constexpr char kAccelerator[] = "accelerator";
+constexpr char kNpu[] = "npu";
+
+template <const char* Subject>
+std::unique_ptr<Executor> OpenCompiledModels(const RunConfig& config, const Abilities& can) {
+  return MakeWorkerExecutor(PythonWorker(config.python, "compiled_model_worker", Subject), config,
+                            can);
+}
+
+Abilities OfCompiledModels(bool built_in) {
+  Abilities can = OfLiteRt(/*cpu_is_trusted=*/false, built_in);
+  can.lacks_steps = {Kind::kReleaseMemory, Kind::kKeepOnDevice, Kind::kRemoveDelegates,
+                     Kind::kInvokeWithFallback};
+  // A plugin has compiled for the shapes in the file, and the runtime does not ask it again.
+  if (built_in) can.lacks_steps.insert(Kind::kResize);
+  can.limit =
+      "the real runtime's compiled-model interface cannot remove a delegate, release memory, leave "
+      "outputs on the device, fail a host call, measure leaks or resize what a plugin has compiled";
+  return can;
+}
+
+// An accelerator takes LiteRT's functions from --python on any host, and in the real runtime it
+// has an interface of its own.
+void FitToAccelerators(const RunConfig& config, HostInfo& host) {
+  const auto is_accelerator = [](const DelegateSpec& spec) {
+    return IsAccelerator(spec, spec.name);
+  };
+  const bool is_subject = !host.can.built_in && is_accelerator(config.delegate);
+  if (is_subject && host.open == OpenLiteRt<kPlugin>) {
+    host.open = OpenCompiledModels<kAccelerator>;
+    host.can = OfCompiledModels(/*built_in=*/false);
+  }
+  host.needs_python |= is_subject || (config.partner && is_accelerator(*config.partner));
 }
 
 std::string Names(bool built_in) {
@@ -82,6 +116,7 @@ std::vector<HostInfo>& AllHosts() {
        true},
       {"micro:python", "micro", OfMicro(), OpenMicroPython, nullptr, true},
       {"micro:command", "micro", OfMicro(), OpenMicroCommand, nullptr, false, true},
+      {"litert:npu", "litert", OfCompiledModels(true), OpenCompiledModels<kNpu>, nullptr, true},
   };
   return *hosts;
 }
@@ -95,15 +130,17 @@ absl::StatusOr<HostInfo> ChooseHost(const RunConfig& config) {
   if (host == hosts.end())
     return InvalidInput("--host is ", Names(false), ", not '", config.host, "'");
 
-  if (absl::c_any_of(hosts, [&](const HostInfo& each) {
+  if (delegate != kBundledAccelerator && absl::c_any_of(hosts, [&](const HostInfo& each) {
         return absl::StartsWith(delegate, absl::StrCat(each.runtime, ":"));
       })) {
     host = absl::c_find_if(hosts, [&](const HostInfo& each) { return delegate == each.name; });
     if (host == hosts.end()) {
-      return InvalidInput("cannot load ", delegate, ": the real runtime offers ", Names(true));
+      return InvalidInput("cannot load ", delegate, ": the real runtime offers ", Names(true), ", ",
+                          kBundledAccelerator);
     }
   }
   HostInfo chosen = *host;
+  FitToAccelerators(config, chosen);
   if (config.in_process) chosen.open = chosen.open_in_process;
   if (chosen.open == nullptr)
     return InvalidInput("only the shim can run in delcheck's own process");

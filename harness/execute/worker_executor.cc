@@ -19,7 +19,7 @@
 #include "base/interruption.h"
 #include "base/status_macros.h"
 #include "base/temporary_folder.h"
-#include "base/text.h"
+#include "harness/cases/clues.h"
 #include "harness/execute/post_mortem.h"
 #include "harness/execute/process_table.h"
 #include "harness/execute/system_libraries.h"
@@ -107,6 +107,7 @@ class DelegateExecutor : public Executor {
 
   const RunConfig config_;
   const std::string plugin_dir_;
+  const AcceleratorSettings accelerator_{config_.python, config_.acceptance.arithmetic.precision};
   TemporaryFolder case_folder_;
   std::vector<std::string> preloads_;
 
@@ -152,7 +153,7 @@ class WorkerExecutor : public DelegateExecutor {
     // Theirs stay first: a sanitizer's runtime must.
     if (!preloads_.empty()) command.AppendToVariable("LD_PRELOAD", absl::StrJoin(preloads_, ":"));
     DELCHECK_ASSIGN_OR_RETURN(process_, ChildProcess::Start(std::move(command)));
-    Greeting greeting{config_.delegate, {}, plugin_dir_, case_folder_.path()};
+    Greeting greeting{config_.delegate, {}, plugin_dir_, case_folder_.path(), accelerator_};
     if (config_.partner) greeting.partners = {*config_.partner};
     Observation answer =
         Ask(EncodeGreeting(greeting), {kStartSeconds, budget_seconds}, /*mebibytes=*/0);
@@ -165,7 +166,9 @@ class WorkerExecutor : public DelegateExecutor {
     std::string cause = answer.gap ? answer.gap->Text()
                                    : absl::StrCat("cannot load ", config_.delegate.name, ": ",
                                                   answer.findings.front().message);
-    if (const std::string line = LastLines(answer.log, 1); !line.empty()) {
+    if (const std::string line =
+            answer.worker_died ? LastWords(answer.log) : FirstComplaint(answer.log);
+        !line.empty()) {
       absl::StrAppend(&cause, " (it printed: ", line, ")");
     }
     return absl::FailedPreconditionError(cause);
@@ -254,7 +257,7 @@ class InProcessExecutor : public DelegateExecutor {
     return loader_.Play(test_case, config_.delegate, case_folder_.path(), LeakSeconds(deadline));
   }
 
-  DelegateLoader loader_{plugin_dir_};
+  DelegateLoader loader_{plugin_dir_, accelerator_};
   bool started_ = false;
 };
 

@@ -29,8 +29,6 @@
 namespace delcheck {
 namespace {
 
-constexpr char kPluginSymbol[] = "tflite_plugin_create_delegate";
-constexpr char kStableSymbol[] = "TFL_TheStableDelegate";
 constexpr char kXnnpackSymbol[] = "TfLiteXNNPackDelegateCreate";
 
 using DestroyFunction = void(TfLiteDelegate*);
@@ -257,7 +255,7 @@ absl::StatusOr<DelegatePtr> Create(void* library, DelegateOptions options) {
                       library, options);
   }
   return InvalidInput("it is not a delegate: it exports none of ", kPluginSymbol, ", ",
-                      kStableSymbol, ", ", kXnnpackSymbol,
+                      kStableSymbol, ", ", kXnnpackSymbol, ", ", kAcceleratorSymbol,
                       "; if it has functions of its own, name them with --create and --destroy");
 }
 

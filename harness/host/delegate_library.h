@@ -15,6 +15,10 @@ namespace delcheck {
 
 using DelegateFactory = std::function<absl::StatusOr<DelegatePtr>(const DelegateOptions&)>;
 
+inline constexpr char kPluginSymbol[] = "tflite_plugin_create_delegate";
+inline constexpr char kStableSymbol[] = "TFL_TheStableDelegate";
+inline constexpr char kAcceleratorSymbol[] = "LiteRtAcceleratorImpl";
+
 // Options that say how to create a delegate, and are not passed on to it. As options, they reach
 // every worker, report and replay command that the delegate's name reaches.
 inline constexpr char kSettingsOption[] = "delcheck.settings";  // A stable delegate's JSON.

@@ -64,8 +64,11 @@ absl::StatusOr<DelegatePtr> DelegateLoader::OpenAndCreate(const DelegateSpec& sp
                                                           const std::string& case_folder) {
   if (factories_.count(spec.name) == 0) {
     const std::string path = LibraryPath(spec.name, plugin_dir_);
-    DELCHECK_RETURN_IF_ERROR(RefuseMisspeltName(spec.name, path));
-    DELCHECK_ASSIGN_OR_RETURN(DelegateFactory factory, OpenDelegateLibrary(path));
+    const bool is_accelerator = IsAccelerator(spec, path);
+    if (!is_accelerator) DELCHECK_RETURN_IF_ERROR(RefuseMisspeltName(spec.name, path));
+    DELCHECK_ASSIGN_OR_RETURN(DelegateFactory factory,
+                              is_accelerator ? OpenAccelerator(spec.name, path, accelerator_)
+                                             : OpenDelegateLibrary(path));
     Register(spec.name, std::move(factory));
   }
   DelegateOptions options = spec.options;

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "harness/cases/case.h"
 #include "harness/cases/observation.h"
+#include "harness/host/accelerator.h"
 #include "harness/host/delegate_library.h"
 
 namespace delcheck {
@@ -18,7 +19,8 @@ std::string LibraryPath(const std::string& name, const std::string& plugin_dir);
 
 class DelegateLoader {
  public:
-  explicit DelegateLoader(std::string plugin_dir) : plugin_dir_(std::move(plugin_dir)) {}
+  DelegateLoader(std::string plugin_dir, AcceleratorSettings accelerator)
+      : plugin_dir_(std::move(plugin_dir)), accelerator_(std::move(accelerator)) {}
 
   // Names a delegate that is linked into this program.
   void Register(const std::string& name, DelegateFactory factory);
@@ -35,6 +37,7 @@ class DelegateLoader {
                                             const std::string& case_folder);
 
   std::string plugin_dir_;
+  AcceleratorSettings accelerator_;
   std::map<std::string, DelegateFactory> factories_;
 };
 

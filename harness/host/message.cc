@@ -14,6 +14,7 @@
 #include "base/status_macros.h"
 #include "harness/cases/case_json.h"
 #include "harness/cases/result_json.h"
+#include "harness/host/accelerator.h"
 #include "harness/host/delegate_loader.h"
 #include "harness/host/stable_settings.h"
 #include "interpreter_shim/model/element_type.h"
@@ -25,7 +26,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int kProtocolVersion = 2;
+constexpr int kProtocolVersion = 3;
 constexpr uint64_t kMaxParts = 1 << 20;
 constexpr uint64_t kMaxPartBytes = kMaxTensorElements * sizeof(double);
 
@@ -188,13 +189,21 @@ absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received) {
 
 Message EncodeGreeting(const Greeting& greeting) {
   return Encode([&](json& header, Message& message) {
-    message.push_back(SerializeModel(SmallestCase().model));  // For a worker to try its runtime on.
+    // For a worker to try its runtime on. NPUs take a RELU.
+    Model model = SmallestCase().model;
+    model.graphs.front().nodes.front().op = kTfLiteBuiltinRelu;
+    message.push_back(SerializeModel(model));
     header["delegate"] = LocatedSpec(greeting.delegate, greeting.plugin_dir);
     AddSettings(greeting, header["delegate"]);
     header["partners"] = LocatedSpecs(greeting.partners, greeting.plugin_dir);
     header["protocol"] = kProtocolVersion;
     header["plugin_dir"] = absl::Base64Escape(greeting.plugin_dir);
     header["case_folder"] = absl::Base64Escape(greeting.case_folder);
+    header["python"] = absl::Base64Escape(greeting.accelerator.python);
+    header["precision"] = greeting.accelerator.precision;
+    header["opaque_options"] =
+        OpaqueOptions(greeting.delegate.options, greeting.accelerator.precision);
+    header["driver_advice"] = kDriverAdvice;
   });
 }
 
@@ -206,7 +215,8 @@ absl::StatusOr<Greeting> DecodeGreeting(const Message& message) {
     Greeting greeting{Unescaped(SpecFromJson(header.at("delegate"))),
                       {},
                       Unescaped(header.at("plugin_dir").get<std::string>()),
-                      Unescaped(header.at("case_folder").get<std::string>())};
+                      Unescaped(header.at("case_folder").get<std::string>()),
+                      {Unescaped(header.at("python").get<std::string>()), header.at("precision")}};
     for (const json& partner : header.at("partners"))
       greeting.partners.push_back(Unescaped(SpecFromJson(partner)));
     return greeting;

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "harness/cases/case.h"
 #include "harness/cases/observation.h"
+#include "harness/host/accelerator_settings.h"
 
 namespace delcheck {
 
@@ -34,6 +35,7 @@ struct Greeting {
   std::vector<DelegateSpec> partners;
   std::string plugin_dir;
   std::string case_folder;
+  AcceleratorSettings accelerator;
 };
 
 Message EncodeGreeting(const Greeting& greeting);

@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "harness/cases/application.h"
+#include "harness/host/accelerator.h"
 #include "harness/host/activity.h"
 #include "harness/host/bystander.h"
 #include "harness/host/call_log.h"
@@ -138,6 +139,7 @@ class Player {
     }
     if (step.kind == Step::Kind::kClose) {
       applications_.erase(step.interpreter);
+      buffer_contexts_.erase(step.interpreter);
       return log_.TakeStep();
     }
 
@@ -167,6 +169,7 @@ class Player {
     switch (step.kind) {
       case Step::Kind::kApply: {
         DELCHECK_ASSIGN_OR_RETURN(TfLiteDelegate* const delegate, DelegateIn(step.slot));
+        OfferBufferContext(step, delegate, interpreter);
         return interpreter.ModifyGraphWithDelegate(delegate);
       }
       case Step::Kind::kAllocate:
@@ -192,6 +195,13 @@ class Player {
         break;
     }
     return absl::InternalError("the step acts on no interpreter");
+  }
+
+  void OfferBufferContext(const Step& step, TfLiteDelegate* delegate, Interpreter& interpreter) {
+    auto& buffers = buffer_contexts_[step.interpreter][step.slot];
+    if (buffers == nullptr) buffers = NewBufferContext(delegate, interpreter);
+    TfLiteContext* const context = interpreter.context();
+    if (buffers != nullptr) context->SetExternalContext(context, buffers->type, buffers.get());
   }
 
   // After a step that was meant to take the delegates away, the graph must be as it was.
@@ -234,6 +244,7 @@ class Player {
   void TearDown() {
     bystander_.Stop();
     applications_.clear();
+    buffer_contexts_.clear();
     SetDoing("while the delegate was destroyed");
     delegates_.clear();
     log_.ForgetDelegates();
@@ -249,6 +260,8 @@ class Player {
   TensorLayout layout_ = case_.strict ? TensorLayout::kApart : TensorLayout::kReuse;
   bool reported_change_ = false;
   std::map<int, DelegatePtr> delegates_;
+  // By interpreter and slot.
+  std::map<int, std::map<int, std::shared_ptr<TfLiteExternalContext>>> buffer_contexts_;
   std::map<int, std::unique_ptr<Application>> applications_;
 };
 

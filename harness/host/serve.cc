@@ -93,7 +93,7 @@ Observation Load(const Greeting& greeting, DelegateLoader& loader) {
     Send(Refusal(greeting.status()));
     Leave();
   }
-  DelegateLoader loader(greeting->plugin_dir);
+  DelegateLoader loader(greeting->plugin_dir, greeting->accelerator);
   for (const auto& [name, factory] : linked_in) loader.Register(name, factory);
 
   SetDoing("while the delegate was loaded and created");

@@ -13,6 +13,9 @@ std::string Demangled(const std::string& symbol);
 // The functions and data that the library expects from others.
 std::vector<std::string> ImportsOf(const std::string& path);
 
+// Whether the library itself defines any of these for others.
+bool Exports(const std::string& path, const std::vector<std::string>& names);
+
 // For each address, counted as in the ELF file, the demangled function that holds it. Empty where
 // the file does not say, or cannot be read.
 std::vector<std::string> FunctionsAt(const std::string& path,

@@ -13,13 +13,12 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "harness/cases/clues.h"
 #include "harness/judge/numeric_judge.h"
 #include "harness/judge/recorded_outputs.h"
 
 namespace delcheck {
 namespace {
-
-constexpr int kShownLogLines = 6;
 
 // A delegate may pass such a tensor from one of its partitions to the next without the host.
 bool OnlySubjectReads(int tensor, const Graph& graph, const Observation& observation) {
@@ -206,7 +205,7 @@ CaseResult JudgeCase(const Case& test_case, const Observation& observation,
   }
   for (Finding& finding : result.findings) {
     if (!finding.node && test_case.focus.size() == 1) finding.node = test_case.focus.front();
-    finding.log = LastLines(observation.log, kShownLogLines);
+    finding.log = LogExcerpt(observation.unusual_log.value_or(observation.log));
   }
   result.outcome = OutcomeOf(result, TookPart(test_case, observation));
   if (result.outcome == Outcome::kPassed && blindness) {

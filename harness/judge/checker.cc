@@ -7,6 +7,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "base/text.h"
+#include "harness/cases/clues.h"
 #include "harness/cases/variants.h"
 #include "harness/judge/case_judge.h"
 #include "harness/judge/deep_judge.h"
@@ -32,7 +33,16 @@ Observation Checker::Observe(const Case& test_case, Patience patience) {
   if (gap) return NotObserved(*std::move(gap));
   Observation observation = executor_.Run(test_case, clock_.DeadlineFor(test_case, patience));
   clock_.Learn(test_case, observation);
+  if (banner_ != nullptr) observation.unusual_log = banner_->RemoveFrom(observation.log);
   return observation;
+}
+
+void Checker::NoteHarmless(const Observation& observation) {
+  // A step that may fail prints what a real failure would.
+  const auto succeeded = [](const StepResult& step) { return step.status == kTfLiteOk; };
+  if (banner_ != nullptr && !observation.failure_was_injected &&
+      absl::c_all_of(observation.steps, succeeded))
+    banner_->Learn(observation.unusual_log.value_or(observation.log));
 }
 
 CaseResult Checker::Check(const Case& test_case, Patience patience) {
@@ -42,6 +52,7 @@ CaseResult Checker::Check(const Case& test_case, Patience patience) {
 CaseResult Checker::Conclude(const Case& test_case, const Observation& observation,
                              Patience patience) {
   CaseResult result = JudgeCase(test_case, observation, acceptance_);
+  if (result.findings.empty() && !result.gap) NoteHarmless(observation);
   const bool ran_well = result.outcome == Outcome::kPassed || result.outcome == Outcome::kUnjudged;
   const bool needs_more =
       test_case.label.origin != Origin::kSuite || result.outcome == Outcome::kUnjudged;

@@ -12,11 +12,13 @@
 
 namespace delcheck {
 
+class Banner;
+
 // All that it is given must outlive it.
 class Checker {
  public:
-  Checker(Executor& executor, Clock& clock, const Acceptance& acceptance)
-      : executor_(executor), clock_(clock), acceptance_(acceptance) {}
+  Checker(Executor& executor, Clock& clock, const Acceptance& acceptance, Banner* banner = nullptr)
+      : executor_(executor), clock_(clock), acceptance_(acceptance), banner_(banner) {}
 
   // Runs the case, unless the time is up or the host cannot.
   Observation Observe(const Case& test_case, Patience patience = Patience::kFull);
@@ -26,6 +28,9 @@ class Checker {
   // The same, for a case that has been observed.
   CaseResult Conclude(const Case& test_case, const Observation& observation,
                       Patience patience = Patience::kFull);
+
+  // Tells it that nothing went wrong there, so that no finding quotes what was printed.
+  void NoteHarmless(const Observation& observation);
 
   Executor& executor() const { return executor_; }
   Clock& clock() const { return clock_; }
@@ -43,6 +48,7 @@ class Checker {
   Executor& executor_;
   Clock& clock_;
   const Acceptance& acceptance_;
+  Banner* banner_;
 };
 
 }  // namespace delcheck

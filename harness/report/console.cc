@@ -33,7 +33,7 @@ void AddDetails(std::string& text, const ReportedFinding& reported, const std::s
     AddLine(text, "  at " + frame);
   if (!reported.only_with.empty()) AddLine(text, "  only with " + reported.only_with);
   // A step that failed is explained by the first complaint, and a death by the last words.
-  const std::string logged = finding.step ? FirstComplaint(finding) : LastLines(finding.log, 1);
+  const std::string logged = finding.step ? FirstComplaint(finding.log) : LastWords(finding.log);
   if (!logged.empty()) AddLine(text, "  log: " + logged);
   if (!reported.label.id.empty()) AddLine(text, "  case: " + reported.label.id);
   if (!reported.passing_neighbour.empty()) AddLine(text, "  passes: " + reported.passing_neighbour);

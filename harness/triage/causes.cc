@@ -261,7 +261,7 @@ class Grouping {
 
 Symptom SymptomOf(const Finding& finding) {
   if (!IsStop(finding.rule)) return {FamilyOf(finding.rule), ""};
-  return {finding.rule, Gist(finding.message) + Gist(FirstComplaint(finding))};
+  return {finding.rule, Gist(finding.message) + Gist(FirstComplaint(finding.log))};
 }
 
 Cause CauseOf(std::vector<Failure> failures, const std::vector<CaseResult>& results) {
