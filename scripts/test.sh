@@ -4,7 +4,8 @@
 #   DELCHECK_PRESET            A preset of CMakePresets.json, in place of `default`.
 #   DELCHECK_SHARED_DIR        A folder that holds models/ and minimalloc/.
 #   DELCHECK_MICRO_PYTHON      A Python that has tflite-micro.
-#   DELCHECK_LITERT_PYTHON     A Python that has ai-edge-litert.
+#   DELCHECK_LITERT_PYTHON     A Python that has ai-edge-litert, and openvino for the NPU tests.
+#   DELCHECK_VULKAN_DRIVER     The ICD file of lavapipe, for the GPU accelerator.
 #   DELCHECK_XNNPACK_LIBRARY   A library that exports Google's XNNPACK delegate.
 #   DELCHECK_SLOW_TESTS        Any value: also reduce every fault of the fake from a plain run.
 #
@@ -26,6 +27,7 @@ note_if_unset() { [[ -n ${!1:-} ]] || echo "Skipped the tests that need $2: $1 i
 note_if_unset DELCHECK_SHARED_DIR "real models and planning problems"
 note_if_unset DELCHECK_MICRO_PYTHON "tflite-micro"
 note_if_unset DELCHECK_LITERT_PYTHON "the real runtime"
+note_if_unset DELCHECK_VULKAN_DRIVER "a Vulkan driver"
 note_if_unset DELCHECK_XNNPACK_LIBRARY "Google's XNNPACK delegate"
 note_if_unset DELCHECK_SLOW_TESTS "several minutes"
 exit "$status"

@@ -1,4 +1,5 @@
 delcheck_tests_here()
+add_subdirectory(accelerators)
 add_subdirectory(fuzz)
 add_subdirectory(loading)
 add_dependencies(tests_models_test delcheck)

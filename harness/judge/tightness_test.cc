@@ -111,18 +111,21 @@ void Truncate(Result& result, const TensorFormat& format) {
   for (double& value : result.values) value = step * std::floor(value / step + 1e-6);
 }
 
-void RoundToFp16(std::vector<double>& values) {
-  for (double& value : values) value = RoundToType(kTfLiteFloat16, value);
+template <TfLiteType kType>
+void RoundTo(std::vector<double>& values) {
+  for (double& value : values) value = RoundToType(kType, value);
 }
 
+template <TfLiteType kType = kTfLiteFloat16>
 void HalveInputs(std::deque<Operand>& inputs) {
   for (Operand& input : inputs) {
-    if (input.type == kTfLiteFloat32) RoundToFp16(input.values);
+    if (input.type == kTfLiteFloat32) RoundTo<kType>(input.values);
   }
 }
 
+template <TfLiteType kType = kTfLiteFloat16>
 void HalveResult(Result& result, const TensorFormat& format) {
-  if (format.type == kTfLiteFloat32) RoundToFp16(result.values);
+  if (format.type == kTfLiteFloat32) RoundTo<kType>(result.values);
 }
 
 // The ordinary cases of one node and few elements.
@@ -158,9 +161,16 @@ TEST_P(Bounds, AcceptLegalArithmetic) {
   for (const auto& [type, trials] : TrialsByType()) {
     for (const auto& [name, trial] : trials) {
       const std::vector<Array>& reference = trial.reference();
-      ASSERT_OK_AND_ASSIGN(const std::vector<Array> halved, trial.Run({HalveInputs, HalveResult}));
+      ASSERT_OK_AND_ASSIGN(const std::vector<Array> halved,
+                           trial.Run({HalveInputs<>, HalveResult<>}));
       EXPECT_EQ(trial.Complaint(reference, Precision::kFp32), "") << name;
       EXPECT_EQ(trial.Complaint(reference, Precision::kFp16), "") << name;
+      EXPECT_EQ(trial.Complaint(reference, Precision::kTf32), "") << name;
+      ASSERT_OK_AND_ASSIGN(const std::vector<Array> brief,
+                           trial.Run({HalveInputs<kTfLiteBFloat16>, HalveResult<kTfLiteBFloat16>}));
+      if (brief[0].shape == reference[0].shape) {
+        EXPECT_EQ(trial.Complaint(brief, Precision::kBf16), "") << name;
+      }
       if (halved[0].shape != reference[0].shape) continue;  // The data decides the shape.
       EXPECT_EQ(trial.Complaint(halved, Precision::kFp16Storage), "") << name;
       EXPECT_EQ(trial.Complaint(halved, Precision::kFp16), "") << name;
@@ -181,7 +191,7 @@ TEST_P(Bounds, CatchSeededErrors) {
       {"an input zero point off by one", {ShiftInputZeroPoint}},
       {"an output zero point off by one", {nullptr, ShiftOutputZeroPoint}},
       {"truncation", {nullptr, Truncate}},
-      {"fp16", {HalveInputs, HalveResult}},
+      {"fp16", {HalveInputs<>, HalveResult<>}},
   };
   for (const auto& [type, trials] : TrialsByType()) {
     int caught_in_type = 0;
@@ -205,6 +215,21 @@ TEST_P(Bounds, CatchSeededErrors) {
     if (HasArithmetic(GetParam()) && (type == "float32" || type == "int8")) {
       EXPECT_GT(caught_in_type, 0) << "no error applies to " << type;
     }
+  }
+}
+
+TEST_P(Bounds, CatchADroppedTermInTf32AndBf16) {
+  const auto trials = TrialsByType()["float32"];
+  for (const Precision precision : {Precision::kTf32, Precision::kBf16}) {
+    int in_fp32 = 0;
+    int caught = 0;
+    for (const auto& [name, trial] : trials) {
+      const absl::StatusOr<std::vector<Array>> outputs = trial.Run({DropTerm});
+      if (!outputs.ok() || trial.Complaint(*outputs, Precision::kFp32).empty()) continue;
+      ++in_fp32;
+      caught += trial.Complaint(*outputs, precision).empty() ? 0 : 1;
+    }
+    EXPECT_GE(2 * caught, in_fp32);
   }
 }
 

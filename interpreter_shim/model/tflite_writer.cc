@@ -164,6 +164,8 @@ class Writer {
     const OptionLayout& layout = LayoutOf(node.op);
     const std::vector<OptionValue> values = OptionValues(node.op, node.options);
     if (NeedsNoTable(layout, values)) return 0;
+    // The converter writes none, and some compilers take an empty one for the shape of a scalar.
+    if (node.op == kTfLiteBuiltinReshape && values.front().list.empty()) return 0;
     std::vector<Offset<void>> children(values.size());
     for (size_t i = 0; i < values.size(); ++i)
       children[i] = WriteOptionChild(layout.fields[i], values[i]);

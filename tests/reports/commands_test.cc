@@ -194,6 +194,27 @@ TEST_F(CalibrateCommandTest, FindsThePrecision) {
             "precision = \"fp16\"\n");
 }
 
+TEST_F(CalibrateCommandTest, FindsTheArithmeticOfGpusAndNpus) {
+  ExpectFit(absl::StrCat(kFewOperators, "arithmetic=tf32"), "precision = \"tf32\"\n");
+  ExpectFit(absl::StrCat(kFewOperators, "arithmetic=bf16"), "precision = \"bf16\"\n");
+  ExpectFit("--filter numeric/CONV_2D/float32/* --level quick --option arithmetic=bf16",
+            "precision = \"bf16\"\n");
+  ExpectFit("--filter numeric/CONV_2D/float32/* --level quick --option fault=hidden-fp16",
+            "precision = \"fp16-storage\"\n");
+  ExpectFit("--op SIN,COS,ATAN2,ADD --option arithmetic=shader-math", Allowing("shader-math"));
+}
+
+TEST_F(CalibrateCommandTest, TheirArithmeticExcusesNothingElse) {
+  const auto fails = [this](const std::string& flags) {
+    return Do("run fake:simple --jobs 1 --level quick --suite numeric " + flags).status == 1;
+  };
+  EXPECT_TRUE(fails("--precision tf32 --op CONV_2D --option arithmetic=bf16"));
+  EXPECT_TRUE(fails("--precision tf32 --op ADD --option fault=hidden-fp16"));
+  EXPECT_TRUE(fails("--precision fp16 --op ADD --option arithmetic=bf16"));
+  EXPECT_TRUE(fails("--allow shader-math --op TANH --option arithmetic=coarse-tanh"));
+  EXPECT_TRUE(fails("--allow shader-math --op SIN --option arithmetic=bf16"));
+}
+
 TEST_F(CalibrateCommandTest, FindsEachNamedAllowance) {
   ExpectFit("--filter numeric/CONV_2D/float32/*x3x3x*exact* --option arithmetic=winograd",
             Allowing("winograd"));
