@@ -70,13 +70,14 @@ std::unique_ptr<Executor> OpenCompiledModels(const RunConfig& config, const Abil
 
 Abilities OfCompiledModels(bool built_in) {
   Abilities can = OfLiteRt(/*cpu_is_trusted=*/false, built_in);
-  can.lacks_steps = {Kind::kReleaseMemory, Kind::kKeepOnDevice, Kind::kRemoveDelegates,
-                     Kind::kInvokeWithFallback};
+  can.lacks_steps.erase(Kind::kSwapBuffers);
+  can.lacks_steps.insert({Kind::kRemoveDelegates, Kind::kInvokeWithFallback});
   // A plugin has compiled for the shapes in the file, and the runtime does not ask it again.
   if (built_in) can.lacks_steps.insert(Kind::kResize);
   can.limit =
       "the real runtime's compiled-model interface cannot remove a delegate, release memory, leave "
-      "outputs on the device, fail a host call, measure leaks or resize what a plugin has compiled";
+      "outputs on the device, run a second instance, fail a host call, measure leaks or resize "
+      "what a plugin has compiled";
   return can;
 }
 

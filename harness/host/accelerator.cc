@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <system_error>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -226,16 +227,24 @@ absl::StatusOr<DelegateFactory> OpenAccelerator(const std::string& name, std::st
     return absl::FailedPreconditionError(ExplainUndefinedSymbol(complaint).value_or(complaint));
   }
   DELCHECK_ASSIGN_OR_RETURN(const Accelerator accelerator, Register(library, folder.status()));
-  return [accelerator, precision = settings.precision](const DelegateOptions& options) {
-    return Create(accelerator, OpaqueOptions(options, precision));
+  // LiteRT does not promise that two threads can share an environment.
+  return [=, own_thread = std::this_thread::get_id(), second = std::optional<Accelerator>()](
+             const DelegateOptions& options) mutable -> absl::StatusOr<DelegatePtr> {
+    const bool is_alongside = std::this_thread::get_id() != own_thread && !Environments().empty();
+    if (is_alongside && !second) {
+      DELCHECK_ASSIGN_OR_RETURN(second, Register(library, folder.status()));
+    }
+    return Create(is_alongside ? *second : accelerator, OpaqueOptions(options, settings.precision));
   };
 }
 
-std::shared_ptr<TfLiteExternalContext> NewBufferContext(const TfLiteDelegate* delegate,
-                                                        Interpreter& interpreter) {
+std::shared_ptr<TfLiteExternalContext> AttachBufferContext(const TfLiteDelegate* delegate,
+                                                           Interpreter& interpreter) {
   const auto found = Environments().find(delegate);
   if (found == Environments().end()) return nullptr;
-  return std::make_shared<litert::BufferContext>(found->second, interpreter);
+  auto buffers = std::make_shared<litert::BufferContext>(found->second, interpreter);
+  interpreter.context()->SetExternalContext(interpreter.context(), buffers->type, buffers.get());
+  return buffers;
 }
 
 }  // namespace delcheck

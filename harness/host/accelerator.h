@@ -35,9 +35,9 @@ std::map<std::string, std::string> OpaqueOptions(const DelegateOptions& options,
 absl::StatusOr<DelegateFactory> OpenAccelerator(const std::string& name, std::string path,
                                                 const AcceleratorSettings& settings);
 
-// The external context that an accelerator's delegate expects of an interpreter. Keep it for as
+// Gives the interpreter the external context that an accelerator's delegate expects. Keep it for as
 // long as the interpreter. Null for any other delegate.
-std::shared_ptr<TfLiteExternalContext> NewBufferContext(const TfLiteDelegate* delegate,
-                                                        Interpreter& interpreter);
+std::shared_ptr<TfLiteExternalContext> AttachBufferContext(const TfLiteDelegate* delegate,
+                                                           Interpreter& interpreter);
 
 }  // namespace delcheck

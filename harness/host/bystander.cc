@@ -9,6 +9,7 @@
 
 #include "absl/algorithm/container.h"
 #include "harness/cases/application.h"
+#include "harness/host/accelerator.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {
@@ -39,12 +40,14 @@ std::vector<Model> WithOtherWeights(const Model& model) {
 
 bool Bystander::Run(const Model& model, int input_set, const std::function<bool()>& again) const {
   const absl::StatusOr<DelegatePtr> delegate = create_delegate_(kSubjectSlot);
+  std::shared_ptr<TfLiteExternalContext> buffers;
   Allocator allocator;
   RuntimeOptions options;
   options.allocator = &allocator;
   const auto application = Application::Open(model, std::move(options));
   if (!delegate.ok() || !application.ok()) return false;
   Interpreter& interpreter = (*application)->interpreter();
+  buffers = AttachBufferContext(delegate->get(), interpreter);
   if (interpreter.ModifyGraphWithDelegate(delegate->get()) != kTfLiteOk ||
       interpreter.AllocateTensors() != kTfLiteOk)
     return false;

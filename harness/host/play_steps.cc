@@ -57,6 +57,11 @@ absl::Status RunOn(bool other_thread, const std::function<void()>& task) {
   }
 }
 
+struct Accelerated {
+  DelegatePtr delegate;
+  std::shared_ptr<TfLiteExternalContext> buffers;
+};
+
 // One case, from its first step to the teardown. An error is the host's, never the delegate's.
 class Player {
  public:
@@ -139,7 +144,7 @@ class Player {
     }
     if (step.kind == Step::Kind::kClose) {
       applications_.erase(step.interpreter);
-      buffer_contexts_.erase(step.interpreter);
+      accelerated_.erase(step.interpreter);
       return log_.TakeStep();
     }
 
@@ -168,8 +173,7 @@ class Player {
     const std::vector<Array>& inputs = case_.input_sets[step.input_set];
     switch (step.kind) {
       case Step::Kind::kApply: {
-        DELCHECK_ASSIGN_OR_RETURN(TfLiteDelegate* const delegate, DelegateIn(step.slot));
-        OfferBufferContext(step, delegate, interpreter);
+        DELCHECK_ASSIGN_OR_RETURN(TfLiteDelegate* const delegate, DelegateFor(step, interpreter));
         return interpreter.ModifyGraphWithDelegate(delegate);
       }
       case Step::Kind::kAllocate:
@@ -197,11 +201,14 @@ class Player {
     return absl::InternalError("the step acts on no interpreter");
   }
 
-  void OfferBufferContext(const Step& step, TfLiteDelegate* delegate, Interpreter& interpreter) {
-    auto& buffers = buffer_contexts_[step.interpreter][step.slot];
-    if (buffers == nullptr) buffers = NewBufferContext(delegate, interpreter);
-    TfLiteContext* const context = interpreter.context();
-    if (buffers != nullptr) context->SetExternalContext(context, buffers->type, buffers.get());
+  // LiteRT 2 has an accelerator make a delegate for each interpreter. Any other is shared by all.
+  absl::StatusOr<TfLiteDelegate*> DelegateFor(const Step& step, Interpreter& interpreter) {
+    Accelerated& own = accelerated_[step.interpreter][step.slot];
+    if (own.delegate != nullptr) return own.delegate.get();
+    DELCHECK_ASSIGN_OR_RETURN(TfLiteDelegate* const delegate, DelegateIn(step.slot));
+    own.buffers = AttachBufferContext(delegate, interpreter);
+    if (own.buffers != nullptr) own.delegate = std::move(delegates_[step.slot]);
+    return delegate;
   }
 
   // After a step that was meant to take the delegates away, the graph must be as it was.
@@ -244,8 +251,8 @@ class Player {
   void TearDown() {
     bystander_.Stop();
     applications_.clear();
-    buffer_contexts_.clear();
     SetDoing("while the delegate was destroyed");
+    accelerated_.clear();
     delegates_.clear();
     log_.ForgetDelegates();
   }
@@ -260,8 +267,7 @@ class Player {
   TensorLayout layout_ = case_.strict ? TensorLayout::kApart : TensorLayout::kReuse;
   bool reported_change_ = false;
   std::map<int, DelegatePtr> delegates_;
-  // By interpreter and slot.
-  std::map<int, std::map<int, std::shared_ptr<TfLiteExternalContext>>> buffer_contexts_;
+  std::map<int, std::map<int, Accelerated>> accelerated_;  // By interpreter and slot.
   std::map<int, std::unique_ptr<Application>> applications_;
 };
 
