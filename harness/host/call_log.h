@@ -26,6 +26,7 @@ class CallLog : public Observer {
 
   // Gives back the memory that grows with use, lest it be taken for a delegate's leak.
   void ForgetMessages() { std::string().swap(messages_); }
+  void ForgetDelegate(const TfLiteDelegate* delegate) { slots_.erase(delegate); }
   void ForgetDelegates() { slots_.clear(); }
 
   bool failure_was_injected() const { return failure_was_injected_; }

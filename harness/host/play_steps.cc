@@ -144,6 +144,8 @@ class Player {
     }
     if (step.kind == Step::Kind::kClose) {
       applications_.erase(step.interpreter);
+      for (const auto& [slot, own] : accelerated_[step.interpreter])
+        log_.ForgetDelegate(own.delegate.get());
       accelerated_.erase(step.interpreter);
       return log_.TakeStep();
     }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "absl/algorithm/container.h"
 #include "base/invalid_input.h"
+#include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {
 
@@ -24,6 +26,15 @@ RequantizationError::RequantizationError(const Arithmetic& arithmetic, double ac
   if (multiplier > 0 && multiplier * (1 - kFormingError) < 0.5) {
     absolute_ = step * std::min(0.25, std::exp2(std::ilogb(multiplier * (1 + kFormingError))));
   }
+}
+
+double CountingUpError(const TensorFormat& format) {
+  if (!IsQuantized(format)) return 0;
+  const Quantization& quantization = format.quantization;
+  const double zero_point = quantization.zero_points.empty() ? 0 : static_cast<double>(*absl::c_max_element(quantization.zero_points));
+  const double lowest = (zero_point - RangeOf(format.type).lowest) * *absl::c_max_element(quantization.scales);
+  // That value, the range, the scale that follows from it and the product are each rounded.
+  return 4 * kFloat32Roundoff * lowest;
 }
 
 absl::Status FuseActivation(TfLiteFusedActivation activation, Result& result) {

@@ -64,6 +64,10 @@ class RequantizationError {
   double relative_ = 0;
 };
 
+// GPUs and compilers that think in ranges dequantize as lowest + steps * scale, which is this much
+// further off than a product with the signed code. 0 if the tensor is not quantized.
+double CountingUpError(const TensorFormat& format);
+
 // Sets the result's clamp. Refuses an activation that is no clamp, as the real kernels do.
 absl::Status FuseActivation(TfLiteFusedActivation activation, Result& result);
 

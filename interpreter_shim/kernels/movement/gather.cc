@@ -116,9 +116,10 @@ absl::Status EmbeddingLookup(const Call& call, std::vector<Result>& results) {
   if (call.arithmetic == nullptr || !DequantizesTable(call)) return absl::OkStatus();
   // The scale is rounded to the declared precision, and so is its product with the code.
   const double relative = Gamma(*call.arithmetic, 2);
+  const double counting = CountingUpError(call.input(1));
   result.errors.resize(result.values.size());
   for (size_t i = 0; i < result.values.size(); ++i) {
-    result.errors[i] += relative * std::abs(result.values[i]);
+    result.errors[i] += relative * std::abs(result.values[i]) + counting;
   }
   return absl::OkStatus();
 }

@@ -205,7 +205,7 @@ TEST(GatherTest, DequantizedRowsAreWithinAFewRoundings) {
   const Expectation legal = Legal({kTfLiteBuiltinEmbeddingLookup, {Vector({0}), table}});
   EXPECT_LE(legal.lowest[0], 77 * 0.1F);
   EXPECT_GE(legal.highest[0], 77 * 0.1F);
-  EXPECT_LT(legal.highest[0] - legal.lowest[0], 4e-6);
+  EXPECT_LT(legal.highest[0] - legal.lowest[0], 1e-5);
 }
 
 TEST(GenerateTest, MakesTensorsFromNumbersAndShapes) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
@@ -13,22 +14,12 @@
 namespace delcheck::pointwise {
 namespace {
 
-// Compilers that think in ranges dequantize as lowest + steps * scale. The lowest value, the range,
-// the scale that follows from it and the product are each rounded.
-double CountingUpError(const Call& call) {
-  const Operand& input = call.input(0);
-  if (!IsQuantized(input) || input.quantization.per_channel()) return 0;
-  const std::vector<int64_t>& zero_points = input.quantization.zero_points;
-  const double zero_point = zero_points.empty() ? 0 : static_cast<double>(zero_points[0]);
-  return 4 * kFloat32Roundoff * (zero_point - RangeOf(input.type).lowest) * StepOf(input);
-}
-
 // The real numbers stay the same: loading and storing do all the work.
 absl::Status Convert(const Call& call, std::vector<Result>& results) {
   results[0].values = call.input(0).values;
   if (!OneOperationHasErrors(call)) return absl::OkStatus();
   const RescalingError rescaling(call, StepOf(call.input(0)));
-  const double counting = IsFloat(call.outputs[0].type) ? CountingUpError(call) : 0;
+  const double counting = IsFloat(call.outputs[0].type) ? CountingUpError(call.input(0)) : 0;
   BoundErrors(call, results[0], [&](Inexact x, double) {
     return x.radius + counting + rescaling.OrCoarser(x.magnitude(), x.magnitude());
   });
