@@ -72,7 +72,7 @@ class Experimenter {
   }
 
  private:
-  // The first line that the delegate does not log for every graph.
+  // The first line that the delegate does not log for every graph, and that is no mere heading.
   std::string OwnLine(const std::string& log) {
     if (!usual_lines_) {
       usual_lines_.emplace();
@@ -81,7 +81,7 @@ class Experimenter {
       }
     }
     for (const std::string& line : LinesOf(log)) {
-      if (usual_lines_->count(WithoutDigits(line)) == 0) return line;
+      if (usual_lines_->count(WithoutDigits(line)) == 0 && line.back() != ':') return line;
     }
     return "";
   }

@@ -31,8 +31,12 @@ RequantizationError::RequantizationError(const Arithmetic& arithmetic, double ac
 double CountingUpError(const TensorFormat& format) {
   if (!IsQuantized(format)) return 0;
   const Quantization& quantization = format.quantization;
-  const double zero_point = quantization.zero_points.empty() ? 0 : static_cast<double>(*absl::c_max_element(quantization.zero_points));
-  const double lowest = (zero_point - RangeOf(format.type).lowest) * *absl::c_max_element(quantization.scales);
+  const double zero_point =
+      quantization.zero_points.empty()
+          ? 0
+          : static_cast<double>(*absl::c_max_element(quantization.zero_points));
+  const double lowest =
+      (zero_point - RangeOf(format.type).lowest) * *absl::c_max_element(quantization.scales);
   // That value, the range, the scale that follows from it and the product are each rounded.
   return 4 * kFloat32Roundoff * lowest;
 }

@@ -328,7 +328,8 @@ Expectation Expect(Result result, const TensorFormat& format, const Conditions& 
 
 Operand HandOn(const Result& result, const TensorFormat& format, const Conditions& conditions) {
   const size_t count = result.values.size();
-  Operand operand = {format, /*is_constant=*/false, {}, result.errors, result.shift};
+  Operand operand = {format,        /*is_constant=*/false, {},
+                     result.errors, result.shift,          result.bias_error};
   ForEachBlock(count, {result.lowest, result.highest}, format, conditions,
                [&](const auto& rule, int64_t begin, int64_t end) {
                  Grow(operand.values, end, count);

@@ -23,7 +23,8 @@ struct Operand : TensorFormat {
   // How far from `values` the element that the delegate holds may be: it was computed inside the
   // partition, or rounded to fp16. Empty when every element is exact.
   std::vector<double> radii;
-  std::optional<double> shift;  // See Result.
+  std::optional<double> shift;  // See Result, for this and the next.
+  double bias_error = 0;
 
   int rank() const { return static_cast<int>(shape.size()); }
   double radius(int64_t i) const { return radii.empty() ? 0 : radii[i]; }
@@ -62,6 +63,9 @@ struct Result {
   // Set if float constants were just applied to the values, which a compiler may merge with the
   // next one: the most that they added.
   std::optional<double> shift;
+  // If the values are float sums of products: the relative error that a constant takes on when a
+  // compiler folds it into their bias, where each addition rounds it again.
+  double bias_error = 0;
 };
 
 inline constexpr int kAnyCount = std::numeric_limits<int>::max();

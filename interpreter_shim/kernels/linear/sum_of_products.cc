@@ -215,6 +215,7 @@ class BoundedSums {
     result.noise.resize(count_);
     const InheritedError inherited = Inherit(/*with_deviation=*/true);
     const FloatSum sum = DescribeFloatSum();
+    result.bias_error = sum.relative;
     for (size_t row = 0; row < count_; row += biases.size()) {
       ForEachIndex(
           0, biases.size(),

@@ -65,12 +65,17 @@ void AllowMergedConstants(const Call& call, Result& result) {
   const bool scales = call.op == kTfLiteBuiltinMul;
   const double before = other.shift.value_or(0);
   result.shift = scales ? before * most : before + most;
-  if (!other.shift || (!scales && before == 0)) return;
+  result.bias_error = other.bias_error;
+  const bool merges = other.shift && (scales || before != 0);
+  const double folding = scales || other.bias_error == 0 ? 0 : other.bias_error * most;
+  if (!merges && folding == 0) return;
   result.errors.resize(result.values.size());
   for (size_t i = 0; i < result.values.size(); ++i) {
-    const double rounded =
-        scales ? 2 * (std::abs(result.values[i]) + *result.shift) : *result.shift;
-    result.errors[i] += std::isnan(rounded) ? kInfinity : call.arithmetic->Roundoff() * rounded;
+    const double rounded = !merges  ? 0
+                           : scales ? 2 * (std::abs(result.values[i]) + *result.shift)
+                                    : *result.shift;
+    const double error = call.arithmetic->Roundoff() * rounded + folding;
+    result.errors[i] += std::isnan(error) ? kInfinity : error;
   }
 }
 
