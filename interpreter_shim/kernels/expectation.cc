@@ -23,14 +23,17 @@ Conditions ConditionsOf(const Arithmetic& arithmetic, bool moves_data) {
   Conditions conditions;
   conditions.working_grid = StorageGrid(arithmetic);
   if (arithmetic.precision == Precision::kTf32) conditions.factor_roundoff = kTf32Grid.roundoff;
-  conditions.truncation = arithmetic.truncation;
+  conditions.truncation = arithmetic.truncation || (arithmetic.shader_math && conditions.narrows());
   conditions.moves_data = moves_data;
-  conditions.errors_may_lean = arithmetic.truncation || arithmetic.winograd;
+  conditions.errors_may_lean = conditions.truncation || arithmetic.winograd;
   return conditions;
 }
 
 Conditions ConditionsOf(const Call& call, const Kernel& kernel) {
   Conditions conditions = ConditionsOf(*call.arithmetic, kernel.moves_data);
+  // Vulkan leaves open which way a conversion to fp16 rounds, and lavapipe goes toward zero.
+  if (call.arithmetic->shader_math && call.outputs.front().type == kTfLiteFloat16)
+    conditions.truncation = true;
   // Many outputs share the error of each input that is quantized at run time.
   if (TypeLabel(call) == "dynamic-range") conditions.errors_may_lean = true;
   for (const Allowance& allowance : call.arithmetic->allowances) {
