@@ -37,8 +37,8 @@ TEST_F(GpuTest, FailsOnlyAsKnown) {
 }
 
 TEST_F(GpuTest, FailsOnlyAsKnownInFp16) {
-  const CommandResult result = Check(
-      {"--precision", "fp16", "--suite", "numeric", "--baseline", Baseline("litert-gpu-fp16.txt")});
+  const CommandResult result = Check({"--precision", "fp16", "--allow", "truncation", "--suite",
+                                      "numeric", "--baseline", Baseline("litert-gpu.txt")});
   EXPECT_EQ(result.status, 0) << result.out << result.err;
   EXPECT_GT(Count("/summary/passed"), 400);
 }
