@@ -319,7 +319,9 @@ class Application:
 
     def apply(self, claims: list[Any]) -> None:
         accelerator, options = self.runtime.accelerator, self.runtime.opaque_options()
-        self.open(accelerator.environment, lambda model: accelerator.compile(model, options, claims))
+        self.open(
+            accelerator.environment, lambda model: accelerator.compile(model, options, claims)
+        )
         self.watch = accelerator.watch
 
     def resize(self, inputs: list[Any]) -> None:

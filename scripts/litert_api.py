@@ -87,7 +87,7 @@ class Api:
         options = (EnvironmentOption * len(settings))()
         for option, (tag, value) in zip(options, settings.items(), strict=True):
             option.tag, option.type = tag, types[type(value)]
-            option.value = ctypes.cast(value, Address)
+            option.value = ctypes.cast(value, Address)  # type: ignore[arg-type]
         environment: Address = self.get("CreateEnvironment", len(options), options)
         return environment
 
@@ -259,7 +259,11 @@ class CompiledModel:
             arguments += [Index(len(buffers)), (Address * len(buffers))(*buffers)]
         self.call("RunCompiledModel", *arguments)
         return [
-            (DTYPES[kind.element], kind.layout.dimensions[: kind.layout.rank], self.transfer(buffer))
+            (
+                DTYPES[kind.element],
+                kind.layout.dimensions[: kind.layout.rank],
+                self.transfer(buffer),
+            )
             for kind, buffer in zip(self.types["Output"], self.made["Output"], strict=True)
         ]
 
