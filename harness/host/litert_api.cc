@@ -35,6 +35,7 @@ std::string PackageFolder(const std::string& python) {
       "os.write(1, os.fsencode(u.find_spec('ai_edge_litert').submodule_search_locations[0]))";
   const std::string command =
       absl::StrCat("exec 2>/dev/null; exec ", ShellWord(python), " -c ", ShellWord(kScript));
+  // NOLINTNEXTLINE(bugprone-command-processor): each word is quoted.
   FILE* const output = popen(command.c_str(), "re");
   if (output == nullptr) return "";
   std::array<char, 4096> text{};

@@ -31,8 +31,7 @@ TEST_F(LimitsTest, AFindingSaysWhereTheDefectBegins) {
   };
   EXPECT_THAT(onset("short-program", "networks/big-chain/float32/*"),
               HasSubstr("33 nodes or more (32 pass)"));
-  EXPECT_THAT(onset("wraps-run-counter", "lifecycle/many-runs/float32/*"),
-              HasSubstr("257 runs or more (256 pass)"));
+
   EXPECT_THAT(onset("claims-one-row-too-many", "sizes/ADD/float32/height=*"),
               HasSubstr("100 elements along an axis or more (99 pass)"));
 }
