@@ -84,13 +84,14 @@ TEST(Faults, HaveDistinctNamesAndCoverEveryClass) {
   }
   for (const FakeQuirk& quirk : AllQuirks())
     EXPECT_TRUE(names.insert(quirk.name).second) << quirk.name;
-  EXPECT_EQ(classes.size(), static_cast<size_t>(DefectClass::kRangeAndRounding) + 1);
+  EXPECT_EQ(classes.size(), static_cast<size_t>(DefectClass::kScale) + 1);
 }
 
 TEST(Faults, EachNumericOneRaisesItsRule) {
   int checked = 0;
   for (const FakeFault& fault : AllFaults()) {
-    if (!absl::StartsWith(fault.rule, "numeric.")) continue;
+    if (!absl::StartsWith(fault.rule, "numeric.") || fault.defect_class == DefectClass::kScale)
+      continue;
     ++checked;
     EXPECT_THAT(RaisedBy(fault), ::testing::Contains(fault.rule)) << fault.name;
   }

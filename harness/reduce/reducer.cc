@@ -90,6 +90,8 @@ class Search {
   }
 
   bool Apply(const Pass& pass) {
+    // A race that one run happened to lose needs all the runs to show again.
+    if (rule_ == Rule::kConcurrentUse && pass.propose == RemoveSteps) return false;
     bool progress = false;
     std::vector<Edit> edits = pass.propose(best_->test_case);
     // After a success the next edit has moved up into the same place.
