@@ -1,6 +1,8 @@
 #include "workflows/run.h"
 
 #include <filesystem>
+#include <functional>
+#include <future>
 #include <map>
 #include <set>
 #include <string>
@@ -64,13 +66,27 @@ void RequirePartner(std::vector<CaseResult>& results) {
   for (Gap* gap : gaps) gap->cause = GapCause::kHostFailed;
 }
 
-Coverage CoverageOf(const RunConfig& config, const SelectedCases& selected) {
-  const auto ids_at = [&config](Level level) {
+using IdsAtLevel = std::function<std::vector<std::string>(Level)>;
+
+// A quick run nearly always needs the standard ones to read its baseline's claims, so they are
+// listed while the delegate loads.
+IdsAtLevel NumericIds(const RunConfig& config) {
+  const auto list = [&config](Level level) {
     std::vector<std::string> ids;
     for (const PlannedCase& planned : PlanNumeric({config.seed, level, config.ops}, {}))
       ids.push_back(planned.label.id);
     return ids;
   };
+  if (config.level != Level::kQuick || config.baseline.empty() || config.only_models) return list;
+  const auto standard =
+      std::async(std::launch::async | std::launch::deferred, list, Level::kStandard).share();
+  return [list, standard](Level level) {
+    return level == Level::kStandard ? standard.get() : list(level);
+  };
+}
+
+Coverage CoverageOf(const RunConfig& config, const SelectedCases& selected,
+                    const IdsAtLevel& ids_at) {
   return {config.level,
           selected.left_out,
           !config.only_models && config.suites.empty() && config.filters.empty() &&
@@ -170,6 +186,7 @@ absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end
   DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config, std::move(front_end)));
   DELCHECK_RETURN_IF_ERROR(session->ClaimOutFolder());
   Checker& checker = session->checker();
+  const IdsAtLevel ids_at = NumericIds(config);
   const auto start = [&] {
     DELCHECK_RETURN_IF_ERROR(session->Start());
     return session->MakeRoom(/*keeps_journal=*/true);
@@ -186,7 +203,7 @@ absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end
   NameUntouchedOperators(results);
   RequirePartner(results);
 
-  Coverage coverage = CoverageOf(config, selected);
+  Coverage coverage = CoverageOf(config, selected, ids_at);
   for (const ClaimEdge& edge : EdgesOf(results)) coverage.edges.insert(edge.label.id);
   std::string baseline_update;
   if (config.update_baseline) {

@@ -39,23 +39,60 @@ std::vector<Section> ReadSections(std::ifstream& file) {
   return ReadRecords<Section>(file, header.front().e_shoff, header.front().e_shnum);
 }
 
-template <typename Visit>
-void VisitDynamicSymbols(const std::string& path, Visit visit) {
-  // Opening a pipe would wait for ever.
-  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return;
-  std::ifstream file(path, std::ios::binary);
-  const std::vector<Section> sections = ReadSections(file);
-  for (const Section& table : sections) {
-    if (table.sh_type != SHT_DYNSYM || table.sh_link >= sections.size()) continue;
-    const Section& strings = sections[table.sh_link];
-    std::vector<char> names = ReadRecords<char>(file, strings.sh_offset, strings.sh_size);
-    names.push_back('\0');
-    for (const Symbol& symbol :
-         ReadRecords<Symbol>(file, table.sh_offset, table.sh_size / sizeof(Symbol))) {
-      if (symbol.st_name < names.size()) visit(symbol, &names[symbol.st_name]);
+// A library's dynamic symbols. Their names may take up a hundred megabytes, so few are read.
+class DynamicSymbols {
+ public:
+  explicit DynamicSymbols(const std::string& path) {
+    // Opening a pipe would wait for ever.
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return;
+    file_.open(path, std::ios::binary);
+    const std::vector<Section> sections = ReadSections(file_);
+    for (const Section& section : sections) {
+      if (section.sh_type == SHT_GNU_HASH) hashes_ = section;
+      if (section.sh_type != SHT_DYNSYM || section.sh_link >= sections.size()) continue;
+      table_ = section;
+      names_ = sections[section.sh_link].sh_offset;
     }
   }
-}
+
+  std::vector<Symbol> All() { return From(0, table_.sh_size / sizeof(Symbol)); }
+
+  // Those in the name's bucket of the GNU hash table, or all if the library has none.
+  std::vector<Symbol> MayBeCalled(const std::string& name) {
+    // The counts of buckets, of symbols that are in none, and of words in the Bloom filter.
+    const auto counts = ReadRecords<uint32_t>(file_, hashes_.sh_offset, 4);
+    if (hashes_.sh_size == 0 || counts.empty() || counts[0] == 0) return All();
+    uint32_t hash = 5381;
+    for (const unsigned char letter : name) hash = hash * 33 + letter;
+    const uint64_t buckets = hashes_.sh_offset + 16 + counts[2] * sizeof(ElfW(Addr));
+    const auto word = [&](uint64_t index) {
+      const auto words = ReadRecords<uint32_t>(file_, buckets + 4 * index, 1);
+      return words.empty() ? 1 : words.front();
+    };
+    const uint64_t first = word(hash % counts[0]);
+    if (first == 0 || first < counts[1]) return {};
+    // The lowest bit marks a chain's last entry.
+    size_t count = 1;
+    while (word(counts[0] + first - counts[1] + count - 1) % 2 == 0) ++count;
+    return From(first, count);
+  }
+
+  std::string NameOf(const Symbol& symbol) {
+    std::string name;
+    std::getline(file_.seekg(static_cast<std::streamoff>(names_ + symbol.st_name)), name, '\0');
+    return name;
+  }
+
+ private:
+  std::vector<Symbol> From(uint64_t first, size_t count) {
+    return ReadRecords<Symbol>(file_, table_.sh_offset + first * sizeof(Symbol), count);
+  }
+
+  std::ifstream file_;
+  Section table_{};
+  Section hashes_{};
+  uint64_t names_ = 0;
+};
 
 // A stripped library still has the symbols that it exports.
 const Section* SymbolSection(const std::vector<Section>& sections) {
@@ -77,19 +114,22 @@ std::string Demangled(const std::string& symbol) {
 
 std::vector<std::string> ImportsOf(const std::string& path) {
   std::vector<std::string> names;
-  VisitDynamicSymbols(path, [&names](const Symbol& symbol, const char* name) {
+  DynamicSymbols symbols(path);
+  for (const Symbol& symbol : symbols.All()) {
     if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL)
-      names.emplace_back(name);
-  });
+      names.push_back(symbols.NameOf(symbol));
+  }
   return names;
 }
 
 bool Exports(const std::string& path, const std::vector<std::string>& names) {
-  bool found = false;
-  VisitDynamicSymbols(path, [&](const Symbol& symbol, const char* name) {
-    found |= symbol.st_shndx != SHN_UNDEF && std::count(names.begin(), names.end(), name) > 0;
-  });
-  return found;
+  DynamicSymbols symbols(path);
+  for (const std::string& name : names) {
+    for (const Symbol& symbol : symbols.MayBeCalled(name)) {
+      if (symbol.st_shndx != SHN_UNDEF && symbols.NameOf(symbol) == name) return true;
+    }
+  }
+  return false;
 }
 
 std::vector<std::string> FunctionsAt(const std::string& path,
