@@ -137,6 +137,7 @@ class Examiner {
 
  private:
   absl::Status Examine(Cause cause, double seconds) {
+    passed_variants_.clear();
     const Failure first = cause.failures.front();
     const CaseResult& result = results_[first.result];
     ReportedFinding reported{*first.finding, result.label, CaseIds(cause.failures, results_)};
@@ -168,8 +169,8 @@ class Examiner {
     if (was_reduced && result.label.op.empty() && JoinsOperator(graph, reported))
       return absl::OkStatus();
     if (!test_case.inspects_loading) NameOperator(cause, graph, reported);
-    const Traits condition = evidence_.Condition(cause.examples, was_reduced ? &graph : nullptr,
-                                                 std::exchange(passed_variants_, {}));
+    const Traits condition =
+        evidence_.Condition(cause.examples, was_reduced ? &graph : nullptr, passed_variants_);
     const bool has_onset = !reported.only_with.empty();
     absl::StrAppend(&reported.only_with, condition.empty() || !has_onset ? "" : " and ",
                     TraitsText(condition));
