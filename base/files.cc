@@ -34,25 +34,28 @@ absl::Status TooLong(const std::string& path, int64_t max_bytes) {
 }
 
 // Returns 0, or the error number.
-int WriteAll(const fs::path& path, int flags, const char* data, size_t size) {
+int WriteAll(const fs::path& path, int flags, const std::vector<Buffer>& parts) {
   const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
   if (file < 0) return errno;
   int error = 0;
-  for (size_t done = 0; done < size && error == 0;) {
-    const ssize_t written = write(file, data + done, size - done);
-    if (written >= 0) done += written;
-    if (written < 0 && errno != EINTR) error = errno;
+  for (const Buffer& part : parts) {
+    for (size_t done = 0; done < part.size() && error == 0;) {
+      const ssize_t written = write(file, part.data() + done, part.size() - done);
+      if (written >= 0) done += written;
+      if (written < 0 && errno != EINTR) error = errno;
+    }
+    part.Evict();
   }
   if (close(file) != 0 && error == 0) error = errno;
   return error;
 }
 
 // Writes beside the target and renames, so that nobody ever sees half a file.
-int Replace(const fs::path& target, const char* data, size_t size) {
+int Replace(const fs::path& target, const std::vector<Buffer>& parts) {
   static std::atomic<unsigned> serial = 0;
   const fs::path draft =
       target.parent_path() / absl::StrCat(".delcheck-", getpid(), "-", serial++, ".tmp");
-  int error = WriteAll(draft, O_CREAT | O_EXCL, data, size);
+  int error = WriteAll(draft, O_CREAT | O_EXCL, parts);
   if (struct stat old{}; error == 0 && stat(target.c_str(), &old) == 0) {
     // Only the superuser may give a file away, and anyone else's stays theirs.
     [[maybe_unused]] const int refused = chown(draft.c_str(), old.st_uid, old.st_gid);
@@ -63,7 +66,9 @@ int Replace(const fs::path& target, const char* data, size_t size) {
   return error;
 }
 
-absl::Status WriteBytes(const std::string& path, const char* data, size_t size) {
+}  // namespace
+
+absl::Status WriteFile(const std::string& path, const std::vector<Buffer>& parts) {
   std::error_code failure;
   fs::path target = fs::canonical(path, failure);  // A link is written through, not replaced.
   if (failure) target = path;
@@ -73,11 +78,9 @@ absl::Status WriteBytes(const std::string& path, const char* data, size_t size) 
     fs::create_directories(target.parent_path(), failure);
     if (failure) return FileError(path, "make its folder", failure.value());
   }
-  const int error = in_place ? WriteAll(path, 0, data, size) : Replace(target, data, size);
+  const int error = in_place ? WriteAll(path, 0, parts) : Replace(target, parts);
   return error == 0 ? absl::OkStatus() : FileError(path, "write", error);
 }
-
-}  // namespace
 
 absl::StatusOr<Bytes> ReadFile(const std::string& path, int64_t max_bytes) {
   // Opening a named pipe that nobody writes would block for ever; reading may wait.
@@ -105,11 +108,11 @@ absl::StatusOr<Bytes> ReadFile(const std::string& path, int64_t max_bytes) {
 }
 
 absl::Status WriteFile(const std::string& path, const Bytes& contents) {
-  return WriteBytes(path, reinterpret_cast<const char*>(contents.data()), contents.size());
+  return WriteFile(path, std::vector{Buffer::View(contents.data(), contents.size())});
 }
 
 absl::Status WriteFile(const std::string& path, const std::string& contents) {
-  return WriteBytes(path, contents.data(), contents.size());
+  return WriteFile(path, std::vector{Buffer::View(contents.data(), contents.size())});
 }
 
 std::string FileDigest(const std::string& path) {

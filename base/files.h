@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/descriptor.h"
 #include "base/limits.h"
@@ -18,6 +19,7 @@ absl::StatusOr<Bytes> ReadFile(const std::string& path, int64_t max_bytes = kMax
 // keeps its permissions.
 absl::Status WriteFile(const std::string& path, const Bytes& contents);
 absl::Status WriteFile(const std::string& path, const std::string& contents);
+absl::Status WriteFile(const std::string& path, const std::vector<Buffer>& parts);
 
 // Of its contents. Empty if it is no regular file.
 std::string FileDigest(const std::string& path);

@@ -20,6 +20,13 @@ void StopAtOnce(int /*signal*/) {
   std::_Exit(kCouldNotDoTheJob);
 }
 
+// It comes when a mapped file is cut short.
+void OnBusError(int /*signal*/) {
+  constexpr std::string_view kMessage = "delcheck: a large file was changed or lost while in use\n";
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  std::_Exit(kCouldNotDoTheJob);
+}
+
 void WindDown(int signal) {
   // `timeout`, and a script that passes Ctrl-C on, deliver one request twice.
   constexpr std::time_t kSameRequestSeconds = 1;
@@ -47,6 +54,7 @@ void HandleSignals() {
   std::signal(SIGXFSZ, SIG_IGN);
   // If our parent ignores it, workers would vanish without an exit status.
   std::signal(SIGCHLD, SIG_DFL);
+  std::signal(SIGBUS, OnBusError);
   OnInterrupt(StopAtOnce);
 }
 

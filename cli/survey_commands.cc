@@ -45,7 +45,7 @@ absl::StatusOr<Verdict> ExecCommand(const Invocation& call) {
   if (!recording.errors.empty()) return Verdict::kErrorFound;
 
   const std::vector<Array>& outputs = recording.outputs.front();
-  DELCHECK_ASSIGN_OR_RETURN(const auto paths, SaveOutputs(outputs, call.config.out_dir));
+  DELCHECK_ASSIGN_OR_RETURN(const auto paths, SaveOutputs(recording, call.config.out_dir));
   for (size_t i = 0; i < outputs.size(); ++i) {
     std::cout << paths[i] << ": " << TypeName(outputs[i].type) << " " << ShapeText(outputs[i].shape)
               << "\n";
@@ -113,7 +113,7 @@ std::vector<Subcommand> SurveyCommands() {
        "Run a model once and save its outputs",
        ExecCommand,
        {},
-       {"MODEL", "--input", "--seed", "--delegate"},
+       {"MODEL", "--input", "--signature", "--keep", "--seed", "--delegate"},
        kOfDelegate},
       {"ops",
        "Show which operators and types a delegate claims, and their limits",

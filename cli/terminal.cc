@@ -52,11 +52,14 @@ class ProgressDisplay {
   // A run has thousands of cases, so one that is still probing is slow if its cases are.
   static bool IsSlow(const Progress& progress) {
     // The first few also pay for warming up.
+    if (progress.things != nullptr) return progress.seconds > 10 && progress.done < progress.total;
     if (progress.done < 5) return false;
     return progress.seconds_left > 120 || (progress.probing && progress.seconds_per_case > 0.1);
   }
 
   std::string Status(const Progress& progress) const {
+    if (progress.things != nullptr)
+      return absl::StrFormat("%d of %d %s", progress.done, progress.total, progress.things);
     double left = progress.seconds_left;
     if (budget_) left = std::max(0.0, *budget_ - progress.seconds);
     if (!progress.probing) left = std::min(left, progress.seconds_left);

@@ -11,6 +11,7 @@ delcheck_find(Eigen3::Eigen Eigen3 REQUIRED NO_MODULE)
 delcheck_find(nlohmann_json::nlohmann_json nlohmann_json REQUIRED)
 delcheck_find(pugixml::pugixml pugixml REQUIRED)
 delcheck_find(tomlplusplus::tomlplusplus tomlplusplus REQUIRED)
+delcheck_find(ZLIB::ZLIB ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 
 # Only delcheck::testing needs GoogleTest, and a parent project may do without that.

@@ -7,7 +7,7 @@ macro(delcheck_public folder)
   endforeach()
 endmacro()
 
-delcheck_public(base bytes)
+delcheck_public(base buffer bytes)
 delcheck_public(fp16_delegate fp16_delegate fp16_graph_partition_helper)
 delcheck_public(graphs level)
 delcheck_public(harness/cases rules)

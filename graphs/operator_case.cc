@@ -49,6 +49,8 @@ std::string ScalingTag(TfLiteType type, const Scaling& scaling) {
       return "sym";
     case Scaling::Kind::kPerChannel:
       return absl::StrCat("channel", scaling.index);
+    case Scaling::Kind::kBlocks:
+      return absl::StrCat("blocks", scaling.index);
     case Scaling::Kind::kLikeInput:
       return scaling.index == 0 ? "same" : absl::StrCat("same", scaling.index);
     case Scaling::Kind::kGiven:

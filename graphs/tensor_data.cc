@@ -7,6 +7,7 @@
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/channels.h"
 #include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/model/array.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {
@@ -106,12 +107,22 @@ bool FollowsChannelScales(const TensorRecipe& recipe) {
           recipe.data.kind == Data::Kind::kAwayFromZero);
 }
 
+// Each block's scale is up to four times smaller than `scale`. It has the 8 bits of a bfloat16, as
+// the quantizer's have, since back ends keep it so.
+Quantization InBlocks(const TensorRecipe& recipe, double scale, Random& random) {
+  std::vector<double> scales(ElementCount(recipe.shape) / recipe.scaling.index);
+  for (double& each : scales) each = RoundToType(kTfLiteBFloat16, scale * random.Real(0.25, 1));
+  return {{1}, {0}, 0, recipe.scaling.index, Buffer(MakeArray(kTfLiteFloat16, {}, scales).bytes)};
+}
+
 // As Quantize, with a scale for each channel if the recipe asks. One channel keeps the scale. Its
 // neighbours get 1/3 and 1/9 of it, give or take a fifth.
 absl::StatusOr<Quantization> QuantizeChannels(const TensorRecipe& recipe, const Spread& spread,
                                               const Formats& inputs, Random& random) {
   DELCHECK_ASSIGN_OR_RETURN(Quantization quantization,
                             Quantize(recipe.type, recipe.scaling, spread, inputs, random));
+  if (recipe.scaling.kind == Scaling::Kind::kBlocks && !quantization.empty())
+    return InBlocks(recipe, quantization.scales[0], random);
   if (recipe.scaling.kind != Scaling::Kind::kPerChannel || quantization.empty())
     return quantization;
   const int dimension = recipe.scaling.index;
@@ -269,6 +280,12 @@ std::vector<double> DrawValues(const TensorRecipe& recipe, const TensorFormat& f
     ForEachChannelRun(format, static_cast<int64_t>(values.size()), [&](const ChannelRun& run) {
       const double share = run.scale / format.quantization.scales[0];
       for (int64_t i = run.begin; i < run.end; ++i) values[i] *= share;
+    });
+  }
+  if (format.quantization.block_size > 0) {
+    const double to_codes = RangeOf(format.type).highest / std::max(-data.lowest, data.highest);
+    ForEachChannelRun(format, static_cast<int64_t>(values.size()), [&](const ChannelRun& run) {
+      for (int64_t i = run.begin; i < run.end; ++i) values[i] *= to_codes * run.scale;
     });
   }
   if (data.density < 1) Thin(recipe, values, random);

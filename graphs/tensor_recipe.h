@@ -52,12 +52,22 @@ struct Data {
 
 // How a tensor is quantized.
 struct Scaling {
-  enum class Kind { kAuto, kNone, kSymmetric, kPerChannel, kBias, kLikeInput, kGiven, kLeftOver };
+  enum class Kind {
+    kAuto,
+    kNone,
+    kSymmetric,
+    kPerChannel,
+    kBias,
+    kLikeInput,
+    kGiven,
+    kLeftOver,
+    kBlocks
+  };
 
   // kAuto: int8 and uint8 get a scale and a zero point fitted to the data, with some seeded slack
   // so that zero points differ between tensors. int16 gets a symmetric scale, other types none.
   Kind kind = Kind::kAuto;
-  int index = 0;  // The channel dimension, or an input's position.
+  int index = 0;  // The channel dimension, an input's position, or a block's size.
   double scale = 1;
   int64_t zero_point = 0;
   // For kPerChannel: if set, the least scale over the largest, whatever the kind of data.
@@ -69,6 +79,8 @@ struct Scaling {
   static Scaling Symmetric();
   // Symmetric, with the channels' scales far apart.
   static Scaling PerChannel(int dimension);
+  // Symmetric, with a scale for each run of `size` elements.
+  static Scaling Blocks(int size) { return {Kind::kBlocks, size}; }
   // The scale of input 0 times that of the input at `weights`, per channel if that one is.
   static Scaling Bias(int weights);
   static Scaling LikeInput(int position);

@@ -1,6 +1,6 @@
 delcheck_library(harness
   PUBLIC delcheck::graphs
-  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
+  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads ZLIB::ZLIB
           ${CMAKE_DL_LIBS})
 
 foreach(module litert_worker litert_api compiled_model_worker)
@@ -20,6 +20,11 @@ set(schema ${CMAKE_CURRENT_SOURCE_DIR}/host/stable_settings.fbs)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema})
 file(READ ${schema} schema_text)
 file(CONFIGURE OUTPUT generated/stable_settings_schema.inc CONTENT "R\"(@schema_text@)\"" @ONLY)
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/model/litertlm.fbs)
+add_custom_command(OUTPUT generated/litertlm_generated.h
+  COMMAND ${DELCHECK_FLATC} --cpp --scoped-enums -o generated ${schema}
+  DEPENDS ${schema})
+target_sources(delcheck_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated/litertlm_generated.h)
 set(script ${PROJECT_SOURCE_DIR}/scripts/micro_worker.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
 file(READ ${script} script_text)

@@ -16,6 +16,10 @@ add_dependencies(delcheck_interpreter_shim delcheck_schema)
 target_include_directories(delcheck_interpreter_shim SYSTEM
                            PRIVATE ${generated} ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
 
+# It reads no number from text, and so needs only the headers of FlatBuffers.
+set_property(SOURCE model/attributes.cc APPEND PROPERTY
+  COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)
+
 # The headers in abi/, for a delegate that is written without TFLite's own.
 add_library(delcheck_abi INTERFACE)
 add_library(delcheck::abi ALIAS delcheck_abi)

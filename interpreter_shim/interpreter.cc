@@ -70,9 +70,11 @@ class Interpreter::State {
 absl::StatusOr<std::unique_ptr<Interpreter>> Interpreter::Create(Model model,
                                                                  RuntimeOptions options) {
   DELCHECK_RETURN_IF_ERROR(ValidateForRunning(model));
+  AddScalesTensors(model);
   std::unique_ptr<Interpreter> interpreter(
       new Interpreter(std::make_unique<State>(std::move(model), std::move(options))));
   Host& host = interpreter->state_->host;
+  host.budget.AllowFor(host.model);
   for (int index = 0; index < static_cast<int>(host.model.graphs.size()); ++index) {
     Subgraph& graph = *host.subgraphs.emplace_back(std::make_unique<Subgraph>(host, index));
     DELCHECK_RETURN_IF_ERROR(graph.Load(std::make_unique<Delegator>(graph)));
@@ -305,6 +307,8 @@ absl::Status Interpreter::WriteTensor(int index, const Array& array, int subgrap
     return InvalidInput("tensor ", index, " is a constant");
   }
   const Shape shape = ToVector(record->dims);
+  if (record->type == kTfLiteString && array.type == kTfLiteString)
+    state_->Find(subgraph)->tensors().ResizeHeapData(*record, array.bytes.size());
   if (record->type != array.type || shape != array.shape || record->bytes != array.bytes.size()) {
     return InvalidInput("tensor ", index, " is ", Describe(record->type, shape), " in ",
                         record->bytes, " bytes, but the data is ",

@@ -6,7 +6,10 @@ delcheck, as are the others that harness/CMakeLists.txt names.
 
 import base64
 import ctypes
+import itertools
 import json
+import math
+import mmap
 import os
 import resource
 import struct
@@ -39,7 +42,39 @@ def receive(channel: BinaryIO) -> tuple[Json, list[bytes]]:
         ctypes.CDLL(None).exit(0)  # Its handlers write a coverage build's counts.
     (count,) = struct.unpack("=Q", head)
     parts = [channel.read(size) for size in struct.unpack(f"={count}Q", channel.read(8 * count))]
-    return json.loads(parts[0]), parts
+    header = json.loads(parts[0])
+    if "appended" in header:
+        parts[1] = with_constants(parts[1], header["appended"])
+    return header, parts
+
+
+def with_constants(flatbuffer: bytes, appended: list[tuple[int, str, int, int]]) -> bytes:
+    """A large model's constants are in its file."""
+    pieces: list[bytes | memoryview] = [flatbuffer]
+    end = len(flatbuffer)
+    files: dict[str, memoryview] = {}
+    for position, path, offset, size in appended:
+        if path not in files:
+            with open(path, "rb") as file:
+                files[path] = memoryview(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ))
+        pieces += [bytes(position - end), files[path][offset : offset + size]]
+        end = position + size
+    return b"".join(pieces)
+
+
+def unpack_array(numpy: Any, data: bytes, dtype: str, shape: list[int]) -> Any:
+    if dtype != "string":
+        return numpy.frombuffer(data, dtype).reshape(shape)
+    ends = struct.unpack_from(f"<{math.prod(shape) + 1}i", data, 4)
+    return numpy.array([data[a:b] for a, b in itertools.pairwise(ends)], "S").reshape(shape)
+
+
+def pack_array(array: Any) -> tuple[str, bytes]:
+    if array.dtype.kind not in "SO":
+        return array.dtype.name, array.tobytes()
+    strings = list(array.flat)
+    ends = itertools.accumulate(map(len, strings), initial=4 * (len(strings) + 2))
+    return "string", struct.pack(f"<{len(strings) + 2}i", len(strings), *ends) + b"".join(strings)
 
 
 def unescaped(text: str) -> str:
@@ -404,7 +439,7 @@ class Session:
 
     def inputs(self, step: Json) -> list[Any]:
         return [
-            self.runtime.numpy.frombuffer(self.parts[part], dtype).reshape(shape)
+            unpack_array(self.runtime.numpy, self.parts[part], dtype, shape)
             for dtype, shape, part in self.case["input_sets"][step.get("input_set", 0)]
         ]
 
@@ -441,8 +476,9 @@ class Session:
     def invoke(self, step: Json, result: Json) -> None:
         result["outputs"] = []
         for array in self.application(step).invoke(self.inputs(step)):
-            self.arrays.append(array.tobytes())
-            result["outputs"].append([array.dtype.name, array.shape, len(self.arrays)])
+            dtype, data = pack_array(array)
+            self.arrays.append(data)
+            result["outputs"].append([dtype, array.shape, len(self.arrays)])
 
     def invoke_with_fallback(self, step: Json, result: Json) -> None:
         try:

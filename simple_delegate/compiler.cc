@@ -61,7 +61,8 @@ std::string EntryPath(const std::string& folder, const Partition& partition, con
 absl::StatusOr<bool> CompilePartition(const FakeConfig& config, Partition& partition) {
   for (const int index : partition.inputs) {
     if (!IsConstant(partition.tensor(index))) continue;
-    DELCHECK_ASSIGN_OR_RETURN(partition.constants[index], LoadOperand(partition.tensor(index)));
+    DELCHECK_ASSIGN_OR_RETURN(partition.constants[index],
+                              LoadOperand(partition.tensor(index), partition.context));
   }
   if (!config.cache_dir.empty()) {
     const Bytes packed = Pack(partition.constants);

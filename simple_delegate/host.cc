@@ -38,6 +38,7 @@ absl::StatusOr<Step> ReadStep(TfLiteContext* context, int node) {
   step.op = static_cast<TfLiteBuiltinOperator>(registration->builtin_code);
   step.inputs = ToVector(record->inputs);
   step.outputs = ToVector(record->outputs);
+  step.intermediates = ToVector(record->intermediates);
   step.is_custom = step.op == kTfLiteBuiltinCustom;
   if (step.is_custom) {
     const char* name = registration->custom_name;

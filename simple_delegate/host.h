@@ -20,6 +20,7 @@ struct Step {
   Options options;
   std::vector<int> inputs;
   std::vector<int> outputs;
+  std::vector<int> intermediates;
 };
 
 // An error that names the callback, unless `status` is kTfLiteOk.

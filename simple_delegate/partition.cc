@@ -12,7 +12,8 @@ namespace {
 
 bool IsReadable(const TfLiteTensor& tensor) {
   return IsNumeric(tensor.type) && (tensor.quantization.type == kTfLiteNoQuantization ||
-                                    tensor.quantization.type == kTfLiteAffineQuantization);
+                                    tensor.quantization.type == kTfLiteAffineQuantization ||
+                                    tensor.quantization.type == kTfLiteBlockwiseQuantization);
 }
 
 // Adds what a shape rule needs of the step's inputs: formats, and the values of shape operands.
@@ -28,7 +29,7 @@ absl::Status DescribeInputs(const TfLiteContext& context, const Step& step, Oper
       if (!IsConstant(tensor)) return absl::UnimplementedError("a shape operand is not constant");
       DELCHECK_ASSIGN_OR_RETURN(operands[index], LoadOperand(tensor));
     } else if (operands.count(index) == 0) {
-      operands[index] = LoadOperand(FormatOf(tensor), nullptr, IsConstant(tensor));
+      operands[index] = LoadOperand(FormatOf(tensor, &context), nullptr, IsConstant(tensor));
     }
   }
   return absl::OkStatus();
@@ -65,6 +66,8 @@ absl::StatusOr<NodeRun> NodeRun::Create(const TfLiteContext& context, const Step
     run.call.inputs.push_back(found == source.end() ? nullptr : &found->second);
   }
   for (const int index : step.outputs) run.call.outputs.push_back(FormatOf(context.tensors[index]));
+  for (const int index : step.intermediates)
+    run.call.intermediates.push_back(FormatOf(context.tensors[index]));
   run.WidenFp16Constants();
   DELCHECK_RETURN_IF_ERROR(InferShapes(run.call));
   run.unedited_ = run.call;

@@ -10,7 +10,9 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "graphs/blocks/variations.h"
+#include "graphs/composites.h"
 #include "graphs/control_flow.h"
 #include "graphs/rewrites.h"
 #include "harness/cases/tidy.h"
@@ -431,6 +433,20 @@ void Flatten(BuiltGraph& built, Random& /*random*/) {
   graph.nodes.push_back({kTfLiteBuiltinReshape, {result, sizes}, {graph.outputs.front()}});
 }
 
+// A delegate may claim them whole, or the nodes of their decompositions.
+void AddComposites(SuiteBuilder& suite) {
+  for (const CompositeCase& composite : CompositeCases()) {
+    const auto draw = [composite](Random& random) -> absl::StatusOr<BuiltGraph> {
+      DELCHECK_ASSIGN_OR_RETURN(Sample sample, BuildComposite(composite, random));
+      return BuiltGraph{std::move(sample)};
+    };
+    suite.Add("composite",
+              {absl::StrCat("float32/", composite.name, "/", composite.form), composite.name,
+               "float32", composite.level, draw},
+              {});
+  }
+}
+
 }  // namespace
 
 std::vector<PlannedCase> PlanNetworks(const SuiteRequest& request, const Profile& profile) {
@@ -442,6 +458,7 @@ std::vector<PlannedCase> PlanNetworks(const SuiteRequest& request, const Profile
     if (graph.type == "float32")
       suite.Add("flattened", graph.Then("", Flatten).From(Level::kStandard), {});
   }
+  AddComposites(suite);
   return std::move(suite).Take();
 }
 

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/interruption.h"
+#include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "harness/cases/case.h"
@@ -14,9 +15,11 @@
 #include "harness/cases/case_result.h"
 #include "harness/cases/observation.h"
 #include "harness/cases/reference_outputs.h"
-#include "harness/model/model_inputs.h"
+#include "harness/model/user_model.h"
 #include "harness/triage/reproducers.h"
 #include "interpreter_shim/memory/heap.h"
+#include "interpreter_shim/model/as_numbers.h"
+#include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/npy.h"
 #include "workflows/selection.h"
 #include "workflows/session.h"
@@ -42,6 +45,34 @@ std::vector<std::vector<Array>> OutputsOf(const Case& test_case, const Observati
   return outputs;
 }
 
+// One plain run of its entry point.
+absl::StatusOr<Case> CaseOf(UserModel loaded) {
+  GraphCall& call = loaded.entry_points.front();
+  Case test_case = {{"model/" + loaded.name}, std::move(loaded.model), {std::move(call.inputs)}};
+  Model& model = test_case.model;
+  if (call.subgraph != 0) {
+    // Nothing calls the primary graph, so they can change places.
+    std::swap(model.graphs.front(), model.graphs[call.subgraph]);
+    model.signatures.clear();
+    model.metadata.clear();
+  }
+  for (const int input : model.graphs.front().inputs) {
+    const TfLiteType type = model.graphs.front().tensors[input].type;
+    if (!HasValues(type))
+      return absl::UnimplementedError(
+          absl::StrCat("inputs of type ", TypeName(type), " are not supported"));
+  }
+  test_case.steps = PlainSteps(model, test_case.input_sets);
+  return test_case;
+}
+
+absl::StatusOr<int> FindTensor(const Graph& graph, const std::string& name) {
+  for (int i = 0; i < graph.tensors.size(); ++i) {
+    if (name == absl::StrCat(i) || name == graph.tensors[i].name) return i;
+  }
+  return InvalidInput("--keep: the graph has no tensor '", name, "'");
+}
+
 }  // namespace
 
 bool AsksForDelegate(const RunConfig& config) {
@@ -50,20 +81,27 @@ bool AsksForDelegate(const RunConfig& config) {
 }
 
 absl::StatusOr<Recording> ExecModel(RunConfig config) {
-  const ModelRequest& model = config.models.front();
-  DELCHECK_ASSIGN_OR_RETURN(Case test_case,
-                            CaseFromModelFile(model.path, model.input_files, config.seed));
+  const ModelRequest& request = config.models.front();
+  DELCHECK_ASSIGN_OR_RETURN(UserModel loaded, LoadEntryPoint(request, config.seed));
+  DELCHECK_ASSIGN_OR_RETURN(Case test_case, CaseOf(std::move(loaded)));
+  Graph& graph = test_case.model.graphs.front();
+  std::vector<int> kept;
+  for (const std::string& name : request.kept_tensors) {
+    DELCHECK_ASSIGN_OR_RETURN(kept.emplace_back(), FindTensor(graph, name));
+    graph.outputs.push_back(kept.back());
+  }
   test_case.strict = false;
   if (!AsksForDelegate(config)) {
     KeepFreedMemory();
     DELCHECK_ASSIGN_OR_RETURN(auto outputs, ReferenceOutputs(test_case));
-    return Recording{std::move(outputs)};
+    return Recording{std::move(outputs), {}, false, kept};
   }
   config.timeout_seconds = config.timeout_seconds.value_or(kModelTimeoutSeconds);
   DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config));
   DELCHECK_RETURN_IF_ERROR(session->Start());
   const Observation observation = session->checker().Observe(test_case);
-  Recording recording{OutputsOf(test_case, observation), {}, ClaimedFocus(test_case, observation)};
+  Recording recording{
+      OutputsOf(test_case, observation), {}, ClaimedFocus(test_case, observation), kept};
   if (!recording.outputs.empty() && !observation.gap) return recording;
 
   CaseResult result = session->checker().Conclude(test_case, observation);
@@ -74,13 +112,17 @@ absl::StatusOr<Recording> ExecModel(RunConfig config) {
   return recording;
 }
 
-absl::StatusOr<std::vector<std::string>> SaveOutputs(const std::vector<Array>& outputs,
+absl::StatusOr<std::vector<std::string>> SaveOutputs(const Recording& recording,
                                                      const std::string& out_dir) {
   DELCHECK_ASSIGN_OR_RETURN(const auto folder, OutFolder::Claim(out_dir, {}));
-  DELCHECK_RETURN_IF_ERROR(folder->MoveAside({"output_[0-9]*.npy"}));
+  DELCHECK_RETURN_IF_ERROR(folder->MoveAside({"output_[0-9]*.npy", "tensor_[0-9]*.npy"}));
+  const std::vector<Array>& outputs = recording.outputs.front();
+  const size_t own = outputs.size() - recording.kept.size();
   std::vector<std::string> paths;
   for (const Array& output : outputs) {
-    paths.push_back(absl::StrCat(out_dir, "/output_", paths.size(), ".npy"));
+    const size_t i = paths.size();
+    paths.push_back(i < own ? absl::StrCat(out_dir, "/output_", i, ".npy")
+                            : absl::StrCat(out_dir, "/tensor_", recording.kept[i - own], ".npy"));
     DELCHECK_ASSIGN_OR_RETURN(const Bytes file, SerializeNpy(output));
     DELCHECK_RETURN_IF_ERROR(WriteFile(paths.back(), file));
   }

@@ -16,6 +16,7 @@ struct Recording {
   std::vector<std::vector<Array>> outputs;  // By input set.
   std::vector<Finding> errors;              // What kept the delegate from giving them.
   bool claimed = false;
+  std::vector<int> kept;  // The inner tensors that follow the graph's own outputs.
 };
 
 // Whether any setting implies a delegate, so that none of them is ignored for lack of one.
@@ -25,8 +26,8 @@ bool AsksForDelegate(const RunConfig& config);
 // that it cannot run at all, which is not the delegate's fault.
 absl::StatusOr<Recording> ExecModel(RunConfig config);
 
-// Writes output_0.npy and so on, and returns their paths.
-absl::StatusOr<std::vector<std::string>> SaveOutputs(const std::vector<Array>& outputs,
+// Writes output_0.npy and so on, and tensor_7.npy for one that was kept, and returns their paths.
+absl::StatusOr<std::vector<std::string>> SaveOutputs(const Recording& recording,
                                                      const std::string& out_dir);
 
 struct Export {

@@ -96,7 +96,16 @@ Coverage CoverageOf(const RunConfig& config, const SelectedCases& selected,
           ids_at};
 }
 
-absl::StatusOr<ModelCheck> CheckShareOf(std::vector<UserModel> models, Session& session) {
+Observation RunOnRealRuntime(const Case& test_case, const std::string& python) {
+  RunConfig config = {{kRealKernels}};
+  config.python = python;
+  const absl::StatusOr<std::unique_ptr<Session>> session = Session::Open(config);
+  return session.ok() ? (*session)->checker().Observe(test_case) : Observation();
+}
+
+absl::StatusOr<ModelCheck> CheckShareOf(std::vector<UserModel> models, Session& session,
+                                        const ProgressFunction& on_progress,
+                                        const std::string& python) {
   const RunConfig& config = session.config;
   TellApart(models, config.update_baseline, [&](const std::string& name) {
     return absl::c_any_of(session.baseline.entries(), [&](const BaselineEntry& entry) {
@@ -106,9 +115,16 @@ absl::StatusOr<ModelCheck> CheckShareOf(std::vector<UserModel> models, Session& 
   std::vector<UserModel> share;
   for (size_t i = config.shard.index - 1; i < models.size(); i += config.shard.count)
     share.push_back(models[i]);
-  return CheckModels(share,
-                     {session.checker(), [&](const auto& plan) { return session.Check(plan); },
-                      [&](CaseResult& result) { session.baseline.Excuse(result); }, config.jobs});
+  ModelBench bench = {session.checker(), [&](const auto& plan) { return session.Check(plan); },
+                      [&](CaseResult& result) { session.baseline.Excuse(result); }, config.jobs};
+  if (on_progress) {
+    bench.progress = [&](size_t done, size_t total, const char* things) {
+      on_progress({done, total, 0, session.clock.seconds(), 0, 0, false, things});
+    };
+  }
+  if (python != RunConfig().python)
+    bench.on_real_runtime = [&](const Case& start) { return RunOnRealRuntime(start, python); };
+  return CheckModels(share, bench);
 }
 
 // Each verdict joins the run as a case, whose graph is the evidence.
@@ -180,10 +196,10 @@ bool MayStayEmpty(const RunConfig& config, const Report& report) {
 
 }  // namespace
 
-absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end) {
+absl::StatusOr<Report> CheckDelegate(const RunConfig& config, const FrontEnd& front_end) {
   DELCHECK_ASSIGN_OR_RETURN(const std::vector<UserModel> models,
                             LoadUserModels(config.models, config.seed));
-  DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config, std::move(front_end)));
+  DELCHECK_ASSIGN_OR_RETURN(const auto session, Session::Open(config, front_end));
   DELCHECK_RETURN_IF_ERROR(session->ClaimOutFolder());
   Checker& checker = session->checker();
   const IdsAtLevel ids_at = NumericIds(config);
@@ -192,7 +208,8 @@ absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end
     return session->MakeRoom(/*keeps_journal=*/true);
   };
   DELCHECK_ASSIGN_OR_RETURN(SelectedCases selected, SelectCases(config, session.get(), start));
-  DELCHECK_ASSIGN_OR_RETURN(const ModelCheck model_check, CheckShareOf(models, *session));
+  DELCHECK_ASSIGN_OR_RETURN(const ModelCheck model_check,
+                            CheckShareOf(models, *session, front_end.on_progress, config.python));
   std::vector<CaseResult> results = session->Check(selected.plan);
   SearchEdges(*session, selected, results);
   AddVerdicts(model_check, config, selected, results);
@@ -211,6 +228,11 @@ absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end
   }
   DELCHECK_ASSIGN_OR_RETURN(Report report, session->Conclude(selected.plan, results));
   DrawInPlace(model_check, report);
+  for (const CaseResult& result : results) {
+    const bool is_remark =
+        result.gap && (result.outcome == Outcome::kPassed || result.outcome == Outcome::kDeclined);
+    if (is_remark) report.notes.push_back(result.gap->why);
+  }
   ReviewBaseline(session->baseline, results, coverage, report);
   report.baseline_update = baseline_update;
   report.partial = interrupted;

@@ -12,7 +12,7 @@ namespace delcheck {
 
 // Writes the report and the reproducers into the output folder. An error means that the job could
 // not be done; whatever the delegate does wrong is in the report.
-absl::StatusOr<Report> CheckDelegate(const RunConfig& config, FrontEnd front_end = {});
+absl::StatusOr<Report> CheckDelegate(const RunConfig& config, const FrontEnd& front_end = {});
 
 // Whether the delegate claims any case of the numeric suite at this level.
 bool ClaimsAnything(Level level, Checker& checker);

@@ -60,6 +60,7 @@ std::vector<std::string> ModelFiles(const RunConfig& config) {
   for (const ModelRequest& model : config.models) {
     files.push_back(model.path);
     absl::c_copy(model.input_files, std::back_inserter(files));
+    if (!model.dataset.empty()) files.push_back(model.dataset);
   }
   return files;
 }
@@ -280,7 +281,7 @@ absl::StatusOr<Report> Session::Conclude(const std::vector<PlannedCase>& plan,
 absl::StatusOr<Report> Session::Publish(Report report) {
   report.partial = interrupted;
   report.seconds = clock.seconds();
-  report.notes = notes_;
+  report.notes.insert(report.notes.begin(), notes_.begin(), notes_.end());
   report.contents = inventory.contents();
   // One that the run has changed is the delegate's log or cache.
   for (const std::string& path : OptionValues(config)) {

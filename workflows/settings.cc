@@ -233,7 +233,7 @@ std::vector<Setting> CaseSettings() {
        [](const RunConfig& config) {
          return PrintOptions(config.partner.value_or(DelegateSpec()));
        }},
-      {{"MODEL", "", "A .tflite file"}, kNoGroup, kNoRole, AddModel},
+      {{"MODEL", "", "A .tflite, .litertlm or .task file"}, kNoGroup, kNoRole, AddModel},
       {{"--model", "FILE", "Also check this .tflite file, as `delcheck model` does", Flag::kMany},
        kNoGroup,
        kDecides,
@@ -255,6 +255,13 @@ std::vector<Setting> CaseSettings() {
       ModelSetting(
           {"--keep-on-cpu", "3,7-9,SOFTMAX", "Nodes that the delegate is not offered", Flag::kList},
           &ModelRequest::kept_on_cpu),
+      ModelSetting({"--steps", "N", "Also run so many steps, with the model's state carried on"},
+                   &ModelRequest::steps),
+      ModelSetting({"--dataset", "PATH", "A folder or .npz of samples, each of which is checked"},
+                   &ModelRequest::dataset),
+      ModelSetting(
+          {"--keep", "TENSORS", "Also save these inner tensors, by index or name", Flag::kList},
+          &ModelRequest::kept_tensors),
       // Last, because it overrides the level and the seed.
       {{"--rerun-failed", "REPORT.json",
         "Only the cases that failed in that run, at its level and seed"},

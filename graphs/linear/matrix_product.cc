@@ -51,6 +51,30 @@ void AddSparseDenseCases(CaseList& cases) {
   }
 }
 
+// The weights of language models: int4 with a scale for each block, and int2.
+void AddNarrowDenseCases(CaseList& cases) {
+  for (const TfLiteType type : {kTfLiteInt4, kTfLiteInt2}) {
+    for (Choice choose : Combinations(cases, 1, 40, 120)) {
+      const int block = choose.Of({32, 64, 32, 128, 16});
+      const int depth = block * choose.Of({2, 1, 3, 8});
+      const int units = choose.Of({8, 1, 5, 17, 64});
+      Shape shape = choose.Of<Shape>({{1}, {1, 8}, {3}, {1, 1}, {2, 5}});
+      shape.push_back(depth);
+      const TfLiteFullyConnectedParams params = {
+          choose.Of({kTfLiteActNone, kTfLiteActRelu, kTfLiteActNone}),
+          kTfLiteFullyConnectedWeightsFormatDefault, choose.Flag(), choose.Flag(), kTfLiteFloat32};
+      cases.Add(choose.level(), params,
+                {Input("in", kTfLiteFloat32, shape),
+                 Constant("w", type, {units, depth})
+                     .Holding(WeightsFor(depth, 4))
+                     .Scaled(type == kTfLiteInt4 ? Scaling::Blocks(block) : Scaling::PerChannel(0)),
+                 Constant("bias", kTfLiteFloat32, {units})
+                     .From(choose.Of({Source::kOmitted, Source::kConstant}))},
+                {{}});
+    }
+  }
+}
+
 struct MatMul {
   Shape left_batch;
   Shape right_batch;
@@ -147,6 +171,7 @@ void AddFullyConnectedCases(CaseList& cases) {
     AddDense(cases, variant, {{3, 11}, 11, choose.Of({5, 8, 2})});
   }
   AddSparseDenseCases(cases);
+  AddNarrowDenseCases(cases);
 }
 
 void AddBatchMatMulCases(CaseList& cases) {

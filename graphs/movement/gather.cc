@@ -103,6 +103,13 @@ void AddEmbeddingLookupCases(CaseList& cases) {
         {RowIndices(choose.Of({4, 1, 9}), shape), Constant("table", type, shape).Scaled(scaling)},
         {{}});
   }
+  for (Choice choose : Combinations(cases, 0, 12, 36)) {
+    const Shape shape = choose.Of<Shape>({{7, 64}, {3, 32}, {5, 96}});
+    const TensorRecipe table =
+        choose.Flag() ? Constant("table", kTfLiteInt4, shape).Scaled(Scaling::Blocks(32))
+                      : Constant("table", kTfLiteInt2, shape).Scaled(Scaling::PerChannel(0));
+    cases.Add(choose.level(), {}, {RowIndices(choose.Of({4, 1, 9}), shape), table}, {{}});
+  }
 }
 
 // The real kernel adds codes, so only plain integers have a meaning. Their sums stay in range.

@@ -221,7 +221,7 @@ absl::Status SaveCase(const Case& test_case, const std::string& folder) {
   DELCHECK_RETURN_IF_ERROR(
       WriteFile(fs::path(folder) / kScriptFile, JsonText(CaseFileToJson(test_case), 2) + "\n"));
   // Last, because it is what marks the folder as a case.
-  return WriteFile(fs::path(folder) / kModelFile, SerializeModel(test_case.model));
+  return WriteModel(fs::path(folder) / kModelFile, test_case.model);
 }
 
 absl::StatusOr<Case> LoadCase(const std::string& folder) {

@@ -224,7 +224,12 @@ json CaseFileToJson(Case test_case) {
 }
 
 std::string Digest(const Case& test_case) {
-  std::string parts = JsonText(ScriptToJson(test_case)) + Digest(SerializeModel(test_case.model));
+  const ModelParts file = SerializeInParts(test_case.model);
+  std::string parts = JsonText(ScriptToJson(test_case)) + Digest(file.flatbuffer);
+  for (const auto& [position, bytes] : file.appended) {
+    parts += Digest(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+    bytes.Evict();
+  }
   for (const std::vector<Array>& inputs : test_case.input_sets) {
     for (const Array& input : inputs) parts += ShapeText(input.shape) + Digest(input.bytes);
   }

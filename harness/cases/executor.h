@@ -28,6 +28,8 @@ struct Abilities {
   const char* limit = "";  // What it lacks, in words.
   // If not, it runs a model whole or not at all, and no node can be left to a CPU.
   bool falls_back = true;
+  // Its worker can take large constants from the files that this process has mapped.
+  bool maps_files = false;
 };
 
 // Absent if the case can be sent.

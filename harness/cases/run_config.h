@@ -29,6 +29,9 @@ struct ModelRequest {
   std::vector<std::string> input_files;  // .npy, in the graph's order. Seeded inputs if empty.
   std::vector<std::string> shapes;       // For seeded inputs: "1x8x8x3", "1=2x4" or "image=2x4".
   std::vector<std::string> kept_on_cpu;  // "3", "7-9" or "SOFTMAX".
+  int steps = 0;
+  std::string dataset;
+  std::vector<std::string> kept_tensors;  // Indices or names.
 };
 
 struct RunConfig {

@@ -148,9 +148,7 @@ void CollectSubgraphs(const Model& model, int graph, std::map<int, int>& reached
 void RenumberCallees(Node& node, const std::map<int, int>& new_index) {
   std::vector<int> callees = SubgraphsCalledBy(node);
   for (int& callee : callees) callee = new_index.at(callee);
-  if (node.op == kTfLiteBuiltinIf) node.options = TfLiteIfParams{callees[0], callees[1]};
-  if (node.op == kTfLiteBuiltinWhile) node.options = TfLiteWhileParams{callees[0], callees[1]};
-  if (node.op == kTfLiteBuiltinCallOnce) node.options = TfLiteCallOnceParams{callees[0]};
+  SetSubgraphsCalledBy(node, callees);
 }
 
 void DropUnusedSubgraphs(Model& model) {
@@ -192,9 +190,9 @@ bool ConvolvesBack(const Graph& graph, const Node& node) {
 bool InferNode(Case& test_case, int index, Node& node) {
   if (node.op == kTfLiteBuiltinCallOnce) return true;  // It has no operands.
   Graph& graph = test_case.model.graphs[index];
-  const Kernel* kernel = FindKernel(node.op);
+  const Kernel* kernel = KernelOf(node);
   if (kernel == nullptr) return false;
-  Call call{node.op, node.options};
+  Call call = CallOf(graph, node);
   std::deque<Operand> operands;
   for (const int input : node.inputs) {
     const bool needs_values = absl::c_linear_search(kernel->shape_inputs, call.inputs.size());
@@ -208,7 +206,7 @@ bool InferNode(Case& test_case, int index, Node& node) {
     call.inputs.back() = &operands.emplace_back(LoadOperand(
         tensor, needs_values ? contents.front().bytes.data() : nullptr, tensor.is_constant()));
   }
-  for (const int output : node.outputs) call.outputs.push_back(graph.tensors[output]);
+
   if (!InferShapes(call).ok()) return false;
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     graph.tensors[node.outputs[i]].shape = call.outputs[i].shape;
@@ -243,9 +241,8 @@ bool InferCallees(Case& test_case, int index, const Node& node) {
 std::optional<int> InferGraph(Case& test_case, int index) {
   std::vector<Node>& nodes = test_case.model.graphs[index].nodes;
   for (size_t i = 0; i < nodes.size(); ++i) {
-    const bool branches = nodes[i].op == kTfLiteBuiltinIf || nodes[i].op == kTfLiteBuiltinWhile;
-    if (!(branches ? InferCallees(test_case, index, nodes[i])
-                   : InferNode(test_case, index, nodes[i])))
+    if (!(RunsSubgraphs(nodes[i]) ? InferCallees(test_case, index, nodes[i])
+                                  : InferNode(test_case, index, nodes[i])))
       return i;
   }
   return std::nullopt;
@@ -340,8 +337,8 @@ std::vector<Array> ContentsOf(const Case& test_case, int graph, int tensor) {
   const Tensor& held = test_case.model.graphs[graph].tensors[tensor];
   if (held.is_constant()) {
     const int bits = std::max(1, BitsPerElement(held.type));
-    const Shape stored = {static_cast<int>(held.data->size() * 8 / bits)};
-    return {{held.type, held.sparsity ? stored : held.shape, *held.data}};
+    const Shape stored = {static_cast<int>(held.data.size() * 8 / bits)};
+    return {{held.type, held.sparsity ? stored : held.shape, held.data.Copy()}};
   }
   std::vector<Array> contents;
   if (const std::optional<size_t> position = InputPosition(test_case, graph, tensor)) {

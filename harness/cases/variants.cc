@@ -12,7 +12,9 @@
 #include "harness/cases/reference_outputs.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -26,6 +28,19 @@ void AddUnpackers(const Graph& graph, const std::map<int, int>& unpacker_of, int
       AddUnpackers(graph, unpacker_of, unpacker->second, nodes);
     }
   }
+}
+
+// Appends the graphs that it calls to another model.
+Node WithOwnCallees(const Model& from, Node node, Model& to) {
+  std::vector<int> callees = SubgraphsCalledBy(node);
+  for (int& callee : callees) {
+    Graph graph = from.graphs[callee];
+    for (Node& inner : graph.nodes) inner = WithOwnCallees(from, std::move(inner), to);
+    callee = static_cast<int>(to.graphs.size());
+    to.graphs.push_back(std::move(graph));
+  }
+  SetSubgraphsCalledBy(node, callees);
+  return node;
 }
 
 // Copies nodes of one graph into another, with the tensors that they touch.
@@ -126,7 +141,7 @@ absl::StatusOr<std::vector<Array>> ReferenceTensors(const Model& model,
   std::vector<int> wanted;
   for (const Node& node : graph.nodes) {
     std::copy_if(node.outputs.begin(), node.outputs.end(), std::back_inserter(wanted),
-                 [&graph](int tensor) { return IsNumeric(graph.tensors[tensor].type); });
+                 [&graph](int tensor) { return HasValues(graph.tensors[tensor].type); });
   }
   graph.outputs = wanted;
   DELCHECK_ASSIGN_OR_RETURN(auto outputs, ReferenceOutputs(exposed));
@@ -176,17 +191,23 @@ std::vector<int> ResultsOf(const Graph& graph, const Wiring& wiring,
   return results;
 }
 
-absl::StatusOr<Case> IsolateNodes(const Graph& graph, const Wiring& wiring,
+bool CanIsolate(const Node& node) {
+  return KernelOf(node) != nullptr || node.op == kTfLiteBuiltinStablehloComposite;
+}
+
+absl::StatusOr<Case> IsolateNodes(const Model& model, const Wiring& wiring,
                                   const std::vector<int>& nodes,
                                   const std::vector<Array>& tensors) {
+  const Graph& graph = model.graphs.front();
   Case isolated;
+  isolated.model.graphs.resize(1);
   Transplant transplant(graph, tensors);
   for (const int index : WithUnpackers(graph, wiring, nodes)) {
     const Node& node = graph.nodes[index];
-    if (FindKernel(node.op) == nullptr) {
+    if (!CanIsolate(node)) {
       return absl::UnimplementedError(NodeName(node) + " cannot be run alone");
     }
-    transplant.Add(node);
+    transplant.Add(WithOwnCallees(model, node, isolated.model));
     if (!std::binary_search(nodes.begin(), nodes.end(), index)) continue;
     isolated.focus.push_back(static_cast<int>(transplant.graph.nodes.size()) - 1);
   }
@@ -195,7 +216,7 @@ absl::StatusOr<Case> IsolateNodes(const Graph& graph, const Wiring& wiring,
   }
   const Node& last = graph.nodes[nodes.back()];
   isolated.label = {"", NodeName(last), TypeLabel(graph, last)};
-  isolated.model.graphs = {std::move(transplant.graph)};
+  isolated.model.graphs.front() = std::move(transplant.graph);
   isolated.input_sets = {std::move(transplant.inputs)};
   isolated.steps = PlainSteps(isolated.model, isolated.input_sets);
   return isolated;

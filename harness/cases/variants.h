@@ -46,9 +46,12 @@ std::vector<int> WithUnpackers(const Graph& graph, const Wiring& wiring,
 // The outputs of `nodes` that are read outside of them, or that nothing reads.
 std::vector<int> ResultsOf(const Graph& graph, const Wiring& wiring, const std::vector<int>& nodes);
 
-// `nodes` of `graph`, which ascend, as a case of their own, with the nodes that unpack their
-// constants. `tensors` gives its inputs. Fails for control flow and resource variables.
-absl::StatusOr<Case> IsolateNodes(const Graph& graph, const Wiring& wiring,
+// Whether it has a kernel, or is a composite.
+bool CanIsolate(const Node& node);
+
+// `nodes` of the primary graph, which ascend, as a case of their own, with the nodes that unpack
+// their constants. `tensors` gives its inputs. Fails for control flow and resource variables.
+absl::StatusOr<Case> IsolateNodes(const Model& model, const Wiring& wiring,
                                   const std::vector<int>& nodes, const std::vector<Array>& tensors);
 
 }  // namespace delcheck

@@ -55,7 +55,15 @@ Abilities OfLiteRt(bool cpu_is_trusted, bool built_in) {
           cpu_is_trusted,
           built_in,
           "the real runtime's Python interface cannot release memory, swap buffers, leave outputs "
-          "on the device, run a second instance, fail a host call or measure leaks"};
+          "on the device, run a second instance, fail a host call or measure leaks",
+          /*falls_back=*/true,
+          /*maps_files=*/true};
+}
+
+Abilities OfShim() {
+  Abilities can;
+  can.maps_files = true;
+  return can;
 }
 
 // The same for the worker that uses the compiled-model interface.
@@ -70,6 +78,7 @@ std::unique_ptr<Executor> OpenCompiledModels(const RunConfig& config, const Abil
 
 Abilities OfCompiledModels(bool built_in) {
   Abilities can = OfLiteRt(/*cpu_is_trusted=*/false, built_in);
+  can.maps_files = false;
   can.lacks_steps.erase(Kind::kSwapBuffers);
   can.lacks_steps.insert({Kind::kRemoveDelegates, Kind::kInvokeWithFallback});
   // A plugin has compiled for the shapes in the file, and the runtime does not ask it again.
@@ -107,12 +116,11 @@ std::string Names(bool built_in) {
 
 std::vector<HostInfo>& AllHosts() {
   static auto* const hosts = new std::vector<HostInfo>{
-      {"shim", "shim", {}, OpenShim, MakeInProcessExecutor},
+      {"shim", "shim", OfShim(), OpenShim, MakeInProcessExecutor},
       {"litert", "litert", OfLiteRt(false, false), OpenLiteRt<kPlugin>, nullptr, true},
       {"litert:reference", "litert", OfLiteRt(true, true), OpenLiteRt<kReferenceKernels>, nullptr,
        true},
-      {"litert:optimized", "litert", OfLiteRt(true, true), OpenLiteRt<kOptimizedKernels>, nullptr,
-       true},
+      {kRealKernels, "litert", OfLiteRt(true, true), OpenLiteRt<kOptimizedKernels>, nullptr, true},
       {"litert:xnnpack", "litert", OfLiteRt(false, true), OpenLiteRt<kDefaultDelegate>, nullptr,
        true},
       {"micro:python", "micro", OfMicro(), OpenMicroPython, nullptr, true},

@@ -175,8 +175,9 @@ class WorkerExecutor : public DelegateExecutor {
   }
 
   Observation RunStarted(const Case& test_case, const Deadline& deadline) override {
-    Observation observation = Ask(EncodeOrder(test_case, LeakSeconds(deadline), plugin_dir_),
-                                  deadline, UsualMebibytes(test_case));
+    Observation observation =
+        Ask(EncodeOrder(test_case, LeakSeconds(deadline), plugin_dir_, abilities().maps_files),
+            deadline, UsualMebibytes(test_case));
     if (observation.gap && observation.gap->cause == GapCause::kBudget) {
       observation.gap->why += " while this still ran: " + test_case.label.id;
       if (deadline.budget_seconds >= deadline.overdue_seconds) {

@@ -25,10 +25,10 @@ std::vector<Model> WithOtherWeights(const Model& model) {
   const std::vector<Tensor>& tensors = model.graphs.front().tensors;
   for (size_t i = 0; i < tensors.size() && others.size() < kMostOtherModels; ++i) {
     const Tensor& tensor = tensors[i];
-    if (!tensor.is_constant() || tensor.sparsity || tensor.data->empty() ||
+    if (!tensor.is_constant() || tensor.sparsity || tensor.data.empty() ||
         (!IsFloat(tensor.type) && tensor.quantization.empty()))
       continue;
-    std::vector<double> numbers = ToNumbers({tensor.type, tensor.shape, *tensor.data});
+    std::vector<double> numbers = ToNumbers({tensor.type, tensor.shape, tensor.data.Copy()});
     std::reverse(numbers.begin() + static_cast<ptrdiff_t>((numbers.size() - 1) / 2), numbers.end());
     others.emplace_back(model).graphs.front().tensors[i].data =
         std::make_shared<const Bytes>(MakeArray(tensor.type, tensor.shape, numbers).bytes);

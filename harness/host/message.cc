@@ -28,7 +28,7 @@ using nlohmann::json;
 
 constexpr int kProtocolVersion = 3;
 constexpr uint64_t kMaxParts = 1 << 20;
-constexpr uint64_t kMaxPartBytes = kMaxTensorElements * sizeof(double);
+constexpr uint64_t kMaxPartBytes = uint64_t{1} << 32;
 
 void AppendWord(uint64_t word, Bytes& bytes) {
   const auto* start = reinterpret_cast<const uint8_t*>(&word);
@@ -148,6 +148,21 @@ StepResult StepFromJson(const json& in, const Message& message) {
   return step;
 }
 
+absl::StatusOr<std::map<uint64_t, Buffer>> MapAppended(const json& header) {
+  std::map<std::string, Buffer> files;
+  std::map<uint64_t, Buffer> appended;
+  for (const json& part : header.value("appended", json::array())) {
+    Buffer& file = files[part.at(1)];
+    if (file == nullptr) {
+      DELCHECK_ASSIGN_OR_RETURN(file, Buffer::Open(part.at(1)));
+    }
+    if (!file.Holds(part.at(2), part.at(3)))
+      return absl::DataLossError("the model's file has changed");
+    appended[part.at(0)] = file.Slice(part.at(2), part.at(3));
+  }
+  return appended;
+}
+
 template <typename Value>
 json Written(Value value) {
   return JsonWriter::Write(value);
@@ -223,14 +238,21 @@ absl::StatusOr<Greeting> DecodeGreeting(const Message& message) {
   });
 }
 
-Message EncodeOrder(const Case& test_case, double leak_seconds, const std::string& plugin_dir) {
+Message EncodeOrder(const Case& test_case, double leak_seconds, const std::string& plugin_dir,
+                    bool maps_files) {
   return Encode([&](json& header, Message& message) {
     header = ScriptToJson(test_case);
     if (test_case.label.origin != Origin::kSuite) header["is_own"] = true;
     if (test_case.loop_start) header["leak_seconds"] = leak_seconds;
     if (!test_case.neighbours.empty())
       header["neighbours"] = LocatedSpecs(test_case.neighbours, plugin_dir);
-    message.push_back(SerializeModel(test_case.model));
+    ModelParts file = maps_files ? SerializeInParts(test_case.model)
+                                 : ModelParts{SerializeModel(test_case.model)};
+    message.push_back(std::move(file.flatbuffer));
+    for (const auto& [position, bytes] : file.appended) {
+      header["appended"].push_back(json::array(
+          {position, bytes.file()->path, bytes.data() - bytes.file()->start, bytes.size()}));
+    }
     json& sets = header["input_sets"] = json::array();
     for (const auto& inputs : test_case.input_sets) sets.push_back(ArraysToJson(inputs, message));
   });
@@ -239,7 +261,8 @@ Message EncodeOrder(const Case& test_case, double leak_seconds, const std::strin
 absl::StatusOr<Order> DecodeOrder(const Message& message) {
   return Decode<Order>(message, [&](const json& header) -> absl::StatusOr<Order> {
     Case test_case;
-    DELCHECK_ASSIGN_OR_RETURN(test_case.model, ParseModel(message.at(1)));
+    DELCHECK_ASSIGN_OR_RETURN(const auto appended, MapAppended(header));
+    DELCHECK_ASSIGN_OR_RETURN(test_case.model, ParseModel(Buffer(message.at(1)), appended));
     ScriptFromJson(header, test_case);
     if (header.contains("is_own")) test_case.label.origin = Origin::kCaseFolder;
     for (DelegateSpec& neighbour : test_case.neighbours) neighbour = Unescaped(neighbour);

@@ -46,7 +46,9 @@ struct Order {
   double leak_seconds = 0;
 };
 
-Message EncodeOrder(const Case& test_case, double leak_seconds, const std::string& plugin_dir);
+// With `maps_files`, a large model's constants travel as places in its file.
+Message EncodeOrder(const Case& test_case, double leak_seconds, const std::string& plugin_dir,
+                    bool maps_files);
 absl::StatusOr<Order> DecodeOrder(const Message& message);
 
 // The answer to a greeting is an observation too: `gap` says why the delegate did not load.

@@ -24,22 +24,26 @@
 #include "harness/host/watch/leaks.h"
 #include "harness/host/watch/watcher.h"
 #include "interpreter_shim/interpreter.h"
+#include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/runtime/delegate_calls.h"
 
 namespace delcheck {
 namespace {
 
 // A user's application registers its custom operators, or else the runtime would show the graph to
-// no delegate that needs static shapes. Ours keep the shapes in the file, and cannot run.
+// no delegate that needs static shapes. Ours keep the shapes in the file, and cannot run. They also
+// stand in for the builtin operators that we lack.
 void RegisterCustomOperators(const Model& model, RuntimeOptions& options) {
   TfLiteRegistration stand_in = {};
   stand_in.invoke = [](TfLiteContext* context, TfLiteNode* /*node*/) {
-    context->ReportError(context, "no delegate has claimed this custom operator");
+    context->ReportError(context, "no delegate has claimed this operator, which the shim lacks");
     return kTfLiteError;
   };
   for (const Graph& graph : model.graphs) {
     for (const Node& node : graph.nodes) {
-      if (node.op == kTfLiteBuiltinCustom) options.custom_kernels[node.custom_name] = stand_in;
+      if (HasReference(node)) continue;
+      (node.op == kTfLiteBuiltinCustom ? options.custom_kernels[node.custom_name]
+                                       : options.builtin_kernels[node.op]) = stand_in;
     }
   }
 }

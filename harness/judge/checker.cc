@@ -12,6 +12,7 @@
 #include "harness/judge/case_judge.h"
 #include "harness/judge/deep_judge.h"
 #include "harness/judge/diagnosis.h"
+#include "harness/judge/meanings.h"
 #include "harness/judge/recorded_outputs.h"
 
 namespace delcheck {
@@ -59,6 +60,15 @@ CaseResult Checker::Conclude(const Case& test_case, const Observation& observati
   if (ran_well && needs_more && !test_case.extreme && !acceptance_.exact)
     return JudgeFurther(test_case, observation, std::move(result));
   if (result.outcome != Outcome::kFailed) return result;
+  if (const std::optional<Case> meant =
+          test_case.label.origin == Origin::kSuite || acceptance_.exact
+              ? std::nullopt
+              : AsMeant(test_case, observation)) {
+    CaseResult other = JudgeCase(*meant, observation, acceptance_);
+    if (other.outcome == Outcome::kPassed)
+      other.gap = OddDecomposition("a node in " + test_case.label.id);
+    if (other.outcome != Outcome::kFailed) return other;
+  }
   if (std::optional<CaseResult> excused = Excuse(test_case, observation, result, patience))
     return *std::move(excused);
 

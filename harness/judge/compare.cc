@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {
@@ -134,6 +135,8 @@ std::optional<Mismatch> FindMismatch(const Expectation& expected,
 
 std::optional<Finding> Compare(const Expectation& expected, const Array& actual,
                                const std::string& subject) {
+  if (!IsNumeric(actual.type) && HasValues(actual.type))
+    return Compare(expected, AsNumbers(actual), subject);
   if (actual.type != expected.type || actual.shape != expected.shape) {
     return Finding{Rule::kWrongShape,
                    absl::StrFormat("%s is %s %s, but should be %s %s.", subject,

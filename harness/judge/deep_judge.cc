@@ -11,6 +11,7 @@
 #include "harness/cases/variants.h"
 #include "interpreter_shim/kernels/kernel.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -66,8 +67,10 @@ class DeepJudge {
   DeepJudge(const Case& test_case, const Observation& observation, Checker& checker)
       : whole_{test_case, observation}, checker_(checker) {}
 
-  DeepVerdict Judge(bool wants_limits) && {
-    if (const absl::Status ran = Measure(whole_, wants_limits); !ran.ok()) {
+  DeepVerdict Judge(Scrutiny scrutiny) && {
+    if (const absl::Status ran =
+            Measure(whole_, scrutiny == Scrutiny::kVerdict ? Limits::kAsNeeded : Limits::kAll);
+        !ran.ok()) {
       return Unchecked(
           Outcome::kNotRun,
           {GapCause::kNoReference, absl::StrCat("the reference cannot run it: ", ran.message())});
@@ -75,6 +78,10 @@ class DeepJudge {
     const auto all = [this](const auto& holds) {
       return whole_.FirstFault() == nullptr && absl::c_all_of(whole_.deviations, holds);
     };
+    is_in_steps_ = scrutiny == Scrutiny::kEveryNode;
+    std::optional<Trial> finest;
+    if (scrutiny == Scrutiny::kEveryNode) finest = Cut(1);
+    if (finest && finest->FirstFault() != nullptr) return Blame(*std::move(finest));
     if (all([](const Deviation& each) { return each.error == 0; }))
       return Verdict(Outcome::kPassed, "its outputs equal the reference's");
     if (all([](const Deviation& each) {
@@ -82,7 +89,7 @@ class DeepJudge {
         }))
       return Verdict(Outcome::kPassed, "within the spread of legal rounding");
 
-    std::optional<Trial> finest = Cut(1);
+    if (scrutiny != Scrutiny::kEveryNode) finest = Cut(1);
     if (finest && finest->FirstFault() != nullptr) return Blame(*std::move(finest));
     if (finest && absl::c_all_of(finest->deviations, IsClose)) {
       exposed_ = *std::move(finest);
@@ -108,10 +115,10 @@ class DeepJudge {
  private:
   const Graph& graph() const { return whole_.test_case.model.graphs.front(); }
 
-  absl::Status Measure(Trial& trial, bool wants_limits) {
+  absl::Status Measure(Trial& trial, Limits limits) {
     const Arithmetic& arithmetic = checker_.acceptance().arithmetic;
-    DELCHECK_ASSIGN_OR_RETURN(
-        trial.deviations, MeasureDeviations(trial.test_case, trial.seen, arithmetic, wants_limits));
+    DELCHECK_ASSIGN_OR_RETURN(trial.deviations,
+                              MeasureDeviations(trial.test_case, trial.seen, arithmetic, limits));
     if (trial.FirstFault() == nullptr || checker_.executor().abilities().cpu_is_trusted)
       return absl::OkStatus();
     // The real runtime's kernels stray too, so a tensor counts only if they all had no part in it.
@@ -149,7 +156,7 @@ class DeepJudge {
     trial.seen = checker_.Observe(cut);
     if (trial.seen.gap) gap_ = trial.seen.gap;
     if (trial.seen.steps.size() != cut.steps.size() || trial.seen.steps.back().outputs.empty() ||
-        FirstError(trial.seen.findings) != nullptr || !Measure(trial, /*wants_limits=*/false).ok())
+        FirstError(trial.seen.findings) != nullptr || !Measure(trial, Limits::kAsNeeded).ok())
       return std::nullopt;
     return trial;
   }
@@ -187,8 +194,8 @@ class DeepJudge {
     Finding finding = {
         Rule::kPartitionWrongValue,
         absl::StrCat("in the whole graph", is_cut ? ", with inner tensors as outputs" : "",
-                     run > 1 ? absl::StrCat(", in run ", run) : "", ": tensor ", wrong.tensor, " ",
-                     wrong.fault)};
+                     run > 1 && !is_in_steps_ ? absl::StrCat(", in run ", run) : "", ": tensor ",
+                     wrong.tensor, " ", wrong.fault)};
     finding.node = wrong.node;
     finding.tensor = wrong.tensor;
     finding.step = wrong.step;
@@ -201,24 +208,29 @@ class DeepJudge {
   Trial whole_;
   Checker& checker_;
   std::optional<Trial> exposed_;  // With every tensor an output, if all of them were right.
+  bool is_in_steps_ = false;      // Then the caller has names for the runs.
   std::optional<Gap> gap_;        // Why a cut did not run.
 };
 
 }  // namespace
 
 DeepVerdict JudgeDeeply(const Case& test_case, const Observation& observation, Checker& checker,
-                        bool wants_limits) {
-  return DeepJudge(test_case, observation, checker).Judge(wants_limits);
+                        Scrutiny scrutiny) {
+  return DeepJudge(test_case, observation, checker).Judge(scrutiny);
+}
+
+Case WithEveryCut(Case test_case) {
+  Graph& graph = test_case.model.graphs.front();
+  absl::c_copy(CutsOf(graph, 1), std::back_inserter(graph.outputs));
+  return test_case;
 }
 
 bool IsDeep(const Model& model) {
   const Graph& graph = model.graphs.front();
   const auto computes = [](const Node& node) { return !node.outputs.empty(); };
-  const auto calls = [](const Node& node) {
-    return node.op == kTfLiteBuiltinWhile || node.op == kTfLiteBuiltinIf;
-  };
+
   return absl::c_count_if(graph.nodes, computes) > 1 + Wiring(graph).unpacker_of.size() ||
-         absl::c_any_of(graph.nodes, calls);
+         absl::c_any_of(graph.nodes, RunsSubgraphs);
 }
 
 }  // namespace delcheck

@@ -20,9 +20,18 @@ struct DeepVerdict {
   std::string summary;             // For people.
 };
 
-// For a case whose steps went as they should. See MeasureDeviations for `wants_limits`.
+enum class Scrutiny {
+  kVerdict,
+  kWithLimits,  // Each output gets its limit, even if the verdict does not need that.
+  kEveryNode,   // Besides, it is cut at every tensor, however near its outputs are.
+};
+
+// For a case whose steps went as they should.
 DeepVerdict JudgeDeeply(const Case& test_case, const Observation& observation, Checker& checker,
-                        bool wants_limits = false);
+                        Scrutiny scrutiny = Scrutiny::kVerdict);
+
+// The same case, in which each inner tensor is an output too.
+Case WithEveryCut(Case test_case);
 
 // Whether it has more than one node that computes.
 bool IsDeep(const Model& model);

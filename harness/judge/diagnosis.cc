@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "harness/cases/variants.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -195,14 +196,16 @@ class Diagnosis {
     if (plain.focus.size() == 1 || nodes.size() > kMaxIsolatedNodes) return;
     if (count == 1 && plain.model.graphs.size() == 1) return;
     // The nodes of its branches cannot be run alone here, so none would be shown to be right.
-    if (count == 1 && graph.nodes.front().op == kTfLiteBuiltinIf) return;
+    if (count == 1 && graph.nodes.front().op != kTfLiteBuiltinWhile &&
+        RunsSubgraphs(graph.nodes.front()))
+      return;
     const absl::StatusOr<std::vector<Array>> tensors =
         ReferenceTensors(plain.model, plain.input_sets.front());
     if (!tensors.ok()) return;
 
     const Wiring wiring(graph);
     for (const int node : nodes) {
-      const absl::StatusOr<Case> isolated = IsolateNodes(graph, wiring, {node}, *tensors);
+      const absl::StatusOr<Case> isolated = IsolateNodes(plain.model, wiring, {node}, *tensors);
       if (!isolated.ok()) continue;
       const CaseResult alone = run_(*isolated);
       if (alone.outcome != Outcome::kFailed) continue;

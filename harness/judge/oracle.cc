@@ -13,9 +13,13 @@
 #include "base/limits.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/kernels/evaluate.h"
+#include "interpreter_shim/kernels/movement/table.h"
 #include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/kernels/pieces.h"
 #include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -48,7 +52,7 @@ Value MakeValue(Bounded bounded) {
 // The same value, where it could as well be any other.
 Value Unknown(const Value& value) {
   if (value->resource.has_value()) return value;
-  Operand operand = value->operand;
+  Operand operand = Decoded(value->operand);
   operand.radii.assign(operand.values.size(), kInfinity);
   return MakeValue(std::move(operand));
 }
@@ -63,12 +67,13 @@ Value InitialValue(const Tensor& variable) {
 
 absl::StatusOr<Value> InputValue(const Tensor& tensor, const Array& array) {
   if (array.type != tensor.type ||
-      array.bytes.size() != ByteCount(array.type, ElementCount(array.shape))) {
+      (array.type != kTfLiteString &&
+       array.bytes.size() != ByteCount(array.type, ElementCount(array.shape)))) {
     return absl::InvalidArgumentError(
         absl::StrCat("input '", tensor.name, "' needs a whole ", TypeName(tensor.type), " array"));
   }
   const TensorFormat format = {array.type, array.shape, tensor.quantization};
-  return MakeValue(LoadOperand(format, array.bytes.data(), /*is_constant=*/false));
+  return MakeValue(LoadLazily(format, Buffer(array.bytes), /*is_constant=*/false));
 }
 
 // How many nodes read each tensor.
@@ -117,6 +122,7 @@ class Oracle::State {
   State(const Model& model, const Arithmetic& arithmetic, const Hooks* hooks,
         const BudgetLimits& limits = {})
       : model_(model), arithmetic_(arithmetic), hooks_(hooks), budget_(limits) {
+    budget_.AllowFor(model);
     for (const Graph& graph : model.graphs) tensors_.emplace_back(graph.tensors.size());
   }
 
@@ -141,7 +147,7 @@ class Oracle::State {
     const absl::StatusOr<Value> value = Read(0, tensor);
     if (!value.ok() || *value == nullptr || (*value)->resource.has_value()) return nullptr;
     Contents& contents = **value;
-    if (!IsNumeric(contents.operand.type)) return nullptr;
+    if (!HasValues(contents.operand.type)) return nullptr;
     if (!contents.expectation.has_value()) {
       contents.expectation = ExpectCopy(contents.operand, arithmetic_);
     }
@@ -167,6 +173,9 @@ class Oracle::State {
     Value& value = tensors_[graph][index];
     if (value != nullptr) return value;
     const Tensor& tensor = model_.graphs[graph].tensors[index];
+    if (tensor.is_constant() && !tensor.sparsity && IsNumeric(tensor.type) &&
+        ElementCount(tensor.shape) > kMostDecodedAtOnce)
+      return value = MakeValue(LoadLazily(tensor, tensor.data, /*is_constant=*/true));
     DELCHECK_RETURN_IF_ERROR(budget_.Hold(&tensor, ElementCount(tensor.shape) * sizeof(double)));
     if (tensor.is_constant()) {
       DELCHECK_ASSIGN_OR_RETURN(Operand operand, LoadConstant(tensor));
@@ -212,7 +221,9 @@ class Oracle::State {
 
   void WatchAndForget(const Node& node) {
     for (const int output : node.outputs) {
-      if (output >= 0) hooks_->watch(output, tensors_[0][output]->operand);
+      if (output < 0) continue;
+      Operand& value = tensors_[0][output]->operand;
+      hooks_->watch(output, value = Decoded(std::move(value)));
     }
     for (const int input : node.inputs) {
       if (input < 0 || --readers_[input] != 0) continue;
@@ -236,26 +247,36 @@ class Oracle::State {
         return AssignVariable(inputs);
       case kTfLiteBuiltinReadVariable:
         return ReadVariable(inputs);
-      case kTfLiteBuiltinCustom:
-        return absl::UnimplementedError(
-            absl::StrCat("there is no reference for the custom operator ", node.custom_name));
+      case kTfLiteBuiltinStablehloComposite:
+        return RunComposite(SubgraphsCalledBy(node).front(), inputs);
+      case kTfLiteBuiltinHashtable:
+        return Values{std::make_shared<Contents>(Contents{
+            {},
+            {},
+            ResourceName{absl::StrCat(node.options.As<TfLiteHashtableParams>().table_id)}})};
+      case kTfLiteBuiltinHashtableImport:
+      case kTfLiteBuiltinHashtableFind:
+      case kTfLiteBuiltinHashtableSize:
+        return UseTable(node.op, inputs);
       default:
+        if (node.op == kTfLiteBuiltinCustom && KernelOf(node) == nullptr) {
+          return absl::UnimplementedError(
+              absl::StrCat("there is no reference for the custom operator ", node.custom_name));
+        }
         return RunKernel(graph, node, inputs);
     }
   }
 
   absl::StatusOr<Values> RunKernel(int graph, const Node& node, const Values& inputs) {
-    Call call = {node.op, node.options};
+    Call call = CallOf(model_.graphs[graph], node);
     call.arithmetic = &arithmetic_;
     for (const Value& input : inputs) {
       DELCHECK_RETURN_IF_ERROR(Require(input == nullptr || !input->resource.has_value(),
                                        "a resource handle is read as numbers"));
       call.inputs.push_back(input == nullptr ? nullptr : &input->operand);
     }
-    for (const int output : node.outputs) {
-      DELCHECK_RETURN_IF_ERROR(Require(output >= 0, "an output is left out"));
-      call.outputs.push_back(model_.graphs[graph].tensors[output]);
-    }
+    DELCHECK_RETURN_IF_ERROR(
+        Require(call.outputs.size() == node.outputs.size(), "an output is left out"));
     DELCHECK_RETURN_IF_ERROR(InferShapes(call));
     DELCHECK_RETURN_IF_ERROR(budget_.SpendOn(call));
     for (size_t i = 0; i < node.outputs.size(); ++i) {
@@ -269,7 +290,7 @@ class Oracle::State {
     Values outputs;
     auto result = results.begin();
     while (outputs.size() < node.outputs.size()) outputs.push_back(Keep(std::move(*result++)));
-    for (const int position : FindKernel(node.op)->state_inputs) {
+    for (const int position : KernelOf(node)->state_inputs) {
       Value state = Keep(std::move(*result++));
       if (call.optional_input(position) == nullptr) continue;
       tensors_[graph][node.inputs[position]] = std::move(state);
@@ -280,7 +301,7 @@ class Oracle::State {
   Wanted WantedOf(int graph, const Node& node) const {
     if (hooks_ != nullptr) return Wanted::kOperand;
     const auto is_read = [this](int tensor) { return readers_[tensor] > 0; };
-    const bool handed_on = graph != 0 || !FindKernel(node.op)->state_inputs.empty() ||
+    const bool handed_on = graph != 0 || !KernelOf(node)->state_inputs.empty() ||
                            std::any_of(node.outputs.begin(), node.outputs.end(), is_read);
     return handed_on ? Wanted::kBoth : Wanted::kExpectation;
   }
@@ -323,6 +344,37 @@ class Oracle::State {
         absl::StrCat("WHILE: the loop has not ended after ", kMaxLoopIterations, " iterations"));
   }
 
+  // A decoder has hundreds, and nothing reads their tensors again.
+  absl::StatusOr<Values> RunComposite(int graph, const Values& arguments) {
+    DELCHECK_ASSIGN_OR_RETURN(Values outputs, RunGraph(graph, arguments));
+    for (size_t i = 0; i < tensors_[graph].size(); ++i) {
+      const Tensor& tensor = model_.graphs[graph].tensors[i];
+      if (tensor.is_variable) continue;
+      tensors_[graph][i] = nullptr;
+      budget_.Hold(&tensor, 0).IgnoreError();  // Less always fits.
+    }
+    return outputs;
+  }
+
+  absl::StatusOr<Values> UseTable(TfLiteBuiltinOperator op, const Values& inputs) {
+    DELCHECK_ASSIGN_OR_RETURN(const ResourceName name,
+                              HandleOf(inputs, op == kTfLiteBuiltinHashtableSize ? 1 : 3));
+    auto& [keys, values] = tables_[name];
+    if (op == kTfLiteBuiltinHashtableSize)
+      return Values{MakeValue(
+          Operand{{kTfLiteInt64, {1}}, false, {static_cast<double>(keys.values.size())}})};
+    DELCHECK_RETURN_IF_ERROR(Require(inputs[1] != nullptr, "an operand is left out"));
+    Operand first = Decoded(inputs[1]->operand);
+    Operand second = Decoded(inputs[2]->operand);
+    if (op == kTfLiteBuiltinHashtableFind) {
+      DELCHECK_ASSIGN_OR_RETURN(Operand found, FindInTable(keys, values, first, second));
+      return Values{MakeValue(std::move(found))};
+    }
+    if (keys.values.empty())
+      std::tie(keys, values) = std::pair(std::move(first), std::move(second));
+    return Values();
+  }
+
   absl::StatusOr<Values> RunOnce(int graph) {
     if (initialized_.insert(graph).second) DELCHECK_RETURN_IF_ERROR(RunGraph(graph, {}).status());
     return Values();
@@ -358,6 +410,7 @@ class Oracle::State {
   std::vector<int> readers_;     // Of the primary graph. A run with hooks counts them down.
   std::set<std::pair<int, int>> variables_;  // The graph and tensor of those in use.
   std::map<ResourceName, Value> resources_;
+  std::map<ResourceName, std::pair<Operand, Operand>> tables_;  // Keys and values.
   std::set<int> initialized_;  // The graphs that CALL_ONCE has run.
 };
 

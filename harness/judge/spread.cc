@@ -72,7 +72,7 @@ void Correlate(const Operand& expected, const std::vector<double>& actual, Devia
   const double cosine = absl::c_inner_product(values, actual, 0.0) /
                         (Rms(values) * Rms(actual) * static_cast<double>(values.size()));
   if (std::isfinite(cosine)) deviation.cosine = cosine;
-  if (expected.shape.back() != values.size()) return;
+  if (expected.shape.empty() || expected.shape.back() != values.size()) return;
   deviation.same_top =
       values[absl::c_max_element(actual) - actual.begin()] == *absl::c_max_element(values);
 }
@@ -89,6 +89,7 @@ bool Jumps(const Model& model, const Graph& graph, const Node& node) {
     const auto jumps = [&](const Node& inner) { return Jumps(model, called, inner); };
     if (absl::c_any_of(called.nodes, jumps)) return true;
   }
+  if (node.op == kTfLiteBuiltinCustom) return true;
   if (FindKernel(node.op) == nullptr || node.op == kTfLiteBuiltinShape) return false;
   constexpr TfLiteBuiltinOperator kSteps[] = {
       kTfLiteBuiltinFloor,    kTfLiteBuiltinCeil,     kTfLiteBuiltinRound,    kTfLiteBuiltinSign,
@@ -110,7 +111,7 @@ class Spread {
     }
   }
 
-  absl::StatusOr<std::vector<Deviation>> Measure(bool wants_limits) && {
+  absl::StatusOr<std::vector<Deviation>> Measure(Limits limits) && {
     const absl::Status ran = Play([](Operand& /*result*/) {},
                                   [this](int step, int tensor, Operand& value) {
                                     if (const Array* actual = Actual(step, tensor))
@@ -119,11 +120,13 @@ class Spread {
     // What follows a wrong value, such as an index, may not run, and needs no limit.
     const auto wrong = absl::c_find_if(deviations_, [](auto& each) { return !each.fault.empty(); });
     if (wrong == deviations_.end()) DELCHECK_RETURN_IF_ERROR(ran);
+    if (limits == Limits::kNone) return std::move(deviations_);
     const auto wants_run = [this](const Deviation& each) {
       const bool is_near = each.error < kBeyondLuck * each.limit;
       return each.error > each.limit && runs_ < (is_near ? kMostRuns : kUsualRuns);
     };
-    while ((wants_limits && runs_ == 0) || std::any_of(deviations_.begin(), wrong, wants_run))
+    while ((limits == Limits::kAll && runs_ == 0) ||
+           std::any_of(deviations_.begin(), wrong, wants_run))
       AddNoisyRun();
     for (auto each = deviations_.begin(); each != wrong; ++each) {
       if (each->error <= each->limit) continue;
@@ -321,8 +324,20 @@ class Spread {
 absl::StatusOr<std::vector<Deviation>> MeasureDeviations(const Case& test_case,
                                                          const Observation& observation,
                                                          const Arithmetic& arithmetic,
-                                                         bool wants_limits) {
-  return Spread(test_case, observation, arithmetic).Measure(wants_limits);
+                                                         Limits limits) {
+  return Spread(test_case, observation, arithmetic).Measure(limits);
+}
+
+Deviation Deviate(const Tensor& tensor, const Array& reference, const Array& other) {
+  const Operand expected = {
+      {reference.type, reference.shape, tensor.quantization}, false, RealValues(tensor, reference)};
+  const std::vector<double> actual = RealValues(tensor, other);
+  Deviation deviation;
+  deviation.error = RmsDistance(expected.values, actual);
+  deviation.plain = PlainError(Rms(expected.values), StepOf(expected));
+  if (actual.size() == expected.values.size() && IsNumeric(reference.type))
+    Correlate(expected, actual, deviation);
+  return deviation;
 }
 
 double RmsDistance(const Tensor& tensor, const Array& reference, const Array& other) {

@@ -28,13 +28,22 @@ struct Deviation {
   std::string fault;             // Why it is wrong, if it is. It follows the tensor's name.
 };
 
+enum class Limits {
+  kNone,  // Only the worst-case bounds are held against it.
+  kAsNeeded,
+  kAll,
+};
+
 // In the order of the steps, then of the nodes. Leaves out a run that repeats an earlier one. The
-// limits are raised only as far as the errors ask for, and unless `wants_limits`, may stay at the
+// limits are raised only as far as the errors ask for, and with kAsNeeded may stay at the
 // least. Fails if the reference cannot run the case.
 absl::StatusOr<std::vector<Deviation>> MeasureDeviations(const Case& test_case,
                                                          const Observation& observation,
                                                          const Arithmetic& arithmetic,
-                                                         bool wants_limits = false);
+                                                         Limits limits = Limits::kAsNeeded);
+
+// Of a whole output from the reference's, with no limit.
+Deviation Deviate(const Tensor& tensor, const Array& reference, const Array& other);
 
 // Between two values of one tensor.
 double RmsDistance(const Tensor& tensor, const Array& reference, const Array& other);

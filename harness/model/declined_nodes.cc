@@ -32,9 +32,7 @@ std::string WithoutDigits(std::string line) {
 // Nodes of one kind get the same answers from nearly any delegate.
 std::string KindOf(const Graph& graph, const Node& node) {
   std::string kind = absl::StrCat(NodeName(node), " ", node.version);
-  for (const OptionText& option : DescribeOptions(node.op, node.options)) {
-    absl::StrAppend(&kind, ",", option.name, option.value);
-  }
+  kind += OptionsKey(node);
   for (const std::vector<int>* tensors : {&node.inputs, &node.outputs}) {
     for (const int index : *tensors) {
       if (index < 0) continue;
@@ -66,6 +64,8 @@ class Experimenter {
     if (raw.partitions.count(alone->focus.front()) > 0) {
       return {"", "it is claimed alone, so the cause is in the graph around it"};
     }
+    if (!HasVariants(traced_.graph(), traced_.graph().nodes[node]))
+      return {OwnLine(raw.observation.log)};
     const std::string limit = ExceededLimit(node);
     return {OwnLine(raw.observation.log), limit.empty() ? TryVariants(node) : limit,
             !limit.empty()};

@@ -5,6 +5,7 @@
 
 #include "harness/cases/variants.h"
 #include "interpreter_shim/interpreter.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/validate.h"
 
@@ -40,6 +41,10 @@ class Copier {
     if (index < 0 || !copied_.insert(index).second) return;
     if (to_.tensors.size() <= index) to_.tensors.resize(index + 1);
     Tensor& tensor = to_.tensors[index] = from_.tensors[index];
+    if (tensor.quantization.block_size > 0) {
+      CopyTensor(FindScalesTensor(from_.tensors, tensor.quantization), /*is_read=*/true);
+      return;
+    }
     if (tensor.is_constant() || values_[index].type == kTfLiteNoType) return;
     if (tensor.shape != values_[index].shape) tensor.shape_signature.clear();
     tensor.shape = values_[index].shape;
@@ -74,7 +79,7 @@ Case ExcerptInPlace(const Model& model, const std::vector<int>& nodes,
     CopyCallees(model, from.nodes[node], callees, excerpt.model);
   }
   for (const int tensor : ResultsOf(from, wiring, nodes)) {
-    if (IsNumeric(from.tensors[tensor].type)) graph.outputs.push_back(tensor);
+    if (HasValues(from.tensors[tensor].type)) graph.outputs.push_back(tensor);
   }
 
   std::vector<Array>& inputs = excerpt.input_sets.emplace_back();

@@ -10,8 +10,12 @@
 #include "absl/strings/str_cat.h"
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
+#include "graphs/composites.h"
+#include "harness/judge/case_judge.h"
+#include "harness/judge/meanings.h"
 #include "harness/model/stages.h"
 #include "interpreter_shim/memory/heap.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -83,22 +87,36 @@ std::vector<int> WithNeighbours(const Graph& graph, const std::vector<int>& node
   return shown;
 }
 
+// What the graphs of one model share.
+struct Shared {
+  std::set<NodeAddress> faulty;
+  std::set<std::string> window_forms;
+};
+
 // Takes one graph through the stages.
 class GraphChecker {
  public:
-  GraphChecker(const Graph& original, TracedGraph& traced, const ModelBench& bench,
-               std::set<NodeAddress>& faulty, std::vector<NodeVerdict>& verdicts)
+  GraphChecker(const Graph& original, TracedGraph& traced, const ModelBench& bench, Shared& shared,
+               std::vector<NodeVerdict>& verdicts)
       : drawn_(WithTracedShapes(original, traced)),
         traced_(traced),
         bench_(bench),
-        faulty_(faulty),
+        faulty_(shared.faulty),
+        window_forms_(shared.window_forms),
         verdicts_(verdicts),
         whole_(RunRaw(traced.Whole(), bench)),
         claims_(FindClaims(traced, whole_, bench)) {}
 
-  ModelResult Check() && {
+  bool IsClaimed(int node) const { return claims_.partitions.count(node) > 0; }
+
+  ModelResult Check(const std::optional<Sequence>& steps, const DatasetScan* scan) && {
+    const std::map<int, Gap> odd = FollowMeanings();
     std::map<int, NodeVerdict> nodes = JudgeNodes(traced_, Candidates(), bench_);
     const std::map<int, std::string> reasons = JudgeOtherNodes(nodes);
+    for (const auto& [node, remark] : odd) {
+      std::optional<Gap>& gap = nodes[node].result.gap;
+      if (!gap) gap = remark;
+    }
     std::map<int, int> passed;
     for (auto& [node, verdict] : nodes) {
       const CaseResult& result = verdict.result;
@@ -112,12 +130,58 @@ class GraphChecker {
       }
       Keep(std::move(verdict));
     }
-    for (NodeVerdict& window : JudgeWindows(traced_, passed, bench_)) Keep(std::move(window));
+    for (NodeVerdict& window : JudgeWindows(traced_, passed, bench_, window_forms_))
+      Keep(std::move(window));
+    if (!LeaveFaultyNodesOut()) return std::move(result_);
+    // Its first run came before the delegate's pace was known.
+    if (!result_.whole.empty() || Hung(whole_.observation))
+      whole_ = RunRaw(traced_.Whole(), bench_);
+    // A sequence names the run that goes wrong, so it comes first.
+    if (steps) result_.steps = absl::StrCat(steps->summary, ": ", CheckSequence(*steps));
+    if (scan != nullptr) CheckSuspects(*scan);
     CheckWhole();
     return std::move(result_);
   }
 
  private:
+  // Finds the composites whose decomposition contradicts their name. Where the delegate follows the
+  // name, so does the reference from here on.
+  std::map<int, Gap> FollowMeanings() {
+    std::map<int, Gap> odd;
+    for (int node = 0; node < traced_.size() && !bench_.OutOfTime(); ++node) {
+      const std::optional<Graph> meaning =
+          traced_.CanRunAlone(node) ? MeaningOf(drawn_, drawn_.nodes[node]) : std::nullopt;
+      absl::StatusOr<Case> alone = meaning ? traced_.Alone({node}) : absl::NotFoundError("");
+      if (!alone.ok() || !Contradicts(*alone, *meaning, bench_.arithmetic())) continue;
+      odd[node] = OddDecomposition(
+          absl::StrCat(NodesText(traced_, {node}), " (", traced_.Label(node).op, ")"));
+      if (!IsClaimed(node)) continue;
+      const CaseResult as_written =
+          JudgeCase(*alone, bench_.checker.Observe(*alone), bench_.checker.acceptance());
+      if (as_written.outcome == Outcome::kFailed) traced_.Redecompose(node, *meaning);
+    }
+    return odd;
+  }
+
+  std::string CheckSequence(const Sequence& sequence) {
+    WholeVerdict judged = JudgeSequence(traced_, sequence, bench_);
+    sequence_failed_ |= judged.verdict.result.outcome == Outcome::kFailed;
+    Keep(std::move(judged.verdict));
+    return judged.summary;
+  }
+
+  // The worst sample has been through all stages. Others may show what that did not.
+  void CheckSuspects(const DatasetScan& scan) {
+    for (const auto& [node, samples] : scan.suspects) {
+      if (faulty_.count({traced_.subgraph(), node}) > 0 || sequence_failed_) continue;
+      Sequence named = samples;
+      if (node >= 0) absl::StrAppend(&named.kind, "-at-", node);
+      CheckSequence(named);
+    }
+    const CaseLabel label = traced_.Label("dataset");
+    if (scan.gap) Keep(NotJudged(label, *scan.gap));
+    if (!scan.gap && scan.suspects.empty() && whole_.claims_any) Keep({{label, Outcome::kPassed}});
+  }
   std::vector<int> Candidates() const {
     std::vector<int> candidates;
     for (int node = 0; node < traced_.size(); ++node) {
@@ -154,23 +218,28 @@ class GraphChecker {
     return reasons;
   }
 
-  // With the faulty nodes on the CPU, so that it finds only what they do not explain.
-  void CheckWhole() {
+  // So that the whole graph shows only what they do not explain. False if it is not to be run.
+  bool LeaveFaultyNodesOut() {
     const bool is_all_on_cpu = !whole_.claims_any && whole_.claims_hold && bench_.falls_back();
-    if (is_all_on_cpu && whole_.findings.empty()) return;
-    const bool calls_others = !traced_.Callees().empty();
+    if (is_all_on_cpu && whole_.findings.empty()) return false;
+    const bool calls_others = absl::c_any_of(drawn_.nodes, RunsSubgraphs);
     for (const auto& [subgraph, node] : faulty_) {
       if (subgraph != traced_.subgraph() && (subgraph == 0 || !calls_others)) continue;
       if (!bench_.falls_back()) {
         result_.whole = "not judged, because no CPU can take the faulty nodes";
-        return;
+        return false;
       }
       traced_.KeepOnCpu(subgraph, node);
       result_.whole = "with the faulty nodes on the CPU, ";
     }
-    // Its first run came before the delegate's pace was known.
-    if (!result_.whole.empty() || Hung(whole_.observation))
-      whole_ = RunRaw(traced_.Whole(), bench_);
+    return true;
+  }
+
+  void CheckWhole() {
+    if (sequence_failed_) {
+      result_.whole += "it fails in a sequence of runs";
+      return;
+    }
     WholeVerdict judged = JudgeWhole(traced_, whole_, bench_);
     result_.outputs = std::move(judged.outputs);
     result_.whole += judged.summary;
@@ -210,10 +279,12 @@ class GraphChecker {
   TracedGraph& traced_;
   const ModelBench& bench_;
   std::set<NodeAddress>& faulty_;
+  std::set<std::string>& window_forms_;
   std::vector<NodeVerdict>& verdicts_;
   RawRun whole_;
   const Claims claims_;
   ModelResult result_;
+  bool sequence_failed_ = false;
 };
 
 class ModelChecker {
@@ -222,40 +293,70 @@ class ModelChecker {
       : model_(model), bench_(bench), check_(check) {}
 
   absl::Status Check() {
-    for (const GraphCall& entry : model_.entry_points) {
-      const absl::Status status = CheckGraph(entry);
-      if (status.ok() || &entry != &model_.entry_points.front()) continue;
-      return InvalidInput(
-          model_.path, ": the reference kernels cannot run it on these inputs: ", status.message());
+    GraphCall first = model_.entry_points.front();
+    std::optional<DatasetScan> scan;
+    if (model_.dataset) {
+      const absl::StatusOr<TracedGraph> traced = Trace(first);
+      DELCHECK_RETURN_IF_ERROR(Refusal(traced.status()));
+      DELCHECK_ASSIGN_OR_RETURN(scan, ScanDataset(*traced, *model_.dataset, bench_));
+      DELCHECK_ASSIGN_OR_RETURN(first.inputs, model_.dataset->Load(scan->worst));
     }
+    DELCHECK_RETURN_IF_ERROR(Refusal(CheckGraph(first, scan ? &*scan : nullptr)));
+    if (scan) results_[first.subgraph].dataset = scan->result;
+    for (const GraphCall& entry : model_.entry_points) CheckGraph(entry).IgnoreError();
     for (auto& [subgraph, result] : results_) {
       result.file = model_.path;
       result.subgraph = subgraph;
-      result.title = Title(subgraph);
+      result.title =
+          result.decomposes.empty() ? Title(subgraph) : "the decomposition of " + result.decomposes;
       check_.graphs.push_back(std::move(result));
     }
     return absl::OkStatus();
   }
 
  private:
-  absl::Status CheckGraph(const GraphCall& call) {
+  absl::Status Refusal(const absl::Status& status) const {
+    if (status.ok()) return status;
+    return InvalidInput(
+        model_.path, ": the reference kernels cannot run it on these inputs: ", status.message());
+  }
+
+  absl::StatusOr<TracedGraph> Trace(const GraphCall& call) const {
+    std::vector<Supplier> suppliers;
+    if (bench_.on_real_runtime) suppliers.push_back({"the real runtime", bench_.on_real_runtime});
+    suppliers.push_back({"the delegate's host",
+                         [this](const Case& start) { return bench_.checker.Observe(start); }});
+    return TracedGraph::Trace(model_.model, model_.name, call, suppliers);
+  }
+
+  absl::Status CheckGraph(const GraphCall& call, const DatasetScan* scan = nullptr) {
     const auto [entry, is_new] = results_.try_emplace(call.subgraph);
     if (!is_new) return absl::OkStatus();
     if (bench_.OutOfTime()) {
       Skip(call.subgraph, *bench_.checker.clock().Halt());
       return absl::OkStatus();
     }
-    absl::StatusOr<TracedGraph> traced = TracedGraph::Trace(model_.model, model_.name, call);
+    absl::StatusOr<TracedGraph> traced = Trace(call);
     if (!traced.ok()) {
       Skip(call.subgraph, {GapCause::kNoReference, absl::StrCat("the reference kernels fail: ",
                                                                 traced.status().message())});
       return traced.status();
     }
     bench_.checker.clock().AllowFor(kWholeRuns * traced->seconds());
+    GraphChecker checker(model_.model.graphs[call.subgraph], *traced, bench_, shared_,
+                         check_.verdicts);
     // These come first, so that their faulty nodes are known when this graph runs whole.
-    for (const GraphCall& callee : traced->Callees()) CheckGraph(callee).IgnoreError();
-    const Graph& original = model_.model.graphs[call.subgraph];
-    entry->second = GraphChecker(original, *traced, bench_, faulty_, check_.verdicts).Check();
+    for (int node = 0; node < traced->size(); ++node) {
+      const bool is_composite = traced->graph().nodes[node].op == kTfLiteBuiltinStablehloComposite;
+      if (is_composite && checker.IsClaimed(node)) continue;
+      for (const GraphCall& callee : traced->CalleesOf(node)) {
+        CheckGraph(callee).IgnoreError();
+        if (is_composite)
+          results_[callee.subgraph].decomposes =
+              absl::StrCat(traced->Label(node).op, ", ", NodesText(*traced, {node}));
+      }
+    }
+    entry->second = std::move(checker).Check(call.steps, scan);
     return absl::OkStatus();
   }
 
@@ -281,7 +382,7 @@ class ModelChecker {
   const ModelBench& bench_;
   ModelCheck& check_;
   std::map<int, ModelResult> results_;  // By subgraph.
-  std::set<NodeAddress> faulty_;
+  Shared shared_;
 };
 
 }  // namespace

@@ -15,8 +15,8 @@ struct ModelCheck {
   std::vector<NodeVerdict> verdicts;  // One for each node, each window and each whole graph.
 };
 
-// Covers the entry points, and the graphs that their IF and WHILE nodes call. Fails if the
-// reference kernels refuse the inputs of a model's first entry point.
+// Covers the entry points, and the graphs that their IF and WHILE nodes and composites call. Fails
+// if the reference kernels refuse the inputs of a model's first entry point.
 absl::StatusOr<ModelCheck> CheckModels(const std::vector<UserModel>& models,
                                        const ModelBench& bench);
 

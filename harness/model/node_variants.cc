@@ -58,6 +58,16 @@ std::optional<Case> Build(Draft draft) {
     if (input) input->values.resize(ElementCount(input->shape));
     call.inputs.push_back(input ? &*input : nullptr);
   }
+  const auto has_blocks = [](const Operand* input) {
+    return input != nullptr && input->quantization.block_size > 0;
+  };
+  for (const Operand* input : call.inputs) {
+    // Their scales do not follow a change of size.
+    if (has_blocks(input) &&
+        ByteCount(kTfLiteFloat16, ElementCount(input->shape) / input->quantization.block_size) !=
+            input->quantization.block_scales.size())
+      return std::nullopt;
+  }
   if (!InferShapes(call).ok()) return std::nullopt;
 
   Case built;
@@ -219,6 +229,15 @@ std::optional<Case> WithSize(Draft draft, size_t input, size_t axis, int size) {
 }
 
 }  // namespace
+
+bool HasVariants(const Graph& graph, const Node& node) {
+  constexpr int64_t kMostElements = 1 << 22;
+  const auto is_usable = [&](int input) {
+    return input < 0 || (IsNumeric(graph.tensors[input].type) &&
+                         ElementCount(graph.tensors[input].shape) <= kMostElements);
+  };
+  return FindKernel(node.op) != nullptr && absl::c_all_of(node.inputs, is_usable);
+}
 
 std::vector<NodeSize> SizesOf(const TracedGraph& traced, int node) {
   const auto draft = std::make_shared<const Draft>(DraftOf(traced, traced.graph().nodes[node]));

@@ -23,9 +23,11 @@ struct NodeSize {
   std::function<std::optional<Case>(int)> with;  // Absent if the operator does not take that value.
 };
 
+// Each is built anew, so a node with very large operands has none.
+bool HasVariants(const Graph& graph, const Node& node);
+
 std::vector<NodeSize> SizesOf(const TracedGraph& traced, int node);
 
-// For a node that can run alone.
 std::vector<NodeVariant> VariantsOf(const TracedGraph& traced, int node);
 
 }  // namespace delcheck

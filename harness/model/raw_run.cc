@@ -13,6 +13,7 @@
 #include "harness/judge/compare.h"
 #include "harness/judge/oracle.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -128,6 +129,15 @@ std::string NodesText(const TracedGraph& traced, const std::vector<int>& nodes) 
       absl::StrCat(nodes.size() == 1 ? "node " : "nodes ", absl::StrJoin(nodes, ", "));
   if (traced.subgraph() != 0) absl::StrAppend(&text, " of subgraph ", traced.subgraph());
   return text;
+}
+
+std::string OptionsKey(const Node& node) {
+  Node alike = node;
+  if (node.op == kTfLiteBuiltinStablehloComposite) SetSubgraphsCalledBy(alike, {0});
+  std::string key;
+  for (const OptionText& option : DescribeOptions(alike.op, alike.options))
+    absl::StrAppend(&key, ",", option.name, option.value);
+  return key;
 }
 
 absl::StatusOr<Score> ScoreNode(const TracedGraph& traced, int node,

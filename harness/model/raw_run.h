@@ -23,6 +23,11 @@ struct ModelBench {
   std::function<std::vector<CaseResult>(const std::vector<PlannedCase>&)> check_all;
   std::function<void(CaseResult&)> excuse;  // Turns a failure that is known into kKnown.
   int jobs = 1;
+  // Tells how many of these things are done.
+  std::function<void(size_t done, size_t total, const char* things)> progress = [](size_t, size_t,
+                                                                                   const char*) {};
+  // Runs a case on the real runtime's own kernels. Null if there is none at hand.
+  std::function<Observation(const Case&)> on_real_runtime;
 
   bool OutOfTime() const { return checker.OutOfTime(); }
   bool falls_back() const { return checker.executor().abilities().falls_back; }
@@ -68,6 +73,9 @@ NodeVerdict NotJudged(CaseLabel label, Gap gap);
 
 // "node 3", "nodes 3, 4", and " of subgraph 2" where that is not the primary one.
 std::string NodesText(const TracedGraph& traced, const std::vector<int>& nodes);
+
+// Its options as text, which is the same for composites that are alike.
+std::string OptionsKey(const Node& node);
 
 // Holds outputs of one node against its bounds, on the traced inputs.
 struct Score {

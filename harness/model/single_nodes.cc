@@ -67,7 +67,10 @@ class NodeJudge {
   std::map<int, NodeVerdict> Judge() && {
     const std::vector<int> nodes = NodesToRun();
     const std::vector<Batch> batches = FormBatches(traced_.graph(), nodes);
-    for (const Batch& batch : batches) Screen(batch);
+    for (size_t i = 0; i < batches.size(); ++i) {
+      Screen(batches[i]);
+      bench_.progress(i + 1, batches.size(), "batches of nodes");
+    }
     Examine(Unjudged(nodes), Setting::kAlone);
     Examine(Unjudged(nodes), Setting::kInPlace);
     for (const Batch& batch : batches) Conclude(batch);

@@ -10,33 +10,31 @@
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "base/stopwatch.h"
+#include "graphs/composites.h"
 #include "graphs/control_flow.h"
+#include "harness/cases/tidy.h"
 #include "harness/cases/variants.h"
 #include "harness/model/excerpt.h"
+#include "harness/model/model_inputs.h"
 #include "interpreter_shim/interpreter.h"
+#include "interpreter_shim/kernels/budget.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
 
-bool UsesResources(const Node& node) {
-  return node.op == kTfLiteBuiltinVarHandle || node.op == kTfLiteBuiltinReadVariable ||
-         node.op == kTfLiteBuiltinAssignVariable;
-}
-
 // Whether the reference kernel says that it lacks this form of the operator.
 bool LacksKernel(const Graph& graph, const Node& node) {
   std::deque<Operand> operands;
-  Call call = {node.op, node.options};
+  Call call = CallOf(graph, node);
   for (const int input : node.inputs) {
     call.inputs.push_back(input < 0 ? nullptr
                                     : &operands.emplace_back(Operand{graph.tensors[input]}));
   }
-  for (const int output : node.outputs) {
-    if (output >= 0) call.outputs.push_back(graph.tensors[output]);
-  }
+
   return absl::IsUnimplemented(InferShapes(call));
 }
 
@@ -46,12 +44,11 @@ class Lacks {
   explicit Lacks(const Model& model) : model_(model) {}
 
   std::optional<std::string> Of(const Graph& graph, const Node& node) {
-    const std::vector<int> callees = SubgraphsCalledBy(node);
-    for (const int callee : callees) {
+    if (!HasReference(node)) return NodeName(node);
+    for (const int callee : SubgraphsCalledBy(node)) {
       if (std::optional<std::string> lack = In(callee)) return lack;
     }
-    if (!callees.empty() || UsesResources(node) || !LacksKernel(graph, node)) return std::nullopt;
-    if (FindKernel(node.op) == nullptr) return NodeName(node);
+    if (KernelOf(node) == nullptr || !LacksKernel(graph, node)) return std::nullopt;
     return absl::StrCat("this form of ", NodeName(node));
   }
 
@@ -76,7 +73,8 @@ class Lacks {
   std::map<int, std::optional<std::string>> by_subgraph_;
 };
 
-std::map<int, std::string> FindGaps(const Graph& graph, Lacks& lacks) {
+// With `are_supplied`, only a result that holds no values makes its readers gaps too.
+std::map<int, std::string> FindGaps(const Graph& graph, Lacks& lacks, bool are_supplied) {
   std::map<int, std::string> gaps;
   std::map<int, std::string> unknown;  // By tensor, with why its readers are gaps.
   for (int i = 0; i < graph.nodes.size(); ++i) {
@@ -93,7 +91,8 @@ std::map<int, std::string> FindGaps(const Graph& graph, Lacks& lacks) {
       continue;
     }
     for (const int output : node.outputs) {
-      if (output >= 0) unknown[output] = cause;
+      if (output >= 0 && !(are_supplied && HasValues(graph.tensors[output].type)))
+        unknown[output] = cause;
     }
   }
   return gaps;
@@ -113,7 +112,8 @@ std::string GraphId(const std::string& model_name, int subgraph) {
 }
 
 absl::StatusOr<TracedGraph> TracedGraph::Trace(const Model& model, const std::string& name,
-                                               const GraphCall& call) {
+                                               const GraphCall& call,
+                                               const std::vector<Supplier>& suppliers) {
   TracedGraph traced;
   traced.name_ = GraphId(name, call.subgraph);
   traced.subgraph_ = call.subgraph;
@@ -127,21 +127,25 @@ absl::StatusOr<TracedGraph> TracedGraph::Trace(const Model& model, const std::st
                               NodeName(node), type});
   }
   Lacks lacks(model);
-  traced.gaps_ = FindGaps(graph, lacks);
+  traced.gaps_ = FindGaps(graph, lacks, /*are_supplied=*/true);
   for (const int node : call.kept_on_cpu) traced.KeepOnCpu(call.subgraph, node);
   traced.wiring_ = Wiring(traced.graph());
   for (const auto& [tensor, node] : traced.wiring_.unpacker_of) traced.unpackers_.insert(node);
 
   traced.values_.resize(traced.graph().tensors.size());
   for (size_t i = 0; i < call.inputs.size(); ++i) traced.values_[graph.inputs[i]] = call.inputs[i];
-  const std::vector<int> nodes = traced.Prefix(traced.size() - 1);
-  const Case runnable = traced.InPlace(nodes);
-  const Stopwatch stopwatch;
-  DELCHECK_ASSIGN_OR_RETURN(std::vector<Array> values,
-                            ReferenceTensors(runnable.model, runnable.input_sets.front()));
-  traced.seconds_ = stopwatch.Seconds();
-  std::move(values.begin(), values.end(), traced.values_.begin());
+  const std::string source = traced.Supply(suppliers);
+  absl::Status ran = traced.RunReference();
+  if (ran.ok() && !source.empty()) {
+    for (auto& [node, why] : traced.gaps_) why += "; what follows ran on " + source;
+  } else if (!ran.ok() && !traced.gaps_.empty()) {
+    // Seeded values need not make sense, nor have the shapes that the operator gives.
+    traced.gaps_ = FindGaps(graph, lacks, /*are_supplied=*/false);
+    ran = traced.RunReference();
+  }
+  DELCHECK_RETURN_IF_ERROR(ran);
 
+  const std::vector<int> nodes = traced.Prefix(traced.size() - 1);
   if (call.subgraph == 0 && !lacks.Anywhere()) {
     traced.whole_ = {{}, traced.model_, {call.inputs}};
     traced.whole_.steps = PlainSteps(traced.model_, traced.whole_.input_sets);
@@ -155,8 +159,67 @@ absl::StatusOr<TracedGraph> TracedGraph::Trace(const Model& model, const std::st
   return traced;
 }
 
+std::string TracedGraph::Supply(const std::vector<Supplier>& suppliers) {
+  std::vector<int> wanted;
+  for (const auto& [node, why] : gaps_) {
+    absl::c_copy_if(graph().nodes[node].outputs, std::back_inserter(wanted), [this](int tensor) {
+      return tensor >= 0 && HasValues(graph().tensors[tensor].type) && IsRead(graph(), tensor);
+    });
+  }
+  if (wanted.empty()) return "";
+  std::vector<int> nodes(gaps_.rbegin()->first + 1);
+  absl::c_iota(nodes, 0);
+  Case start = InPlace(nodes);
+  start.model.graphs.front().outputs = wanted;
+  start.label.origin = Origin::kUsersModel;
+  start.focus.clear();
+  for (const Supplier& supplier : suppliers) {
+    const Observation seen = supplier.run(start);
+    if (seen.steps.size() != start.steps.size() ||
+        seen.steps.back().outputs.size() != wanted.size())
+      continue;
+    for (size_t i = 0; i < wanted.size(); ++i) values_[wanted[i]] = seen.steps.back().outputs[i];
+    return "the values that " + supplier.name + " gave";
+  }
+  Random random(0);
+  for (const int tensor : wanted) {
+    if (Budget().CheckOperands(ElementCount(graph().tensors[tensor].shape)).ok())
+      values_[tensor] = SeededArray(graph().tensors[tensor], random);
+  }
+  return "seeded values";
+}
+
+absl::Status TracedGraph::RunReference() {
+  const Case runnable = InPlace(Prefix(size() - 1));
+  const Stopwatch stopwatch;
+  DELCHECK_ASSIGN_OR_RETURN(std::vector<Array> values,
+                            ReferenceTensors(runnable.model, runnable.input_sets.front()));
+  seconds_ = stopwatch.Seconds();
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i].type != kTfLiteNoType) values_[i] = std::move(values[i]);
+  }
+  return absl::OkStatus();
+}
+
 bool TracedGraph::CanRunAlone(int node) const {
-  return gaps_.count(node) == 0 && FindKernel(graph().nodes[node].op) != nullptr;
+  return gaps_.count(node) == 0 && CanIsolate(graph().nodes[node]);
+}
+
+Case TracedGraph::WithRuns(Case part, const std::vector<std::vector<Array>>& runs) const {
+  const std::vector<int>& tensors = part.model.graphs.front().inputs;
+  part.input_sets.assign(runs.size(), std::vector<Array>(tensors.size()));
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    const size_t given = absl::c_find(graph().inputs, tensors[i]) - graph().inputs.begin();
+    for (size_t run = 0; run < runs.size(); ++run)
+      part.input_sets[run][i] = given < runs[run].size() ? runs[run][given] : values_[tensors[i]];
+  }
+  part.steps = PlainSteps(part.model, part.input_sets);
+  return part;
+}
+
+void TracedGraph::Redecompose(int node, const Graph& decomposition) {
+  delcheck::Redecompose(model_, node, decomposition);
+  delcheck::Redecompose(whole_.model, node, decomposition);
 }
 
 CaseLabel TracedGraph::Label(const std::string& kind, const std::vector<int>& nodes) const {
@@ -165,7 +228,7 @@ CaseLabel TracedGraph::Label(const std::string& kind, const std::vector<int>& no
 }
 
 absl::StatusOr<Case> TracedGraph::Alone(const std::vector<int>& nodes) const {
-  DELCHECK_ASSIGN_OR_RETURN(Case alone, IsolateNodes(graph(), wiring_, nodes, values_));
+  DELCHECK_ASSIGN_OR_RETURN(Case alone, IsolateNodes(model_, wiring_, nodes, values_));
   alone.label.id = Label("alone", nodes).id;
   alone.extreme = TouchesEmptyTensor(nodes);
   return alone;
@@ -201,24 +264,21 @@ std::vector<int> TracedGraph::Prefix(int last) const {
   return nodes;
 }
 
-std::vector<GraphCall> TracedGraph::Callees() const {
+std::vector<GraphCall> TracedGraph::CalleesOf(int index) const {
+  const Node& node = graph().nodes[index];
+  if (gaps_.count(index) > 0 || !RunsSubgraphs(node)) return {};
+  std::vector<Array> arguments;
+  for (size_t input = node.op == kTfLiteBuiltinIf ? 1 : 0; input < node.inputs.size(); ++input) {
+    if (node.inputs[input] < 0) break;
+    const Tensor& tensor = graph().tensors[node.inputs[input]];
+    arguments.push_back(tensor.is_constant() ? Array{tensor.type, tensor.shape, tensor.data.Copy()}
+                                             : values_[node.inputs[input]]);
+  }
   std::vector<GraphCall> calls;
-  for (int i = 0; i < size(); ++i) {
-    const Node& node = graph().nodes[i];
-    const bool is_if = node.op == kTfLiteBuiltinIf;
-    if (gaps_.count(i) > 0 || !(is_if || node.op == kTfLiteBuiltinWhile)) continue;
-    std::vector<Array> arguments;
-    for (size_t input = is_if ? 1 : 0; input < node.inputs.size(); ++input) {
-      if (node.inputs[input] < 0) break;
-      const Tensor& tensor = graph().tensors[node.inputs[input]];
-      arguments.push_back(tensor.is_constant() ? Array{tensor.type, tensor.shape, *tensor.data}
-                                               : values_[node.inputs[input]]);
-    }
-    for (const int callee : SubgraphsCalledBy(node)) {
-      const Graph& called = model_.graphs[callee];
-      if (absl::StartsWith(called.name, kValidationPrefix)) continue;
-      if (called.inputs.size() == arguments.size()) calls.push_back({callee, arguments});
-    }
+  for (const int callee : SubgraphsCalledBy(node)) {
+    const Graph& called = model_.graphs[callee];
+    if (absl::StartsWith(called.name, kValidationPrefix)) continue;
+    if (called.inputs.size() == arguments.size()) calls.push_back({callee, arguments});
   }
   return calls;
 }

@@ -1,22 +1,41 @@
 // One graph of a user's model, with what each tensor holds when the reference kernels run it.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "harness/cases/case.h"
+#include "harness/cases/observation.h"
 #include "harness/cases/variants.h"
 
 namespace delcheck {
+
+// Runs of one graph, one after the other on one interpreter.
+struct Sequence {
+  std::string kind;  // For its case's id.
+  std::vector<std::vector<Array>> inputs;
+  std::function<std::string(int run)> name;  // "step 5", for the run with index 4.
+  std::string summary;
+};
 
 // A graph of a model, and what to run it on.
 struct GraphCall {
   int subgraph = 0;
   std::vector<Array> inputs;
   std::set<int> kept_on_cpu;
+  bool is_given = false;  // The inputs are the user's own.
+  std::optional<Sequence> steps;
+};
+
+// Somebody who may be able to run the operators that we have no reference for.
+struct Supplier {
+  std::string name;
+  std::function<Observation(const Case&)> run;
 };
 
 // How case ids name a graph: "kws", or "kws,subgraph=2".
@@ -27,9 +46,11 @@ inline constexpr int kWholeRuns = 3;
 
 class TracedGraph {
  public:
-  // `name` goes into case ids. Fails if the reference kernels refuse the inputs.
+  // `name` goes into case ids. Fails if the reference kernels refuse the inputs. What follows an
+  // operator that we lack runs on the values of the first supplier that has any, or on seeded ones.
   static absl::StatusOr<TracedGraph> Trace(const Model& model, const std::string& name,
-                                           const GraphCall& call);
+                                           const GraphCall& call,
+                                           const std::vector<Supplier>& suppliers = {});
 
   int subgraph() const { return subgraph_; }
   // The user's model, with this graph as its primary one.
@@ -56,17 +77,27 @@ class TracedGraph {
   absl::StatusOr<Case> Alone(const std::vector<int>& nodes) const;  // A model of their own.
   Case InPlace(const std::vector<int>& nodes) const;                // See excerpt.h.
 
+  // One of those that keep their tensors' indices, with these inputs of the whole graph instead.
+  Case WithRuns(Case part, const std::vector<std::vector<Array>>& runs) const;
+
   // The nodes up to `last`, but for gaps and for those that only unpack a constant.
   std::vector<int> Prefix(int last) const;
 
-  // The graphs that IF and WHILE nodes call, with the arguments of their first call.
-  std::vector<GraphCall> Callees() const;
+  // The graphs that the node runs, with the arguments of their first call.
+  std::vector<GraphCall> CalleesOf(int node) const;
+
+  // For all later cases.
+  void Redecompose(int node, const Graph& decomposition);
 
   // For all later cases. The node may be in a graph that this one calls.
   void KeepOnCpu(int subgraph, int node);
 
  private:
   TracedGraph() = default;
+
+  // Gives the results of the gaps values, and says whose they are.
+  std::string Supply(const std::vector<Supplier>& suppliers);
+  absl::Status RunReference();
 
   // As in the suites, a failure on an empty tensor is only a warning.
   bool TouchesEmptyTensor(const std::vector<int>& nodes) const;

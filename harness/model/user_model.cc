@@ -18,10 +18,11 @@
 #include "base/random.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "harness/model/container.h"
 #include "harness/model/model_inputs.h"
+#include "harness/model/sequence.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/npy.h"
-#include "interpreter_shim/model/tflite_file.h"
 
 namespace delcheck {
 namespace {
@@ -65,19 +66,6 @@ absl::StatusOr<int> FindInput(const Model& model, int subgraph, const std::strin
                       names.empty() ? "none" : absl::StrJoin(names, ", "));
 }
 
-// A single number that is used as an integer may be a length, and 0 would leave nothing to check.
-bool MayBeLength(const Graph& graph, int input) {
-  const Tensor& tensor = graph.tensors[input];
-  const auto casts_it = [&](const Node& node) {
-    return node.op == kTfLiteBuiltinCast && node.inputs == std::vector{input} &&
-           node.outputs.size() == 1 && node.outputs[0] >= 0 &&
-           IsInteger(graph.tensors[node.outputs[0]].type);
-  };
-  if (ElementCount(tensor.shape) != 1 || !IsNumeric(tensor.type) || IsQuantized(tensor))
-    return false;
-  return IsInteger(tensor.type) || std::any_of(graph.nodes.begin(), graph.nodes.end(), casts_it);
-}
-
 absl::StatusOr<std::vector<Array>> SeededInputs(const Model& model, int subgraph,
                                                 const std::vector<std::string>& shapes,
                                                 uint64_t seed) {
@@ -92,14 +80,7 @@ absl::StatusOr<std::vector<Array>> SeededInputs(const Model& model, int subgraph
                               ParseShape(shapes[i].substr(named ? equals + 1 : 0)));
   }
   Random random(seed);
-  std::vector<Array> inputs;
-  for (const int input : graph.inputs) {
-    const Tensor& tensor = graph.tensors[input];
-    // The readers of an input that holds no numbers are not run.
-    inputs.push_back(MayBeLength(graph, input) ? MakeArray(tensor.type, tensor.shape, {1})
-                                               : SeededInput(tensor, random).value_or(Array()));
-  }
-  return inputs;
+  return InputSeeder(model, subgraph, graph).Seed(random);
 }
 
 absl::StatusOr<std::vector<Array>> ReadInputs(const Graph& graph,
@@ -147,6 +128,7 @@ absl::StatusOr<GraphCall> RequestedCall(const Model& model, const ModelRequest& 
                             request.input_files.empty()
                                 ? SeededInputs(model, call.subgraph, request.shapes, seed)
                                 : ReadInputs(graph, request.input_files));
+  call.is_given = !request.input_files.empty();
   for (const std::string& text : request.kept_on_cpu) {
     DELCHECK_RETURN_IF_ERROR(AddNamedNodes(graph, text, call.kept_on_cpu));
   }
@@ -175,15 +157,25 @@ absl::Status CheckOrder(const Model& model) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<UserModel> Load(const ModelRequest& request, uint64_t seed) {
-  UserModel loaded = {request.path, std::filesystem::path(request.path).stem().string()};
-  // An id must work as a pattern in a baseline.
-  for (char& c : loaded.name) c = absl::ascii_isalnum(c) || c == '.' || c == '-' ? c : '_';
-  DELCHECK_ASSIGN_OR_RETURN(loaded.model, ReadModel(request.path));
-  constexpr size_t kDigits = 8;
-  loaded.full_name = loaded.name + "@" + FileDigest(request.path).substr(0, kDigits);
+absl::Status AddRuns(const ModelRequest& request, uint64_t seed, UserModel& loaded) {
+  if (request.steps < 0 || request.steps > kMaxSteps)
+    return InvalidInput("--steps must be from 1 to ", kMaxSteps);
+  GraphCall& first = loaded.entry_points.front();
+  if (!request.dataset.empty()) {
+    if (first.is_given || !request.shapes.empty())
+      return InvalidInput("--dataset takes the place of --input and --shape");
+    DELCHECK_ASSIGN_OR_RETURN(loaded.dataset,
+                              Dataset::Open(request.dataset, loaded.model, first.subgraph));
+    DELCHECK_ASSIGN_OR_RETURN(first.inputs, loaded.dataset->Load(0));
+  }
+  if (request.steps == 0) return absl::OkStatus();
+  return PlanSteps(loaded.model, request.steps, loaded.dataset ? &*loaded.dataset : nullptr, seed,
+                   loaded.entry_points);
+}
+
+absl::Status AddEntryPoints(const ModelRequest& request, uint64_t seed, UserModel& loaded) {
   if (const absl::Status order = CheckOrder(loaded.model); !order.ok()) {
-    return InvalidInput(request.path, ": ", order.message());
+    return InvalidInput(loaded.path, ": ", order.message());
   }
   DELCHECK_ASSIGN_OR_RETURN(loaded.entry_points.emplace_back(),
                             RequestedCall(loaded.model, request, seed));
@@ -193,19 +185,55 @@ absl::StatusOr<UserModel> Load(const ModelRequest& request, uint64_t seed) {
     GraphCall& call = loaded.entry_points.emplace_back(GraphCall{signature.graph});
     DELCHECK_ASSIGN_OR_RETURN(call.inputs, SeededInputs(loaded.model, signature.graph, {}, seed));
   }
-  return loaded;
+  return AddRuns(request, seed, loaded);
+}
+
+// An id must work as a pattern in a baseline.
+std::string IdPart(std::string name) {
+  for (char& c : name) c = absl::ascii_isalnum(c) || c == '.' || c == '-' ? c : '_';
+  return name;
+}
+
+// The request is about the first model of a container. The others get seeded inputs.
+absl::StatusOr<std::vector<UserModel>> Load(const ModelRequest& request, uint64_t seed) {
+  DELCHECK_ASSIGN_OR_RETURN(std::vector<ContainedModel> contained, ReadModels(request.path));
+  if (!request.signature.empty()) contained.resize(1);
+  constexpr size_t kDigits = 8;
+  const std::string digest = FileDigest(request.path).substr(0, kDigits);
+  std::vector<UserModel> models;
+  for (auto& [part, model] : contained) {
+    const bool is_first = models.empty();
+    const std::string name = IdPart(std::filesystem::path(request.path).stem().string() +
+                                    (is_first ? "" : absl::StrCat(".", models.size(), "-", part)));
+    models.push_back(
+        {request.path + (is_first ? "" : ":" + part), name, name + "@" + digest, std::move(model)});
+    DELCHECK_RETURN_IF_ERROR(
+        AddEntryPoints(is_first ? request : ModelRequest(), seed, models.back()));
+  }
+  return models;
 }
 
 }  // namespace
+
+absl::StatusOr<UserModel> LoadEntryPoint(const ModelRequest& request, uint64_t seed) {
+  DELCHECK_ASSIGN_OR_RETURN(std::vector<ContainedModel> contained, ReadModels(request.path));
+  UserModel loaded = {request.path, std::filesystem::path(request.path).stem().string(), "",
+                      std::move(contained.front().model)};
+  DELCHECK_ASSIGN_OR_RETURN(loaded.entry_points.emplace_back(),
+                            RequestedCall(loaded.model, request, seed));
+  return loaded;
+}
 
 absl::StatusOr<std::vector<UserModel>> LoadUserModels(const std::vector<ModelRequest>& requests,
                                                       uint64_t seed) {
   std::vector<UserModel> models;
   std::set<std::string> names;
   for (const ModelRequest& request : requests) {
-    DELCHECK_ASSIGN_OR_RETURN(UserModel model, Load(request, seed));
-    if (names.insert(absl::AsciiStrToLower(model.full_name)).second)
-      models.push_back(std::move(model));
+    DELCHECK_ASSIGN_OR_RETURN(std::vector<UserModel> loaded, Load(request, seed));
+    for (UserModel& model : loaded) {
+      if (names.insert(absl::AsciiStrToLower(model.full_name)).second)
+        models.push_back(std::move(model));
+    }
   }
   return models;
 }

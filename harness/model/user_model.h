@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "harness/cases/run_config.h"
+#include "harness/model/dataset.h"
 #include "harness/model/traced_graph.h"
 
 namespace delcheck {
@@ -18,9 +19,13 @@ struct UserModel {
   std::string full_name;  // With a digest of its content.
   Model model;
   std::vector<GraphCall> entry_points;
+  std::optional<Dataset> dataset;  // For the first of them.
 };
 
-// A model that is named twice is loaded once.
+// The first model in the file, with only the entry point that is asked for.
+absl::StatusOr<UserModel> LoadEntryPoint(const ModelRequest& request, uint64_t seed);
+
+// All in each file. A model that is named twice is loaded once.
 absl::StatusOr<std::vector<UserModel>> LoadUserModels(const std::vector<ModelRequest>& requests,
                                                       uint64_t seed);
 

@@ -65,9 +65,7 @@ std::string FormOf(const TracedGraph& traced, const Window& window) {
   for (const int index : window) {
     const Node& node = traced.graph().nodes[index];
     absl::StrAppend(&form, ";", NodeName(node), traced.Label(index).type);
-    for (const OptionText& option : DescribeOptions(node.op, node.options)) {
-      absl::StrAppend(&form, ",", option.name, option.value);
-    }
+    form += OptionsKey(node);
     for (const std::vector<int>* tensors : {&node.inputs, &node.outputs}) {
       for (const int tensor : *tensors) {
         absl::StrAppend(&form, ",", places.emplace(tensor, places.size()).first->second, ":",
@@ -80,8 +78,8 @@ std::string FormOf(const TracedGraph& traced, const Window& window) {
 
 class WindowJudge {
  public:
-  WindowJudge(const TracedGraph& traced, const ModelBench& bench)
-      : traced_(traced), bench_(bench) {}
+  WindowJudge(const TracedGraph& traced, const ModelBench& bench, std::set<std::string>& forms)
+      : traced_(traced), bench_(bench), forms_(forms) {}
 
   void Judge(const std::vector<Window>& candidates) {
     std::vector<Window> windows;
@@ -134,16 +132,16 @@ class WindowJudge {
 
   const TracedGraph& traced_;
   const ModelBench& bench_;
-  std::set<std::string> forms_;
+  std::set<std::string>& forms_;
   std::vector<Window> faulty_;
 };
 
 }  // namespace
 
 std::vector<NodeVerdict> JudgeWindows(const TracedGraph& traced,
-                                      const std::map<int, int>& partitions,
-                                      const ModelBench& bench) {
-  WindowJudge judge(traced, bench);
+                                      const std::map<int, int>& partitions, const ModelBench& bench,
+                                      std::set<std::string>& forms) {
+  WindowJudge judge(traced, bench, forms);
   judge.Judge(Pairs(traced, partitions));
   judge.Judge(Stretches(traced, partitions));
   return std::move(judge.verdicts);

@@ -185,6 +185,9 @@ std::vector<Chunk> ChunksOf(int count) {
 
 std::optional<Reduction> Reduce(const Case& test_case, Rule rule, const CaseTrial& run,
                                 const Clock& clock, const ReduceOptions& options) {
+  // Each edit copies and decodes constants.
+  constexpr int64_t kMostConstantBytes = 32 << 20;
+  if (ConstantBytes(test_case.model) > kMostConstantBytes) return std::nullopt;
   return Search(rule, run, clock, options).Run(test_case);
 }
 

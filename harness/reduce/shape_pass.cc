@@ -92,6 +92,16 @@ void Declare(Case& test_case, const Size& size) {
 void CropData(const Case& original, Case& shrunk, int tensor) {
   const Shape& before = original.model.graphs.front().tensors[tensor].shape;
   const Shape& after = shrunk.model.graphs.front().tensors[tensor].shape;
+  const Quantization& blocks = original.model.graphs.front().tensors[tensor].quantization;
+  if (blocks.block_size > 0) {
+    const auto in_blocks = [&](Shape shape) {
+      shape.back() /= blocks.block_size;
+      return shape;
+    };
+    shrunk.model.graphs.front().tensors[tensor].quantization.block_scales = Buffer(
+        Crop({kTfLiteFloat16, in_blocks(before), blocks.block_scales.Copy()}, in_blocks(after))
+            .bytes);
+  }
   std::vector<Array> contents = ContentsOf(original, 0, tensor);
   for (Array& array : contents) {
     Shape shape = array.shape;

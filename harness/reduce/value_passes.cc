@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <set>
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -13,6 +14,7 @@
 #include "harness/reduce/passes.h"
 #include "interpreter_shim/interpreter.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -81,6 +83,12 @@ void DrawReals(const Tensor& tensor, std::vector<double>& numbers, Random& rando
 void RoundScales(Graph& graph) {
   constexpr double kPerOctave = 3;
   for (Tensor& tensor : graph.tensors) {
+    if (Buffer& blocks = tensor.quantization.block_scales; !blocks.empty()) {
+      std::vector<double> scales =
+          ToNumbers(kTfLiteFloat16, blocks.data(), static_cast<int64_t>(blocks.size() / 2));
+      for (double& scale : scales) scale = std::exp2(std::round(std::log2(std::abs(scale))));
+      blocks = Buffer(MakeArray(kTfLiteFloat16, {}, scales).bytes);
+    }
     for (float& scale : tensor.quantization.scales) {
       if (scale > 0)
         scale =
@@ -104,6 +112,17 @@ void RoundScales(Graph& graph) {
 }
 
 // False if a node has a name or options that only its author understands.
+std::set<int> DecompositionsOf(const Model& model) {
+  std::set<int> graphs;
+  for (const Graph& graph : model.graphs) {
+    for (const Node& node : graph.nodes) {
+      if (node.op == kTfLiteBuiltinStablehloComposite)
+        graphs.insert(SubgraphsCalledBy(node).front());
+    }
+  }
+  return graphs;
+}
+
 bool DropNames(Model& model) {
   model.metadata.clear();
   model.signatures.clear();
@@ -148,12 +167,18 @@ std::vector<Edit> SimplifyValues(const Case& test_case) {
 
 bool SynthesizeValues(Case& test_case, Random& random) {
   if (!DropNames(test_case.model)) return false;
+  const std::set<int> decompositions = DecompositionsOf(test_case.model);
   for (int index = 0; index < static_cast<int>(test_case.model.graphs.size()); ++index) {
     Graph& graph = test_case.model.graphs[index];
     RoundScales(graph);
     for (int i = 0; i < static_cast<int>(graph.tensors.size()); ++i) {
       const Tensor& tensor = graph.tensors[i];
       if (ContentsOf(test_case, index, i).empty() || !HoldsData(graph, i)) continue;
+      // A decomposition must go on meaning what its name says. Only a large constant is a weight.
+      constexpr int kMostFixedElements = 8;
+      if (decompositions.count(index) > 0 && ElementCount(tensor.shape) <= kMostFixedElements)
+        continue;
+      if (decompositions.count(index) > 0) return false;
       // Where a sparse constant has its zeros is data too.
       if (!IsNumeric(tensor.type) || tensor.sparsity) return false;
       Rewrite(test_case, index, i, [&](std::vector<double>& numbers) {

@@ -23,4 +23,10 @@ std::string RenderModels(const std::vector<ModelResult>& graphs);
 // "output 0: RMS error 0.01, limit 0.2, cosine 0.9999, same top-1".
 std::string OutputText(const OutputResult& output);
 
+// A heading, and a line for each output.
+std::vector<std::string> DatasetLines(const DatasetResult& dataset);
+
+// About the decompositions that are not notable. Empty if there are none.
+std::string DecompositionsText(const std::vector<ModelResult>& graphs);
+
 }  // namespace delcheck

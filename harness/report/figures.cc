@@ -285,6 +285,44 @@ void DrawErrorMap(const ErrorMap& map, Element parent) {
   }
 }
 
+void DrawSamples(const DatasetResult& dataset, Element parent) {
+  constexpr size_t kMostCharts = 8;
+  constexpr size_t kMostBars = 450;
+  constexpr double kTop = 14;
+  const double floor = kTop + kChart.y / 2;
+  for (size_t i = 0; i < std::min(dataset.outputs.size(), kMostCharts); ++i) {
+    const std::vector<double>& errors = dataset.outputs[i].errors;
+    const size_t count = std::min(errors.size(), dataset.samples.size());
+    if (count == 0) continue;
+    double highest = 0;
+    for (const double error : errors)
+      highest = std::isfinite(error) ? std::max(highest, error) : highest;
+    const Element svg = AddFigure(
+        parent,
+        absl::StrCat("The RMS error of output ", dataset.outputs[i].index, ", sample by sample"),
+        {kChartLabel + kChart.x + kChartMargin, floor + 22});
+    AddLabel(svg, "end", {kChartLabel - 6, kTop + 4}, absl::StrFormat("%.2g", highest));
+    AddLabel(svg, "end", {kChartLabel - 6, floor + 4}, "0");
+    AddLabel(svg, "start", {kChartLabel, floor + 18}, dataset.samples.front());
+    AddLabel(svg, "end", {kChartLabel + kChart.x, floor + 18}, dataset.samples[count - 1]);
+    // A bar may stand for several samples, and then shows the worst.
+    const size_t each = (count + kMostBars - 1) / kMostBars;
+    const double pitch = kChart.x * static_cast<double>(each) / static_cast<double>(count);
+    for (size_t first = 0; first < count; first += each) {
+      const size_t sample =
+          std::max_element(&errors[first], &errors[first] + std::min(each, count - first)) -
+          errors.data();
+      const double share = errors[sample] > 0 ? std::fmin(errors[sample] / highest, 1) : 0;
+      const double height = std::max(share * (floor - kTop), 1.0);
+      const double x =
+          kChartLabel + kChart.x * static_cast<double>(first) / static_cast<double>(count);
+      AddRect(svg, dataset.samples[sample] == dataset.worst ? "bad" : "bar",
+              {x + 0.1 * pitch, floor - height}, {0.8 * pitch, height})
+          .Add("title", absl::StrFormat("%s: %.3g", dataset.samples[sample], errors[sample]));
+    }
+  }
+}
+
 void DrawLayers(const ModelResult& model, Element parent) {
   if (model.nodes.empty()) return;
   const double floor = ChartY(0);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -79,9 +80,48 @@ std::string OutputText(const OutputResult& output) {
   return text;
 }
 
+bool ModelResult::IsNotable() const {
+  return decomposes.empty() || absl::c_any_of(nodes, [](const NodeResult& node) {
+           return node.outcome != Outcome::kPassed && node.outcome != Outcome::kDeclined;
+         });
+}
+
+std::vector<std::string> DatasetLines(const DatasetResult& dataset) {
+  std::vector<std::string> lines = {absl::StrCat(Counted(dataset.samples.size(), "sample"),
+                                                 "; the nodes were checked alone on the worst, ",
+                                                 dataset.worst)};
+  for (const DatasetOutput& output : dataset.outputs) {
+    if (output.errors.empty()) continue;
+    std::string& line = lines.emplace_back(absl::StrFormat(
+        "output %d: RMS error %.3g on average and %.3g at most", output.index,
+        absl::c_accumulate(output.errors, 0.0) / static_cast<double>(output.errors.size()),
+        *absl::c_max_element(output.errors)));
+    if (output.least_cosine)
+      absl::StrAppendFormat(&line, ", cosine %.6f at least", *output.least_cosine);
+    if (output.same_top)
+      absl::StrAppend(&line, ", same top-1 in ", *output.same_top, " of ", output.errors.size());
+  }
+  return lines;
+}
+
+std::string DecompositionsText(const std::vector<ModelResult>& graphs) {
+  int count = 0;
+  Tally nodes;
+  for (const ModelResult& graph : graphs) {
+    if (graph.IsNotable()) continue;
+    ++count;
+    for (const NodeResult& node : graph.nodes) nodes.Count(node.outcome);
+  }
+  if (count == 0) return "";
+  return absl::StrCat(Counted(count, "composite"), " ran through their decompositions, where ",
+                      Counted(nodes.passed, "node"), " passed and ", WithCommas(nodes.declined),
+                      " stayed on the CPU");
+}
+
 std::string RenderModels(const std::vector<ModelResult>& graphs) {
   std::string text;
   for (const ModelResult& graph : graphs) {
+    if (!graph.IsNotable()) continue;
     absl::StrAppend(&text, Printable(GraphTitle(graph, graphs)), ": ", DelegationText(graph), "\n");
     AddGroups(graph, PartitionCaption, text);
     AddGroups(graph, OutcomeCaption(Outcome::kDeclined, "on the CPU"), text);
@@ -94,8 +134,14 @@ std::string RenderModels(const std::vector<ModelResult>& graphs) {
     for (size_t i = 0; i < std::min(graph.outputs.size(), kListedGroups); ++i)
       absl::StrAppend(&text, "    ", OutputText(graph.outputs[i]), "\n");
     if (graph.outputs.size() > kListedGroups) text += "    ... and more in the report\n";
+    if (!graph.steps.empty()) absl::StrAppend(&text, "  ", Printable(graph.steps), "\n");
+    const char* indent = "  ";
+    for (const std::string& line :
+         graph.dataset ? DatasetLines(*graph.dataset) : std::vector<std::string>())
+      absl::StrAppend(&text, std::exchange(indent, "    "), Printable(line), "\n");
     text += "\n";
   }
+  if (const std::string rest = DecompositionsText(graphs); !rest.empty()) text += rest + ".\n\n";
   return text;
 }
 

@@ -187,6 +187,11 @@ void AddModel(const ModelResult& model, const Report& report, Element body) {
   Element summary = body.Add("p", DelegationText(model) + ".");
   if (!model.whole.empty()) summary.AddText(" The whole graph: " + model.whole + ".");
   for (const OutputResult& output : model.outputs) body.Add("p", OutputText(output));
+  if (!model.steps.empty()) body.Add("p", model.steps + ".");
+  if (model.dataset) {
+    for (const std::string& line : DatasetLines(*model.dataset)) body.Add("p", line);
+    DrawSamples(*model.dataset, body);
+  }
   DrawLayers(model, body);
   std::vector<NodeResult> notable;
   std::copy_if(model.nodes.begin(), model.nodes.end(), std::back_inserter(notable),
@@ -272,7 +277,11 @@ std::string RenderPage(const Report& report) {
   if (!report.findings.empty()) body.Add("h2", "Findings");
   for (const ReportedFinding& reported : report.findings) AddFinding(reported, body);
   AddBaseline(report, body);
-  for (const ModelResult& model : report.models) AddModel(model, report, body);
+  for (const ModelResult& model : report.models) {
+    if (model.IsNotable()) AddModel(model, report, body);
+  }
+  if (const std::string rest = DecompositionsText(report.models); !rest.empty())
+    body.Add("p.note", rest + ".");
   if (!report.suites.empty()) AddSuites(report, body);
   if (!report.operators.empty()) AddSupportMatrix(report, body);
   return absl::StrCat(kHead, title.ToHtml(), "\n<style>", kPageStyle, "</style></head>\n",

@@ -66,6 +66,22 @@ struct OutputResult {
   std::optional<bool> same_top;  // For a vector of scores.
 };
 
+// One output over the samples of a dataset.
+struct DatasetOutput {
+  int index = 0;
+  int tensor = 0;
+  std::vector<double> errors;  // By sample. Root mean squares, in real numbers.
+  std::optional<double> least_cosine;
+  std::optional<int> same_top;  // For a vector of scores: in how many samples.
+};
+
+struct DatasetResult {
+  std::string path;
+  std::vector<std::string> samples;  // Those that gave outputs.
+  std::string worst;                 // The nodes' results are for this one.
+  std::vector<DatasetOutput> outputs;
+};
+
 // One graph of a user's model.
 struct ModelResult {
   std::string file;
@@ -74,6 +90,12 @@ struct ModelResult {
   std::string title;  // Its signature or its name.
   std::string whole;  // How it fared as a whole, in words. Empty if nothing was claimed.
   std::vector<OutputResult> outputs;
+  std::string decomposes;  // The composite, if it is a decomposition.
+  std::string steps;       // How it fared under --steps.
+  std::optional<DatasetResult> dataset;
+
+  // A decoder has hundreds of decompositions, and only these are worth showing.
+  bool IsNotable() const;
 };
 
 // How one line of a baseline fared. It holds while at least `needed` of the cases that it matches

@@ -126,6 +126,23 @@ void Fields(OutputResult& output, Visit& field) {
 }
 
 template <typename Visit>
+void Fields(DatasetOutput& output, Visit& field) {
+  field("index", output.index);
+  field("tensor", output.tensor);
+  field("errors", output.errors);
+  field("least_cosine", output.least_cosine);
+  field("same_top_1", output.same_top);
+}
+
+template <typename Visit>
+void Fields(DatasetResult& dataset, Visit& field) {
+  field("path", dataset.path);
+  field("samples", dataset.samples);
+  field("worst", dataset.worst);
+  field("outputs", dataset.outputs);
+}
+
+template <typename Visit>
 void Fields(ModelResult& model, Visit& field) {
   field("file", model.file);
   field("subgraph", model.subgraph);
@@ -133,6 +150,9 @@ void Fields(ModelResult& model, Visit& field) {
   field("whole", model.whole);
   field("outputs", model.outputs);
   field("nodes", model.nodes);
+  field("decomposes", model.decomposes);
+  field("steps", model.steps);
+  field("dataset", model.dataset);
 }
 
 template <typename Visit>

@@ -393,4 +393,12 @@ struct TfLiteGeluParams {
   bool approximate;
 };
 
+struct TfLiteStablehloCompositeParams {
+  const char* name;
+  int32_t subgraph_index;
+  int32_t version;
+  const uint8_t* attributes;  // A FlexBuffers map.
+  size_t attributes_size;
+};
+
 #endif  // DELCHECK_HAS_TFLITE_BUILTIN_OP_DATA

@@ -220,3 +220,9 @@ DELCHECK_PIN_SIZE(TfLiteBucketizeParams, 16);
 DELCHECK_PIN_FIELD(TfLiteBucketizeParams, boundaries, 8);
 
 DELCHECK_PIN_SIZE(TfLiteGeluParams, 1);
+
+DELCHECK_PIN_SIZE(TfLiteStablehloCompositeParams, 32);
+DELCHECK_PIN_FIELD(TfLiteStablehloCompositeParams, subgraph_index, 8);
+DELCHECK_PIN_FIELD(TfLiteStablehloCompositeParams, version, 12);
+DELCHECK_PIN_FIELD(TfLiteStablehloCompositeParams, attributes, 16);
+DELCHECK_PIN_FIELD(TfLiteStablehloCompositeParams, attributes_size, 24);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "interpreter_shim/kernels/pieces.h"
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -80,6 +81,7 @@ double InnerSteps(const Call& call) {
       return BatchMatMulSteps(call);
     case kTfLiteBuiltinLstm:
     case kTfLiteBuiltinRnn:
+    case kTfLiteBuiltinSvdf:
     case kTfLiteBuiltinUnidirectionalSequenceLstm:
     case kTfLiteBuiltinUnidirectionalSequenceRnn:
       return RecurrentSteps(call);
@@ -91,12 +93,27 @@ double InnerSteps(const Call& call) {
       return LocalResponseSteps(call);
     case kTfLiteBuiltinTopkV2:
       return TopKSteps(call);
+    case kTfLiteBuiltinRfft2d:
+      return 8 * kStepsPerTap * Elements(call.outputs[0]) *
+             std::log2(Elements(call.outputs[0]) + 1);
+    case kTfLiteBuiltinCustom:  // Each score of a detector meets each detection.
+      return kStepsPerTap * Elements(call.input(1)) * Elements(call.outputs[0]);
     default:
       return 0;
   }
 }
 
 }  // namespace
+
+void Budget::AllowFor(const Model& model) {
+  // Enough for int4 weights to meet 2,048 tokens, and to be unpacked into floats.
+  constexpr double kStepsPerByte = 1 << 13;
+  constexpr int64_t kHeldPerByte = 8;
+  const int64_t bytes = ConstantBytes(model);
+  if (bytes <= kMostDecodedAtOnce) return;
+  limits_.steps += kStepsPerByte * static_cast<double>(bytes);
+  limits_.held_bytes += kHeldPerByte * bytes;
+}
 
 absl::Status Budget::Spend(double steps) {
   steps_ += steps;
@@ -107,8 +124,9 @@ absl::Status Budget::Spend(double steps) {
 
 absl::Status Budget::SpendOn(const Call& call) {
   int64_t elements = 0;
-  for (const Operand* input : call.inputs) {
-    if (input != nullptr) elements += ElementCount(input->shape);
+  const int in_pieces = InputInPieces(call);
+  for (int i = 0; i < call.inputs.size(); ++i) {
+    if (call.inputs[i] != nullptr && i != in_pieces) elements += ElementCount(call.input(i).shape);
   }
   for (const TensorFormat& output : call.outputs) elements += ElementCount(output.shape);
   DELCHECK_RETURN_IF_ERROR(CheckOperands(elements));
@@ -136,7 +154,8 @@ absl::Status Budget::CheckCopy(int64_t bytes) const {
 }
 
 bool Budget::TakeCacheRoom(int64_t bytes) {
-  if (cached_bytes_ + bytes > limits_.held_bytes / 2) return false;
+  constexpr int64_t kCacheBytes = 32 << 20;
+  if (cached_bytes_ + bytes > std::min(kCacheBytes, limits_.held_bytes / 2)) return false;
   cached_bytes_ += bytes;
   return true;
 }

@@ -25,6 +25,9 @@ class Budget {
  public:
   explicit Budget(const BudgetLimits& limits = {}) : limits_(limits) {}
 
+  // Weights that a file really holds raise the limits in proportion.
+  void AllowFor(const Model& model);
+
   void StartRun() { steps_ = 0; }
   absl::Status Spend(double steps);
 

@@ -4,13 +4,28 @@
 #include "base/status_macros.h"
 #include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/kernels/evaluate.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/sparsity.h"
 
 namespace delcheck {
 namespace {
 
-Quantization QuantizationOf(const TfLiteTensor& tensor) {
+Quantization BlocksOf(const TfLiteTensor& tensor, const TfLiteContext* context) {
+  const auto* blocks = static_cast<const TfLiteBlockwiseQuantization*>(tensor.quantization.params);
+  if (context == nullptr || blocks == nullptr || blocks->blocksize <= 0 ||
+      static_cast<size_t>(blocks->scale) >= context->tensors_size)
+    return {};
+  const TfLiteTensor& scales = context->tensors[blocks->scale];
+  const size_t bytes =
+      ByteCount(kTfLiteFloat16, ElementCount(ToVector(tensor.dims)) / blocks->blocksize);
+  if (scales.type != kTfLiteFloat16 || scales.data.raw == nullptr || scales.bytes < bytes)
+    return {};
+  return {{1}, {0}, 0, blocks->blocksize, Buffer::View(scales.data.raw, bytes)};
+}
+
+Quantization QuantizationOf(const TfLiteTensor& tensor, const TfLiteContext* context) {
+  if (tensor.quantization.type == kTfLiteBlockwiseQuantization) return BlocksOf(tensor, context);
   const auto* affine = static_cast<const TfLiteAffineQuantization*>(tensor.quantization.params);
   if (tensor.quantization.type != kTfLiteAffineQuantization || affine == nullptr ||
       affine->scale == nullptr) {
@@ -44,15 +59,20 @@ Sparsity SparsityOf(const TfLiteSparsity& c_sparsity) {
 
 }  // namespace
 
-TensorFormat FormatOf(const TfLiteTensor& tensor) {
-  return {tensor.type, ToVector(tensor.dims), QuantizationOf(tensor)};
+TensorFormat FormatOf(const TfLiteTensor& tensor, const TfLiteContext* context) {
+  return {tensor.type, ToVector(tensor.dims), QuantizationOf(tensor, context)};
 }
 
-absl::StatusOr<Operand> LoadOperand(const TfLiteTensor& tensor) {
-  const TensorFormat format = FormatOf(tensor);
+absl::StatusOr<Operand> LoadOperand(const TfLiteTensor& tensor, const TfLiteContext* context) {
+  DELCHECK_ASSIGN_OR_RETURN(Operand operand, LoadLazily(tensor, context));
+  return Decoded(std::move(operand));
+}
+
+absl::StatusOr<Operand> LoadLazily(const TfLiteTensor& tensor, const TfLiteContext* context) {
+  const TensorFormat format = FormatOf(tensor, context);
   const bool is_constant =
       tensor.allocation_type == kTfLiteMmapRo || tensor.allocation_type == kTfLitePersistentRo;
-  if (!IsNumeric(format.type)) {
+  if (!HasValues(format.type)) {
     return absl::UnimplementedError(
         absl::StrCat("there are no reference kernels for ", TypeName(format.type), " tensors"));
   }
@@ -68,7 +88,7 @@ absl::StatusOr<Operand> LoadOperand(const TfLiteTensor& tensor) {
                                                       TypeName(format.type), " tensor needs ",
                                                       needed, " bytes, but has ", held));
   }
-  return LoadOperand(format, tensor.data.data, is_constant);
+  return LoadLazily(format, Buffer::View(tensor.data.data, held), is_constant);
 }
 
 }  // namespace delcheck

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/model.h"
 
 namespace delcheck {
@@ -21,6 +22,13 @@ template <typename Visit>
 void ForEachChannelRun(const TensorFormat& format, int64_t count, Visit visit) {
   if (!IsQuantized(format)) return visit(ChannelRun{0, count});
   const Quantization& quantization = format.quantization;
+  if (const int64_t block = quantization.block_size; block > 0) {
+    const std::vector<double> scales =
+        ToNumbers(kTfLiteFloat16, quantization.block_scales.data(), count / block);
+    for (int64_t i = 0; i < count / block; ++i)
+      visit(ChannelRun{i * block, (i + 1) * block, scales[i]});
+    return;
+  }
   int64_t length = count;
   if (quantization.per_channel()) {
     length = 1;

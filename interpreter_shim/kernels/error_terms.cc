@@ -35,8 +35,12 @@ double CountingUpError(const TensorFormat& format) {
       quantization.zero_points.empty()
           ? 0
           : static_cast<double>(*absl::c_max_element(quantization.zero_points));
-  const double lowest =
-      (zero_point - RangeOf(format.type).lowest) * *absl::c_max_element(quantization.scales);
+  double scale = quantization.block_size > 0 ? 0 : *absl::c_max_element(quantization.scales);
+  const Buffer& blocks = quantization.block_scales;
+  for (const double each :
+       ToNumbers(kTfLiteFloat16, blocks.data(), static_cast<int64_t>(blocks.size() / 2)))
+    scale = std::max(scale, std::abs(each));
+  const double lowest = (zero_point - RangeOf(format.type).lowest) * scale;
   // That value, the range, the scale that follows from it and the product are each rounded.
   return 4 * kFloat32Roundoff * lowest;
 }

@@ -9,7 +9,9 @@
 #include "interpreter_shim/kernels/channels.h"
 #include "interpreter_shim/kernels/ignored_activation.h"
 #include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/kernels/pieces.h"
 #include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/sparsity.h"
@@ -21,15 +23,28 @@ namespace {
 
 absl::Status WithOperatorName(const Call& call, const absl::Status& status) {
   if (status.ok()) return status;
-  return {status.code(), absl::StrCat(OperatorName(call.op), ": ", status.message())};
+  return {status.code(),
+          absl::StrCat(call.custom_name.empty() ? OperatorName(call.op) : call.custom_name, ": ",
+                       status.message())};
 }
 
 absl::Status NoKernel() { return absl::UnimplementedError("there is no reference kernel"); }
 
-absl::Status CheckNumeric(TfLiteType type) {
-  if (IsNumeric(type)) return absl::OkStatus();
+absl::Status CheckTaken(const Kernel& kernel, TfLiteType type) {
+  if (IsNumeric(type) || (type == kTfLiteComplex64 && kernel.takes_complex) ||
+      (type == kTfLiteString && kernel.moves_data))
+    return absl::OkStatus();
   return absl::UnimplementedError(
       absl::StrCat("the reference kernel does not take ", TypeName(type), " tensors"));
+}
+
+absl::Status CheckBlocks(const Call& call, int position) {
+  const bool are_weights = position == 1 && (call.op == kTfLiteBuiltinFullyConnected ||
+                                             call.op == kTfLiteBuiltinEmbeddingLookup);
+  if (call.input(position).quantization.block_size == 0 ||
+      (are_weights && TypeLabel(call) == "dynamic-range"))
+    return absl::OkStatus();
+  return absl::UnimplementedError("the reference kernel does not take block-wise quantization");
 }
 
 absl::Status CheckOperands(const Kernel& kernel, const Call& call) {
@@ -42,7 +57,8 @@ absl::Status CheckOperands(const Kernel& kernel, const Call& call) {
   }
   for (int i = 0; i < count; ++i) {
     if (call.inputs[i] != nullptr) {
-      DELCHECK_RETURN_IF_ERROR(CheckNumeric(call.input(i).type));
+      DELCHECK_RETURN_IF_ERROR(CheckTaken(kernel, call.input(i).type));
+      DELCHECK_RETURN_IF_ERROR(CheckBlocks(call, i));
     } else if (i < kernel.min_inputs) {
       return absl::InvalidArgumentError(absl::StrCat("input ", i, " is left out, but is needed"));
     }
@@ -55,7 +71,7 @@ absl::Status CheckOperands(const Kernel& kernel, const Call& call) {
     }
   }
   for (const TensorFormat& output : call.outputs) {
-    DELCHECK_RETURN_IF_ERROR(CheckNumeric(output.type));
+    DELCHECK_RETURN_IF_ERROR(CheckTaken(kernel, output.type));
   }
   return Require(!call.outputs.empty(), "the node has no output");
 }
@@ -68,7 +84,7 @@ absl::Status CheckOutputShape(const Shape& shape) {
 }
 
 absl::Status SetOutputShapes(Call& call) {
-  const Kernel* kernel = FindKernel(call.op);
+  const Kernel* kernel = KernelOf(call);
   if (kernel == nullptr) return NoKernel();
   DELCHECK_RETURN_IF_ERROR(CheckOperands(*kernel, call));
   DELCHECK_ASSIGN_OR_RETURN(std::vector<Shape> shapes, kernel->shapes(call));
@@ -121,12 +137,29 @@ std::string LabelOf(TfLiteBuiltinOperator op, const std::vector<const TensorForm
   return reads_quantized && float_data && gives_float ? "dynamic-range" : TypeName(data->type);
 }
 
+// Early converters stored dynamic-range weights as uint8, and the real kernels read those as int8.
+auto AreSignedInTruth(const Call& call) {
+  return [&call](const Operand* input) {
+    return input != nullptr && input->type == kTfLiteUInt8 && IsQuantized(*input) &&
+           TypeLabel(call) == "dynamic-range" && call.op != kTfLiteBuiltinCustom;
+  };
+}
+
+Operand AsInt8(const Operand& weights) {
+  TensorFormat format = weights;
+  format.type = kTfLiteInt8;
+  absl::c_fill(format.quantization.zero_points, 0);
+  return LoadOperand(format, StoredBytes({weights.values}, weights).data(), weights.is_constant);
+}
+
 }  // namespace
 
 Operand LoadOperand(const TensorFormat& format, const void* data, bool is_constant) {
   Operand operand;
   static_cast<TensorFormat&>(operand) = format;
   operand.is_constant = is_constant;
+  if (data != nullptr && format.type == kTfLiteComplex64)
+    operand.values = ToNumbers(kTfLiteFloat32, data, 2 * ElementCount(format.shape));
   if (data == nullptr || !IsNumeric(format.type)) return operand;
   std::vector<double>& values = operand.values;
   values = ToNumbers(format.type, data, ElementCount(format.shape));
@@ -139,9 +172,45 @@ Operand LoadOperand(const TensorFormat& format, const void* data, bool is_consta
   return operand;
 }
 
+Operand LoadLazily(const TensorFormat& format, const Buffer& data, bool is_constant) {
+  const bool is_large = IsNumeric(format.type) && ElementCount(format.shape) > kMostDecodedAtOnce;
+  Operand operand = LoadOperand(format, is_large ? nullptr : data.data(), is_constant);
+  if (is_large) operand.stored = data;
+  if (format.type == kTfLiteString) {
+    operand.values = ToNumbers({format.type, format.shape, data.Copy()});
+    operand.values.resize(ElementCount(format.shape));
+  }
+  return operand;
+}
+
+Operand Decoded(Operand operand) {
+  if (operand.stored == nullptr) return operand;
+  return LoadOperand(operand, operand.stored.data(), operand.is_constant);
+}
+
+bool HasReference(const Node& node) {
+  constexpr TfLiteBuiltinOperator kStateful[] = {
+      kTfLiteBuiltinCallOnce,       kTfLiteBuiltinVarHandle,    kTfLiteBuiltinReadVariable,
+      kTfLiteBuiltinAssignVariable, kTfLiteBuiltinHashtable,    kTfLiteBuiltinHashtableImport,
+      kTfLiteBuiltinHashtableFind,  kTfLiteBuiltinHashtableSize};
+  return KernelOf(node) != nullptr || RunsSubgraphs(node) ||
+         absl::c_linear_search(kStateful, node.op);
+}
+
+Call CallOf(const Graph& graph, const Node& node) {
+  Call call = {node.op, node.options};
+  for (const int output : node.outputs) {
+    if (output >= 0) call.outputs.push_back(graph.tensors[output]);
+  }
+  for (const int inner : node.intermediates) call.intermediates.push_back(graph.tensors[inner]);
+  call.custom_name = node.custom_name;
+  call.custom_options = node.custom_options;
+  return call;
+}
+
 absl::StatusOr<Operand> LoadConstant(const Tensor& tensor) {
   DELCHECK_RETURN_IF_ERROR(Require(tensor.is_constant(), "the tensor is not a constant"));
-  const Bytes& stored = *tensor.data;
+  const Buffer& stored = tensor.data;
   if (tensor.sparsity.has_value()) {
     DELCHECK_ASSIGN_OR_RETURN(const Bytes dense,
                               Densify(tensor, *tensor.sparsity, stored.data(), stored.size()));
@@ -150,18 +219,27 @@ absl::StatusOr<Operand> LoadConstant(const Tensor& tensor) {
   DELCHECK_RETURN_IF_ERROR(
       Require(stored.size() >= ByteCount(tensor.type, ElementCount(tensor.shape)),
               "a constant is shorter than its shape needs"));
-  return LoadOperand(tensor, stored.data(), /*is_constant=*/true);
+  return Decoded(LoadLazily(tensor, stored, /*is_constant=*/true));
 }
 
 absl::Status InferShapes(Call& call) { return WithOperatorName(call, SetOutputShapes(call)); }
 
 absl::StatusOr<std::vector<Result>> Compute(const Call& call) {
-  const Kernel* kernel = FindKernel(call.op);
+  const Kernel* kernel = KernelOf(call);
   if (kernel == nullptr) return WithOperatorName(call, NoKernel());
+  if (HasStoredInput(call)) return ComputeInPieces(call, [](Operand& /*decoded*/) {});
+  if (const auto weights = absl::c_find_if(call.inputs, AreSignedInTruth(call));
+      weights != call.inputs.end()) {
+    const Operand as_int8 = AsInt8(**weights);
+    Call signed_call = call;
+    signed_call.inputs[weights - call.inputs.begin()] = &as_int8;
+    return Compute(signed_call);
+  }
   std::vector<Result> results;
   results.reserve(call.outputs.size() + kernel->state_inputs.size());
   for (const TensorFormat& output : call.outputs) {
-    results.emplace_back().values.resize(ElementCount(output.shape));
+    results.emplace_back().values.resize(ElementCount(output.shape) *
+                                         (output.type == kTfLiteComplex64 ? 2 : 1));
   }
   for (const int position : kernel->state_inputs) {
     const Operand* state = call.optional_input(position);
@@ -176,6 +254,7 @@ absl::StatusOr<std::vector<Result>> Compute(const Call& call) {
 
 void StoreResult(const Result& result, const TensorFormat& format, void* data) {
   if (result.values.empty()) return;
+  if (format.type == kTfLiteComplex64) return FromNumbers(kTfLiteFloat32, result.values, data);
   const bool clamped = result.lowest > -kInfinity || result.highest < kInfinity;
   const bool quantized = IsQuantized(format);
   if (!clamped && !quantized) return FromNumbers(format.type, result.values, data);
@@ -194,13 +273,14 @@ void StoreResult(const Result& result, const TensorFormat& format, void* data) {
 }
 
 Bytes StoredBytes(const Result& result, const TensorFormat& format) {
+  if (format.type == kTfLiteString) return PackStrings(result.values);
   Bytes bytes(ByteCount(format.type, ElementCount(format.shape)));
   StoreResult(result, format, bytes.data());
   return bytes;
 }
 
 int OperatorVersion(const Call& call) {
-  const Kernel* kernel = FindKernel(call.op);
+  const Kernel* kernel = KernelOf(call);
   return kernel == nullptr || kernel->version == nullptr ? 1 : kernel->version(call);
 }
 

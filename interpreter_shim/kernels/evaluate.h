@@ -12,6 +12,16 @@ namespace delcheck {
 // Dequantizes dense `data`. With null `data` the operand has a format and no values.
 Operand LoadOperand(const TensorFormat& format, const void* data, bool is_constant);
 
+// The same, also for strings. A large tensor stays `stored`, until it is `Decoded`.
+Operand LoadLazily(const TensorFormat& format, const Buffer& data, bool is_constant);
+Operand Decoded(Operand operand);
+
+// Whether the shim can run the operator: by a kernel, as control flow, or on a resource.
+bool HasReference(const Node& node);
+
+// A node's call, but for its inputs.
+Call CallOf(const Graph& graph, const Node& node);
+
 // A constant of a model, densified if it is sparse.
 absl::StatusOr<Operand> LoadConstant(const Tensor& tensor);
 

@@ -12,7 +12,9 @@
 #include "interpreter_shim/kernels/float_grid.h"
 #include "interpreter_shim/kernels/intervals.h"
 #include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/kernels/pieces.h"
 #include "interpreter_shim/kernels/registry.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/vectorize.h"
 
@@ -139,6 +141,11 @@ void AllowPassedSubnormals(const Operand& input, const FloatGrid& grid, Bounded&
 
 Bounded Bound(Result result, const TensorFormat& format, const Conditions& conditions,
               Wanted wanted) {
+  if (!IsNumeric(format.type) && HasValues(format.type)) {
+    Bounded bounded = Bound(std::move(result), AsNumbers(format), conditions, wanted);
+    static_cast<TensorFormat&>(bounded.operand) = format;
+    return bounded;
+  }
   Operand operand =
       wanted == Wanted::kExpectation ? Operand{format} : HandOn(result, format, conditions);
   if (wanted == Wanted::kOperand) return {{format}, std::move(operand)};
@@ -148,7 +155,7 @@ Bounded Bound(Result result, const TensorFormat& format, const Conditions& condi
 }  // namespace
 
 absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call, Wanted wanted) {
-  const Kernel* kernel = FindKernel(call.op);
+  const Kernel* kernel = KernelOf(call);
   if (kernel == nullptr) return Compute(call).status();
   Arithmetic arithmetic = call.arithmetic == nullptr ? Arithmetic() : *call.arithmetic;
   Call held = call;
@@ -157,7 +164,13 @@ absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call, Wanted wan
   if (IsFloat16Node(call)) arithmetic.precision = Precision::kFp16;
   std::forward_list<Operand> copies;
   HoldInputs(held, conditions, copies);
-  DELCHECK_ASSIGN_OR_RETURN(std::vector<Result> results, Compute(held));
+  const auto hold = [&](Operand& decoded) {
+    if (MayChangeWhenHeld(decoded, call, conditions))
+      decoded.radii = HeldRadii(decoded, conditions);
+    if (AllZero(decoded.radii)) decoded.radii.clear();
+  };
+  DELCHECK_ASSIGN_OR_RETURN(std::vector<Result> results,
+                            HasStoredInput(held) ? ComputeInPieces(held, hold) : Compute(held));
 
   std::vector<TensorFormat> formats = call.outputs;
   for (const int position : kernel->state_inputs) {
@@ -186,7 +199,8 @@ absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call, Wanted wan
 
 Expectation ExpectCopy(const Operand& operand, const Arithmetic& arithmetic) {
   const Conditions conditions = ConditionsOf(arithmetic, /*moves_data=*/true);
-  return Expect({operand.values, operand.radii}, operand, conditions);
+  return Expect({Decoded(operand).values, operand.radii}, AsNumbers(TensorFormat(operand)),
+                conditions);
 }
 
 }  // namespace delcheck

@@ -12,6 +12,8 @@ std::vector<Kernel> LinearKernels();
 std::vector<Kernel> ConvolutionKernels();
 std::vector<Kernel> MatrixProductKernels();
 std::vector<Kernel> RecurrentKernels();
+std::vector<Kernel> SvdfKernels();
+std::vector<Kernel> FourierKernels();
 
 // Operators that copy, select or describe elements.
 std::vector<Kernel> MovementKernels();
@@ -23,6 +25,7 @@ std::vector<Kernel> PermuteKernels();
 std::vector<Kernel> ReshapeKernels();
 std::vector<Kernel> SearchKernels();
 std::vector<Kernel> SliceKernels();
+std::vector<Kernel> TableKernels();
 
 // Operators that compute each element from the same position of their inputs.
 std::vector<Kernel> PointwiseKernels();
@@ -44,6 +47,7 @@ std::vector<Kernel> ReduceKernels();
 std::vector<Kernel> ResizeKernels();
 std::vector<Kernel> ScanKernels();
 std::vector<Kernel> SoftmaxKernels();
+Kernel DetectionKernel();  // Of a custom operator.
 }  // namespace reduction
 
 }  // namespace delcheck

@@ -25,6 +25,9 @@ struct Operand : TensorFormat {
   std::vector<double> radii;
   std::optional<double> shift;  // See Result, for this and the next.
   double bias_error = 0;
+  // A large tensor may stay as it is stored, and have no `values`. Kernels never see that: they get
+  // it decoded, some rows at a time where they can do with those. See pieces.h.
+  Buffer stored;
 
   int rank() const { return static_cast<int>(shape.size()); }
   double radius(int64_t i) const { return radii.empty() ? 0 : radii[i]; }
@@ -41,6 +44,9 @@ struct Call {
   // Null when only values are wanted. Then `errors` and `noise` may stay empty, and the outputs'
   // quantization may not be set yet.
   const Arithmetic* arithmetic = nullptr;
+  std::vector<TensorFormat> intermediates;  // They give an integer LSTM its inner scales.
+  std::string custom_name;
+  Bytes custom_options;
 
   const Operand& input(int i) const { return *inputs[i]; }
   const Operand* optional_input(int i) const {
@@ -94,6 +100,8 @@ struct Kernel {
   std::vector<int> state_inputs;
   // The kernel only copies or selects elements, so it keeps infinities, NaN and subnormals.
   bool moves_data = false;
+  // A complex element is two values. Strings go wherever data is only moved.
+  bool takes_complex = false;
 
   Kernel(TfLiteBuiltinOperator code, ShapeRule shape_rule, Compute computation,
          VersionRule version_rule = nullptr)
@@ -111,6 +119,10 @@ struct Kernel {
   }
   Kernel& StateInputs(std::vector<int> positions) {
     state_inputs = std::move(positions);
+    return *this;
+  }
+  Kernel& TakesComplex() {
+    takes_complex = true;
     return *this;
   }
   Kernel& MovesData() {

@@ -41,7 +41,9 @@ void BroadcastBlock(const double* source, Block from, Block to, double* target) 
 
 }  // namespace
 
-bool IsPlain(const TensorFormat& format) { return !IsFloat(format.type) && !IsQuantized(format); }
+bool IsPlain(const TensorFormat& format) {
+  return !IsFloat(format.type) && !IsQuantized(format) && format.type != kTfLiteComplex64;
+}
 
 double StepOf(const TensorFormat& format) {
   return IsQuantized(format) ? format.quantization.scales[0] : 0;

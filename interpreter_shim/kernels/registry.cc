@@ -16,12 +16,13 @@ std::vector<Kernel> Joined(std::initializer_list<std::vector<Kernel>> parts) {
 }  // namespace
 
 std::vector<Kernel> LinearKernels() {
-  return Joined({ConvolutionKernels(), MatrixProductKernels(), RecurrentKernels()});
+  return Joined({ConvolutionKernels(), MatrixProductKernels(), RecurrentKernels(), SvdfKernels(),
+                 FourierKernels()});
 }
 
 std::vector<Kernel> MovementKernels() {
   return Joined({GatherKernels(), GenerateKernels(), JoinKernels(), PadKernels(), PermuteKernels(),
-                 ReshapeKernels(), SearchKernels(), SliceKernels()});
+                 ReshapeKernels(), SearchKernels(), SliceKernels(), TableKernels()});
 }
 
 std::vector<Kernel> PointwiseKernels() {
@@ -44,6 +45,11 @@ const std::vector<Kernel>& AllKernels() {
     return all;
   }();
   return *kernels;
+}
+
+const Kernel* FindCustomKernel(const std::string& name) {
+  static const auto* const detection = new Kernel(reduction::DetectionKernel());
+  return name == "TFLite_Detection_PostProcess" ? detection : nullptr;
 }
 
 const Kernel* FindKernel(int op) {

@@ -13,4 +13,11 @@ const std::vector<Kernel>& AllKernels();
 // Null if there is none.
 const Kernel* FindKernel(int op);
 
+// The same for a node or a call, which may be of a custom operator that the real runtime has too.
+const Kernel* FindCustomKernel(const std::string& name);
+template <typename NodeOrCall>
+const Kernel* KernelOf(const NodeOrCall& node) {
+  return node.op == kTfLiteBuiltinCustom ? FindCustomKernel(node.custom_name) : FindKernel(node.op);
+}
+
 }  // namespace delcheck

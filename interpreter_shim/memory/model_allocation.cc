@@ -10,7 +10,7 @@ namespace delcheck {
 namespace {
 
 size_t BytesOf(const Tensor& tensor) {
-  return tensor.is_constant() ? tensor.data->size()
+  return tensor.is_constant() ? tensor.data.size()
                               : ByteCount(tensor.type, ElementCount(tensor.shape));
 }
 
@@ -49,7 +49,7 @@ absl::Status ModelAllocation::StartModelAllocation() {
       TfLiteEvalTensor& eval = eval_tensors_[subgraph][index];
       eval.type = tensor.type;
       eval.dims = dims_.emplace_back(MakeIntArray(tensor.shape)).get();
-      if (tensor.is_constant()) eval.data.data = const_cast<uint8_t*>(tensor.data->data());
+      if (tensor.is_constant()) eval.data.data = const_cast<uint8_t*>(tensor.data.data());
     }
   }
   return absl::OkStatus();
@@ -153,7 +153,7 @@ TfLiteTensor* ModelAllocation::AllocatePersistentTfLiteTensor(int tensor, int su
 
 // Zero points are copied because the file holds them in 64 bits.
 TfLiteAffineQuantization* ModelAllocation::AllocateQuantization(const Quantization& quantization) {
-  const auto& [scales, zero_points, dimension] = quantization;
+  const auto& [scales, zero_points, dimension, block_size, block_scales] = quantization;
   auto* affine = NewArray<TfLiteAffineQuantization>(AllocationKind::kTensorQuantization, 1);
   auto* zero_point = static_cast<TfLiteIntArray*>(allocator_.Allocate(
       AllocationKind::kTensorQuantization, IntArrayBytes(scales.size()), alignof(TfLiteIntArray)));

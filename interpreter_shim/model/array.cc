@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {
@@ -18,7 +19,8 @@ Array MakeArray(TfLiteType type, Shape shape, const std::vector<double>& numbers
 }
 
 std::vector<double> ToNumbers(const Array& array) {
-  if (!IsNumeric(array.type)) return {};
+  if (!IsNumeric(array.type))
+    return HasValues(array.type) ? ToNumbers(AsNumbers(array)) : std::vector<double>();
   const auto stored = static_cast<int64_t>(array.bytes.size() * 8 / BitsPerElement(array.type));
   return ToNumbers(array.type, array.bytes.data(),
                    std::clamp<int64_t>(ElementCount(array.shape), 0, stored));

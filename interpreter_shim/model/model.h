@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/buffer.h"
 #include "interpreter_shim/abi/builtin_ops.h"
 #include "interpreter_shim/abi/tensor.h"
 #include "interpreter_shim/model/array.h"
@@ -21,6 +22,10 @@ struct Quantization {
   std::vector<float> scales;
   std::vector<int64_t> zero_points;
   int dimension = 0;
+  // Block-wise weights have the scale 1 above, and a float16 scale for each run of this many
+  // elements along the last axis. A delegate finds those in the tensor that has them as its data.
+  int block_size = 0;
+  Buffer block_scales;
 
   bool empty() const { return scales.empty(); }
   bool per_channel() const { return scales.size() > 1; }
@@ -52,8 +57,8 @@ struct Sparsity {
 
 struct Tensor : TensorFormat {
   std::string name;
-  Shape shape_signature;              // -1 marks a dimension that may be resized. May be empty.
-  std::shared_ptr<const Bytes> data;  // Set for constants only.
+  Shape shape_signature;  // -1 marks a dimension that may be resized. May be empty.
+  Buffer data;            // Set for constants only.
   std::optional<Sparsity> sparsity;
   bool is_variable = false;
 
@@ -69,9 +74,11 @@ struct Node {
   std::vector<int> intermediates;
   std::string custom_name;
   Bytes custom_options;
+  // The fields of a file's options that we only hand on, by slot. See other_options.h.
+  std::map<int, Bytes> other_options;
 };
 
-// "CONV_2D", or a custom operator's own name.
+// "CONV_2D", or the own name of a custom operator or a composite.
 std::string NodeName(const Node& node);
 
 struct Graph {
@@ -99,5 +106,14 @@ struct Model {
   std::vector<Signature> signatures;
   std::map<std::string, Bytes> metadata;
 };
+
+// The tensor that holds these block-wise scales, or -1.
+int FindScalesTensor(const std::vector<Tensor>& tensors, const Quantization& quantization);
+
+// Appends those that are missing, as after a node was cut out.
+void AddScalesTensors(Model& model);
+
+// Of all constants. Those that tensors share count once.
+int64_t ConstantBytes(const Model& model);
 
 }  // namespace delcheck

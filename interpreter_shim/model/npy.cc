@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <codecvt>
 #include <cstring>
+#include <locale>
 #include <optional>
 #include <utility>
 
@@ -19,6 +21,7 @@
 #include "base/invalid_input.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/validate.h"
 
@@ -51,6 +54,8 @@ struct Header {
   bool big_endian = false;
   bool fortran_order = false;
   Shape shape;
+  int letters = 0;       // Of each string, which zeros fill up.
+  int letter_bytes = 1;  // 4 for Unicode.
 };
 
 // Takes everything up to the elements off `file`, and returns the header's text.
@@ -118,6 +123,11 @@ absl::StatusOr<Header> ParseHeader(absl::string_view literal) {
   for (const auto& [type, type_code] : kTypeCodes) {
     if (code == type_code) header.type = type;
   }
+  if ((absl::StartsWith(code, "S") || absl::StartsWith(code, "U")) &&
+      absl::SimpleAtoi(code.substr(1), &header.letters) && header.letters > 0) {
+    header.type = kTfLiteString;
+    header.letter_bytes = code.front() == 'U' ? sizeof(char32_t) : 1;
+  }
   if (header.type == kTfLiteNoType) {
     return InvalidInput("the NumPy type '", absl::CHexEscape(dtype->substr(0, 16)),
                         "' is not supported");
@@ -147,12 +157,49 @@ Bytes FortranToRowMajor(const Array& array) {
   return ordered;
 }
 
+absl::StatusOr<Array> ParseStrings(const Header& header, absl::string_view data) {
+  const size_t width = size_t{1} * header.letters * header.letter_bytes;
+  if (header.big_endian || header.fortran_order)
+    return InvalidInput("strings must be little-endian and in C order");
+  if (data.size() != width * ElementCount(header.shape))
+    return InvalidInput("the file's size does not fit its strings");
+  std::vector<std::string> strings;
+  for (; !data.empty(); data.remove_prefix(width)) {
+    std::string text(data.substr(0, width));
+    if (header.letter_bytes > 1) {
+      std::u32string letters(header.letters, 0);
+      std::memcpy(letters.data(), text.data(), width);
+      text = std::wstring_convert<std::codecvt_utf8<char32_t>, char32_t>("?").to_bytes(letters);
+    }
+    strings.push_back(text.substr(0, text.find_last_not_of('\0') + 1));
+  }
+  return Array{kTfLiteString, header.shape, PackStrings(strings)};
+}
+
+// With its type's code.
+absl::StatusOr<std::pair<std::string, Bytes>> ElementsOf(const Array& array) {
+  for (const auto& [type, code] : kTypeCodes) {
+    if (type == array.type)
+      return std::pair(absl::StrCat(BitsPerElement(type) == 8 ? "|" : "<", code), array.bytes);
+  }
+  const auto strings = StringsIn(Buffer(array.bytes), ElementCount(array.shape));
+  if (array.type != kTfLiteString || !strings)
+    return InvalidInput("NumPy has no type ", TypeName(array.type));
+  size_t width = 1;
+  for (const std::string& text : *strings) width = std::max(width, text.size());
+  Bytes elements(width * strings->size());
+  for (size_t i = 0; i < strings->size(); ++i)
+    std::memcpy(&elements[i * width], (*strings)[i].data(), (*strings)[i].size());
+  return std::pair(absl::StrCat("|S", width), std::move(elements));
+}
+
 }  // namespace
 
 absl::StatusOr<Array> ParseNpy(const Bytes& file) {
   absl::string_view rest(reinterpret_cast<const char*>(file.data()), file.size());
   DELCHECK_ASSIGN_OR_RETURN(const absl::string_view literal, ConsumeHeader(rest));
   DELCHECK_ASSIGN_OR_RETURN(const Header header, ParseHeader(literal));
+  if (header.type == kTfLiteString) return ParseStrings(header, rest);
   const size_t needed = ByteCount(header.type, ElementCount(header.shape));
   if (rest.size() != needed) {
     return InvalidInput("the file holds ", rest.size(), " bytes of data, but ",
@@ -172,21 +219,17 @@ absl::StatusOr<Array> ReadNpy(const std::string& path) {
 }
 
 absl::StatusOr<Bytes> SerializeNpy(const Array& array) {
-  const auto* code = std::find_if(kTypeCodes.begin(), kTypeCodes.end(),
-                                  [&](const auto& entry) { return entry.first == array.type; });
-  if (code == kTypeCodes.end()) return InvalidInput("NumPy has no type ", TypeName(array.type));
-
+  DELCHECK_ASSIGN_OR_RETURN(const auto elements, ElementsOf(array));
   std::string header =
-      absl::StrCat("{'descr': '", BitsPerElement(array.type) == 8 ? "|" : "<", code->second,
-                   "', 'fortran_order': False, 'shape': (", absl::StrJoin(array.shape, ", "),
-                   array.shape.size() == 1 ? "," : "", "), }");
+      absl::StrCat("{'descr': '", elements.first, "', 'fortran_order': False, 'shape': (",
+                   absl::StrJoin(array.shape, ", "), array.shape.size() == 1 ? "," : "", "), }");
   Bytes file(kMagic.begin(), kMagic.end());
   const size_t unpadded = file.size() + 4 + header.size() + 1;  // With version, length and newline.
   header.append(kDataAlignment - unpadded % kDataAlignment, ' ').push_back('\n');
   for (const size_t byte : {size_t{1}, size_t{0}, header.size() % 256, header.size() / 256})
     file.push_back(byte);
   file.insert(file.end(), header.begin(), header.end());
-  file.insert(file.end(), array.bytes.begin(), array.bytes.end());
+  file.insert(file.end(), elements.second.begin(), elements.second.end());
   return file;
 }
 

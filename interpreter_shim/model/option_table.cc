@@ -364,6 +364,14 @@ std::vector<OptionLayout> OtherLayouts() {
                                  Int("body", 1, &TfLiteWhileParams::body_subgraph_index)}),
       Layout<TfLiteCallOnceParams>({kTfLiteBuiltinCallOnce}, 103,
                                    {Int("init", 0, &TfLiteCallOnceParams::init_subgraph_index)}),
+      Layout<TfLiteStablehloCompositeParams>(
+          {kTfLiteBuiltinStablehloComposite}, 21,
+          {String("name", 0, &TfLiteStablehloCompositeParams::name),
+           Int("decomposition", 1, &TfLiteStablehloCompositeParams::subgraph_index),
+           {"attributes", 2, OptionKind::kBytes,
+            OffsetOf(&TfLiteStablehloCompositeParams::attributes),
+            OffsetOf(&TfLiteStablehloCompositeParams::attributes_size)},
+           Int("version", 4, &TfLiteStablehloCompositeParams::version)}),
       Layout<TfLiteVarHandleParams>({kTfLiteBuiltinVarHandle}, 111,
                                     {String("container", 0, &TfLiteVarHandleParams::container),
                                      String("name", 1, &TfLiteVarHandleParams::shared_name)}),
@@ -412,13 +420,6 @@ const OptionLayout& LayoutOf(TfLiteBuiltinOperator op) {
   static const std::vector<OptionLayout> layouts = LayoutsByOperator();
   static const OptionLayout none;
   return static_cast<size_t>(op) < layouts.size() ? layouts[op] : none;
-}
-
-bool HasUnmodelledOptions(TfLiteBuiltinOperator op) {
-  return op == kTfLiteBuiltinReduceWindow || op == kTfLiteBuiltinStablehloCase ||
-         op == kTfLiteBuiltinStablehloComposite || op == kTfLiteBuiltinStablehloGather ||
-         op == kTfLiteBuiltinStablehloPad || op == kTfLiteBuiltinStablehloReduceWindow ||
-         op == kTfLiteBuiltinStablehloRngBitGenerator || op == kTfLiteBuiltinStablehloScatter;
 }
 
 const Choices& FileTypes() {

@@ -24,6 +24,7 @@ enum class OptionKind {  // In the struct; in the file.
   kIntList,              // An inline array and a length; a vector.
   kFloatList,            // A pointer and a length; a vector.
   kString,               // A pointer; a string.
+  kBytes,                // A pointer and a size_t; a vector.
 };
 
 struct OptionChoice {
@@ -62,13 +63,13 @@ struct OptionLayout {
   uint8_t tag = 0;  // Tells a file's kinds of options table apart.
   size_t struct_size = 0;
   std::vector<OptionField> fields;
+
+  // A file has two sets of tags, since the first ran out.
+  bool is_in_second_set() const { return ops == std::vector{kTfLiteBuiltinStablehloComposite}; }
 };
 
 // Has a size of 0 and no fields for an operator whose `builtin_data` is null.
 const OptionLayout& LayoutOf(TfLiteBuiltinOperator op);
-
-// Whether the runtime gives the operator a struct that the table does not describe.
-bool HasUnmodelledOptions(TfLiteBuiltinOperator op);
 
 // The element types. Files number them differently from TfLiteType.
 const Choices& FileTypes();

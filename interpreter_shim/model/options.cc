@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/digest.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/option_table.h"
 
@@ -32,7 +33,8 @@ void StoreMember(void* params, size_t offset, T value) {
 }
 
 bool IsPointer(const OptionField& field) {
-  return field.kind == OptionKind::kString || field.kind == OptionKind::kFloatList;
+  return field.kind == OptionKind::kString || field.kind == OptionKind::kFloatList ||
+         field.kind == OptionKind::kBytes;
 }
 
 bool IsNull(const OptionField& field, const void* params) {
@@ -44,11 +46,14 @@ std::string Pointee(const OptionField& field, const void* params) {
   const auto* start = LoadMember<const char*>(params, field.offset);
   if (start == nullptr) return "";
   if (field.kind == OptionKind::kString) return start;
+  if (field.kind == OptionKind::kBytes)
+    return {start, LoadMember<size_t>(params, field.length_offset)};
   return {start, std::max(LoadMember<int>(params, field.length_offset), 0) * sizeof(float)};
 }
 
 void PointAt(const OptionField& field, const std::string& pointee, void* params) {
   StoreMember(params, field.offset, pointee.c_str());
+  if (field.kind == OptionKind::kBytes) StoreMember(params, field.length_offset, pointee.size());
   if (field.kind == OptionKind::kFloatList) {
     StoreMember(params, field.length_offset, static_cast<int>(pointee.size() / sizeof(float)));
   }
@@ -78,6 +83,7 @@ OptionValue LoadValue(const OptionField& field, const void* params) {
                              LoadMember<int>(params, field.length_offset));
       break;
     case OptionKind::kString:
+    case OptionKind::kBytes:
       if (!IsNull(field, params)) value.text = Pointee(field, params);
       break;
   }
@@ -109,6 +115,7 @@ void StoreValue(const OptionField& field, const OptionValue& value, void* params
       PointAt(field, pointee, params);
       break;
     case OptionKind::kString:
+    case OptionKind::kBytes:
       if (!value.text) break;
       pointee = *value.text;
       PointAt(field, pointee, params);
@@ -159,6 +166,8 @@ std::string ValueText(const OptionField& field, const OptionValue& value) {
       return ListText(value.list, FloatText);
     case OptionKind::kString:
       return WordText(value.text.value_or(""));
+    case OptionKind::kBytes:
+      return Digest(value.text.value_or("")).substr(0, 5);
     default:
       return IntText(value.number);
   }
@@ -168,6 +177,14 @@ std::string ValueText(const OptionField& field, const OptionValue& value) {
 
 Options::Options(const TfLiteVarHandleParams& params)
     : Options(FromBuiltinData(kTfLiteBuiltinVarHandle, &params)) {}
+
+Options Options::OfComposite(const std::string& name, int decomposition,
+                             const std::string& attributes, int version) {
+  const TfLiteStablehloCompositeParams params = {
+      name.c_str(), decomposition, version, reinterpret_cast<const uint8_t*>(attributes.data()),
+      attributes.size()};
+  return FromBuiltinData(kTfLiteBuiltinStablehloComposite, &params);
+}
 
 Options Options::FromBuiltinData(TfLiteBuiltinOperator op, const void* builtin_data) {
   Options options;

@@ -28,6 +28,10 @@ class Options {
   // Copies what `params` points at.
   Options(const TfLiteVarHandleParams& params);  // NOLINT(google-explicit-constructor)
 
+  // A composite's. `attributes` is a FlexBuffers map.
+  static Options OfComposite(const std::string& name, int decomposition,
+                             const std::string& attributes, int version = 0);
+
   // Copies a node's `builtin_data`, which may be null.
   static Options FromBuiltinData(TfLiteBuiltinOperator op, const void* builtin_data);
 

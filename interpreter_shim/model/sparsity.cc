@@ -145,7 +145,7 @@ Tensor Sparsify(const Tensor& dense, const Shape& block) {
   const size_t width = BitsPerElement(dense.type) / 8;
   Bytes blocks;
   for (const int64_t position : StoredPositions(*axes, sparsity)) {
-    const uint8_t* element = dense.data->data() + position * width;
+    const uint8_t* element = dense.data.data() + position * width;
     blocks.insert(blocks.end(), element, element + width);
   }
 

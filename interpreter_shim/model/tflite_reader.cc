@@ -5,12 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "base/files.h"
+#include "absl/strings/ascii.h"
 #include "base/invalid_input.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "interpreter_shim/model/option_table.h"
+#include "interpreter_shim/model/other_options.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "interpreter_shim/model/validate.h"
 #include "tflite_schema_generated.h"
@@ -38,13 +39,20 @@ absl::StatusOr<int> ChoiceAt(const Choices& choices, int code, const char* name)
   return choices[code].value;
 }
 
+// Only constants lie beyond these.
+size_t FlatbufferBytes(const Buffer& file) {
+  return std::min<size_t>(file.size(), kMaxFileBytes - 1);
+}
+
 class Reader {
  public:
-  explicit Reader(const Bytes& file)
+  Reader(const Buffer& file, const std::map<uint64_t, Buffer>& appended)
       : file_(file),
+        appended_(appended),
         // A table that is listed only once takes more than four bytes.
-        verifier_(file.data(), file.size(), kMaxTableDepth, file.size() / 4),
-        budget_(kCopiesPerFileByte * static_cast<int64_t>(file.size()) + kSpareCopyBytes) {}
+        verifier_(file.data(), FlatbufferBytes(file), kMaxTableDepth, FlatbufferBytes(file) / 4),
+        budget_(kCopiesPerFileByte * static_cast<int64_t>(FlatbufferBytes(file)) +
+                kSpareCopyBytes) {}
 
   absl::StatusOr<Model> Read() {
     if (!wire::VerifyModelBuffer(verifier_))
@@ -56,8 +64,6 @@ class Reader {
   }
 
  private:
-  using SharedBytes = std::shared_ptr<const Bytes>;
-
   // Reads each table of a list that may be absent. An error says which one it was.
   template <typename Item, typename T, typename Read>
   absl::Status ReadEach(const char* noun, const Tables<T>* tables, std::vector<Item>& items,
@@ -95,34 +101,52 @@ class Reader {
     return text != nullptr && Spend(text->size()) ? text->str() : "";
   }
 
-  absl::StatusOr<Bytes> InlineOrAppended(const flatbuffers::Vector<uint8_t>* bytes, uint64_t offset,
-                                         uint64_t size) {
-    if (bytes != nullptr || offset <= 1) return Copy(bytes);
-    if (offset > file_.size() || size > file_.size() - offset) {
+  // Null if there is nothing, not even an empty vector.
+  absl::StatusOr<Buffer> InlineOrAppended(const flatbuffers::Vector<uint8_t>* bytes,
+                                          uint64_t offset, uint64_t size) {
+    if (bytes == nullptr && offset <= 1) return Buffer();
+    if (bytes != nullptr) {
+      offset = bytes->data() - file_.data();
+      size = bytes->size();
+    } else if (const auto part = appended_.find(offset); part != appended_.end()) {
+      return part->second;
+    }
+    if (!file_.Holds(offset, size)) {
       return InvalidInput("its data lies past the end of the file, which is truncated or corrupt");
     }
-    return Spend(size) ? Bytes(file_.data() + offset, file_.data() + offset + size) : Bytes();
+    // An interpreter copies each constant of a file that is not mapped.
+    if (file_.file() == nullptr) Spend(size);
+    return file_.Slice(offset, size);
   }
 
-  // Null for a buffer that holds nothing, not even an empty vector.
-  absl::StatusOr<SharedBytes> ReadBuffer(const wire::Buffer& buffer) {
-    if (buffer.bytes() == nullptr && buffer.offset() <= 1) return SharedBytes();
-    DELCHECK_ASSIGN_OR_RETURN(Bytes bytes,
-                              InlineOrAppended(buffer.bytes(), buffer.offset(), buffer.size()));
-    return std::make_shared<const Bytes>(std::move(bytes));
+  absl::StatusOr<Buffer> ReadBuffer(const wire::Buffer& buffer) {
+    return InlineOrAppended(buffer.bytes(), buffer.offset(), buffer.size());
   }
 
-  absl::StatusOr<SharedBytes> BufferAt(uint32_t index) const {
-    if (index == 0) return SharedBytes();
+  absl::StatusOr<Buffer> BufferAt(uint32_t index) const {
+    if (index == 0) return Buffer();
     if (index >= buffers_.size()) return InvalidInput("buffer ", index, " does not exist");
     return buffers_[index];
   }
 
+  absl::StatusOr<Quantization> ReadBlocks(const wire::BlockwiseScheme& blocks) const {
+    if (blocks.zero_points_tensor() >= 0)
+      return InvalidInput("block-wise quantization with zero points is not supported");
+    if (static_cast<size_t>(blocks.scales_tensor()) >= SizeOf(tensors_) || blocks.block_size() <= 0)
+      return InvalidInput("its block-wise quantization lacks scales or a block size");
+    const wire::Tensor& scales = *tensors_->Get(blocks.scales_tensor());
+    if (scales.type_code() != FileCode(FileTypes(), kTfLiteFloat16))
+      return InvalidInput("its block-wise scales are not float16");
+    DELCHECK_ASSIGN_OR_RETURN(Buffer data, BufferAt(scales.buffer()));
+    return Quantization{{1}, {0}, 0, blocks.block_size(), std::move(data)};
+  }
+
   absl::StatusOr<Quantization> ReadQuantization(const wire::Quantization* stored) {
     if (stored == nullptr) return Quantization();
-    if (stored->scheme() != 0) {
-      return InvalidInput("blockwise, multi-axis and custom quantization are not supported");
-    }
+    if (const wire::BlockwiseScheme* blocks = stored->scheme_as_BlockwiseScheme())
+      return ReadBlocks(*blocks);
+    if (stored->scheme_type() != wire::Scheme::NONE)
+      return InvalidInput("multi-axis and custom quantization are not supported");
     Quantization quantization = {Copy(stored->scales()), Copy(stored->zero_points()),
                                  stored->dimension()};
     return quantization.empty() ? Quantization() : quantization;
@@ -168,13 +192,16 @@ class Reader {
     tensor.shape_signature = Copy(stored.shape_signature());
     tensor.is_variable = stored.is_variable();
     DELCHECK_ASSIGN_OR_RETURN(tensor.quantization, ReadQuantization(stored.quantization()));
+    // Early converters gave a bias the dimension of its filter, which tflite-micro never looks at.
+    if (tensor.shape.size() == 1 && tensor.quantization.per_channel())
+      tensor.quantization.dimension = 0;
     if (stored.sparsity() != nullptr) {
       DELCHECK_ASSIGN_OR_RETURN(tensor.sparsity, ReadSparsity(*stored.sparsity()));
     }
     DELCHECK_ASSIGN_OR_RETURN(tensor.data, BufferAt(stored.buffer()));
     // Some converters give every tensor a buffer, and leave it empty unless it is a constant.
     const bool needs_bytes = ElementCount(tensor.shape) != 0 && !tensor.sparsity;
-    if (tensor.data != nullptr && tensor.data->empty() && needs_bytes) tensor.data = nullptr;
+    if (tensor.data.empty() && needs_bytes) tensor.data = nullptr;
     return tensor;
   }
 
@@ -235,7 +262,8 @@ class Reader {
         DELCHECK_ASSIGN_OR_RETURN(const int value, ChoiceAt(field.choices, code, field.name));
         return OptionValue{static_cast<double>(value)};
       }
-      case OptionKind::kString: {
+      case OptionKind::kString:
+      case OptionKind::kBytes: {
         DELCHECK_ASSIGN_OR_RETURN(const Bytes text, ReadVector<uint8_t>(table, field.slot));
         if (!table.CheckField(flatbuffers::FieldIndexToOffset(field.slot))) return OptionValue();
         return OptionValue{0, {}, std::string(text.begin(), text.end())};
@@ -254,19 +282,49 @@ class Reader {
   }
 
   absl::StatusOr<Options> ReadOptions(TfLiteBuiltinOperator op, const wire::Node& stored) {
-    if (HasUnmodelledOptions(op)) return InvalidInput(OperatorName(op), " is not supported");
     const OptionLayout& layout = LayoutOf(op);
+    const bool second = layout.is_in_second_set();
+    const wire::Opaque* options = second ? stored.second_options() : stored.options();
     // Like the runtime, take another operator's options for none.
-    if (stored.options() == nullptr || stored.options_tag() != layout.tag) {
+    if (options == nullptr ||
+        (second ? stored.second_options_tag() : stored.options_tag()) != layout.tag) {
       return Options::FromBuiltinData(op, nullptr);
     }
-    const auto& table = *reinterpret_cast<const flatbuffers::Table*>(stored.options());
+    const auto& table = *reinterpret_cast<const flatbuffers::Table*>(options);
     if (op == kTfLiteBuiltinFullyConnected) DELCHECK_RETURN_IF_ERROR(RefuseQuantSpec(table));
     std::vector<OptionValue> values;
     for (const OptionField& field : layout.fields) {
       DELCHECK_ASSIGN_OR_RETURN(values.emplace_back(), ReadOption(table, field));
     }
     return OptionsFromValues(op, values);
+  }
+
+  template <typename T>
+  absl::StatusOr<Bytes> ReadOtherField(const flatbuffers::Table& table, int slot, bool is_vector) {
+    std::vector<T> items(1);
+    if (is_vector) {
+      DELCHECK_ASSIGN_OR_RETURN(items, ReadVector<T>(table, slot));
+    } else {
+      DELCHECK_ASSIGN_OR_RETURN(items.front(), ReadScalar<T>(table, slot, 0));
+    }
+    return Buffer::View(items.data(), items.size() * sizeof(T)).Copy();
+  }
+
+  absl::Status ReadOtherOptions(const wire::Node& stored, Node& node) {
+    const auto [tag, fields] = OtherOptionsOf(node.op);
+    if (stored.second_options() == nullptr || stored.second_options_tag() != tag)
+      return absl::OkStatus();
+    const auto& table = *reinterpret_cast<const flatbuffers::Table*>(stored.second_options());
+    for (int slot = 0; slot < fields.size(); ++slot) {
+      const bool is_vector = absl::ascii_isupper(fields[slot]);
+      if (is_vector && !table.CheckField(flatbuffers::FieldIndexToOffset(slot))) continue;
+      const int width = FieldWidth(fields[slot]);
+      const auto read = width == 8   ? &Reader::ReadOtherField<int64_t>
+                        : width == 4 ? &Reader::ReadOtherField<int32_t>
+                                     : &Reader::ReadOtherField<uint8_t>;
+      DELCHECK_ASSIGN_OR_RETURN(node.other_options[slot], (this->*read)(table, slot, is_vector));
+    }
+    return absl::OkStatus();
   }
 
   absl::StatusOr<Node> ReadNode(const wire::Node& stored) {
@@ -281,18 +339,21 @@ class Reader {
     node.outputs = Copy(stored.outputs());
     node.intermediates = Copy(stored.intermediates());
     DELCHECK_ASSIGN_OR_RETURN(node.options, ReadOptions(node.op, stored));
+    DELCHECK_RETURN_IF_ERROR(ReadOtherOptions(stored, node));
     if (node.op == kTfLiteBuiltinCustom) {
       node.custom_name = Text(kind.custom_name());
       DELCHECK_ASSIGN_OR_RETURN(
-          node.custom_options,
+          const Buffer options,
           InlineOrAppended(stored.custom_options(), stored.custom_options_offset(),
                            stored.custom_options_size()));
+      if (Spend(options.size())) node.custom_options = options.Copy();
     }
     return node;
   }
 
   absl::StatusOr<Graph> ReadGraph(const wire::Graph& stored) {
     Graph graph;
+    tensors_ = stored.tensors();
     graph.name = Text(stored.name());
     graph.inputs = Copy(stored.inputs());
     graph.outputs = Copy(stored.outputs());
@@ -316,9 +377,8 @@ class Reader {
   }
 
   absl::StatusOr<std::pair<std::string, Bytes>> ReadMetadata(const wire::MetadataEntry& stored) {
-    DELCHECK_ASSIGN_OR_RETURN(const SharedBytes bytes, BufferAt(stored.buffer()));
-    return std::pair(Text(stored.name()),
-                     bytes != nullptr && Spend(bytes->size()) ? *bytes : Bytes());
+    DELCHECK_ASSIGN_OR_RETURN(const Buffer bytes, BufferAt(stored.buffer()));
+    return std::pair(Text(stored.name()), Spend(bytes.size()) ? bytes.Copy() : Bytes());
   }
 
   absl::StatusOr<Model> ReadRoot(const wire::Model& root) {
@@ -339,30 +399,34 @@ class Reader {
     return model;
   }
 
-  const Bytes& file_;
+  const Buffer& file_;
+  const std::map<uint64_t, Buffer>& appended_;
   flatbuffers::Verifier verifier_;
   int64_t budget_;  // Bytes that may still be copied out of the file.
   const Tables<wire::OperatorKind>* kinds_ = nullptr;
-  std::vector<SharedBytes> buffers_;
+  const Tables<wire::Tensor>* tensors_ = nullptr;  // Of the graph that is being read.
+  std::vector<Buffer> buffers_;
 };
 
 }  // namespace
 
-absl::StatusOr<Model> ParseModel(const Bytes& file) {
+absl::StatusOr<Model> ParseModel(const Bytes& file) { return ParseModel(Buffer(file)); }
+
+absl::StatusOr<Model> ParseModel(const Buffer& file, const std::map<uint64_t, Buffer>& appended) {
   constexpr size_t kHeaderBytes = 8;  // The root's offset, then the identifier.
   if (file.size() < kHeaderBytes || !wire::ModelBufferHasIdentifier(file.data())) {
     return InvalidInput("not a .tflite model: ",
                         file.empty() ? "the file is empty" : "it lacks the TFL3 identifier");
   }
-  if (file.size() >= kMaxFileBytes)
-    return InvalidInput("models of 2 GiB or more are not supported");
-  DELCHECK_ASSIGN_OR_RETURN(Model model, Reader(file).Read());
+
+  DELCHECK_ASSIGN_OR_RETURN(Model model, Reader(file, appended).Read());
+  file.Evict();
   DELCHECK_RETURN_IF_ERROR(ValidateModel(model));
   return model;
 }
 
 absl::StatusOr<Model> ReadModel(const std::string& path) {
-  DELCHECK_ASSIGN_OR_RETURN(const Bytes file, ReadFile(path));
+  DELCHECK_ASSIGN_OR_RETURN(const Buffer file, Buffer::Open(path));
   absl::StatusOr<Model> model = ParseModel(file);
   if (!model.ok()) return InvalidInput(path, ": ", model.status().message());
   return model;

@@ -4,7 +4,11 @@
 #include <tuple>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "base/files.h"
+#include "base/limits.h"
 #include "interpreter_shim/model/option_table.h"
+#include "interpreter_shim/model/other_options.h"
 #include "interpreter_shim/model/tflite_file.h"
 #include "tflite_schema_generated.h"
 
@@ -15,6 +19,11 @@ using flatbuffers::Offset;
 
 // Kernels read constants in place, with vector instructions.
 constexpr size_t kBufferAlignment = 16;
+constexpr size_t kLeastAppendedBytes = 4096;
+
+uint64_t Aligned(uint64_t size) {
+  return (size + kBufferAlignment - 1) / kBufferAlignment * kBufferAlignment;
+}
 
 // A node without an options table gets an all-zero struct. That is the only way to store one whose
 // enums have no code for 0.
@@ -32,7 +41,10 @@ bool NeedsNoTable(const OptionLayout& layout, const std::vector<OptionValue>& va
 // equal models give equal bytes with every compiler.
 class Writer {
  public:
-  Bytes Write(const Model& model) {
+  // With `first_position`, mapped constants are left to follow the flatbuffer from there on.
+  explicit Writer(std::optional<uint64_t> first_position = {}) : next_position_(first_position) {}
+
+  ModelParts Write(const Model& model) && {
     buffers_.push_back(wire::CreateBuffer(builder_));  // Buffer 0 stands for none.
     const auto graphs = WriteEach(model.graphs, &Writer::WriteGraph);
     const auto signatures = WriteEach(model.signatures, &Writer::WriteSignature);
@@ -43,7 +55,8 @@ class Writer {
     wire::FinishModelBuffer(
         builder_, wire::CreateModel(builder_, kTfliteFormatVersion, kinds, graphs, producer,
                                     buffers, metadata, signatures));
-    return {builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize()};
+    return {{builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize()},
+            std::move(appended_)};
   }
 
  private:
@@ -62,14 +75,25 @@ class Writer {
   }
 
   // Tensors that share their bytes share a buffer.
-  uint32_t BufferIndex(const Bytes* bytes) {
+  uint32_t BufferIndex(const Buffer& bytes) {
     if (bytes == nullptr) return 0;
     const auto [entry, is_new] = buffer_indices_.emplace(bytes, buffers_.size());
-    if (is_new) {
-      builder_.ForceVectorAlignment(bytes->size(), 1, kBufferAlignment);
-      buffers_.push_back(wire::CreateBuffer(builder_, builder_.CreateVector(*bytes)));
-    }
+    if (is_new) buffers_.push_back(WriteBuffer(bytes));
     return entry->second;
+  }
+
+  Offset<wire::Buffer> WriteBuffer(const Buffer& bytes) {
+    if (next_position_ && bytes.file() != nullptr && bytes.size() >= kLeastAppendedBytes) {
+      const uint64_t position =
+          std::exchange(*next_position_, *next_position_ + Aligned(bytes.size()));
+      appended_[position] = bytes;
+      return wire::CreateBuffer(builder_, 0, position, bytes.size());
+    }
+    constexpr int64_t kRoomForTables = 64 << 20;
+    if (builder_.GetSize() + bytes.size() > kMaxFileBytes - kRoomForTables)
+      throw std::length_error("this host or compiler takes no model of 2 GiB or more");
+    builder_.ForceVectorAlignment(bytes.size(), 1, kBufferAlignment);
+    return wire::CreateBuffer(builder_, builder_.CreateVector(bytes.data(), bytes.size()));
   }
 
   uint32_t KindIndex(const Node& node) {
@@ -87,8 +111,15 @@ class Writer {
 
   Offset<wire::Quantization> WriteQuantization(const Quantization& quantization) {
     if (quantization.empty()) return 0;
+    if (quantization.block_size > 0) {
+      const auto blocks =
+          wire::CreateBlockwiseScheme(builder_, FindScalesTensor(*tensors_, quantization),
+                                      /*zero_points_tensor=*/-1, quantization.block_size);
+      return wire::CreateQuantization(builder_, 0, 0, wire::Scheme::BlockwiseScheme,
+                                      blocks.Union());
+    }
     return wire::CreateQuantizationDirect(builder_, &quantization.scales, &quantization.zero_points,
-                                          /*scheme=*/0, quantization.dimension);
+                                          wire::Scheme::NONE, 0, quantization.dimension);
   }
 
   Offset<wire::SparseDimension> WriteSparseDimension(const SparseDimension& level) {
@@ -109,7 +140,7 @@ class Writer {
   }
 
   Offset<wire::Tensor> WriteTensor(const Tensor& tensor) {
-    const uint32_t buffer = BufferIndex(tensor.data.get());
+    const uint32_t buffer = BufferIndex(tensor.data);
     const auto shape = builder_.CreateVector(tensor.shape);
     const auto name = builder_.CreateString(tensor.name);
     const auto quantization = WriteQuantization(tensor.quantization);
@@ -130,6 +161,7 @@ class Writer {
         return builder_.CreateVector(std::vector<float>(value.list.begin(), value.list.end()))
             .Union();
       case OptionKind::kString:
+      case OptionKind::kBytes:
         return value.text ? builder_.CreateString(*value.text).Union() : 0;
       default:
         return 0;
@@ -175,6 +207,34 @@ class Writer {
     return builder_.EndTable(start);
   }
 
+  Offset<wire::Opaque> WriteOtherOptions(const Node& node) {
+    const std::string_view fields = OtherOptionsOf(node.op).fields;
+    if (fields.empty()) return 0;
+    std::map<int, Offset<void>> vectors;
+    for (const auto& [slot, bytes] : node.other_options) {
+      const int width = FieldWidth(fields[slot]);
+      if (fields[slot] == 'S') {
+        vectors[slot] = builder_.CreateString(std::string(bytes.begin(), bytes.end())).Union();
+      } else if (absl::ascii_isupper(fields[slot])) {
+        uint8_t* items = nullptr;
+        vectors[slot] = builder_.CreateUninitializedVector(bytes.size() / width, width, &items);
+        std::copy(bytes.begin(), bytes.end(), items);
+      }
+    }
+    const flatbuffers::uoffset_t start = builder_.StartTable();
+    for (const auto& [slot, bytes] : node.other_options) {
+      const flatbuffers::voffset_t field = flatbuffers::FieldIndexToOffset(slot);
+      if (vectors.count(slot) > 0) {
+        builder_.AddOffset(field, vectors[slot]);
+        continue;
+      }
+      builder_.Align(bytes.size());
+      builder_.PushBytes(bytes.data(), bytes.size());
+      builder_.TrackField(field, builder_.GetSize());
+    }
+    return builder_.EndTable(start);
+  }
+
   Offset<wire::Node> WriteNode(const Node& node) {
     const uint32_t kind = KindIndex(node);
     const auto inputs = builder_.CreateVector(node.inputs);
@@ -183,11 +243,15 @@ class Writer {
     const auto custom_options = WriteUnlessEmpty(node.custom_options);
     const auto intermediates = WriteUnlessEmpty(node.intermediates);
     const uint8_t tag = options.IsNull() ? 0 : LayoutOf(node.op).tag;
+    if (LayoutOf(node.op).is_in_second_set())
+      return wire::CreateNode(builder_, kind, inputs, outputs, 0, 0, 0, 0, 0, 0, tag, options);
+    const auto other_options = WriteOtherOptions(node);
     return wire::CreateNode(builder_, kind, inputs, outputs, tag, options, custom_options,
-                            intermediates);
+                            intermediates, 0, 0, OtherOptionsOf(node.op).tag, other_options);
   }
 
   Offset<wire::Graph> WriteGraph(const Graph& graph) {
+    tensors_ = &graph.tensors;
     const auto tensors = WriteEach(graph.tensors, &Writer::WriteTensor);
     const auto nodes = WriteEach(graph.nodes, &Writer::WriteNode);
     const auto inputs = builder_.CreateVector(graph.inputs);
@@ -208,19 +272,53 @@ class Writer {
   }
 
   Offset<wire::MetadataEntry> WriteMetadata(const std::pair<const std::string, Bytes>& entry) {
-    const uint32_t buffer = BufferIndex(&entry.second);
+    const uint32_t buffer = BufferIndex(Buffer::View(entry.second.data(), entry.second.size()));
     return wire::CreateMetadataEntry(builder_, builder_.CreateString(entry.first), buffer);
   }
 
   flatbuffers::FlatBufferBuilder builder_;
   std::vector<Offset<wire::Buffer>> buffers_;
-  std::map<const Bytes*, uint32_t> buffer_indices_;
+  std::map<Buffer, uint32_t> buffer_indices_;
+  std::optional<uint64_t> next_position_;
+  std::map<uint64_t, Buffer> appended_;
+  const std::vector<Tensor>* tensors_ = nullptr;  // Of the graph that is being written.
   std::vector<Offset<wire::OperatorKind>> kinds_;
   std::map<std::tuple<TfLiteBuiltinOperator, int, std::string>, uint32_t> kind_indices_;
 };
 
+ModelParts Serialize(const Model& model, std::optional<uint64_t> first_position) {
+  const auto has_blocks = [](const Graph& graph) {
+    return std::any_of(graph.tensors.begin(), graph.tensors.end(),
+                       [](const Tensor& tensor) { return tensor.quantization.block_size > 0; });
+  };
+  if (std::none_of(model.graphs.begin(), model.graphs.end(), has_blocks))
+    return Writer(first_position).Write(model);
+  Model whole = model;
+  AddScalesTensors(whole);
+  return Writer(first_position).Write(whole);
+}
+
 }  // namespace
 
-Bytes SerializeModel(const Model& model) { return Writer().Write(model); }
+Bytes SerializeModel(const Model& model) { return Serialize(model, std::nullopt).flatbuffer; }
+
+// The flatbuffer's size does not depend on the positions in it.
+ModelParts SerializeInParts(const Model& model) {
+  ModelParts draft = Serialize(model, kBufferAlignment);
+  return draft.appended.empty() ? std::move(draft)
+                                : Serialize(model, Aligned(draft.flatbuffer.size()));
+}
+
+absl::Status WriteModel(const std::string& path, const Model& model) {
+  static constexpr uint8_t kZeros[kBufferAlignment] = {};
+  ModelParts file = SerializeInParts(model);
+  std::vector<Buffer> parts = {Buffer(std::move(file.flatbuffer))};
+  uint64_t end = parts.front().size();
+  for (const auto& [position, bytes] : file.appended) {
+    parts.insert(parts.end(), {Buffer::View(kZeros, position - end), bytes});
+    end = position + bytes.size();
+  }
+  return WriteFile(path, parts);
+}
 
 }  // namespace delcheck

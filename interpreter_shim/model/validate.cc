@@ -10,7 +10,9 @@
 #include "base/invalid_input.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/other_options.h"
 #include "interpreter_shim/model/sparsity.h"
 
 namespace delcheck {
@@ -47,7 +49,14 @@ absl::Status CheckShape(const Tensor& tensor) {
 }
 
 absl::Status CheckQuantization(const Tensor& tensor) {
-  const auto& [scales, zero_points, dimension] = tensor.quantization;
+  const auto& [scales, zero_points, dimension, block_size, block_scales] = tensor.quantization;
+  if (block_size != 0 &&
+      (block_size < 0 || !IsInteger(tensor.type) || scales.size() != 1 || tensor.shape.empty() ||
+       tensor.shape.back() % block_size != 0 ||
+       block_scales.size() != ByteCount(kTfLiteFloat16, ElementCount(tensor.shape) / block_size))) {
+    return InvalidInput("its scales for blocks of ", block_size, " do not fit ",
+                        TypeName(tensor.type), " ", ShapeText(tensor.shape));
+  }
   if (scales.empty()) return absl::OkStatus();
   if (zero_points.size() != scales.size()) {
     return InvalidInput("it has ", scales.size(), " scales but ", zero_points.size(),
@@ -78,10 +87,12 @@ absl::Status CheckData(const Tensor& tensor) {
   if (tensor.sparsity) {
     DELCHECK_ASSIGN_OR_RETURN(elements, StoredElementCount(tensor.shape, *tensor.sparsity));
   }
+  if (tensor.type == kTfLiteString && !StringsIn(tensor.data, elements))
+    return InvalidInput("its strings are corrupt");
   const size_t needed = ByteCount(tensor.type, elements);
-  if (tensor.data->size() < needed) {
-    return InvalidInput("it holds ", tensor.data->size(), " bytes, but ", TypeName(tensor.type),
-                        " ", ShapeText(tensor.shape), " needs ", needed);
+  if (tensor.data.size() < needed) {
+    return InvalidInput("it holds ", tensor.data.size(), " bytes, but ", TypeName(tensor.type), " ",
+                        ShapeText(tensor.shape), " needs ", needed);
   }
   return absl::OkStatus();
 }
@@ -181,11 +192,11 @@ absl::Status CheckRoles(const Model& model) {
   std::map<int, absl::string_view> roles;
   for (const Graph& graph : model.graphs) {
     for (const Node& node : graph.nodes) {
-      if (node.op != kTfLiteBuiltinIf && node.op != kTfLiteBuiltinWhile) continue;
+      if (!RunsSubgraphs(node)) continue;
       const std::vector<int> callees = SubgraphsCalledBy(node);
       for (size_t i = 0; i < callees.size(); ++i) {
         const char* part_of_loop = i == 0 ? "a loop's condition" : "a loop's body";
-        const absl::string_view role = node.op == kTfLiteBuiltinIf ? "a branch" : part_of_loop;
+        const absl::string_view role = node.op == kTfLiteBuiltinWhile ? part_of_loop : "a branch";
         const absl::string_view first = roles.emplace(callees[i], role).first->second;
         if (first != role)
           return InvalidInput("subgraph ", callees[i], " is both ", first, " and ", role);
@@ -217,7 +228,33 @@ std::vector<int> SubgraphsCalledBy(const Node& node) {
   }
   if (node.op == kTfLiteBuiltinCallOnce)
     return {node.options.As<TfLiteCallOnceParams>().init_subgraph_index};
-  return {};
+  if (node.op == kTfLiteBuiltinStablehloComposite)
+    return {node.options.As<TfLiteStablehloCompositeParams>().subgraph_index};
+  std::vector<int> callees;
+  for (const auto& [slot, bytes] : node.other_options) {
+    const char kind = OtherOptionsOf(node.op).fields[slot];
+    if (kind != 'g' && kind != 'G') continue;
+    for (const double callee : ToNumbers(kTfLiteInt32, bytes.data(),
+                                         static_cast<int64_t>(bytes.size() / sizeof(int32_t))))
+      callees.push_back(static_cast<int>(callee));
+  }
+  return callees;
+}
+
+bool RunsSubgraphs(const Node& node) {
+  return node.op == kTfLiteBuiltinIf || node.op == kTfLiteBuiltinWhile ||
+         node.op == kTfLiteBuiltinStablehloComposite;
+}
+
+void SetSubgraphsCalledBy(Node& node, const std::vector<int>& callees) {
+  if (node.op == kTfLiteBuiltinIf) node.options = TfLiteIfParams{callees[0], callees[1]};
+  if (node.op == kTfLiteBuiltinWhile) node.options = TfLiteWhileParams{callees[0], callees[1]};
+  if (node.op == kTfLiteBuiltinCallOnce) node.options = TfLiteCallOnceParams{callees[0]};
+  if (node.op == kTfLiteBuiltinStablehloComposite) {
+    const std::vector<std::string>& texts = node.options.strings();
+    node.options = Options::OfComposite(texts[0], callees[0], texts[1],
+                                        node.options.As<TfLiteStablehloCompositeParams>().version);
+  }
 }
 
 absl::Status ValidateModel(const Model& model) {

@@ -20,7 +20,13 @@ absl::Status ValidateForRunning(const Model& model);
 // an empty tensor's strides must not overflow either.
 bool IsPossibleSize(const Shape& shape);
 
-// IF: then and else. WHILE: condition and body. CALL_ONCE: its one. Otherwise none.
+// IF: then and else. WHILE: condition and body. A composite: its decomposition. And so on.
 std::vector<int> SubgraphsCalledBy(const Node& node);
+
+// Whether its results are those of subgraphs, to which it passes its operands.
+bool RunsSubgraphs(const Node& node);
+
+// For such a node, and for CALL_ONCE.
+void SetSubgraphsCalledBy(Node& node, const std::vector<int>& callees);
 
 }  // namespace delcheck

@@ -1,5 +1,6 @@
-// IF, WHILE and CALL_ONCE. They resize, allocate and release their subgraphs at the same moments as
-// the real kernels, because a delegate inside one sees each of those as calls of its own.
+// IF, WHILE, CALL_ONCE and composites. They resize, allocate and release their subgraphs at the
+// same moments as the real kernels, because a delegate inside one sees each of those as calls of
+// its own.
 #include <array>
 #include <functional>
 #include <set>
@@ -54,17 +55,20 @@ bool AllShapes(const Ports& a, const Ports& b, Alike alike) {
   return true;
 }
 
-class IfKernel : public CpuKernel {
+// IF, or a composite, which has no condition and only one branch.
+class BranchKernel : public CpuKernel {
  public:
+  explicit BranchKernel(bool has_condition) : conditions_(has_condition ? 1 : 0) {}
   TfLiteStatus Prepare(Subgraph& graph, TfLiteNode& node) override {
     Host& host = graph.host();
     const Ports inputs = {graph, View(node.inputs)};
-    DELCHECK_RETURN_IF_FAILED(CheckCondition(host, inputs.size() > 0 ? inputs[0] : nullptr));
-    const Ports arguments = {graph, inputs.indices.subspan(1)};
+    if (conditions_ > 0)
+      DELCHECK_RETURN_IF_FAILED(CheckCondition(host, inputs.size() > 0 ? inputs[0] : nullptr));
+    const Ports arguments = {graph, inputs.indices.subspan(conditions_)};
     const Ports outputs = {graph, View(node.outputs)};
-    const auto& params = ParamsOf<TfLiteIfParams>(node);
-    branches_ = {FindCallee(host, params.then_subgraph_index, arguments.size(), outputs.size()),
-                 FindCallee(host, params.else_subgraph_index, arguments.size(), outputs.size())};
+    branches_.clear();
+    for (const int callee : CalleesOf(node))
+      branches_.push_back(FindCallee(host, callee, arguments.size(), outputs.size()));
     if (absl::c_linear_search(branches_, nullptr)) return kTfLiteError;
 
     for (Subgraph* branch : branches_) {
@@ -77,7 +81,7 @@ class IfKernel : public CpuKernel {
       dynamic_ |= branch->has_dynamic_tensors();
     }
     const Ports results = Ports::OutputsOf(*branches_[0]);
-    dynamic_ |= !AllShapes(results, Ports::OutputsOf(*branches_[1]), std::equal_to<>());
+    dynamic_ |= !AllShapes(results, Ports::OutputsOf(*branches_.back()), std::equal_to<>());
     if (!dynamic_) return ShapeOutputsLike(results, outputs);
     MakeDynamic(outputs);
     return kTfLiteOk;
@@ -85,8 +89,8 @@ class IfKernel : public CpuKernel {
 
   TfLiteStatus Invoke(Subgraph& graph, TfLiteNode& node) override {
     const Ports inputs = {graph, View(node.inputs)};
-    bool holds = false;
-    DELCHECK_RETURN_IF_FAILED(ReadCondition(graph.host(), inputs[0], holds));
+    bool holds = true;
+    if (conditions_ > 0) DELCHECK_RETURN_IF_FAILED(ReadCondition(graph.host(), inputs[0], holds));
     Subgraph& branch = *branches_[holds ? 0 : 1];
     const Ports outputs = {graph, View(node.outputs)};
     const Ports results = Ports::OutputsOf(branch);
@@ -98,7 +102,7 @@ class IfKernel : public CpuKernel {
     } else {
       MarkBorrowed({branch, computed});
     }
-    DELCHECK_RETURN_IF_FAILED(PassArguments({graph, inputs.indices.subspan(1)}, branch));
+    DELCHECK_RETURN_IF_FAILED(PassArguments({graph, inputs.indices.subspan(conditions_)}, branch));
     if (!branch.has_dynamic_tensors()) {
       // Borrowed results are written straight into the node's outputs.
       DELCHECK_RETURN_IF_FAILED(ShapeOutputsLike(results, outputs));
@@ -112,6 +116,12 @@ class IfKernel : public CpuKernel {
   }
 
  private:
+  std::vector<int> CalleesOf(const TfLiteNode& node) const {
+    if (conditions_ == 0) return {ParamsOf<TfLiteStablehloCompositeParams>(node).subgraph_index};
+    const auto& params = ParamsOf<TfLiteIfParams>(node);
+    return {params.then_subgraph_index, params.else_subgraph_index};
+  }
+
   // The branch's outputs, with -1 for those that are its inputs.
   static std::vector<int> ComputedResults(const Subgraph& branch) {
     std::vector<int> results = branch.outputs();
@@ -130,7 +140,8 @@ class IfKernel : public CpuKernel {
     }
   }
 
-  std::array<Subgraph*, 2> branches_ = {};
+  const int conditions_;
+  std::vector<Subgraph*> branches_;
   bool dynamic_ = false;  // Once set it stays, as the outputs' allocation type does.
 };
 
@@ -258,7 +269,8 @@ class CallOnceKernel : public CpuKernel {
 }  // namespace
 
 std::unique_ptr<CpuKernel> MakeControlFlowKernel(TfLiteBuiltinOperator op) {
-  if (op == kTfLiteBuiltinIf) return std::make_unique<IfKernel>();
+  if (op == kTfLiteBuiltinIf || op == kTfLiteBuiltinStablehloComposite)
+    return std::make_unique<BranchKernel>(op == kTfLiteBuiltinIf);
   if (op == kTfLiteBuiltinWhile) return std::make_unique<WhileKernel>();
   if (op == kTfLiteBuiltinCallOnce) return std::make_unique<CallOnceKernel>();
   return nullptr;

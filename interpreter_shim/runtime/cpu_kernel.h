@@ -21,8 +21,9 @@ class CpuKernel {
 };
 
 // Each returns null for an operator that is not of its family.
-std::unique_ptr<CpuKernel> MakeReferenceKernel(TfLiteBuiltinOperator op);
+std::unique_ptr<CpuKernel> MakeReferenceKernel(const Node& node);
 std::unique_ptr<CpuKernel> MakeControlFlowKernel(TfLiteBuiltinOperator op);
 std::unique_ptr<CpuKernel> MakeVariableKernel(const Node& node, Host& host);
+std::unique_ptr<CpuKernel> MakeHashtableKernel(TfLiteBuiltinOperator op);
 
 }  // namespace delcheck

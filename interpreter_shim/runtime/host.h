@@ -42,7 +42,8 @@ inline absl::Span<const int> View(const TfLiteIntArray* array) {
 struct Resources {
   std::map<std::vector<std::string>, int32_t> ids;  // By container and name.
   std::map<int32_t, Array> values;
-  std::set<int> initialized_subgraphs;  // Those that a CALL_ONCE has run.
+  std::map<int32_t, std::pair<Operand, Operand>> tables;  // Keys and values, by a table's own id.
+  std::set<int> initialized_subgraphs;                    // Those that a CALL_ONCE has run.
 };
 
 // An operator that an opaque delegate has handed over.

@@ -6,7 +6,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/operator_names.h"
+#include "interpreter_shim/model/other_options.h"
 #include "interpreter_shim/model/validate.h"
 #include "interpreter_shim/runtime/subgraph.h"
 
@@ -21,7 +23,8 @@ bool OnlyRelabels(int op) {
 }
 
 std::unique_ptr<CpuKernel> MakeCpuKernel(const Node& node, Host& host) {
-  if (auto kernel = MakeReferenceKernel(node.op)) return kernel;
+  if (auto kernel = MakeReferenceKernel(node)) return kernel;
+  if (auto kernel = MakeHashtableKernel(node.op)) return kernel;
   if (auto kernel = MakeControlFlowKernel(node.op)) return kernel;
   return MakeVariableKernel(node, host);
 }
@@ -73,21 +76,25 @@ absl::Status NodeTable::Load(const std::vector<Node>& nodes) {
 absl::Status NodeTable::LoadNode(const Node& source) {
   const int index = size();
   auto& [node, registration] = Append(source.inputs, source.outputs, source.intermediates);
-  const bool custom = source.op == kTfLiteBuiltinCustom;
+  // A delegate would read options that we cannot give it, so it sees such a node as a custom one.
+  const bool custom =
+      source.op == kTfLiteBuiltinCustom || !OtherOptionsOf(source.op).fields.empty();
   const TfLiteRegistration* given = FindGivenKernel(source, host_.options);
   if (given != nullptr) {
     registration = *given;
-  } else if (!custom) {
+  } else if (!custom || KernelOf(source) != nullptr) {
     private_.back().kernel = MakeCpuKernel(source, host_);
     node.user_data = private_.back().kernel.get();
     registration = CpuRegistration(source.op);
   }
-  registration.builtin_code = source.op;
+  registration.builtin_code = custom ? kTfLiteBuiltinCustom : source.op;
   registration.custom_name = custom ? source.custom_name.c_str() : nullptr;
   // The real runtime's placeholder for an unresolved operator does not take the file's version.
-  registration.version = custom && given == nullptr ? 1 : source.version;
+  registration.version = custom && registration.invoke == nullptr ? 1 : source.version;
   AddOpaqueTwin(index);
-  node.might_have_side_effect = !SubgraphsCalledBy(source).empty() || TouchesResource(node);
+  node.might_have_side_effect =
+      TouchesResource(node) ||
+      (source.op != kTfLiteBuiltinStablehloComposite && !SubgraphsCalledBy(source).empty());
   if (!custom) {
     node.builtin_data = source.options.NewBuiltinData(source.op);
   } else if (!source.custom_options.empty()) {
@@ -95,8 +102,9 @@ absl::Status NodeTable::LoadNode(const Node& source) {
     node.custom_initial_data_size = static_cast<int>(source.custom_options.size());
   }
 
-  if (given == nullptr && !custom && node.user_data == nullptr) {
-    return absl::UnimplementedError(absl::StrCat(Label(index), ": there is no kernel for it"));
+  if (given == nullptr && source.op != kTfLiteBuiltinCustom && node.user_data == nullptr) {
+    return absl::UnimplementedError(absl::StrCat(custom ? OperatorName(source.op) : Label(index),
+                                                 ": there is no kernel for it"));
   }
   if (registration.init == nullptr) return absl::OkStatus();
   const void* options = custom ? node.custom_initial_data : node.builtin_data;

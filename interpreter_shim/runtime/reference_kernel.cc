@@ -10,6 +10,7 @@
 #include "interpreter_shim/kernels/c_tensor.h"
 #include "interpreter_shim/kernels/evaluate.h"
 #include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/kernels/pieces.h"
 #include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/runtime/cpu_kernel.h"
@@ -41,17 +42,29 @@ absl::Status TooWide(const char* role, int tensor) {
                    " has an integer beyond 2^53, which the reference kernels would round"));
 }
 
+// Of those that are decoded as they are loaded.
 int64_t InputElements(const TensorTable& tensors, const TfLiteNode& node) {
   int64_t elements = 0;
   for (const int input : View(node.inputs)) {
-    if (input != kTfLiteOptionalTensor) elements += ElementCount(ToVector(tensors[input].dims));
+    if (input == kTfLiteOptionalTensor) continue;
+    const TfLiteTensor& tensor = tensors[input];
+    const int64_t count = ElementCount(ToVector(tensor.dims));
+    if (count <= kMostDecodedAtOnce || tensor.sparsity != nullptr || IsWide(tensor.type) ||
+        !IsNumeric(tensor.type))
+      elements += count;
   }
   return elements;
 }
 
+// The model's own bytes for a large constant, whose pages can be given back once they are read.
+Buffer StoredIn(const Graph& source, int index, Buffer view) {
+  const bool is_same = index < source.tensors.size() && source.tensors[index].data == view;
+  return is_same ? source.tensors[index].data : std::move(view);
+}
+
 class ReferenceKernel : public CpuKernel {
  public:
-  explicit ReferenceKernel(const Kernel& kernel) : kernel_(kernel) {}
+  ReferenceKernel(const Kernel& kernel, const Node& source) : kernel_(kernel), source_(source) {}
 
   TfLiteStatus Prepare(Subgraph& graph, TfLiteNode& node) override {
     DELCHECK_RETURN_IF_FAILED(graph.host().Report(PrepareOutputs(graph, node)));
@@ -130,6 +143,11 @@ class ReferenceKernel : public CpuKernel {
     DELCHECK_RETURN_IF_ERROR(budget.CheckOperands(InputElements(tensors, node)));
     call.op = kernel_.op;
     call.options = Options::FromBuiltinData(kernel_.op, node.builtin_data);
+    call.custom_name = source_.custom_name;
+    call.custom_options = source_.custom_options;
+    for (const int inner : View(node.intermediates)) {
+      if (tensors.contains(inner)) call.intermediates.push_back(FormatOf(tensors[inner]));
+    }
     call.loaded.resize(node.inputs->size);
     call.inputs.assign(node.inputs->size, nullptr);
     constants_.resize(node.inputs->size);
@@ -141,10 +159,10 @@ class ReferenceKernel : public CpuKernel {
                               ? !ReadsOnlyShapes(kernel_.op)
                               : DecidesShape(i) && IsKnownInPrepare(tensor);
       if (wanted && (tensor.data.raw != nullptr || !DecidesShape(i))) {
-        DELCHECK_ASSIGN_OR_RETURN(call.inputs[i],
-                                  LoadValues(tensor, input, i, budget, call.loaded[i]));
+        DELCHECK_ASSIGN_OR_RETURN(call.inputs[i], LoadValues(graph, input, i, call.loaded[i]));
       } else {
-        call.loaded[i] = LoadOperand(FormatOf(tensor), nullptr, IsKnownInPrepare(tensor));
+        call.loaded[i] =
+            LoadOperand(FormatOf(tensor, &graph.context()), nullptr, IsKnownInPrepare(tensor));
         call.inputs[i] = &call.loaded[i];
       }
     }
@@ -166,18 +184,21 @@ class ReferenceKernel : public CpuKernel {
   }
 
   // Decodes a model's constant once, and any other tensor into `scratch`.
-  absl::StatusOr<const Operand*> LoadValues(const TfLiteTensor& tensor, int index, int position,
-                                            Budget& budget, Operand& scratch) {
+  absl::StatusOr<const Operand*> LoadValues(Subgraph& graph, int index, int position,
+                                            Operand& scratch) {
+    const TfLiteTensor& tensor = graph.tensors()[index];
     DecodedConstant& cached = constants_[position];
     const bool cacheable = tensor.allocation_type == kTfLiteMmapRo;
     if (cacheable && cached.data == tensor.data.data && cached.operand.type == tensor.type &&
         absl::MakeConstSpan(cached.operand.shape) == View(tensor.dims)) {
       return &cached.operand;
     }
-    DELCHECK_ASSIGN_OR_RETURN(scratch, LoadOperand(tensor));
+    DELCHECK_ASSIGN_OR_RETURN(scratch, LoadLazily(tensor, &graph.context()));
+    if (IsWide(tensor.type)) scratch = Decoded(std::move(scratch));
+    if (scratch.stored != nullptr) scratch.stored = StoredIn(graph.source(), index, scratch.stored);
     // An index such as a slice's end may be "as far as possible", which survives rounding.
     if (!DecidesShape(position) && !LoadedExactly(tensor, scratch)) return TooWide("input", index);
-    if (!cacheable || !budget.TakeCacheRoom(scratch.values.size() * sizeof(double)))
+    if (!cacheable || !graph.host().budget.TakeCacheRoom(scratch.values.size() * sizeof(double)))
       return &scratch;
     cached = {tensor.data.data, std::move(scratch)};
     return &cached.operand;
@@ -216,10 +237,11 @@ class ReferenceKernel : public CpuKernel {
     return absl::OkStatus();
   }
 
-  absl::Status Store(const Result& result, const TensorFormat& format, const TensorTable& tensors,
+  absl::Status Store(const Result& result, const TensorFormat& format, TensorTable& tensors,
                      int index) const {
+    TfLiteTensor& tensor = tensors[index];
+    if (format.type == kTfLiteString) return tensors.Fill(tensor, StoredBytes(result, format));
     if (result.values.empty()) return absl::OkStatus();
-    const TfLiteTensor& tensor = tensors[index];
     // An operand has changed its shape since `prepare`, and the real kernel would write nonsense.
     if (tensor.data.raw == nullptr || tensor.allocation_type == kTfLiteMmapRo ||
         tensor.bytes != ByteCount(format.type, ElementCount(format.shape))) {
@@ -235,6 +257,7 @@ class ReferenceKernel : public CpuKernel {
   }
 
   const Kernel& kernel_;
+  const Node& source_;
   std::vector<DecodedConstant> constants_;  // By operand position.
   OutputPlan plan_ = OutputPlan::kResized;
   bool output_is_final_ = false;  // Until the next `prepare`.
@@ -242,9 +265,9 @@ class ReferenceKernel : public CpuKernel {
 
 }  // namespace
 
-std::unique_ptr<CpuKernel> MakeReferenceKernel(TfLiteBuiltinOperator op) {
-  const Kernel* kernel = FindKernel(op);
-  return kernel != nullptr ? std::make_unique<ReferenceKernel>(*kernel) : nullptr;
+std::unique_ptr<CpuKernel> MakeReferenceKernel(const Node& node) {
+  const Kernel* kernel = KernelOf(node);
+  return kernel != nullptr ? std::make_unique<ReferenceKernel>(*kernel, node) : nullptr;
 }
 
 }  // namespace delcheck

@@ -33,7 +33,7 @@ bool TakesCustomAllocation(TfLiteAllocationType type) {
 
 bool LacksBytes(const Tensor& tensor) {
   return tensor.is_constant() && !tensor.sparsity &&
-         tensor.data->size() < ByteCount(tensor.type, ElementCount(tensor.shape));
+         tensor.data.size() < ByteCount(tensor.type, ElementCount(tensor.shape));
 }
 
 }  // namespace

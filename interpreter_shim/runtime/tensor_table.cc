@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
+#include "base/status_macros.h"
 #include "interpreter_shim/abi/tensor_parts.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/validate.h"
@@ -45,9 +46,15 @@ T* NewZeroed(size_t bytes = sizeof(T)) {
   return static_cast<T*>(block);
 }
 
-void SetQuantization(TfLiteTensor& tensor, const Quantization& source) {
+void SetQuantization(TfLiteTensor& tensor, const Quantization& source, const Graph& graph) {
   tensor.params = {};
   if (source.empty()) return;
+  if (source.block_size > 0) {
+    auto* blocks = NewZeroed<TfLiteBlockwiseQuantization>();
+    *blocks = {FindScalesTensor(graph.tensors, source), /*zero_point=*/-1, source.block_size, 0};
+    tensor.quantization = {kTfLiteBlockwiseQuantization, blocks};
+    return;
+  }
   const size_t channels = source.scales.size();
   std::vector<int> zero_points(source.zero_points.begin(), source.zero_points.end());
   zero_points.resize(channels, zero_points.empty() ? 0 : zero_points[0]);
@@ -143,7 +150,7 @@ TfLiteStatus TensorTable::Describe(int index, const Tensor& source) {
   tensor.is_variable = source.is_variable;
   tensor.data.raw = nullptr;
   tensor.allocation = nullptr;
-  SetQuantization(tensor, source.quantization);
+  SetQuantization(tensor, source.quantization, host_.model.graphs[subgraph_]);
   if (source.is_constant()) {
     if (source.sparsity) tensor.sparsity = NewSparsity(*source.sparsity);
     return LendConstant(tensor, source.data);
@@ -238,6 +245,16 @@ TfLiteStatus TensorTable::ResizeHeapData(TfLiteTensor& tensor, size_t bytes) {
   return kTfLiteOk;
 }
 
+absl::Status TensorTable::Fill(TfLiteTensor& tensor, const Bytes& bytes) {
+  DELCHECK_RETURN_IF_ERROR(host_.budget.CheckCopy(static_cast<int64_t>(bytes.size())));
+  if (ResizeHeapData(tensor, bytes.size()) != kTfLiteOk || tensor.bytes != bytes.size() ||
+      tensor.allocation_type == kTfLiteMmapRo || (tensor.data.raw == nullptr && !bytes.empty())) {
+    return absl::FailedPreconditionError("a tensor has no room for its result");
+  }
+  std::copy(bytes.begin(), bytes.end(), tensor.data.uint8);
+  return absl::OkStatus();
+}
+
 void TensorTable::FreeHeapData(TfLiteTensor& tensor) {
   if (!HasHeapData(tensor) || tensor.data.raw == nullptr) return;
   host_.allocator.ReleaseMalloced(std::exchange(tensor.data.raw, nullptr), tensor.bytes,
@@ -279,22 +296,24 @@ TfLiteStatus TensorTable::Move(int spare) {
   return kTfLiteOk;
 }
 
-TfLiteStatus TensorTable::LendConstant(TfLiteTensor& tensor,
-                                       const std::shared_ptr<const Bytes>& data) {
-  Block& block = constants_[data.get()];
-  if (block == nullptr) {
-    block = AllocateBlock(host_.allocator, data->size(), kConstantAlignment,
+TfLiteStatus TensorTable::LendConstant(TfLiteTensor& tensor, const Buffer& data) {
+  // A mapped file is read-only as it is, and too large to copy.
+  const bool in_place =
+      data.file() != nullptr && reinterpret_cast<uintptr_t>(data.data()) % sizeof(float) == 0;
+  Block& block = constants_[data];
+  if (block == nullptr && !in_place) {
+    block = AllocateBlock(host_.allocator, data.size(), kConstantAlignment,
                           UseOf(BlockUse::Kind::kConstant, tensor));
     if (block == nullptr) {
-      return host_.Fail(absl::StrCat("no room for a constant of ", data->size(), " bytes"));
+      return host_.Fail(absl::StrCat("no room for a constant of ", data.size(), " bytes"));
     }
-    if (!data->empty()) std::memcpy(block.get(), data->data(), data->size());
+    if (!data.empty()) std::memcpy(block.get(), data.data(), data.size());
     host_.allocator.Seal(block.get());
   }
   tensor.allocation_type = kTfLiteMmapRo;
   tensor.allocation = &kAllocationDecoy;
-  tensor.data.raw = block.get();
-  tensor.bytes = data->size();
+  tensor.data.data = in_place ? const_cast<uint8_t*>(data.data()) : static_cast<void*>(block.get());
+  tensor.bytes = data.size();
   return kTfLiteOk;
 }
 

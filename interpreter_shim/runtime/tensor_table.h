@@ -60,20 +60,23 @@ class TensorTable {
   TfLiteStatus ResizeHeapData(TfLiteTensor& tensor, size_t bytes);
   void FreeHeapData(TfLiteTensor& tensor);
 
+  // Copies into a tensor that is as large, or on the heap.
+  absl::Status Fill(TfLiteTensor& tensor, const Bytes& bytes);
+
   TfLiteStatus ResetVariables();
 
  private:
   BlockUse UseOf(BlockUse::Kind kind, const TfLiteTensor& tensor) const;
   TfLiteStatus Hold(const TfLiteTensor& tensor, size_t bytes);
   TfLiteStatus Move(int spare);
-  TfLiteStatus LendConstant(TfLiteTensor& tensor, const std::shared_ptr<const Bytes>& data);
+  TfLiteStatus LendConstant(TfLiteTensor& tensor, const Buffer& data);
   void FreeParts(TfLiteTensor& tensor);
 
   Host& host_;
   TfLiteContext& context_;
   int subgraph_;
   MovingTable<TfLiteTensor> rows_;
-  std::map<const Bytes*, Block> constants_;          // Tensors that share a buffer share its copy.
+  std::map<Buffer, Block> constants_;                // Tensors that share a buffer share its copy.
   std::map<int, MallocPtr<char>> former_heap_data_;  // By tensor. See MakePersistent.
   bool in_kernel_ = false;
   bool prepared_since_move_ = true;

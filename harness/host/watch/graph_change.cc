@@ -59,7 +59,8 @@ std::string FormatChange(const TensorFormat& before, const TfLiteTensor& after) 
   if (after.type != before.type) {
     return absl::StrCat("is ", TypeName(after.type), " instead of ", TypeName(before.type));
   }
-  if (IsQuantized(before) && !MeansTheSame(before.quantization, FormatOf(after).quantization)) {
+  if (IsQuantized(before) && before.quantization.block_size == 0 &&
+      !MeansTheSame(before.quantization, FormatOf(after).quantization)) {
     return "has another scale or zero point";
   }
   return "";

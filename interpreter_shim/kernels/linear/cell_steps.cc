@@ -6,6 +6,8 @@
 
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/linear/sum_of_products.h"
+#include "interpreter_shim/kernels/operands.h"
+#include "interpreter_shim/model/element_type.h"
 
 namespace delcheck {
 namespace {
@@ -132,6 +134,29 @@ Operand CellSteps::Clip(Operand a, double limit) const {
     Store(a, i, f(a.values[i]), Spread(f, a.values[i], a.radius(i)));
   }
   return a;
+}
+
+Operand CellSteps::Fix(Operand a, const TensorFormat& format, double steps) const {
+  const double step = StepOf(format);
+  if (step == 0) return a;
+  const auto zero = static_cast<double>(format.quantization.zero_points[0]);
+  const double lowest = step * (RangeOf(format.type).lowest - zero);
+  const double highest = step * (RangeOf(format.type).highest - zero);
+  for (size_t i = 0; i < a.values.size(); ++i) {
+    const double held = std::clamp(a.values[i], lowest, highest);
+    if (arithmetic_ == nullptr) {
+      a.values[i] = step * std::round(held / step);
+    } else {
+      Store(a, i, held, a.radius(i) + std::abs(a.values[i] - held) + steps * step);
+    }
+  }
+  return a;
+}
+
+Operand AsFloats(Operand operand) {
+  operand.type = kTfLiteFloat32;
+  operand.quantization = {};
+  return operand;
 }
 
 Operand CellSteps::Normalize(Operand a) const {

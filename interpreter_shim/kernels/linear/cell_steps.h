@@ -27,6 +27,10 @@ class CellSteps {
   Operand Activate(Operand a, TfLiteFusedActivation activation) const;
   // To [-limit, limit]. A limit of 0 means none.
   Operand Clip(Operand a, double limit) const;
+  // As an integer kernel holds it: saturated, and within `steps` of a whole step. A kernel in float
+  // does neither, and stays within the radius too. Does nothing unless `format` is quantized.
+  Operand Fix(Operand a, const TensorFormat& format, double steps = 1) const;
+
   // Gives each row mean 0 and variance 1.
   Operand Normalize(Operand a) const;
 
@@ -40,5 +44,8 @@ class CellSteps {
   double storage_roundoff_ = 0;
   double smallest_normal_ = 0;
 };
+
+// The same real numbers as a float tensor, which is how the steps take an integer cell's operands.
+Operand AsFloats(Operand operand);
 
 }  // namespace delcheck

@@ -92,11 +92,36 @@ class Panel {
   alignas(64) double weights_[kPanelDepth][kTileChannels];  // 0 past the last channel.
 };
 
+// For a single row, as in a decoder's step, a panel would be packed for one use.
+template <int kLanes>
+double DotProduct(const double* a, const double* b, int64_t depth) {
+  constexpr int kSums = 16;  // On every machine, since it decides the order.
+  Lanes<kLanes> parts[kSums / kLanes] = {};
+  int64_t term = 0;
+  for (; term + kSums <= depth; term += kSums) {
+#pragma GCC unroll 8
+    for (int i = 0; i < kSums / kLanes; ++i)
+      parts[i].AddProduct(Lanes<kLanes>::At(a + term + i * kLanes),
+                          Lanes<kLanes>::At(b + term + i * kLanes));
+  }
+  double sum = 0;
+  for (int i = 0; i < kSums; ++i) sum += parts[i / kLanes].all[i % kLanes];
+  for (; term < depth; ++term) sum += a[term] * b[term];
+  return sum;
+}
+
 }  // namespace
 
 void AddMatrixProduct(const MatrixProduct& product, const double* input, const double* weights,
                       double* sums) {
   WithLaneCount([&](auto lanes) {
+    if (product.rows == 1 && product.depth > kPanelDepth &&
+        product.layout == WeightLayout::kChannelsFirst) {
+      for (int64_t channel = 0; channel < product.channels; ++channel)
+        sums[channel] += DotProduct<decltype(lanes)::value>(
+            input, weights + channel * product.depth, product.depth);
+      return;
+    }
     using Weights = Panel<decltype(lanes)::value>;
     for (int64_t row = 0; row < product.rows; row += kBlockRows) {
       for (int64_t term = 0; term < product.depth; term += kPanelDepth) {

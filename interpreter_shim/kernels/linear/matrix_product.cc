@@ -56,6 +56,7 @@ int FullyConnectedVersion(const Call& call) {
   const auto params = call.options.As<TfLiteFullyConnectedParams>();
   const WeightedOperands operands = FullyConnectedOperands(call);
   const bool dynamic_range = HasTypes(operands, kTfLiteFloat32, kTfLiteInt8);
+  if (operands.weights.type == kTfLiteInt2) return 14;
   if (HasTypes(operands, kTfLiteInt16, kTfLiteInt4)) return 13;
   if (dynamic_range && HasChannelScales(operands)) return 12;
   if (HasTypes(operands, kTfLiteInt16, kTfLiteInt8)) return 11;

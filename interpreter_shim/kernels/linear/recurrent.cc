@@ -1,5 +1,7 @@
-// RNN, LSTM and their UNIDIRECTIONAL_SEQUENCE forms, in float and with dynamic-range weights.
+// RNN, LSTM and their UNIDIRECTIONAL_SEQUENCE forms, in float and with dynamic-range weights. An
+// LSTM may also be in integers.
 #include <cstdint>
+#include <forward_list>
 #include <utility>
 #include <vector>
 
@@ -230,7 +232,37 @@ absl::Status CheckSupportedLstm(const Call& call) {
                  "the output gate needs a matrix of recurrent weights");
 }
 
+// An integer cell is checked and computed as a float one, with roundings between its steps.
+Call InFloats(Call call, std::forward_list<Operand>& copies) {
+  for (const Operand*& input : call.inputs) {
+    if (input != nullptr) input = &copies.emplace_front(AsFloats(*input));
+  }
+  call.outputs[0] = {kTfLiteFloat32, call.outputs[0].shape};
+  return call;
+}
+
+// The converter gives one scale for the sum of each gate, and one for the result before projection.
+constexpr int kIntermediates = 5;
+
+absl::Status CheckIntegerLstm(const Call& call) {
+  const auto has_scale = [](const Operand* input) {
+    return input == nullptr || IsQuantized(*input);
+  };
+  if (call.intermediates.size() != kIntermediates ||
+      SettingsOf(call).activation != kTfLiteActTanh ||
+      !std::all_of(call.inputs.begin(), call.inputs.end(), has_scale)) {
+    return absl::UnimplementedError(
+        "in integers it needs tanh, five intermediates and scales on all operands");
+  }
+  return CheckType(call.outputs[0], "the output", {call.input(0).type});
+}
+
 absl::StatusOr<std::vector<Shape>> LstmShapes(const Call& call) {
+  if (IsQuantized(call.input(0))) {
+    DELCHECK_RETURN_IF_ERROR(CheckIntegerLstm(call));
+    std::forward_list<Operand> copies;
+    return LstmShapes(InFloats(call, copies));
+  }
   DELCHECK_RETURN_IF_ERROR(CheckSupportedLstm(call));
   DELCHECK_RETURN_IF_ERROR(CheckInputAndOptions(call));
   const int cells = call.input(kOutputGate.recurrent_weights).shape[0];
@@ -249,8 +281,32 @@ absl::StatusOr<std::vector<Shape>> LstmShapes(const Call& call) {
   return OutputShapes(call, outputs);
 }
 
+// What an integer cell keeps between its steps. A float one has none of these quantized.
+struct CellFormats {
+  TensorFormat sum;   // What a curve takes.
+  TensorFormat gate;  // What it gives.
+  TensorFormat normed;
+  std::vector<TensorFormat> intermediates{kIntermediates};
+  TensorFormat output;
+  TensorFormat cell;
+};
+
+CellFormats FormatsOf(const Call& call) {
+  if (!IsQuantized(call.input(0))) return {};
+  const auto fixed_point = [](float step) { return TensorFormat{kTfLiteInt16, {}, {{step}, {0}}}; };
+  return {fixed_point(0x1p-12F), fixed_point(0x1p-15F),    fixed_point(0x1p-10F),
+          call.intermediates,    call.input(kOutputState), call.input(kCellState)};
+}
+
+// In steps of a gate. A table of 512 entries is this coarse, and a sum saturates where the logistic
+// is 11 steps short of 1.
+constexpr double kCurveSteps = 16;
+// Scaling an accumulator rounds twice.
+constexpr double kRescalingSteps = 0.75;
+
 struct LstmCell {
   const Call& call;
+  CellFormats formats;
   Settings settings;
   CellSteps steps;
   Operand output;
@@ -260,17 +316,25 @@ struct LstmCell {
     const int64_t terms = int64_t{input.shape[1]} + output.shape[1] + 2;
     const Operand* layer_norm = call.optional_input(gate.layer_norm);
     const Operand& bias = call.input(gate.bias);
+    const TensorFormat& held =
+        layer_norm == nullptr ? formats.sum : formats.intermediates[gate.weights - 1];
     Operand sum =
-        steps.Add(steps.Dense(input, call.input(gate.weights),
-                              layer_norm == nullptr ? &bias : nullptr, terms),
+        steps.Add(steps.Fix(steps.Dense(input, call.input(gate.weights),
+                                        layer_norm == nullptr ? &bias : nullptr, terms),
+                            held),
                   steps.Dense(output, call.input(gate.recurrent_weights), nullptr, terms));
     if (Has(call, gate.peephole)) {
-      sum = steps.Add(std::move(sum), steps.Multiply(cell, call.input(gate.peephole), terms));
+      sum = steps.Add(steps.Fix(std::move(sum), held),
+                      steps.Multiply(cell, call.input(gate.peephole), terms));
     }
     if (layer_norm != nullptr) {
-      sum = steps.Add(steps.Multiply(steps.Normalize(std::move(sum)), *layer_norm), bias);
+      // The mean, the deviation and the quotient are each whole steps.
+      const Operand normed =
+          steps.Fix(steps.Normalize(steps.Fix(std::move(sum), held)), formats.normed, 8);
+      sum = steps.Add(steps.Multiply(normed, *layer_norm), bias);
     }
-    return steps.Activate(std::move(sum), activation);
+    // Past its range the curve is flat, so saturating the sum is part of the curve's error.
+    return steps.Fix(steps.Activate(std::move(sum), activation), formats.gate, kCurveSteps + 8);
   }
 
   void Advance(const Operand& input) {
@@ -279,21 +343,30 @@ struct LstmCell {
     const Operand admit = Has(call, kInputGate.weights) ? Open(kInputGate, input, kTfLiteActSigmoid)
                                                         : steps.OneMinus(keep);
     const Operand news = steps.Multiply(Open(kCellGate, input, settings.activation), admit);
-    cell = steps.Clip(steps.Add(steps.Multiply(cell, keep), news), settings.cell_clip);
+    cell = steps.Clip(steps.Fix(steps.Add(steps.Multiply(cell, keep), news), formats.cell),
+                      settings.cell_clip);
     // The output gate's peephole sees the new cell.
-    output = steps.Multiply(steps.Activate(cell, settings.activation),
-                            Open(kOutputGate, input, kTfLiteActSigmoid));
+    output = steps.Multiply(
+        steps.Fix(steps.Activate(cell, settings.activation), formats.gate, kCurveSteps),
+        Open(kOutputGate, input, kTfLiteActSigmoid));
+    output = steps.Fix(std::move(output), formats.intermediates.back(), kRescalingSteps);
     if (!Has(call, kProjection)) return;
     output = steps.Clip(steps.Dense(output, call.input(kProjection),
                                     call.optional_input(kProjectionBias), cell.shape[1]),
                         settings.projection_clip);
+    output = steps.Fix(std::move(output), formats.output, kRescalingSteps);
   }
 };
 
-absl::Status Lstm(const Call& call, std::vector<Result>& results) {
+absl::Status Lstm(const Call& given, std::vector<Result>& results) {
+  std::forward_list<Operand> copies;
+  const Call call = IsQuantized(given.input(0)) ? InFloats(given, copies) : given;
   const Timeline timeline(call);
   const Shape& sizes = call.input(kOutputGate.recurrent_weights).shape;
-  LstmCell lstm = {call, SettingsOf(call), CellSteps(call.arithmetic),
+  LstmCell lstm = {call,
+                   FormatsOf(given),
+                   SettingsOf(call),
+                   CellSteps(call.arithmetic),
                    timeline.State(call.input(kOutputState), sizes[1]),
                    timeline.State(call.input(kCellState), sizes[0])};
   for (int t = 0; t < timeline.steps(); ++t) {
@@ -306,7 +379,7 @@ absl::Status Lstm(const Call& call, std::vector<Result>& results) {
 }
 
 int LstmVersion(const Call& call) {
-  if (call.input(kForgetGate.weights).type != kTfLiteInt8) return 1;
+  if (call.input(kForgetGate.weights).type != kTfLiteInt8 || IsQuantized(call.input(0))) return 1;
   const Settings settings = SettingsOf(call);
   const int symmetric = settings.is_sequence ? 2 : 3;
   return settings.asymmetric ? symmetric + 1 : symmetric;

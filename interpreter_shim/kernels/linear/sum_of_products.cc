@@ -26,11 +26,12 @@ absl::Status CheckWeightType(TfLiteType input, const Operand& weights) {
   const char* const what = "the weights";
   switch (input) {
     case kTfLiteFloat32:
-      return CheckType(weights, what, {kTfLiteFloat32, kTfLiteInt8, kTfLiteInt4});
+      return CheckType(weights, what,
+                       {kTfLiteFloat32, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt4, kTfLiteInt2});
     case kTfLiteInt8:
-      return CheckType(weights, what, {kTfLiteInt8, kTfLiteInt4});
+      return CheckType(weights, what, {kTfLiteInt8, kTfLiteInt4, kTfLiteInt2});
     case kTfLiteInt16:
-      return CheckType(weights, what, {kTfLiteInt8, kTfLiteInt4, kTfLiteInt16});
+      return CheckType(weights, what, {kTfLiteInt8, kTfLiteInt4, kTfLiteInt2, kTfLiteInt16});
     default:
       return CheckType(weights, what, {input});
   }
@@ -324,7 +325,13 @@ class BoundedSums {
     };
     const std::optional<double> input_share = SlightShare(input_radii, input_magnitudes_);
     const std::optional<double> weight_share = SlightShare(weight_radii, weight_magnitudes_);
-    if (!input_share) carry(input_radii, Widened(weight_magnitudes_, weight_radii));
+    // Slight radii are a factor on the result, which saves two passes over the weights.
+    if (!input_share && weight_share) {
+      carry(Map(input_radii, [factor = 1 + *weight_share](double r) { return factor * r; }),
+            weight_magnitudes_);
+    } else if (!input_share) {
+      carry(input_radii, Widened(weight_magnitudes_, weight_radii));
+    }
     if (!weight_share) carry(Widened(input_magnitudes_, input_radii), weight_radii);
     error.deviation = Map(variance, [](double x) { return std::sqrt(x); });
     error.relative = (1 + input_share.value_or(0)) * (1 + weight_share.value_or(0)) - 1;

@@ -104,7 +104,8 @@ ShapesOr EmbeddingLookupShapes(const Call& call) {
   DELCHECK_RETURN_IF_ERROR(CheckRank(call.input(0), "the indices", 1, 1));
   DELCHECK_RETURN_IF_ERROR(Require(table.rank() >= 2, "the table must have rank 2 or more"));
   DELCHECK_RETURN_IF_ERROR(DequantizesTable(call)
-                               ? CheckType(table, "a quantized table", {kTfLiteInt8, kTfLiteInt4})
+                               ? CheckType(table, "a quantized table",
+                                           {kTfLiteInt8, kTfLiteUInt8, kTfLiteInt4, kTfLiteInt2})
                                : CheckMoved(call, table));
   return ShapeAlongAxis(table.shape, call.input(0), {});
 }
@@ -126,7 +127,8 @@ absl::Status EmbeddingLookup(const Call& call, std::vector<Result>& results) {
 
 int EmbeddingLookupVersion(const Call& call) {
   const Operand& table = call.input(1);
-  return table.type == kTfLiteInt4 || table.quantization.per_channel() ? 4 : 1;
+  if (table.quantization.block_size > 0) return 5;
+  return BitsPerElement(table.type) < 8 || table.quantization.per_channel() ? 4 : 1;
 }
 
 // The last dimension of `indices` holds coordinates that address slices of `whole`. This is the

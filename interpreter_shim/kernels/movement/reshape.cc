@@ -105,9 +105,9 @@ ShapesOr DensifyShapes(const Call& call) {
 
 std::vector<Kernel> ReshapeKernels() {
   return {
-      Mover(kTfLiteBuiltinReshape, ReshapeShapes, KeepElements).Inputs(1, 2),
-      Kernel(kTfLiteBuiltinSqueeze, SqueezeShapes, KeepElements).MovesData(),
-      Mover(kTfLiteBuiltinExpandDims, ExpandDimsShapes, KeepElements),
+      Mover(kTfLiteBuiltinReshape, ReshapeShapes, KeepElements).Inputs(1, 2).TakesComplex(),
+      Kernel(kTfLiteBuiltinSqueeze, SqueezeShapes, KeepElements).MovesData().TakesComplex(),
+      Mover(kTfLiteBuiltinExpandDims, ExpandDimsShapes, KeepElements).TakesComplex(),
       Kernel(kTfLiteBuiltinDensify, DensifyShapes, KeepElements).MovesData(),
   };
 }

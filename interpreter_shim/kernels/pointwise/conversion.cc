@@ -8,6 +8,7 @@
 #include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/pointwise/elementwise.h"
+#include "interpreter_shim/kernels/registry.h"
 #include "interpreter_shim/kernels/versions.h"
 #include "interpreter_shim/model/element_type.h"
 
@@ -29,7 +30,8 @@ absl::Status Convert(const Call& call, std::vector<Result>& results) {
 absl::StatusOr<std::vector<Shape>> DequantizeShape(const Call& call) {
   const Operand& input = call.input(0);
   DELCHECK_RETURN_IF_ERROR(CheckType(
-      input, "the input", {kTfLiteFloat16, kTfLiteInt4, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt16}));
+      input, "the input",
+      {kTfLiteFloat16, kTfLiteInt2, kTfLiteInt4, kTfLiteInt8, kTfLiteUInt8, kTfLiteInt16}));
   DELCHECK_RETURN_IF_ERROR(
       Require(IsFloat(input.type) || IsQuantized(input), "the input has no quantization"));
   return BroadcastOutput(call, kTfLiteFloat32);
@@ -84,6 +86,10 @@ double Wrap(double x, Range range) {
 
 absl::StatusOr<std::vector<Shape>> CastShape(const Call& call) {
   DELCHECK_RETURN_IF_ERROR(Require(call.outputs.size() == 1, "there must be one output"));
+  if (call.input(0).type == kTfLiteComplex64 && IsFloat(call.outputs[0].type))
+    return SameShapeAsInput(call);
+  if (call.input(0).type == kTfLiteComplex64)
+    return absl::UnimplementedError("complex numbers are only cast to floats");
   DELCHECK_RETURN_IF_ERROR(CheckInputKinds(call, kFloats | kQuantized | kIntegers | kBools));
   if (!IsNumeric(call.outputs[0].type)) {
     return absl::UnimplementedError("no kernel casts to " + TypeName(call.outputs[0].type));
@@ -93,6 +99,7 @@ absl::StatusOr<std::vector<Shape>> CastShape(const Call& call) {
 
 absl::Status Cast(const Call& call, std::vector<Result>& results) {
   const Operand& input = call.input(0);
+  if (input.type == kTfLiteComplex64) return FindKernel(kTfLiteBuiltinReal)->compute(call, results);
   const TensorFormat& output = call.outputs[0];
   const Codes from(input);
   const Codes to(output);
@@ -116,9 +123,11 @@ absl::Status Cast(const Call& call, std::vector<Result>& results) {
 
 int DequantizeVersion(const Call& call) {
   const int int8_version = call.input(0).quantization.per_channel() ? 5 : 2;
-  return VersionOfType(
-      call.input(0).type,
-      {{kTfLiteInt8, int8_version}, {kTfLiteInt16, 3}, {kTfLiteFloat16, 3}, {kTfLiteInt4, 6}});
+  return VersionOfType(call.input(0).type, {{kTfLiteInt8, int8_version},
+                                            {kTfLiteInt16, 3},
+                                            {kTfLiteFloat16, 3},
+                                            {kTfLiteInt4, 6},
+                                            {kTfLiteInt2, 7}});
 }
 
 int QuantizeVersion(const Call& call) {
@@ -147,7 +156,7 @@ std::vector<Kernel> ConversionKernels() {
   return {
       Kernel(kTfLiteBuiltinDequantize, DequantizeShape, Convert, DequantizeVersion),
       Kernel(kTfLiteBuiltinQuantize, QuantizeShape, Quantize, QuantizeVersion),
-      Kernel(kTfLiteBuiltinCast, CastShape, Cast, CastVersion),
+      Kernel(kTfLiteBuiltinCast, CastShape, Cast, CastVersion).TakesComplex(),
   };
 }
 
