@@ -24,7 +24,8 @@ set(schema ${CMAKE_CURRENT_SOURCE_DIR}/model/litertlm.fbs)
 add_custom_command(OUTPUT generated/litertlm_generated.h
   COMMAND ${DELCHECK_FLATC} --cpp --scoped-enums -o generated ${schema}
   DEPENDS ${schema})
-target_sources(delcheck_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated/litertlm_generated.h)
+add_custom_target(delcheck_container_schema DEPENDS generated/litertlm_generated.h)
+add_dependencies(delcheck_harness delcheck_container_schema)
 set(script ${PROJECT_SOURCE_DIR}/scripts/micro_worker.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
 file(READ ${script} script_text)

@@ -624,3 +624,4 @@ def main(runtime_class: type[Runtime] = Runtime) -> None:
             send(writer, gap("cannot-apply", str(error)), [])
         except (RuntimeError, ValueError, TypeError) as error:
             send(writer, gap("others-fail", "the real runtime cannot run it", str(error)), [])
+        del parts  # Before the next model comes, which may be as large.

@@ -38,7 +38,8 @@ target_link_libraries(test_firmware PRIVATE delcheck::interpreter_shim)
 add_dependencies(tests_micro_test delcheck test_firmware)
 
 delcheck_plugin(delcheck_moody SOURCES user_models/moody_plugin.cc PRIVATE delcheck::simple_delegate)
-add_dependencies(tests_user_models_test delcheck delcheck_moody)
+delcheck_plugin(delcheck_norm SOURCES user_models/norm_plugin.cc PRIVATE delcheck::interpreter_shim)
+add_dependencies(tests_user_models_test delcheck delcheck_moody delcheck_norm)
 
 add_test(NAME rules_doc COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/write_rules_doc.py
                                 --check $<TARGET_FILE:delcheck>)

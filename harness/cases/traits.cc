@@ -243,7 +243,13 @@ CaseTraits TraitsOf(const CaseLabel& label) {
     }
     std::map<std::string, Shape> shapes;
     for (const absl::string_view text : absl::StrSplit(parts[kFields], ',', absl::SkipEmpty())) {
-      const std::string field(text);
+      std::string field(text);
+      // A composite's own name leads its fields.
+      if (const size_t slash = field.find('/');
+          parts[kSubject] == "composite" && slash != std::string::npos) {
+        parsed.operators.insert(field.substr(0, slash));
+        field.erase(0, slash + 1);
+      }
       if (!AddOperators(field, parsed)) AddFieldTraits(field, shapes, parsed.traits);
     }
     if (shapes.count("a") > 0 && shapes.count("b") > 0 && shapes["a"] != shapes["b"]) {

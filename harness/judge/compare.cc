@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
 
@@ -176,12 +177,35 @@ void ErrorStatistics::Add(const Expectation& expected, const std::vector<double>
     if (!(noise > 0 && noise < kInfinity)) continue;
     samples_.push_back({expected.exact[i] - zero_point, (actual[i] - expected.exact[i]) / noise,
                         expected.drift[i] / noise,
-                        static_cast<int>(shares ? i % expected.shape.back() : samples_.size())});
+                        static_cast<int>(shares ? i % expected.shape.back() : samples_.size()),
+                        noise});
   }
 }
 
+// A long sum of inputs that are quantized at run time may have a worst case beyond its own size.
+std::optional<Finding> ErrorStatistics::FindGrossError(const std::string& subject) const {
+  constexpr size_t kLeastForGrossError = 16;
+  constexpr double kMargin = 4;
+  if (samples_.size() < kLeastForGrossError) return std::nullopt;
+  double values = 0;
+  double errors = 0;
+  double noises = 0;
+  for (const Sample& sample : samples_) {
+    values += sample.exact * sample.exact;
+    errors += std::pow(sample.error * sample.noise, 2);
+    noises += sample.noise * sample.noise;
+  }
+  if (!(errors > kMargin * kMargin * noises && errors > kPlainShare * kPlainShare * values))
+    return std::nullopt;
+  return Finding{
+      Rule::kWrongValue,
+      absl::StrFormat("%s has an RMS error of %.0f%% of its values, which is %.1f times what legal "
+                      "rounding shows. This limit is statistical.",
+                      subject, 100 * std::sqrt(errors / values), std::sqrt(errors / noises))};
+}
+
 std::optional<Finding> ErrorStatistics::Judge(const std::string& subject) const {
-  if (samples_.size() < kLeastSamples) return std::nullopt;
+  if (samples_.size() < kLeastSamples) return FindGrossError(subject);
   // The same result, from a repeated input or a repeated run, has the same error: it counts once.
   std::vector<Sample> samples = samples_;
   std::stable_sort(samples.begin(), samples.end(),
@@ -218,6 +242,22 @@ std::optional<Finding> ErrorStatistics::Judge(const std::string& subject) const 
 
 double PlainError(double rms, double step) {
   return std::max(kPlainShare * rms, kPlainSteps * step);
+}
+
+bool IsNearExact(const Expectation& expected, const std::vector<double>& actual) {
+  if (actual.empty() || actual.size() != expected.exact.size() || IsPlain(expected)) return false;
+  const double zero =
+      IsQuantized(expected) ? static_cast<double>(expected.quantization.zero_points.front()) : 0;
+  double values = 0;
+  double errors = 0;
+  for (size_t i = 0; i < actual.size(); ++i) {
+    values += std::pow(expected.exact[i] - zero, 2);
+    errors += std::pow(actual[i] - expected.exact[i], 2);
+  }
+  const auto count = static_cast<double>(actual.size());
+  return std::isfinite(values) &&
+         std::sqrt(errors / count) <
+             PlainError(std::sqrt(values / count), IsQuantized(expected) ? 1 : 0) / 2;
 }
 
 bool RefusesPlainlyWrong(const Expectation& expected) {

@@ -19,7 +19,7 @@ std::optional<Finding> Compare(const Expectation& expected, const Array& actual,
 // error, so errors that all lie within their bounds can still be too large, or lean one way.
 class ErrorStatistics {
  public:
-  // With fewer distinct results than this, nothing is concluded.
+  // With fewer distinct results than this, only a gross error is found.
   static constexpr size_t kLeastSamples = 1000;
 
   // For a run that has no mismatch.
@@ -35,7 +35,10 @@ class ErrorStatistics {
     double error;
     double drift;
     int channel;  // Its place on the last axis.
+    double noise;
   };
+
+  std::optional<Finding> FindGrossError(const std::string& subject) const;
 
   std::vector<Sample> samples_;
 };
@@ -45,6 +48,9 @@ inline constexpr double kPlainShare = 0.125;
 // The least RMS error of a plainly wrong tensor, in real numbers. `step` is 0 unless it is
 // quantized.
 double PlainError(double rms, double step);
+
+// Whether these values are nearer to the exact ones than any plainly wrong output is.
+bool IsNearExact(const Expectation& expected, const std::vector<double>& actual);
 
 // Whether the intervals would refuse each output that is plainly wrong: zeros, and values that are
 // an eighth too large, too small, too high or too low. In a quantized tensor it takes four steps.

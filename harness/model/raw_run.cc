@@ -152,7 +152,8 @@ absl::StatusOr<Score> ScoreNode(const TracedGraph& traced, int node,
     const auto actual = outputs.find(results[i]);
     if (expected == nullptr || actual == outputs.end()) continue;
     Score output = ScoreOutput(*expected, actual->second, absl::StrCat("Output ", i));
-    score.is_tight = score.is_tight && RefusesPlainlyWrong(*expected);
+    score.is_tight = score.is_tight && (RefusesPlainlyWrong(*expected) ||
+                                        IsNearExact(*expected, ToNumbers(actual->second)));
     score.error_share = std::max(score.error_share, output.error_share);
     if (!score.finding) score.finding = std::move(output.finding);
   }

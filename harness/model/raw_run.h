@@ -81,7 +81,7 @@ std::string OptionsKey(const Node& node);
 struct Score {
   std::optional<Finding> finding;
   std::optional<double> error_share;  // Absent if no element can be judged.
-  bool is_tight = true;               // A plainly wrong result would have failed.
+  bool is_tight = true;               // A plainly wrong result would not have passed.
 };
 absl::StatusOr<Score> ScoreNode(const TracedGraph& traced, int node,
                                 const std::map<int, Array>& outputs, const Arithmetic& arithmetic);

@@ -14,6 +14,7 @@
 #include "base/parallel.h"
 #include "harness/cases/variants.h"
 #include "harness/model/stages.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -127,7 +128,9 @@ class NodeJudge {
     for (size_t i = 0; i < batch.size(); ++i) {
       if (!scores[i].ok()) continue;
       const Score& score = scores_[batch[i]] = *std::move(scores[i]);
-      if (score.finding) continue;
+      // Inside a composite, legal errors add up as in any deep graph, which has limits of its own.
+      if (score.finding || (!score.is_tight && RunsSubgraphs(traced_.graph().nodes[batch[i]])))
+        continue;
       verdicts_[batch[i]] = score.is_tight ? Passed(batch[i]) : TooLoose(batch[i], score);
     }
   }
@@ -173,7 +176,8 @@ class NodeJudge {
     });
     for (const int node : nodes) {
       const CaseResult& best = best_results_.at(node);
-      const Finding* wrong = scores_.count(node) > 0 ? &*scores_[node].finding : nullptr;
+      const Finding* wrong =
+          scores_.count(node) > 0 && scores_[node].finding ? &*scores_[node].finding : nullptr;
       if (best.outcome == Outcome::kPassed) {
         // One finding is enough for a defect that belongs to no single node.
         const bool tell = wrong != nullptr && wrong->mismatch && !has_culprit && !told_of_company_;

@@ -146,7 +146,10 @@ absl::StatusOr<TracedGraph> TracedGraph::Trace(const Model& model, const std::st
   DELCHECK_RETURN_IF_ERROR(ran);
 
   const std::vector<int> nodes = traced.Prefix(traced.size() - 1);
-  if (call.subgraph == 0 && !lacks.Anywhere()) {
+  // A delegate may pack the weights that signatures share once for each.
+  constexpr int64_t kMostBytesWithOthers = 32 << 20;
+  if (call.subgraph == 0 && !lacks.Anywhere() &&
+      (model.signatures.size() < 2 || ConstantBytes(model) <= kMostBytesWithOthers)) {
     traced.whole_ = {{}, traced.model_, {call.inputs}};
     traced.whole_.steps = PlainSteps(traced.model_, traced.whole_.input_sets);
   } else {

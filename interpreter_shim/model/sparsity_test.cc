@@ -28,14 +28,14 @@ absl::StatusOr<Bytes> Dense(const Tensor& sparse) {
 
 TEST(Sparsity, CompressesRows) {
   const Tensor sparse = Sparsify(Matrix(), {});
-  EXPECT_THAT(*sparse.data, ElementsAre(1, 2, 3, 4, 6));
+  EXPECT_THAT(sparse.data.Copy(), ElementsAre(1, 2, 3, 4, 6));
   EXPECT_THAT(sparse.sparsity->dimensions[1].segments, ElementsAre(0, 3, 4, 4, 5));
   EXPECT_THAT(sparse.sparsity->dimensions[1].indices, ElementsAre(0, 2, 3, 1, 3));
 }
 
 TEST(Sparsity, KeepsWholeBlocks) {
   const Tensor sparse = Sparsify(Matrix(), {2, 2});
-  EXPECT_THAT(*sparse.data, ElementsAre(1, 0, 0, 4, 2, 3, 0, 0, 0, 0, 0, 6));
+  EXPECT_THAT(sparse.data.Copy(), ElementsAre(1, 0, 0, 4, 2, 3, 0, 0, 0, 0, 0, 6));
   EXPECT_THAT(sparse.sparsity->block_map, ElementsAre(0, 1));
   EXPECT_THAT(sparse.sparsity->dimensions[1].indices, ElementsAre(0, 1, 1));
 }
@@ -43,7 +43,7 @@ TEST(Sparsity, KeepsWholeBlocks) {
 TEST(Sparsity, DensifyUndoesSparsify) {
   for (const Shape& block : {Shape{}, Shape{1, 4}, Shape{2, 1}, Shape{2, 2}, Shape{4, 4}}) {
     ASSERT_OK_AND_ASSIGN(const Bytes dense, Dense(Sparsify(Matrix(), block)));
-    EXPECT_EQ(dense, *Matrix().data) << ShapeText(block);
+    EXPECT_EQ(dense, Matrix().data.Copy()) << ShapeText(block);
   }
 }
 
@@ -52,7 +52,7 @@ TEST(Sparsity, FollowsTheTraversalOrder) {
   by_columns.data = std::make_shared<const Bytes>(Bytes{1, 4, 2, 3, 6});
   by_columns.sparsity = {{1, 0}, {}, {{false, 4}, {true, 0, {0, 1, 2, 3, 5}, {0, 1, 0, 0, 3}}}};
   ASSERT_OK_AND_ASSIGN(const Bytes dense, Dense(by_columns));
-  EXPECT_EQ(dense, *Matrix().data);
+  EXPECT_EQ(dense, Matrix().data.Copy());
 }
 
 TEST(Sparsity, RefusesWhatDoesNotFit) {

@@ -82,7 +82,7 @@ TEST(TfliteFile, KeepsTensors) {
   ASSERT_OK_AND_ASSIGN(const Model model, ParseModel(SerializeModel(KitchenSink())));
   const std::vector<Tensor>& tensors = model.graphs[0].tensors;
   EXPECT_EQ(tensors[0].name, "weights");
-  EXPECT_THAT(*tensors[0].data, ElementsAre(0xa1, 0, 0xa3, 0xa4));
+  EXPECT_THAT(tensors[0].data.Copy(), ElementsAre(0xa1, 0, 0xa3, 0xa4));
   EXPECT_EQ(tensors[0].data, tensors[1].data) << "a shared buffer stays shared";
   EXPECT_THAT(tensors[0].quantization.scales, ElementsAre(0.5, 0.25));
   EXPECT_THAT(tensors[0].quantization.zero_points, ElementsAre(0, 1));
@@ -124,7 +124,7 @@ TEST(TfliteFile, AlignsConstants) {
   const Model model = KitchenSink();
   const Bytes file = SerializeModel(model);
   for (const int tensor : {0, 2}) {
-    const Bytes& data = *model.graphs[0].tensors[tensor].data;
+    const Bytes& data = model.graphs[0].tensors[tensor].data.Copy();
     const auto found = std::search(file.begin(), file.end(), data.begin(), data.end());
     ASSERT_NE(found, file.end());
     EXPECT_EQ((found - file.begin()) % 16, 0);
@@ -187,10 +187,10 @@ TEST(TfliteFile, ReadsOrRefusesWhatWeNeverWrite) {
   const ScratchDir dir;
   ASSERT_NO_FATAL_FAILURE(RunPeer("write-oddities", dir));
   ASSERT_OK_AND_ASSIGN(const Model model, ReadModel(dir / "appended"));
-  EXPECT_THAT(*model.graphs[0].tensors[0].data, ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(model.graphs[0].tensors[0].data.Copy(), ElementsAre(1, 2, 3, 4));
   EXPECT_EQ(OptionsText(model.graphs[0].nodes.at(0)), "SUB pot_scale=1") << "the file's default";
   EXPECT_THAT(ErrorOf(ReadModel(dir / "cut")), HasSubstr("buffer 1: its data lies past the end"));
-  EXPECT_THAT(ErrorOf(ReadModel(dir / "blockwise")), HasSubstr("tensor 0: blockwise"));
+  EXPECT_THAT(ErrorOf(ReadModel(dir / "blockwise")), HasSubstr("tensor 0: block-wise"));
   EXPECT_THAT(ErrorOf(ReadModel(dir / "external")),
               HasSubstr("tensor 0: data in an external file"));
   EXPECT_THAT(ErrorOf(ReadModel(dir / "quant_spec")), HasSubstr("the option quant_spec"));

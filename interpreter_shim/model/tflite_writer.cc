@@ -25,6 +25,8 @@ uint64_t Aligned(uint64_t size) {
   return (size + kBufferAlignment - 1) / kBufferAlignment * kBufferAlignment;
 }
 
+enum class Appended { kNone, kMapped, kAll };
+
 // A node without an options table gets an all-zero struct. That is the only way to store one whose
 // enums have no code for 0.
 bool NeedsNoTable(const OptionLayout& layout, const std::vector<OptionValue>& values) {
@@ -41,8 +43,9 @@ bool NeedsNoTable(const OptionLayout& layout, const std::vector<OptionValue>& va
 // equal models give equal bytes with every compiler.
 class Writer {
  public:
-  // With `first_position`, mapped constants are left to follow the flatbuffer from there on.
-  explicit Writer(std::optional<uint64_t> first_position = {}) : next_position_(first_position) {}
+  // The constants that are `appended` are left to follow the flatbuffer, from `first_position` on.
+  Writer(Appended appended, uint64_t first_position)
+      : which_(appended), next_position_(first_position) {}
 
   ModelParts Write(const Model& model) && {
     buffers_.push_back(wire::CreateBuffer(builder_));  // Buffer 0 stands for none.
@@ -83,9 +86,10 @@ class Writer {
   }
 
   Offset<wire::Buffer> WriteBuffer(const Buffer& bytes) {
-    if (next_position_ && bytes.file() != nullptr && bytes.size() >= kLeastAppendedBytes) {
+    if (bytes.size() >= kLeastAppendedBytes &&
+        which_ >= (bytes.file() != nullptr ? Appended::kMapped : Appended::kAll)) {
       const uint64_t position =
-          std::exchange(*next_position_, *next_position_ + Aligned(bytes.size()));
+          std::exchange(next_position_, next_position_ + Aligned(bytes.size()));
       appended_[position] = bytes;
       return wire::CreateBuffer(builder_, 0, position, bytes.size());
     }
@@ -279,39 +283,43 @@ class Writer {
   flatbuffers::FlatBufferBuilder builder_;
   std::vector<Offset<wire::Buffer>> buffers_;
   std::map<Buffer, uint32_t> buffer_indices_;
-  std::optional<uint64_t> next_position_;
+  const Appended which_;
+  uint64_t next_position_;
   std::map<uint64_t, Buffer> appended_;
   const std::vector<Tensor>* tensors_ = nullptr;  // Of the graph that is being written.
   std::vector<Offset<wire::OperatorKind>> kinds_;
   std::map<std::tuple<TfLiteBuiltinOperator, int, std::string>, uint32_t> kind_indices_;
 };
 
-ModelParts Serialize(const Model& model, std::optional<uint64_t> first_position) {
+ModelParts Serialize(const Model& model, Appended appended, uint64_t first_position) {
   const auto has_blocks = [](const Graph& graph) {
     return std::any_of(graph.tensors.begin(), graph.tensors.end(),
                        [](const Tensor& tensor) { return tensor.quantization.block_size > 0; });
   };
   if (std::none_of(model.graphs.begin(), model.graphs.end(), has_blocks))
-    return Writer(first_position).Write(model);
+    return Writer(appended, first_position).Write(model);
   Model whole = model;
   AddScalesTensors(whole);
-  return Writer(first_position).Write(whole);
+  return Writer(appended, first_position).Write(whole);
+}
+
+// The flatbuffer's size does not depend on the positions in it.
+ModelParts Serialize(const Model& model, Appended appended) {
+  ModelParts draft = Serialize(model, appended, kBufferAlignment);
+  return draft.appended.empty() ? std::move(draft)
+                                : Serialize(model, appended, Aligned(draft.flatbuffer.size()));
 }
 
 }  // namespace
 
-Bytes SerializeModel(const Model& model) { return Serialize(model, std::nullopt).flatbuffer; }
+Bytes SerializeModel(const Model& model) { return Serialize(model, Appended::kNone).flatbuffer; }
 
-// The flatbuffer's size does not depend on the positions in it.
-ModelParts SerializeInParts(const Model& model) {
-  ModelParts draft = Serialize(model, kBufferAlignment);
-  return draft.appended.empty() ? std::move(draft)
-                                : Serialize(model, Aligned(draft.flatbuffer.size()));
-}
+ModelParts SerializeInParts(const Model& model) { return Serialize(model, Appended::kMapped); }
 
 absl::Status WriteModel(const std::string& path, const Model& model) {
   static constexpr uint8_t kZeros[kBufferAlignment] = {};
-  ModelParts file = SerializeInParts(model);
+  ModelParts file = Serialize(
+      model, ConstantBytes(model) > kMaxFileBytes / 2 ? Appended::kAll : Appended::kMapped);
   std::vector<Buffer> parts = {Buffer(std::move(file.flatbuffer))};
   uint64_t end = parts.front().size();
   for (const auto& [position, bytes] : file.appended) {

@@ -12,11 +12,13 @@ endif()
 set(readers
     cases/case.cc cases/case_folder.cc cases/case_json.cc cases/case_result.cc cases/rules.cc
     cases/secrets.cc
-    judge/oracle.cc report/baseline.cc report/report.cc report/report_json.cc)
+    judge/oracle.cc model/container.cc model/zip.cc report/baseline.cc report/report.cc report/report_json.cc)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/harness/)
 add_library(delcheck_readers STATIC ${readers})
 target_link_libraries(delcheck_readers PUBLIC delcheck::interpreter_shim
-                                       PRIVATE nlohmann_json::nlohmann_json)
+                                       PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+add_dependencies(delcheck_readers delcheck_container_schema)
+target_include_directories(delcheck_readers SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/harness/generated)
 
 add_custom_target(delcheck_fuzzers)
 foreach(source IN LISTS fuzzers)

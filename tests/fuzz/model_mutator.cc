@@ -80,7 +80,7 @@ class Mutator {
   // As many as its shape needs.
   static std::vector<double> ValuesOf(const Tensor& tensor) {
     std::vector<double> values;
-    if (tensor.is_constant()) values = ToNumbers({tensor.type, tensor.shape, *tensor.data});
+    if (tensor.is_constant()) values = ToNumbers({tensor.type, tensor.shape, tensor.data.Copy()});
     values.resize(ElementCount(tensor.shape), 1);
     return values;
   }

@@ -19,6 +19,8 @@ int Position(const Partition& partition, const NodeRun& run) {
   return static_cast<int>(std::find_if(steps.begin(), steps.end(), is_it) - steps.begin());
 }
 
+bool Always(const Partition& /*partition*/, const NodeRun& /*run*/) { return true; }
+
 bool IsNamed(const Partition& partition, const NodeRun& run) {
   const char* name = partition.tensor(run.step.outputs.front()).name;
   return name != nullptr && std::string(name) == "cursed";
@@ -60,9 +62,17 @@ bool IsDeepAndHidden(const Partition& partition, const NodeRun& run) {
          std::count(outputs.begin(), outputs.end(), run.step.outputs.front()) == 0;
 }
 
+bool SeesSpike(const Partition& /*partition*/, const NodeRun& run) {
+  constexpr double kSpike = 50;
+  const std::vector<double>& values = run.call.input(0).values;
+  return *std::max_element(values.begin(), values.end()) > kSpike;
+}
+
+template <int kGoodRuns, bool kCrashes = false>
 struct TiresOfRunning : Habit {
   void AfterNode(Partition& /*partition*/, NodeRun& run) override {
-    if (++runs[run.step.node] == 1) return;
+    if (++runs[run.step.node] <= kGoodRuns) return;
+    if (kCrashes) std::abort();
     for (double& value : run.results.front().values) value = 0;
   }
   std::map<int, int> runs;
@@ -105,7 +115,9 @@ absl::StatusOr<DelegatePtr> Create(const FakeOptions& options) {
       {"name", Make<Negates<IsNamed>>},           {"weight", Make<Negates<HasMagicWeight>>},
       {"unpack", Make<Negates<Unpacks>>},         {"chain", Make<Negates<EndsChain>>},
       {"crowd", Make<Negates<IsCrowded>>},        {"stranger", Make<Negates<FollowsStranger>>},
-      {"hidden", Make<Negates<IsDeepAndHidden>>}, {"tire", Make<TiresOfRunning>},
+      {"hidden", Make<Negates<IsDeepAndHidden>>}, {"tire", Make<TiresOfRunning<1>>},
+      {"late", Make<TiresOfRunning<4>>},          {"late-crash", Make<TiresOfRunning<4, true>>},
+      {"spike", Make<Negates<SeesSpike>>},        {"negate", Make<Negates<Always>>},
       {"crash", Make<CrashesAtEndOfChain>},       {"decline", Make<IsPicky>}};
   if (options.empty() || habits.count(options.front().second) == 0) {
     return absl::InvalidArgumentError("the first option must name a defect");

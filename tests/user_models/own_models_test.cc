@@ -64,8 +64,8 @@ TEST_F(OwnModelTest, ReproducerKeepsTheNodesPlaceAndNoneOfTheWeights) {
   const std::string saved = Read(Reproducer() + "/model.tflite");
   for (const Tensor& tensor : GraphOf(sample).tensors) {
     if (!tensor.is_constant()) continue;
-    for (size_t i = 0; i < tensor.data->size(); i += sizeof(float)) {
-      const std::string weight(tensor.data->begin() + i, tensor.data->begin() + i + sizeof(float));
+    for (size_t i = 0; i < tensor.data.size(); i += sizeof(float)) {
+      const std::string weight(tensor.data.begin() + i, tensor.data.begin() + i + sizeof(float));
       if (weight != std::string(sizeof(float), 0)) {
         ASSERT_EQ(saved.find(weight), std::string::npos);
       }
@@ -81,7 +81,7 @@ TEST_F(OwnModelTest, ReproducerKeepsTheNodesPlaceAndNoneOfTheWeights) {
 TEST_F(OwnModelTest, SaysSoWhenTheDefectNeedsTheWeights) {
   Sample sample = Chain(Ops(3, kConv));
   Tensor& weights = GraphOf(sample).tensors[GraphOf(sample).nodes[1].inputs[1]];
-  Bytes bytes = *weights.data;
+  Bytes bytes = weights.data.Copy();
   const float magic = 0.8125;
   std::memcpy(bytes.data(), &magic, sizeof(magic));
   weights.data = std::make_shared<const Bytes>(bytes);
@@ -194,7 +194,7 @@ TEST(LinesByNodeTest, KnowsTheUsualWordings) {
       ElementsAre(Pair(3, "Node number 3 (ADD) is too large"), Pair(7, "op_index=7: no")));
 }
 
-TEST_F(OwnModelTest, ChecksAllThatDoesNotDependOnAnUnknownOperator) {
+TEST_F(OwnModelTest, ChecksAllButAnUnknownOperator) {
   Sample sample = Chain({kConv, kConv, kTfLiteBuiltinTanh, kConv});
   GraphOf(sample).nodes[2].op = kTfLiteBuiltinCustom;
   GraphOf(sample).nodes[2].custom_name = "Mystery";
@@ -202,8 +202,8 @@ TEST_F(OwnModelTest, ChecksAllThatDoesNotDependOnAnUnknownOperator) {
   Check(kModel, kFake, {"fault=fp16-weights", "fault_node=1"});
   EXPECT_THAT(NamedNodes(), ElementsAre("1"));
   EXPECT_EQ(Node(0, "outcome"), "passed");
-  EXPECT_EQ(Node(2, "reason"), "there is no reference for Mystery");
-  EXPECT_THAT(Node(3, "reason"), HasSubstr("it depends on Mystery"));
+  EXPECT_THAT(Node(2, "reason"), HasSubstr("there is no reference for Mystery"));
+  EXPECT_EQ(Node(3, "outcome"), "passed");
 }
 
 TEST_F(OwnModelTest, ReachesTheBodyOfALoop) {

@@ -105,11 +105,33 @@ TEST(Lstm, RefusesAnyOperandThatIsMissingOrMisshapen) {
   }
 }
 
-TEST(Lstm, SaysThatIntegerInputIsNotSupported) {
+TEST(Lstm, SaysThatIntegerInputNeedsScales) {
   TestNode node = PlainLstm();
   node.inputs[0] = Quantized(kTfLiteInt8, {1, 2}, 1, {1, 3});
   EXPECT_EQ(node.Run().status().code(), absl::StatusCode::kUnimplemented);
-  EXPECT_THAT(ErrorOf(node.Run()), HasSubstr("quantized input"));
+  EXPECT_THAT(ErrorOf(node.Run()), HasSubstr("scales on all operands"));
+}
+
+TEST(Lstm, InIntegersStaysWithinStepsOfTheFloatCell) {
+  const TestNode floats = PlainLstm();
+  TestNode node = floats;
+  const auto fixed_point = [](TfLiteType type, float step) {
+    return TensorFormat{type, {}, {{step}, {0}}};
+  };
+  for (std::optional<Operand>& input : node.inputs) {
+    if (!input) continue;
+    input->type = kTfLiteInt16;
+    input->quantization = {{0x1p-11F}, {0}};
+  }
+  node.output = fixed_point(kTfLiteInt16, 0x1p-7F);
+  Call call = node.MakeCall();
+  call.intermediates.assign(5, node.output);
+  ASSERT_TRUE(InferShapes(call).ok());
+  const double real = floats.Expect().exact[0];
+  EXPECT_EQ(Compute(call).value()[0].values[0], std::round(real * 128) / 128);
+  const Expectation bounded = ComputeBounded(call).value()[0].expectation;
+  EXPECT_TRUE(bounded.Accepts(0, std::round(real * 128)));
+  EXPECT_LE(bounded.highest[0] - bounded.lowest[0], 3);
 }
 
 }  // namespace

@@ -81,9 +81,14 @@ absl::Status Svdf(const Call& call, std::vector<Result>& results) {
   const bool is_integer = IsQuantized(call.input(0));
   if (!is_integer) sums = steps.Activate(std::move(sums), params.activation);
   if (is_integer && call.arithmetic != nullptr) {
-    const RequantizationError rescaling(
-        *call.arithmetic, StepOf(call.input(kState)) * StepOf(weights), call.outputs[0]);
-    for (size_t i = 0; i < sums.radii.size(); ++i) sums.radii[i] += rescaling(sums.values[i]);
+    const double unit = StepOf(call.input(kState)) * StepOf(weights);
+    const RequantizationError rescaling(*call.arithmetic, unit, call.outputs[0]);
+    for (size_t i = 0; i < sums.radii.size(); ++i) {
+      // Three products of 16-bit codes can overflow the accumulator, and no converter's scales let
+      // them.
+      const bool overflows = std::abs(sums.values[i]) + sums.radii[i] >= 0x1p31 * unit;
+      sums.radii[i] += overflows ? kInfinity : rescaling(sums.values[i]);
+    }
   }
   results = {{std::move(sums.values), std::move(sums.radii)},
              {std::move(state.values), std::move(state.radii)}};

@@ -122,6 +122,10 @@ class Row {
   // and rounds the element itself if beta or log2(e) is applied before the subtraction.
   Interval BoundExponential(size_t i, double radius, double roundoff, double flushed) const {
     const double exponent = exponents_[i];
+    // Adding a mask may overflow. The sum is then as low as its format goes, and counts for
+    // nothing.
+    constexpr double kMasked = -0x1p60;
+    if (exponent < kMasked && radius == kInfinity) radius = 0;
     if (exponent == -kInfinity && radius == 0 && table_.exponential == 0) return {};
     const double roundoffs = 6 + 5 * std::abs(exponent) + 2 * std::abs(exponent + shift_);
     const Interval exact = ExponentialsWithin(i, radius + roundoffs * roundoff + table_.exponent);
