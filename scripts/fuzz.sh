@@ -42,6 +42,8 @@ make_seeds() {
   take_seeds baseline "$root/tests/baselines" '*.txt'
 
   local models=("$work"/seeds/model/*)
+  python3 -m zipfile -c "$made/models.task" "${models[@]:0:2}"
+  take_seeds archive "$made" models.task
   "$delcheck" plan "${models[0]}" --out "$made/plan"
   take_seeds plan_csv "$made/plan" plan.csv
 
