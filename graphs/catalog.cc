@@ -32,6 +32,7 @@ const std::map<std::string, Sources>& CaseFamilies() {
         {kTfLiteBuiltinBatchMatmul, linear::AddBatchMatMulCases},
         {kTfLiteBuiltinRnn, linear::AddRnnCases},
         {kTfLiteBuiltinUnidirectionalSequenceRnn, linear::AddRnnCases},
+        {kTfLiteBuiltinSvdf, linear::AddSvdfCases},
         {kTfLiteBuiltinLstm, linear::AddLstmCases},
         {kTfLiteBuiltinUnidirectionalSequenceLstm, linear::AddLstmCases}}},
       {"movement",

@@ -6,7 +6,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "interpreter_shim/model/attributes.h"
+#include "interpreter_shim/model/flex_map.h"
 #include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
@@ -117,7 +117,7 @@ class Decomposer {
   }
 
   GraphBuilder builder_;
-  const Attributes given_;
+  const FlexMap given_;
   std::vector<Shape> shapes_;
   std::vector<int> in_;
 };
@@ -139,11 +139,11 @@ void AddNorms(std::vector<CompositeCase>& cases) {
     for (const Shape& shape : {Shape{1, 8, 64}, {1, 1, 256}, {1, 5, 3, 16}, {2, 3, 10}, {7, 33}}) {
       cases.push_back({kRmsNorm,
                        form(shape),
-                       Attributes::Pack({{"epsilon", epsilon}}),
+                       FlexMap::Pack({{"epsilon", epsilon}}),
                        {Floats("x", shape), PerChannel("scale", shape)}});
       cases.push_back({kL2Norm,
                        form(shape),
-                       Attributes::Pack({{"axis", -1}, {"epsilon", epsilon}}),
+                       FlexMap::Pack({{"axis", -1}, {"epsilon", epsilon}}),
                        {Floats("x", shape)}});
     }
     for (const Shape& shape : {Shape{1, 4, 5, 16}, {2, 3, 3, 12}}) {
@@ -151,7 +151,7 @@ void AddNorms(std::vector<CompositeCase>& cases) {
         cases.push_back(
             {kGroupNorm,
              absl::StrCat(form(shape), ",groups=", groups),
-             Attributes::Pack({{"channel_axis", 3}, {"epsilon", epsilon}, {"num_groups", groups}}),
+             FlexMap::Pack({{"channel_axis", 3}, {"epsilon", epsilon}, {"num_groups", groups}}),
              {Floats("x", shape), PerChannel("scale", shape), PerChannel("bias", shape)}});
       }
     }
@@ -172,11 +172,11 @@ void AddAttention(std::vector<CompositeCase>& cases) {
         Floats("mask", {1, 1, tokens, places}).Holding(Data::Given({0, 0, -1e4, 0, -1e4}))};
     const std::string form = absl::StrCat("q=", ShapeText(queries), ",k=", ShapeText(keys));
     const float usual = 1 / std::sqrt(static_cast<float>(depth));
-    cases.push_back({kAttention, form, Attributes::Pack({{"scale", usual}}), operands});
+    cases.push_back({kAttention, form, FlexMap::Pack({{"scale", usual}}), operands});
     cases.push_back(
-        {kAttention, form + ",scale=0.07", Attributes::Pack({{"scale", 0.07F}}), operands});
+        {kAttention, form + ",scale=0.07", FlexMap::Pack({{"scale", 0.07F}}), operands});
     cases.push_back({kAttention, form + ",logit_cap=1.5",
-                     Attributes::Pack({{"logit_cap", 1.5F}, {"scale", usual}}), operands});
+                     FlexMap::Pack({{"logit_cap", 1.5F}, {"scale", usual}}), operands});
   }
 }
 
@@ -198,7 +198,7 @@ std::vector<CompositeCase> CompositeCases() {
   for (const Shape& shape : {Shape{1, 8, 128}, {1, 1, 64}, {2, 3, 10}}) {
     cases.push_back({kSwiglu,
                      "in=" + ShapeText(shape),
-                     Attributes::Pack({{"gate_size", shape.back() / 2}}),
+                     FlexMap::Pack({{"gate_size", shape.back() / 2}}),
                      {Floats("x", shape)}});
   }
   return cases;
@@ -245,7 +245,7 @@ std::optional<Graph> MeaningOf(const Graph& graph, const Node& node) {
         Floats("operand", shapes.emplace_back(graph.tensors[input].shape)));
   }
   const bool is_norm = composite.name == kRmsNorm && shapes.size() == 2 &&
-                       Attributes(composite.attributes).Number("epsilon", 0) > 0;
+                       FlexMap(composite.attributes).Number("epsilon", 0) > 0;
   if (!is_norm && !(composite.name == kAttention && FitsAttention(shapes))) return std::nullopt;
   absl::StatusOr<Sample> sample =
       Decomposer(composite, Random(0), /*input_sets=*/1).Spell(composite.name);

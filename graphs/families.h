@@ -30,6 +30,7 @@ void AddConv3dCases(CaseList& cases);
 void AddFullyConnectedCases(CaseList& cases);
 void AddBatchMatMulCases(CaseList& cases);
 void AddRnnCases(CaseList& cases);
+void AddSvdfCases(CaseList& cases);
 void AddLstmCases(CaseList& cases);
 }  // namespace linear
 

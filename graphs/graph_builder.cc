@@ -137,7 +137,7 @@ class GraphBuilder::State {
   absl::StatusOr<int> AddSource(const TensorRecipe& recipe, const std::vector<int>& earlier) {
     const int64_t count = ElementCount(recipe.shape);
     DELCHECK_RETURN_IF_ERROR(
-        Require(IsNumeric(recipe.type) && count >= 0 && count <= kMaxTensorElements,
+        Require(IsNumeric(recipe.type) && count >= 0 && count <= kMaxMadeElements,
                 "a recipe needs a numeric type and a possible shape"));
     TensorFormat format = {recipe.type, recipe.shape};
     DELCHECK_ASSIGN_OR_RETURN(format.quantization,

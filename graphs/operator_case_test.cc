@@ -116,9 +116,13 @@ TEST(Catalog, HasEveryOperatorAndTypeAtTheQuickLevel) {
 }
 
 TEST(Catalog, GivesEveryKernelValidCasesWithPlainNames) {
+  // These are checked in users' models only, as the manual says.
+  const std::set<std::string> of_models = {"COMPLEX_ABS", "HASHTABLE_LOOKUP", "IMAG", "REAL",
+                                           "RFFT2D"};
   for (const Kernel& kernel : AllKernels()) {
     const std::vector<NamedCase> cases = CasesOf(kernel.op, Level::kStandard);
-    EXPECT_FALSE(cases.empty()) << OperatorName(kernel.op);
+    EXPECT_EQ(cases.empty(), of_models.count(OperatorName(kernel.op)) > 0)
+        << OperatorName(kernel.op);
     for (const auto& [name, definition] : cases) {
       EXPECT_EQ(name.find_first_of(" *?[]#"), std::string::npos) << name;
       EXPECT_EQ(std::count(name.begin(), name.end(), '/'), 2) << name;

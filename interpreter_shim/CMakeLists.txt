@@ -17,7 +17,7 @@ target_include_directories(delcheck_interpreter_shim SYSTEM
                            PRIVATE ${generated} ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
 
 # It reads no number from text, and so needs only the headers of FlatBuffers.
-set_property(SOURCE model/attributes.cc APPEND PROPERTY
+set_property(SOURCE model/flex_map.cc APPEND PROPERTY
   COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)
 
 # The headers in abi/, for a delegate that is written without TFLite's own.

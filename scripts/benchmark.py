@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from fnmatch import fnmatchcase
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,10 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 ROOT = Path(__file__).resolve().parent.parent
 BASELINES = ROOT / "tests" / "baselines"
 TRIES = 3  # Each side's best time counts.
+FAMILIES = {
+    "Convolutions": ["CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV"],
+    "Pointwise operators": ["ADD", "SUB", "MUL", "DIV", "MAXIMUM", "RELU", "LOGISTIC", "TANH"],
+}
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -30,9 +34,9 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def load(folder: Path, resolver: Any) -> Any:
+def load(model: bytes, resolver: Any) -> Any:
     interpreter = Interpreter(
-        str(folder / "model.tflite"), experimental_op_resolver_type=resolver, num_threads=1
+        model_content=model, experimental_op_resolver_type=resolver, num_threads=1
     )
     interpreter.allocate_tensors()
     return interpreter
@@ -50,64 +54,94 @@ def run(interpreter: Any, inputs: list[Any]) -> list[Any]:
     return [interpreter.get_tensor(detail["index"]) for detail in interpreter.get_output_details()]
 
 
-def compare_in_python(folder: Path) -> bool:
+@dataclass
+class Case:
+    model: bytes
+    input_sets: list[list[Any]]
+
+
+def read_case(folder: Path) -> Case:
+    sets = [read_inputs(each) for each in [folder, *folder.glob("set_*")]]
+    return Case((folder / "model.tflite").read_bytes(), sets)
+
+
+def compare_in_python(case: Case) -> bool:
     """What a delegate's author writes without delcheck."""
     try:
-        plain = load(folder, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
-        delegated = load(folder, OpResolverType.BUILTIN)
-        sets = map(read_inputs, [folder, *folder.glob("set_*")])
+        plain = load(case.model, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+        delegated = load(case.model, OpResolverType.BUILTIN)
         return all(
             numpy.allclose(expected, actual, rtol=1e-4, atol=1e-4)
-            for inputs in sets
+            for inputs in case.input_sets
             for expected, actual in zip(run(plain, inputs), run(delegated, inputs), strict=True)
         )
     except (RuntimeError, ValueError):
         return False
 
 
-def survivable(cases: Path) -> list[Path]:
-    """The loop has no isolation, so it must be spared the cases that crash the real runtime."""
+def selection(operators: list[str]) -> list[str]:
+    """The loop has no isolation, so both sides are spared the cases that crash the real runtime."""
     crashing = [
         line.split()[1]
         for name in ("litert-optimized.txt", "litert-xnnpack.txt")
         for line in (BASELINES / name).read_text().splitlines()
         if line.startswith("process.crash")
-    ] + ["*tier=extreme*"]
-    ids = {
-        folder: json.loads((folder / "case.json").read_text())["id"] for folder in cases.iterdir()
-    }
-    return [
-        folder
-        for folder, case in ids.items()
-        if not any(fnmatchcase(case, pattern) for pattern in crashing)
     ]
+    flags = [f"--filter=numeric/{operator}/*" for operator in operators]
+    return flags + [f"--exclude={pattern}" for pattern in [*crashing, "*tier=extreme*"]]
 
 
-def cases_per_second(delcheck: str, xnnpack: str, cores: list[int], out: Path) -> float:
-    command = [delcheck, "run", xnnpack, "--suite", "numeric", "--out", str(out)]
-    command += ["--baseline", str(BASELINES / "xnnpack-2.19.txt")]
+def passed_cases(out: Path) -> list[str]:
+    entries = (line.partition(" ") for line in (out / "journal.txt").read_text().splitlines())
+    results = (json.loads(rest) for kind, _, rest in entries if kind == "result")
+    return [result["case"] for result in results if result["outcome"] == "passed"]
+
+
+def best_seconds(command: list[str], cores: list[int]) -> float:
     os.sched_setaffinity(0, cores)
-    taken = seconds(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=False))
-    return int(json.loads((out / "report.json").read_text())["summary"]["cases"]) / taken
+    return min(
+        seconds(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=False))
+        for _ in range(TRIES)
+    )
+
+
+def benchmark_family(delcheck: str, xnnpack: str, name: str, cores: list[int]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        exported, out = Path(scratch, "cases"), Path(scratch, "out")
+        chosen = ["--suite=numeric", *selection(FAMILIES[name])]
+        check = [delcheck, "run", xnnpack, f"--baseline={BASELINES / 'xnnpack-2.19.txt'}"]
+        check += [f"--out={out}"]
+        whole = [best_seconds(check + chosen, cores[:count]) for count in (1, 2)]
+        passed = passed_cases(out)
+        start_up = [*check, "--suite=numeric", f"--filter={passed[0]}"]
+        one, two = (
+            len(passed) / (taken - best_seconds(start_up, cores[:count]))
+            for count, taken in enumerate(whole, start=1)
+        )
+        export = [delcheck, "export", *chosen, f"--out={exported}"]
+        subprocess.run(export, stdout=subprocess.DEVNULL, check=True)
+        folders = {
+            json.loads((folder / "case.json").read_text())["id"]: folder
+            for folder in exported.iterdir()
+        }
+        cases = [read_case(folders[case]) for case in passed]
+    os.sched_setaffinity(0, cores[:1])
+    taken = min(seconds(lambda: list(map(compare_in_python, cases))) for _ in range(TRIES))
+    loop = len(cases) / taken
+    print(f"{name}, {len(cases)} cases")
+    print(f"  Python loop, one core: {loop:6.0f} cases/s")
+    print(f"  delcheck, one core:    {one:6.0f} cases/s, {one / loop:.2f} times the loop")
+    print(f"  delcheck, two cores:   {two:6.0f} cases/s, {two / one:.2f} times one core")
 
 
 def benchmark_suite(build: Path, xnnpack: str) -> None:
-    delcheck = str(build / "bin" / "delcheck")
     cores = sorted(os.sched_getaffinity(0))
-    with tempfile.TemporaryDirectory() as scratch:
-        cases, out = Path(scratch, "cases"), Path(scratch, "out")
-        subprocess.run([delcheck, "export", "--suite", "numeric", "--out", cases], check=True)
-        folders = survivable(cases)
-        one = cases_per_second(delcheck, xnnpack, cores[:1], out)
-        loop = len(folders) / seconds(lambda: list(map(compare_in_python, folders)))
-        two = cases_per_second(delcheck, xnnpack, cores[:2], out)
-    print(f"Python loop, one core: {loop:6.0f} cases/s")
-    print(f"delcheck, one core:    {one:6.0f} cases/s, {one / loop:.2f} times the loop")
-    print(f"delcheck, two cores:   {two:6.0f} cases/s, {two / one:.2f} times one core")
+    for name in FAMILIES:
+        benchmark_family(str(build / "bin" / "delcheck"), xnnpack, name, cores)
 
 
 def litert_seconds(folder: Path) -> float:
-    interpreter = load(folder, OpResolverType.BUILTIN_REF)
+    interpreter = load((folder / "model.tflite").read_bytes(), OpResolverType.BUILTIN_REF)
     run(interpreter, read_inputs(folder))
     return min(seconds(interpreter.invoke) for _ in range(TRIES))
 

@@ -158,10 +158,15 @@ void AddManyResizes(SuiteBuilder& suite, const PlannedGraph& graph) {
   const auto add_sets = [](BuiltGraph& built, Random& random) {
     constexpr int kLargest = 6;
     Sample& sample = built.sample;
+    std::vector<Array> first = sample.input_sets.front();
+    // An operand of a result that has another shape fits every size only if it broadcasts.
+    for (Array& input : first) {
+      if (input.shape != first.front().shape)
+        input = Resized(Resized(input, 1, 1, random), 2, 1, random);
+    }
     for (int i = 0; i < kLargest * kLargest; ++i) {
       sample.input_sets.push_back(
-          Resized(Resized(sample.input_sets.front(), 1, 3 + i / kLargest, random), 2,
-                  3 + i % kLargest, random));
+          Resized(Resized(first, 1, 3 + i / kLargest, random), 2, 3 + i % kLargest, random));
     }
     std::vector<std::vector<Array>> sets = sample.input_sets;
     random.Shuffle(sets);

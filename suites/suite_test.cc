@@ -1,9 +1,11 @@
 #include "suites/suite.h"
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "gmock/gmock.h"
 #include "suites/profile.h"
 #include "tests/support/status.h"
@@ -24,6 +26,15 @@ std::set<std::string> Ids(const std::vector<PlannedCase>& plan) {
   std::set<std::string> ids;
   for (const PlannedCase& planned : plan) ids.insert(planned.label.id);
   return ids;
+}
+
+// Composites are offered to every delegate, since one may claim them and no operator.
+std::vector<PlannedCase> WithoutComposites(std::vector<PlannedCase> plan) {
+  const auto is_composite = [](const PlannedCase& planned) {
+    return absl::StartsWith(planned.label.id, "networks/composite/");
+  };
+  plan.erase(std::remove_if(plan.begin(), plan.end(), is_composite), plan.end());
+  return plan;
 }
 
 TEST(Suites, IdsAreUniqueAndDoNotDependOnTheSeed) {
@@ -50,7 +61,7 @@ TEST(Suites, ADelegateThatKnowsOnlyInt8ConvolutionGetsValidCasesOfEverySuite) {
   profile.layer_sets = {{kTfLiteInt8, {1, 4, 4, 3}, {FindLayer(kTfLiteBuiltinConv2d)}}};
   for (const Suite& suite : AllSuites()) {
     if (!suite.needs_profile) continue;
-    const std::vector<PlannedCase> plan = suite.plan({}, profile);
+    const std::vector<PlannedCase> plan = WithoutComposites(suite.plan({}, profile));
     EXPECT_GT(plan.size(), 10) << suite.name;
     for (const PlannedCase& planned : plan) {
       EXPECT_THAT(planned.label.id, ::testing::AllOf(HasSubstr("/int8/"), HasSubstr("/CONV_2D")));
@@ -64,6 +75,7 @@ TEST(Suites, WithNothingToBuildFromTheySaySo) {
   for (const Suite& suite : AllSuites()) {
     if (!suite.needs_profile) continue;
     const std::vector<PlannedCase> plan = suite.plan({}, Profile());
+    if (!plan.empty() && WithoutComposites(plan).empty()) continue;
     ASSERT_THAT(plan, SizeIs(1));
     EXPECT_THAT(ErrorOf(plan.front().build()), HasSubstr("claims nothing"));
   }

@@ -83,7 +83,7 @@ absl::Status AddModel(Text path, RunConfig& config) {
 }
 
 std::vector<Setting> DelegateSettings() {
-  constexpr char kDelegates[] =
+  static constexpr char kDelegates[] =
       "A shared library, or example, fake:simple, fake:fp16, micro:python, micro:command, "
       "litert:reference, litert:optimized, litert:xnnpack, litert:gpu or litert:npu";
   return {

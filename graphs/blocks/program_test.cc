@@ -41,9 +41,9 @@ TEST(ProgramTest, ACopySharesItsWeightsUnlessTheyAreWhatDiffers) {
     ASSERT_OK_AND_ASSIGN(const Sample sample, BuildProgram(program, kTfLiteFloat32, Random(1), 1));
     const Graph& graph = sample.model.graphs.front();
     ASSERT_THAT(graph.outputs, SizeIs(2));
-    const Bytes& first = graph.tensors[graph.nodes[0].inputs[1]].data.Copy();
-    const Bytes& second = graph.tensors[graph.nodes[1].inputs[1]].data.Copy();
-    EXPECT_EQ(&first == &second, change == "act=relu");
+    const Buffer& first = graph.tensors[graph.nodes[0].inputs[1]].data;
+    const Buffer& second = graph.tensors[graph.nodes[1].inputs[1]].data;
+    EXPECT_EQ(first == second, change == "act=relu");
     EXPECT_TRUE(std::equal(first.begin(), first.end() - sizeof(float), second.begin()));
   }
 }

@@ -1,4 +1,5 @@
 // FULLY_CONNECTED and BATCH_MATMUL.
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -56,8 +57,10 @@ void AddNarrowDenseCases(CaseList& cases) {
   for (const TfLiteType type : {kTfLiteInt4, kTfLiteInt2}) {
     for (Choice choose : Combinations(cases, 1, 40, 120)) {
       const int block = choose.Of({32, 64, 32, 128, 16});
-      const int depth = block * choose.Of({2, 1, 3, 8});
-      const int units = choose.Of({8, 1, 5, 17, 64});
+      // The real runtime refuses blocks in a matrix of less than 4x32.
+      const bool in_blocks = type == kTfLiteInt4;
+      const int depth = std::max(block * choose.Of({2, 1, 3, 8}), in_blocks ? 32 : 1);
+      const int units = choose.Of({8, in_blocks ? 4 : 1, 5, 17, 64});
       Shape shape = choose.Of<Shape>({{1}, {1, 8}, {3}, {1, 1}, {2, 5}});
       shape.push_back(depth);
       const TfLiteFullyConnectedParams params = {
@@ -67,7 +70,7 @@ void AddNarrowDenseCases(CaseList& cases) {
                 {Input("in", kTfLiteFloat32, shape),
                  Constant("w", type, {units, depth})
                      .Holding(WeightsFor(depth, 4))
-                     .Scaled(type == kTfLiteInt4 ? Scaling::Blocks(block) : Scaling::PerChannel(0)),
+                     .Scaled(in_blocks ? Scaling::Blocks(block) : Scaling::PerChannel(0)),
                  Constant("bias", kTfLiteFloat32, {units})
                      .From(choose.Of({Source::kOmitted, Source::kConstant}))},
                 {{}});

@@ -1,5 +1,5 @@
-// RNN, LSTM and their UNIDIRECTIONAL_SEQUENCE forms. Each case runs twice, so the second run starts
-// from the state that the first one left.
+// SVDF, RNN, LSTM and their UNIDIRECTIONAL_SEQUENCE forms. Each case runs twice, so the second run
+// starts from the state that the first one left.
 #include <string>
 #include <utility>
 #include <vector>
@@ -160,6 +160,23 @@ void AddLstmCase(CaseList& cases, Choice& choose, TfLiteType weight_type) {
 void AddRnnCases(CaseList& cases) {
   for (Choice choose : Combinations(cases, 2, 35, 105)) AddRnnCase(cases, choose, kFloat);
   for (Choice choose : Combinations(cases, 1, 14, 42)) AddRnnCase(cases, choose, kTfLiteInt8);
+}
+
+void AddSvdfCases(CaseList& cases) {
+  for (Choice choose : Combinations(cases, 1, 30, 90)) {
+    const Cell cell = ChooseCell(choose, kFloat, /*is_sequence=*/false);
+    const int rank = choose.Of({1, 2, 3});
+    const int memory = choose.Of({4, 1, 2, 9});
+    const int filters = cell.units * rank;
+    const TfLiteFusedActivation activation = choose.Of({kTfLiteActNone, kTfLiteActRelu});
+    cases.Add(choose.level(), TfLiteSVDFParams{rank, activation, false},
+              {Input("in", kFloat, cell.input_shape),
+               cell.Weights("w", {filters, cell.inputs}, WeightsFor(cell.inputs, 1.5)),
+               cell.Weights("time", {filters, memory}, Data::Uniform(-1, 1)),
+               Vector("bias", cell.units).From(choose.Of({Source::kConstant, Source::kOmitted})),
+               cell.State("state", memory * filters)},
+              {{kFloat}});
+  }
 }
 
 void AddLstmCases(CaseList& cases) {

@@ -181,7 +181,12 @@ class GraphChecker {
     const CaseLabel label = traced_.Label("dataset");
     if (scan.gap) Keep(NotJudged(label, *scan.gap));
     if (!scan.gap && scan.suspects.empty() && whole_.claims_any) Keep({{label, Outcome::kPassed}});
+    if (!scan.gap && !scan.suspects.empty() && faulty_.empty() && !sequence_failed_) {
+      Keep(NotJudged(label, {GapCause::kHostFailed,
+                             "some samples went wrong or gave no values, and did not again"}));
+    }
   }
+
   std::vector<int> Candidates() const {
     std::vector<int> candidates;
     for (int node = 0; node < traced_.size(); ++node) {

@@ -45,7 +45,7 @@ absl::StatusOr<Shape> ParseShape(const std::string& text) {
       return InvalidInput("a shape looks like 1x224x224x3, not '", text, "'");
     }
   }
-  if (shape.size() <= kMaxRank && ElementCount(shape) <= kMaxTensorElements) return shape;
+  if (shape.size() <= kMaxRank && ElementCount(shape) <= kMaxMadeElements) return shape;
   return InvalidInput("the shape ", text, " is too large");
 }
 

@@ -28,7 +28,7 @@ absl::Status Unsound(const char* reason) { return InvalidInput("its sparsity ", 
 absl::StatusOr<std::vector<Axis>> LevelAxes(const Shape& shape, const Sparsity& sparsity) {
   const std::vector<int>& order = sparsity.traversal_order;
   if (shape.size() > kMaxRank || sparsity.block_map.size() > shape.size() ||
-      ElementCount(shape) > kMaxTensorElements) {
+      ElementCount(shape) > kMaxMadeElements) {
     return Unsound("has too many dimensions or elements");
   }
   std::vector<int> all(shape.size() + sparsity.block_map.size());

@@ -23,7 +23,7 @@ Tensor Matrix() {
 }
 
 absl::StatusOr<Bytes> Dense(const Tensor& sparse) {
-  return Densify(sparse, *sparse.sparsity, sparse.data->data(), sparse.data->size());
+  return Densify(sparse, *sparse.sparsity, sparse.data.data(), sparse.data.size());
 }
 
 TEST(Sparsity, CompressesRows) {
@@ -69,7 +69,7 @@ TEST(Sparsity, RefusesWhatDoesNotFit) {
   EXPECT_THAT(error_after([](Sparsity& s) { s.dimensions[1].segments[1] = 9; }), HasSubstr("fit"));
 
   const Tensor sparse = Sparsify(Matrix(), {});
-  EXPECT_THAT(ErrorOf(Densify(sparse, *sparse.sparsity, sparse.data->data(), 4)),
+  EXPECT_THAT(ErrorOf(Densify(sparse, *sparse.sparsity, sparse.data.data(), 4)),
               HasSubstr("more elements than are stored"));
 }
 

@@ -132,7 +132,7 @@ TEST(TfliteFile, AlignsConstants) {
 }
 
 TEST(TfliteFile, RefusesOtherFilesAndTruncatedOnes) {
-  EXPECT_EQ(ErrorOf(ParseModel({})), "not a .tflite model: the file is empty");
+  EXPECT_EQ(ErrorOf(ParseModel(Bytes())), "not a .tflite model: the file is empty");
   EXPECT_THAT(ErrorOf(ParseModel(Bytes(100, 'x'))), HasSubstr("lacks the TFL3 identifier"));
   const Bytes file = SerializeModel(KitchenSink());
   for (auto end = file.begin() + 8; end != file.end(); ++end) {

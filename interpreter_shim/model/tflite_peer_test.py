@@ -67,6 +67,11 @@ def check_options(folder: Path) -> None:
         table = next(
             (t for t, ops in SHARED_TABLES.items() if name in ops.split()), name.replace("_", "")
         )
+        if name == "STABLEHLO_COMPOSITE":  # Later operators have a union of their own.
+            options = node.builtinOptions2
+            assert (options.name, options.decompositionSubgraphIndex) == (b"name", 3)
+            assert (bytes(options.compositeAttributes), options.version) == (b"attributes", 6)
+            continue
         assert type(node.builtinOptions).__name__.upper() == f"{table}OptionsT".upper(), name
         first_slot = 2 if name == "RESIZE_BILINEAR" else 0  # After two retired fields.
         for slot, (field, value) in enumerate(vars(node.builtinOptions).items(), first_slot):

@@ -61,7 +61,8 @@ TEST(ValidateModel, ChecksTensors) {
   EXPECT_EQ(ErrorAfter([](Graph& g) { g.tensors[1].shape = {7}; }),
             "subgraph 0: tensor 1: it holds 6 bytes, but int8 7 needs 7");
   EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[0].shape = {-1}; }), HasSubstr("negative"));
-  EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[0].shape = {0, 1 << 30}; }), HasSubstr("limit"));
+  EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[0].shape = {0, 2, 1 << 30}; }),
+              HasSubstr("limit"));
   EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[1].sparsity = Sparsity(); }),
               HasSubstr("sparsity"));
   EXPECT_THAT(ErrorAfter([](Graph& g) { g.tensors[0].quantization = {{1, 1}, {0, 0}, 1}; }),

@@ -90,7 +90,8 @@ absl::Status NodeTable::LoadNode(const Node& source) {
   registration.builtin_code = custom ? kTfLiteBuiltinCustom : source.op;
   registration.custom_name = custom ? source.custom_name.c_str() : nullptr;
   // The real runtime's placeholder for an unresolved operator does not take the file's version.
-  registration.version = custom && registration.invoke == nullptr ? 1 : source.version;
+  const bool is_resolved = given != nullptr || registration.invoke != nullptr;
+  registration.version = is_resolved ? source.version : 1;
   AddOpaqueTwin(index);
   node.might_have_side_effect =
       TouchesResource(node) ||

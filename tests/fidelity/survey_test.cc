@@ -160,11 +160,24 @@ TEST(SurveyTest, PublishedModelsLookTheSame) {
 // The library at hand has the converter of TensorFlow 2.19. The runtime checks that it knows these
 // later versions, but not that they are the right ones.
 bool IsAfterTensorFlow219(const Node& node) {
-  static const std::map<std::string, int> kFirstLater = {
-      {"ADD", 6},     {"CONCATENATION", 6}, {"COS", 2},       {"DYNAMIC_UPDATE_SLICE", 3},
-      {"EQUAL", 5},   {"GELU", 3},          {"MUL", 8},       {"NOT_EQUAL", 4},
-      {"PAD", 5},     {"PADV2", 5},         {"SIN", 2},       {"SLICE", 8},
-      {"SOFTMAX", 4}, {"SQRT", 2},          {"TRANSPOSE", 8}, {"UNPACK", 5}};
+  static const std::map<std::string, int> kFirstLater = {{"ADD", 6},
+                                                         {"CONCATENATION", 6},
+                                                         {"COS", 2},
+                                                         {"DYNAMIC_UPDATE_SLICE", 3},
+                                                         {"EQUAL", 5},
+                                                         {"GELU", 3},
+                                                         {"MUL", 8},
+                                                         {"NOT_EQUAL", 4},
+                                                         {"PAD", 5},
+                                                         {"PADV2", 5},
+                                                         {"SIN", 2},
+                                                         {"SLICE", 8},
+                                                         {"EMBEDDING_LOOKUP", 5},
+                                                         {"FULLY_CONNECTED", 14},
+                                                         {"SOFTMAX", 4},
+                                                         {"SQRT", 2},
+                                                         {"TRANSPOSE", 8},
+                                                         {"UNPACK", 5}};
   const auto found = kFirstLater.find(NodeName(node));
   return found != kFirstLater.end() && node.version >= found->second;
 }

@@ -175,6 +175,7 @@ class Mutator {
         if (value.list.size() > kMaxOptionListLength) value.list.pop_back();
         break;
       case OptionKind::kString:
+      case OptionKind::kBytes:
         value.text = random_.Chance(0.5) ? "" : "other";
         break;
     }

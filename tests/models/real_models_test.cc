@@ -22,7 +22,6 @@
 namespace delcheck {
 namespace {
 
-using ::testing::HasSubstr;
 using ::testing::Values;
 
 std::string FolderOf(const std::string& model) { return SharedDir() + "/models/" + model; }
@@ -201,12 +200,9 @@ INSTANTIATE_TEST_SUITE_P(Published, QuantizedModelTest,
                                 "movenet_lightning_int8", "nnid_lstm_int16x8"),
                          ModelName);
 
-TEST(CustomOperatorModelTest, IsRefusedByTheOperatorsName) {
+TEST(DetectorTest, GivesBoxesClassesScoresAndACount) {
   SKIP_WITHOUT_SHARED_DIR();
-  const ScratchDir out;
-  const CommandResult exit = Exec("ssd_mobilenet_v1_uint8", out);
-  EXPECT_EQ(exit.status, 2);
-  EXPECT_THAT(exit.err, HasSubstr("TFLite_Detection_PostProcess"));
+  ExpectStoredOutputs("ssd_mobilenet_v1_uint8", Match::kTypesAndShapes);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 #include "base/random.h"
 #include "graphs/composites.h"
 #include "graphs/rewrites.h"
-#include "interpreter_shim/model/attributes.h"
+#include "interpreter_shim/model/flex_map.h"
 #include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
@@ -116,7 +116,7 @@ class DecoderBuilder {
 
   int Composite(const char* name, const char* key, float value, const std::vector<int>& operands) {
     const Options options = Options::OfComposite(name, static_cast<int>(model_.graphs.size()),
-                                                 Attributes::Pack({{key, value}}));
+                                                 FlexMap::Pack({{key, value}}));
     const int result =
         Add(kTfLiteBuiltinStablehloComposite, operands, ShapeOf(operands[0]), options);
     model_.graphs.push_back(*MeaningOf(graph_, graph_.nodes.back()));

@@ -90,7 +90,7 @@ TEST_F(OwnModelTest, WrongDecompositionIsNamedAndEitherReadingPasses) {
       *absl::c_find_if(cases, [](auto& each) { return each.name == "odml.rms_norm"; });
   Sample sample = BuildComposite(norm, Random(1)).value();
   GraphOf(sample).nodes[0].options =
-      Options::OfComposite(norm.name, 1, Attributes::Pack({{"epsilon", 4.0F}}));
+      Options::OfComposite(norm.name, 1, FlexMap::Pack({{"epsilon", 4.0F}}));
   Save(sample);
   for (const std::string& delegate : {PluginPath("delcheck_norm"), std::string(kFake)}) {
     const CommandResult result = Check(kModel, delegate);

@@ -8,7 +8,7 @@
 #include "interpreter_shim/abi/context.h"
 #include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/abi/plugin.h"
-#include "interpreter_shim/model/attributes.h"
+#include "interpreter_shim/model/flex_map.h"
 
 namespace delcheck {
 namespace {
@@ -41,7 +41,7 @@ void* Init(TfLiteContext* context, const char* buffer, size_t /*length*/) {
   for (const int index : ToVector(partition.nodes_to_replace)) {
     TfLiteNode* node = nullptr;
     const TfLiteStablehloCompositeParams& params = *ParamsOf(context, index, node);
-    const Attributes attributes({params.attributes, params.attributes + params.attributes_size});
+    const FlexMap attributes({params.attributes, params.attributes + params.attributes_size});
     norms->push_back({node->inputs->data[0], node->inputs->data[1], node->outputs->data[0],
                       static_cast<Delegate*>(partition.delegate)->reads_epsilon
                           ? attributes.Number("epsilon", 0)

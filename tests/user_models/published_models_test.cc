@@ -90,8 +90,7 @@ TEST_P(PublishedModelTest, RaisesNoAlarmOnXnnpack) {
   }
   ASSERT_EQ(result.status, 0) << result.out << result.err;
   EXPECT_THAT(Rules(), IsEmpty()) << result.out;
-  const bool has_custom_operator = GetParam().name == "ssd_mobilenet_v1_uint8";
-  EXPECT_EQ(Count("/summary/not_run"), has_custom_operator ? 1 : 0) << result.out;
+  EXPECT_EQ(Count("/summary/not_run"), 0) << result.out;
 }
 
 INSTANTIATE_TEST_SUITE_P(All, PublishedModelTest, ::testing::ValuesIn(PublishedModels()),

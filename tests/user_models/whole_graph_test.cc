@@ -98,7 +98,7 @@ TEST_F(WholeGraphTest, RunsAModelAgainAndCarriesItsState) {
   EXPECT_THAT(Field("/findings/0/message"), HasSubstr("in run 2"));
 }
 
-TEST_F(WholeGraphTest, ANodeWhoseBoundCannotTellIsNoPass) {
+TEST_F(WholeGraphTest, ANodeWhoseBoundCannotTellPassesOnlyNearTheExactValues) {
   GraphBuilder builder(Random(7), /*input_sets=*/1);
   const int in =
       builder.AddTensor(Input("in", kTfLiteFloat32, {1, 4000}).Holding(Data::Uniform(-1, 1)));
@@ -109,7 +109,10 @@ TEST_F(WholeGraphTest, ANodeWhoseBoundCannotTellIsNoPass) {
   graph.nodes = {{kTfLiteBuiltinSoftmax, {in}, {in + 1}, TfLiteSoftmaxParams{1}}};
   Save(sample);
   EXPECT_EQ(Check(kModel, kFake).status, 0);
-  EXPECT_EQ(Check(kModel, kFake, {}, {"--precision", "fp16"}).status, 2);
+  EXPECT_EQ(Check(kModel, kFake, {}, {"--precision", "fp16"}).status, 0);
+  graph.nodes[0].options = TfLiteSoftmaxParams{1.25};
+  Save(sample);
+  EXPECT_EQ(Check(kModel, kFake, {"fault=ignores-beta"}, {"--precision", "fp16"}).status, 2);
   EXPECT_EQ(Node(0, "outcome"), "unjudged");
 }
 

@@ -5,7 +5,7 @@
 #include "interpreter_shim/kernels/linear/node_test_util.h"
 #include "interpreter_shim/kernels/pieces.h"
 #include "interpreter_shim/model/array.h"
-#include "interpreter_shim/model/attributes.h"
+#include "interpreter_shim/model/flex_map.h"
 
 namespace delcheck {
 namespace {
@@ -104,14 +104,14 @@ TEST(DetectionPostProcess, KeepsTheBestOfBoxesThatOverlap) {
   Call call = {kTfLiteBuiltinCustom,          {},          {&encodings, &scores, &anchors},
                std::vector<TensorFormat>(4),  &arithmetic, {},
                "TFLite_Detection_PostProcess"};
-  const std::string options = Attributes::Pack({{"max_detections", 2},
-                                                {"max_classes_per_detection", 1},
-                                                {"num_classes", 2},
-                                                {"nms_iou_threshold", 0.5F},
-                                                {"y_scale", 10.0F},
-                                                {"x_scale", 10.0F},
-                                                {"h_scale", 5.0F},
-                                                {"w_scale", 5.0F}});
+  const std::string options = FlexMap::Pack({{"max_detections", 2},
+                                             {"max_classes_per_detection", 1},
+                                             {"num_classes", 2},
+                                             {"nms_iou_threshold", 0.5F},
+                                             {"y_scale", 10.0F},
+                                             {"x_scale", 10.0F},
+                                             {"h_scale", 5.0F},
+                                             {"w_scale", 5.0F}});
   call.custom_options.assign(options.begin(), options.end());
   ASSERT_TRUE(InferShapes(call).ok());
   const std::vector<Bounded> results = ComputeBounded(call).value();

@@ -113,7 +113,8 @@ TEST(Lstm, SaysThatIntegerInputNeedsScales) {
 }
 
 TEST(Lstm, InIntegersStaysWithinStepsOfTheFloatCell) {
-  const TestNode floats = PlainLstm();
+  TestNode floats = PlainLstm();
+  floats.options = TfLiteLSTMParams{kTfLiteActTanh};
   TestNode node = floats;
   const auto fixed_point = [](TfLiteType type, float step) {
     return TensorFormat{type, {}, {{step}, {0}}};

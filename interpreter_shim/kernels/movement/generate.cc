@@ -60,7 +60,7 @@ ShapesOr RangeShapes(const Call& call) {
   DELCHECK_RETURN_IF_ERROR(Require(delta != 0, "the step must not be 0"));
   const double steps = rounded(rounded(call.input(1).values[0] - call.input(0).values[0]) / delta);
   DELCHECK_RETURN_IF_ERROR(Require(steps >= 0, "the step must lead toward the limit"));
-  DELCHECK_RETURN_IF_ERROR(Require(steps <= kMaxTensorElements, "the range is too long"));
+  DELCHECK_RETURN_IF_ERROR(Require(steps <= kMaxMadeElements, "the range is too long"));
   return OneOutput({static_cast<int64_t>(std::ceil(steps))});
 }
 

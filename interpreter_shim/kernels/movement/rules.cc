@@ -26,7 +26,7 @@ absl::StatusOr<Shape> CheckedShape(const Sizes& sizes) {
     if (size > std::numeric_limits<int>::max()) return refuse("is too large");
     shape.push_back(static_cast<int>(size));
   }
-  if (ElementCount(shape) > kMaxTensorElements) return refuse("is too large");
+  if (ElementCount(shape) > kMaxMadeElements) return refuse("is too large");
   return shape;
 }
 

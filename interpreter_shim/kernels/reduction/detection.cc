@@ -11,7 +11,7 @@
 #include "interpreter_shim/kernels/error_terms.h"
 #include "interpreter_shim/kernels/families.h"
 #include "interpreter_shim/kernels/operands.h"
-#include "interpreter_shim/model/attributes.h"
+#include "interpreter_shim/model/flex_map.h"
 
 namespace delcheck::reduction {
 namespace {
@@ -30,7 +30,7 @@ struct Settings {
 };
 
 Settings SettingsOf(const Call& call) {
-  const Attributes given({call.custom_options.begin(), call.custom_options.end()});
+  const FlexMap given({call.custom_options.begin(), call.custom_options.end()});
   const auto count = [&](const char* key, double absent) {
     return static_cast<int>(std::fmin(std::fmax(given.Number(key, absent), 0), 0x1p15));
   };

@@ -7,10 +7,10 @@
 
 namespace delcheck {
 
-class Attributes {
+class FlexMap {
  public:
   // A corrupt map is empty. Entries that are no single number or bool are left out.
-  explicit Attributes(const std::string& bytes);
+  explicit FlexMap(const std::string& bytes);
 
   double Number(const std::string& key, double absent) const;
 

@@ -1,4 +1,4 @@
-#include "interpreter_shim/model/attributes.h"
+#include "interpreter_shim/model/flex_map.h"
 
 #include <vector>
 
@@ -6,7 +6,7 @@
 
 namespace delcheck {
 
-Attributes::Attributes(const std::string& bytes) {
+FlexMap::FlexMap(const std::string& bytes) {
   const std::vector<uint8_t> buffer(bytes.begin(), bytes.end());
   if (!flexbuffers::VerifyBuffer(buffer.data(), buffer.size())) return;
   const flexbuffers::Map map = flexbuffers::GetRoot(buffer).AsMap();
@@ -16,12 +16,12 @@ Attributes::Attributes(const std::string& bytes) {
   }
 }
 
-double Attributes::Number(const std::string& key, double absent) const {
+double FlexMap::Number(const std::string& key, double absent) const {
   const auto found = numbers_.find(key);
   return found == numbers_.end() ? absent : found->second;
 }
 
-std::string Attributes::Pack(const std::map<std::string, std::variant<int, float>>& entries) {
+std::string FlexMap::Pack(const std::map<std::string, std::variant<int, float>>& entries) {
   flexbuffers::Builder builder;
   const size_t start = builder.StartMap();
   for (const auto& [key, value] : entries) {
