@@ -142,8 +142,9 @@ TEST(RefusalTest, DamagedNodesGiveAnErrorOrAWholeOutput) {
   int refused = 0;
   int computed = 0;
   for (const Kernel& kernel : MovementKernels()) {
-    ASSERT_OK_AND_ASSIGN(const Sample sample,
-                         BuildSample(CasesOf(kernel.op, Level::kQuick).at(0).definition, 1));
+    const std::vector<NamedCase> cases = CasesOf(kernel.op, Level::kQuick);
+    if (cases.empty()) continue;
+    ASSERT_OK_AND_ASSIGN(const Sample sample, BuildSample(cases.front().definition, 1));
     const TestNode sound = LastNodeOf(sample);
     Random random(1, OperatorName(kernel.op));
     for (int trial = 0; trial < 300; ++trial) {
