@@ -3,7 +3,7 @@ delcheck_library(harness
   PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads ZLIB::ZLIB
           ${CMAKE_DL_LIBS})
 
-foreach(module litert_worker litert_api compiled_model_worker)
+foreach(module litert_worker litert_api compiled_model_worker micro_worker)
   set(script ${PROJECT_SOURCE_DIR}/scripts/${module}.py)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
   file(READ ${script} source)
@@ -26,10 +26,6 @@ add_custom_command(OUTPUT generated/litertlm_generated.h
   DEPENDS ${schema})
 add_custom_target(delcheck_container_schema DEPENDS generated/litertlm_generated.h)
 add_dependencies(delcheck_harness delcheck_container_schema)
-set(script ${PROJECT_SOURCE_DIR}/scripts/micro_worker.py)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
-file(READ ${script} script_text)
-file(CONFIGURE OUTPUT generated/micro_worker.inc CONTENT "R\"python(@script_text@)python\"" @ONLY)
 target_include_directories(delcheck_harness SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
                                                            ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
 target_link_libraries(delcheck_harness PRIVATE ${DELCHECK_FLATBUFFERS_LIBRARY})

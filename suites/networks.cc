@@ -15,9 +15,9 @@
 #include "graphs/composites.h"
 #include "graphs/control_flow.h"
 #include "graphs/rewrites.h"
-#include "harness/cases/tidy.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "suites/programs.h"
+#include "suites/uses.h"
 
 namespace delcheck {
 namespace {
@@ -25,72 +25,29 @@ namespace {
 // The quick level has one in so many of the first type's near misses.
 constexpr int kQuickShare = 24;
 
-// Adds each input set that the graph takes of these: another shape of the same size, one axis of
-// size 1 in one input, or longer by one or twice as long in all inputs that share it. The first set
-// comes again at the end.
-void AddResizes(BuiltGraph& built, Random& random) {
-  std::vector<std::vector<Array>>& sets = built.sample.input_sets;
-  const std::vector<Array> first = sets.front();
-  const auto offer = [&](const std::vector<Array>& inputs) {
-    Case trial{{}, built.sample.model, {inputs}};
-    Graph& graph = trial.model.graphs.front();
-    for (size_t i = 0; i < inputs.size(); ++i)
-      graph.tensors[graph.inputs[i]].shape = inputs[i].shape;
-    trial.steps = PlainSteps(trial.model, trial.input_sets);
-    const auto is_empty = [](const Tensor& tensor) { return ElementCount(tensor.shape) == 0; };
-    if (!InferShapes(trial) && absl::c_none_of(graph.tensors, is_empty) && TidyModel(trial))
-      sets.push_back(inputs);
-  };
-  const Shape shape = first.front().shape;
-  // Other channels would change a convolution's groups, which makes another network.
-  const bool convolves =
-      absl::c_any_of(built.sample.model.graphs.front().nodes, [](const Node& node) {
-        return node.op == kTfLiteBuiltinConv2d || node.op == kTfLiteBuiltinDepthwiseConv2d;
-      });
-  for (size_t axis = 0; axis + convolves < shape.size(); ++axis) {
-    const auto with_size = [&](int size) {
-      std::vector<Array> inputs = first;
-      for (Array& input : inputs) {
-        if (input.shape.size() == shape.size() && input.shape[axis] == shape[axis])
-          input = Resized(input, axis, size, random);
-      }
-      return inputs;
-    };
-    // With as many elements as before, every tensor stays where it is.
-    if (axis + 1 + convolves < shape.size() && shape[axis + 1] % 2 == 0)
-      offer(Resized(Resized(first, axis, 2 * shape[axis], random), axis + 1, shape[axis + 1] / 2,
-                    random));
-    const std::vector<Array> thin = with_size(1);
-    for (size_t i = 0; i < std::min<size_t>(first.size(), 2); ++i) {
-      std::vector<Array> thinner = first;
-      thinner[i] = thin[i];
-      if (thin[i].shape != first[i].shape) offer(thinner);
-    }
-    offer(with_size(shape[axis] + 1));
-    if (shape[axis] > 1) offer(with_size(2 * shape[axis]));
-  }
-  sets.push_back(first);
-}
-
-// The first run gets a signal that has barely begun.
-void AddQuietStart(BuiltGraph& built, Random& /*random*/) {
-  constexpr double kQuiet = 1.0 / 64;
-  std::vector<std::vector<Array>>& sets = built.sample.input_sets;
-  sets.push_back(sets.front());
-  Array& input = sets.front().front();
-  std::vector<double> numbers = ToNumbers(input);
-  for (double& number : numbers)
-    number = input.type == kTfLiteFloat32 ? number * kQuiet : numbers.front();
-  input = MakeArray(input.type, input.shape, numbers);
-}
-
 void Surround(const std::vector<std::string>& texts, Program& program, Random& random) {
   if (texts.empty()) return;
   program.Prepend(random.Pick(texts));
   program.Append(random.Pick(texts));
 }
 
-enum class Use { kOnce, kResized, kLong, kCarried, kStored };
+template <bool Stored>
+void KeepState(BuiltGraph& built, Random& /*random*/) {
+  CarryThroughVariable(built.sample, Stored);
+}
+
+struct Use {
+  const char* label = "";
+  void (*prepare)(BuiltGraph&, Random&) = [](BuiltGraph&, Random&) {};
+  int input_sets = 1;
+  size_t runs = 0;  // Or else each input set runs once.
+  bool resizes = false;
+};
+
+constexpr Use kResized = {"resized", AddResizes, /*input_sets=*/1, /*runs=*/0, /*resizes=*/true};
+constexpr Use kLong = {"long-use", AddQuietStart, /*input_sets=*/1, /*runs=*/140};
+constexpr Use kCarried = {"carried", KeepState<false>, /*input_sets=*/2};
+constexpr Use kStored = {"stored", KeepState<true>, /*input_sets=*/2};
 
 class Networks {
  public:
@@ -111,7 +68,8 @@ class Networks {
         AddBlock("copies-of-two-inputs", ParseProgram("1:" + OperatorName(op) + " y"), Shapes(4));
       AddAtScale(op);
       AddAroundState(op);
-      AddGlue(op);
+      AddShapeArithmetic(op);
+      AddLoop(op);
     }
     if (!claimed_.is_quantized()) AddPoles();
     AddWalks();
@@ -144,29 +102,19 @@ class Networks {
 
   void Add(const std::string& kind, const std::shared_ptr<const Program>& base, const Shape& shape,
            const std::string& label, Level level, std::function<void(Program&, Random&)> change,
-           Use use = Use::kOnce) {
+           const Use& use = {}) {
     if (level > suite_.request().level) return;
     auto write = [base, shape, use, change = std::move(change)](Random& random) {
       Program program = *base;
-      if (use == Use::kResized) program.attributes.Set("resizable=1");
+      if (use.resizes) program.attributes.Set("resizable=1");
       program.shape = shape;
       change(program, random);
       return program;
     };
-    const bool has_state = use == Use::kCarried || use == Use::kStored;
     const PlannedGraph graph = ProgramGraph(suite_.request(), claimed_.type, base->Operators(),
-                                            label, std::move(write), has_state ? 2 : 1);
-    const auto keep_state = [use](BuiltGraph& built, Random&) {
-      CarryThroughVariable(built.sample, use == Use::kStored);
-    };
-    if (has_state)
-      return suite_.Add(
-          kind, graph.Then(use == Use::kStored ? "stored" : "carried", keep_state).From(level), {});
-    constexpr size_t kRuns = 140;
-    if (use == Use::kLong)
-      return suite_.Add(kind, graph.Then("long-use", AddQuietStart).From(level), {ManyRuns(kRuns)});
-    suite_.Add(kind, (use == Use::kResized ? graph.Then("resized", AddResizes) : graph).From(level),
-               {});
+                                            label, std::move(write), use.input_sets);
+    suite_.Add(kind, graph.Then(use.label, use.prepare).From(level),
+               {use.runs > 0 ? ManyRuns(use.runs) : std::vector<Step>()});
   }
 
   void AddBlock(const std::string& kind, Program program, const std::vector<Shape>& shapes) {
@@ -185,9 +133,9 @@ class Networks {
           From(Level::kStandard, Level::kStandard, Level::kDeep), surround);
     }
     Add(kind, base, shapes.front(), "in=" + ShapeText(shapes.front()),
-        From(Level::kStandard, Level::kStandard, Level::kDeep), keep, Use::kResized);
+        From(Level::kStandard, Level::kStandard, Level::kDeep), keep, kResized);
     Add(kind, base, shapes.front(), "in=" + ShapeText(shapes.front()),
-        From(Level::kStandard, Level::kDeep, Level::kDeep), keep, Use::kLong);
+        From(Level::kStandard, Level::kDeep, Level::kDeep), keep, kLong);
 
     const bool is_lone = base->statements.size() == 1;
     const bool has_two_inputs = absl::c_any_of(base->statements, [](const Statement& each) {
@@ -195,7 +143,7 @@ class Networks {
     });
     if (has_two_inputs && !is_lone)
       Add(kind, base, shapes.front(), "", From(Level::kStandard, Level::kStandard, Level::kDeep),
-          keep, Use::kCarried);
+          keep, kCarried);
     // A table of nodes moves when it grows past a power of two, which a rewrite may make it do.
     const int spare = 64 - static_cast<int>(base->statements.size());
     Add(kind, base, shapes.front(), "nodes=64",
@@ -274,7 +222,7 @@ class Networks {
     program.statements.back().name = "of_state";
     program.statements.back().operands.front() = "y";
     const auto base = std::make_shared<const Program>(std::move(program));
-    for (const Use use : {Use::kCarried, Use::kStored})
+    for (const Use& use : {kCarried, kStored})
       Add(
           "state", base, Shapes(4).front(), "",
           From(op == kTfLiteBuiltinAdd ? Level::kQuick : Level::kStandard, Level::kStandard,
@@ -282,8 +230,9 @@ class Networks {
           [](Program&, Random&) {}, use);
   }
 
-  // What exporters put between layers: arithmetic on shapes where the batch is open, and loops.
-  void AddGlue(TfLiteBuiltinOperator op) {
+  // What exporters put between layers where the batch is open.
+  void AddShapeArithmetic(TfLiteBuiltinOperator op) {
+    if (!IsCommon(op) || claimed_.is_quantized()) return;
     const Level level = From(Level::kStandard, Level::kDeep, Level::kDeep);
     const auto keep = [](Program&, Random&) {};
     const std::string batch = "SHAPE a; STRIDED_SLICE from=0 to=1 shrink=1 sizes=1;";
@@ -293,13 +242,16 @@ class Networks {
           {"open-size", "SHAPE a; REDUCE_PROD keep=0 sizes=1; p=PACK 1 axis=0; RESHAPE a sizes=p"},
           {"initial-state", batch + "PACK 4 axis=0; FILL sizes=1; MUL c.channel; ADD a 1"},
           {"filled-alike", "SHAPE a; FILL sizes=1; MUL a _"}}) {
-      if (!IsCommon(op) || claimed_.is_quantized()) break;
       Program program = LoneProgram("1", op);
       program.statements.front().name = "a";
       program.Append(text);
       Add(kind, std::make_shared<const Program>(std::move(program)), Shapes(4).back(), "", level,
           keep);
     }
+  }
+
+  void AddLoop(TfLiteBuiltinOperator op) {
+    if (Describe(op).kind == OperatorKind::kConversion) return;
     const auto twice = [op, shape = Shapes(4).front()](Random&) {
       Program program = LoneProgram(ShapeText(shape), op);
       program.Append(OperatorName(op));
@@ -311,11 +263,11 @@ class Networks {
                                       return node.op == op;
                                     })->outputs.front());
     };
-    if (Describe(op).kind == OperatorKind::kConversion) return;
-    suite_.Add(
-        "around-loop",
-        ProgramGraph(suite_.request(), claimed_.type, {op}, "", twice).Then("", loop).From(level),
-        {});
+    suite_.Add("around-loop",
+               ProgramGraph(suite_.request(), claimed_.type, {op}, "", twice)
+                   .Then("", loop)
+                   .From(From(Level::kStandard, Level::kDeep, Level::kDeep)),
+               {});
   }
 
   // An infinity on the way to a finite result, at run time or among the constants that are folded.
@@ -422,16 +374,6 @@ class Networks {
   const std::vector<std::string> around_ = Surroundings();
   std::set<OperatorList> walks_;
 };
-
-void Flatten(BuiltGraph& built, Random& /*random*/) {
-  Graph& graph = built.sample.model.graphs.front();
-  const int result = graph.outputs.front();
-  TensorFormat flat = graph.tensors[result];
-  flat.shape = {1, static_cast<int>(ElementCount(flat.shape))};
-  const int sizes = AppendConstant(graph, MakeArray(kTfLiteInt32, {2}, {1, -1}), "shape");
-  graph.outputs.front() = AppendTensor(graph, flat, "flat");
-  graph.nodes.push_back({kTfLiteBuiltinReshape, {result, sizes}, {graph.outputs.front()}});
-}
 
 // A delegate may claim them whole, or the nodes of their decompositions.
 void AddComposites(SuiteBuilder& suite) {

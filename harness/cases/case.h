@@ -127,6 +127,7 @@ struct PlannedCase {
 // Apply the delegate, allocate, and invoke once with each input set. Inputs whose shapes differ
 // from the model's are resized first.
 std::vector<Step> PlainSteps(const Model& model, const std::vector<std::vector<Array>>& input_sets);
+inline constexpr size_t kPlainSteps = 3;  // For one input set of the model's shapes.
 
 // "numeric" for "numeric/ADD/...".
 std::string SuiteOf(const std::string& case_id);

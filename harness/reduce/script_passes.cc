@@ -20,7 +20,6 @@ void EraseStep(Case& test_case, int index) {
 }  // namespace
 
 std::vector<Edit> RunPlainly(const Case& test_case) {
-  constexpr size_t kPlainSteps = 3;  // Apply, allocate, invoke.
   std::vector<Edit> edits;
   if (test_case.steps.size() <= kPlainSteps) return edits;
   for (int set = 0; set < static_cast<int>(test_case.input_sets.size()); ++set) {

@@ -19,7 +19,6 @@ namespace {
 // The longest rewrite is that of a normalization which is spelled out.
 constexpr size_t kMostNodes = 10;
 constexpr size_t kMostSteps = 12;
-constexpr size_t kPlainSteps = 3;
 
 std::string KindOf(const Node& node) {
   for (const ProgramOperator& each : ProgramOperators()) {

@@ -20,6 +20,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "harness/execute/external_command.h"
+#include "harness/execute/litert_script.h"
 #include "harness/execute/micro/link.h"
 #include "harness/execute/micro/play.h"
 #include "harness/execute/post_mortem.h"
@@ -27,10 +28,6 @@
 
 namespace delcheck {
 namespace {
-
-constexpr char kWorkerScript[] =
-#include "micro_worker.inc"
-    ;
 
 constexpr int kTriesOnABadLine = 4;
 // For exit handlers, such as the one that writes a coverage build's counts.
@@ -63,10 +60,8 @@ absl::StatusOr<Launch> LaunchOfPython(const RunConfig& config) {
   int32_t arena = 0;
   if (!absl::SimpleAtoi(options["arena"], &arena) || arena < kLeastArena)
     return InvalidInput("the option arena is a number of bytes, from ", kLeastArena, " to 2 GiB");
-  // Python would import from the working directory, which may be a stranger's case folder.
-  const std::string script =
-      absl::StrCat("import sys; sys.path = [p for p in sys.path if p]\n", kWorkerScript);
-  Launch launch{{{config.python, "-c", script, absl::StrCat(arena)}}, /*start_seconds=*/120};
+  Launch launch{PythonWorker(config.python, "micro_worker", absl::StrCat(arena)),
+                /*start_seconds=*/120};
   // The package allocates the arena, so malloc has to fill it, and to keep it off the heap.
   launch.command.AppendToVariable("GLIBC_TUNABLES",
                                   "glibc.malloc.perturb=165:glibc.malloc.mmap_threshold=131072");
