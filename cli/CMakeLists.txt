@@ -7,7 +7,6 @@ set_source_files_properties(flags.cc config_file.cc
 # The program is its own worker, so it exports the C functions that a delegate may import.
 add_executable(delcheck delcheck_main.cc)
 add_executable(delcheck::delcheck ALIAS delcheck)
-target_compile_definitions(delcheck PRIVATE DELCHECK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(delcheck PRIVATE delcheck::cli delcheck::c_exports)
 target_link_options(delcheck PRIVATE LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
 # It loads the bundled delegates as plugins, so it is not complete without them.

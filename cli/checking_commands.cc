@@ -68,7 +68,11 @@ absl::StatusOr<Verdict> ReportCommand(const Invocation& call) {
   DELCHECK_RETURN_IF_ERROR(call.Read("REPORT", paths));
   std::string against;
   DELCHECK_RETURN_IF_ERROR(call.Read("--against", against));
-  DELCHECK_ASSIGN_OR_RETURN(const Report report, MergeReports(paths, against, call.config.out_dir));
+  bool statement = false;
+  DELCHECK_RETURN_IF_ERROR(call.Read("--statement", statement));
+  const std::string& out_dir = call.config.out_dir;
+  DELCHECK_ASSIGN_OR_RETURN(const Report report, MergeReports(paths, against, out_dir, statement));
+  if (statement) std::cout << "Wrote statement.html and statement.md in " << out_dir << "\n";
   if (report.comparison) std::cout << RenderComparison(*report.comparison) << "\n";
   return Conclude(report, call.config.out_dir);
 }
@@ -104,11 +108,13 @@ std::vector<Subcommand> CheckingCommands() {
        {"DELEGATE", "--seed", "--in-process", "--exact", "--with", "--with-option"},
        kOfDelegate},
       {"report",
-       "Merge the reports of shards, or compare two runs",
+       "Merge the reports of shards, compare two runs, or write a statement",
        ReportCommand,
        {{"REPORT", "", "The report.json or --out folder of a run, or of each of its shards",
          Flag::kMany},
-        {"--against", "OLD.json", "Show what changed since this report"}},
+        {"--against", "OLD.json", "Show what changed since this report"},
+        {"--statement", "", "Also write a conformance statement, in HTML and Markdown",
+         Flag::kSwitch}},
        {"--out"}},
   };
 }

@@ -14,6 +14,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/invalid_input.h"
@@ -24,6 +25,7 @@
 #include "harness/cases/secrets.h"
 #include "harness/host/serve.h"
 #include "workflows/out_folder.h"
+#include "workflows/provenance.h"
 
 namespace delcheck::cli {
 namespace {
@@ -83,7 +85,7 @@ absl::StatusOr<Verdict> Dispatch(const std::vector<std::string>& arguments) {
   if (name == "help" && arguments.size() == 2 && arguments.back() != name)
     return Dispatch({arguments.back(), "--help"});
   if (name == "--help" || name == "-h" || name == "help") return Print(Usage());
-  if (name == "--version") return Print("delcheck " DELCHECK_VERSION "\n");
+  if (name == "--version") return Print(absl::StrCat("delcheck ", DelcheckVersion(), "\n"));
 
   const std::vector<Subcommand> all = AllCommands();
   const auto command =

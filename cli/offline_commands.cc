@@ -20,6 +20,7 @@
 #include "simple_delegate/faults.h"
 #include "workflows/plan.h"
 #include "workflows/selection.h"
+#include "workflows/show.h"
 
 namespace delcheck::cli {
 namespace {
@@ -80,6 +81,15 @@ absl::StatusOr<Verdict> ExplainCommand(const Invocation& call) {
   return Verdict::kNoError;
 }
 
+absl::StatusOr<Verdict> ShowCommand(const Invocation& call) {
+  bool in_full = false;
+  DELCHECK_RETURN_IF_ERROR(call.Read("--all", in_full));
+  DELCHECK_ASSIGN_OR_RETURN(const std::string text,
+                            ShowReproducer(call.Value("REPRODUCER"), in_full));
+  std::cout << text;
+  return Verdict::kNoError;
+}
+
 absl::StatusOr<Verdict> PlanCommand(const Invocation& call) {
   PlanRequest request{call.Value("FILE")};
   request.out_dir = call.config.out_dir;
@@ -104,6 +114,11 @@ std::vector<Subcommand> OfflineCommands() {
        "Give a rule's contract, why it holds, and the usual fix",
        ExplainCommand,
        {{"RULE", "", "A rule's id, such as numeric.wrong-value"}}},
+      {"show",
+       "Print a reproducer's graph, options and values",
+       ShowCommand,
+       {{"REPRODUCER", "", "Its folder"},
+        {"--all", "", "Every value, and not only a tensor's first 64", Flag::kSwitch}}},
       {"plan",
        "Lay out a model's tensors, or a table of buffers, in one arena",
        PlanCommand,

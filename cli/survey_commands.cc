@@ -18,6 +18,7 @@
 #include "harness/cases/rules.h"
 #include "harness/cases/support_matrix.h"
 #include "harness/judge/calibration.h"
+#include "harness/report/bench_text.h"
 #include "harness/report/console.h"
 #include "harness/report/report.h"
 #include "harness/report/support_text.h"
@@ -25,7 +26,9 @@
 #include "interpreter_shim/model/array.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/shape.h"
+#include "workflows/bench.h"
 #include "workflows/record.h"
+#include "workflows/reproduce_script.h"
 #include "workflows/survey.h"
 
 namespace delcheck::cli {
@@ -81,7 +84,10 @@ absl::StatusOr<Verdict> CalibrateCommand(const Invocation& call) {
 
 absl::StatusOr<Verdict> ExportCommand(const Invocation& call) {
   WindDownOnInterrupt();
+  bool with_scripts = false;
+  DELCHECK_RETURN_IF_ERROR(call.Read("--script", with_scripts));
   DELCHECK_ASSIGN_OR_RETURN(const Export done, ExportCases(call.config));
+  if (with_scripts) DELCHECK_RETURN_IF_ERROR(AddScriptsToExport(call.config));
   const Report& report = done.report;
   constexpr size_t kListed = 8;
   for (size_t i = 0; i < std::min(report.findings.size(), kListed); ++i) {
@@ -93,6 +99,16 @@ absl::StatusOr<Verdict> ExportCommand(const Invocation& call) {
   if (AsksForDelegate(call.config)) std::cout << ": " << TallyText(report.summary);
   std::cout << "\n";
   return done.saved == 0 && report.Passed() ? Verdict::kErrorFound : VerdictOf(report);
+}
+
+absl::StatusOr<Verdict> BenchCommand(const Invocation& call) {
+  BenchRequest request;
+  DELCHECK_RETURN_IF_ERROR(call.Read("--against", request.against));
+  DELCHECK_RETURN_IF_ERROR(call.Read("--rounds", request.rounds));
+  WindDownOnInterrupt();
+  DELCHECK_ASSIGN_OR_RETURN(const BenchReport report, Bench(call.config, request));
+  std::cout << BenchText(report, call.config.out_dir);
+  return SurveyVerdict(report.Failed(), /*claimed=*/true, report.WhyIncomplete());
 }
 
 absl::StatusOr<Verdict> CompileCommand(const Invocation& call) {
@@ -127,10 +143,19 @@ std::vector<Subcommand> SurveyCommands() {
        {},
        {"DELEGATE"},
        kOfDelegate | kOfNumericCases},
+      {"bench",
+       "Measure compile time, latency and memory, beside the CPU or another delegate",
+       BenchCommand,
+       {{"--against", "OLD.json", "Fail if it is slower than in that bench.json, beyond the noise"},
+        {"--rounds", "N", "Fresh processes to measure in; 7 by default"}},
+       {"DELEGATE", "--model", "--input", "--op", "--filter", "--exclude", "--seed", "--with",
+        "--with-option"},
+       kOfDelegate},
       {"export",
        "Save cases as reproducer folders",
        ExportCommand,
-       {},
+       {{"--script", "", "Add reproduce.py to each, which needs only the real runtime",
+         Flag::kSwitch}},
        {"DELEGATE", "--baseline"},
        kOfDelegate | kOfNumericCases | kOfAllCases},
       {"compile",

@@ -26,6 +26,10 @@ endif()
 find_path(DELCHECK_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_library(DELCHECK_FLATBUFFERS_LIBRARY NAMES libflatbuffers.a flatbuffers REQUIRED)
 find_program(DELCHECK_FLATC flatc REQUIRED)
+# For SHA-256 alone, and static for the same reason. It also spares each worker the loading.
+find_path(DELCHECK_CRYPTO_INCLUDE_DIR openssl/sha.h REQUIRED)
+find_path(DELCHECK_CRYPTO_CONFIG_DIR openssl/opensslconf.h REQUIRED)
+find_library(DELCHECK_CRYPTO_LIBRARY NAMES libcrypto.a crypto REQUIRED)
 
 if(DELCHECK_BUILD_TESTS)
   find_package(benchmark REQUIRED)

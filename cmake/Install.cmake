@@ -46,5 +46,6 @@ set(CPACK_PACKAGE_DESCRIPTION "It finds what a delegate partitions, falls back o
 set(CPACK_PACKAGE_FILE_NAME delcheck-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libabsl-dev, libflatbuffers-dev, libgmock-dev, libpugixml-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "libabsl-dev, libflatbuffers-dev, libgmock-dev, libpugixml-dev, libssl-dev, zlib1g-dev")
 include(CPack)

@@ -44,7 +44,7 @@ install_build_packages() {
   install_packages g++ cmake ninja-build python3 flatbuffers-compiler libflatbuffers-dev \
     libabsl-dev libbenchmark-dev libcli11-dev libeigen3-dev libgmock-dev libgtest-dev \
     libpthreadpool-dev libpugixml-dev libtomlplusplus-dev libxnnpack-dev nlohmann-json3-dev \
-    zlib1g-dev
+    libssl-dev zlib1g-dev
 }
 
 # install_once FOLDER COMMAND...: fills a folder, unless the same command has already done so.

@@ -329,9 +329,14 @@ class Application:
         self.compiled().resize(self.shapes)
 
     def invoke(self, inputs: list[Any]) -> list[Any]:
+        contents = [array.tobytes() for array in inputs]
+        # With the transfers, since only reading an output waits for the device.
+        classic.TIMER.start()
+        outputs = self.compiled().run(contents)
+        classic.TIMER.stop()
         return [
             self.runtime.numpy.frombuffer(data, dtype).reshape(shape)
-            for dtype, shape, data in self.compiled().run([array.tobytes() for array in inputs])
+            for dtype, shape, data in outputs
         ]
 
     def new_partitions(self) -> list[list[int]]:

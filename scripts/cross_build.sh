@@ -13,7 +13,8 @@ sysroot=$cache/sysroot-arm64
 tree=$root/build/aarch64
 bundle=$tree/delcheck
 libraries=(libabsl-dev libcli11-dev libflatbuffers-dev libgmock-dev libgtest-dev
-  libpthreadpool-dev libpugixml-dev libtomlplusplus-dev libxnnpack-dev nlohmann-json3-dev zlib1g-dev)
+  libpthreadpool-dev libpugixml-dev libtomlplusplus-dev libxnnpack-dev nlohmann-json3-dev
+  libssl-dev zlib1g-dev)
 
 # unpack_packages FOLDER PACKAGE...: with all that they depend on, through an apt state of its own.
 unpack_packages() {

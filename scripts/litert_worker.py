@@ -14,6 +14,7 @@ import os
 import resource
 import struct
 import sys
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -123,6 +124,46 @@ class Libraries:
 
 
 LIBRARIES = Libraries()
+
+
+def second_number_in(path: str) -> float:
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        return float(file.read(256).split()[1])
+    return 0
+
+
+def resident_bytes() -> float:
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
+    return second_number_in("/proc/self/statm") * resource.getpagesize()
+
+
+class StepTimer:
+    """As in harness/host/step_cost.h. It does nothing unless it is on."""
+
+    is_on = False
+    seconds: float | None = None
+
+    @staticmethod
+    def lost_seconds() -> float:
+        others = time.process_time() - time.thread_time()
+        return 1e-9 * second_number_in("/proc/thread-self/schedstat") - others
+
+    def start(self) -> None:
+        self.seconds = None
+        if self.is_on:
+            self.outer = time.perf_counter()
+            self.lost = self.lost_seconds()
+            self.inner = time.perf_counter()
+
+    def stop(self) -> None:
+        if self.is_on and self.seconds is None:
+            inner = time.perf_counter() - self.inner
+            lost = max(self.lost_seconds() - self.lost, 0)
+            self.seconds = min(inner, max(time.perf_counter() - self.outer - lost, 0))
+
+
+TIMER = StepTimer()
 
 
 def send(channel: BinaryIO, header: Json, arrays: list[bytes]) -> None:
@@ -386,7 +427,9 @@ class Application:
         for tensor, array in zip(self.binding.InputIndices(), inputs, strict=True):
             if array.size > 0:
                 self.binding.SetTensor(int(tensor), array)
+        TIMER.start()
         self.binding.Invoke()
+        TIMER.stop()
         return [self.read(int(tensor)) for tensor in self.binding.OutputIndices()]
 
     def read(self, tensor: int) -> Any:
@@ -423,6 +466,8 @@ class Session:
         self.applications: dict[int, Any] = {}
         # Before the interpreters are dropped, nothing may destroy these.
         self.delegates: dict[int, Any] = {}
+        TIMER.is_on = case.get("timed", False)
+        self.resident_before = resident_bytes() if TIMER.is_on else None
 
     def application(self, step: Json) -> Application:
         index = step.get("interpreter", 0)
@@ -475,7 +520,12 @@ class Session:
 
     def invoke(self, step: Json, result: Json) -> None:
         result["outputs"] = []
-        for array in self.application(step).invoke(self.inputs(step)):
+        outputs = self.application(step).invoke(self.inputs(step))
+        if self.resident_before is not None:
+            copies = sum(array.nbytes for array in outputs)
+            result["memory_bytes"] = resident_bytes() - self.resident_before - copies
+            self.resident_before = None
+        for array in outputs:
             dtype, data = pack_array(array)
             self.arrays.append(data)
             result["outputs"].append([dtype, array.shape, len(self.arrays)])
@@ -499,7 +549,11 @@ class Session:
     def attempt(self, step: Json, result: Json) -> None:
         action: Callable[[Json, Json], None] = getattr(self, step["do"].replace("-", "_"))
         try:
+            TIMER.start()
             action(step, result)
+            TIMER.stop()
+            if TIMER.is_on:
+                result["seconds"] = TIMER.seconds
         except (RuntimeError, ValueError) as error:
             # The runtime keeps a graph with dynamic tensors from a static delegate. Older versions
             # say so, and in newer ones only that fails without a message.

@@ -1,1 +1,20 @@
-delcheck_library(workflows PUBLIC delcheck::suites PRIVATE Threads::Threads)
+delcheck_library(workflows PUBLIC delcheck::suites
+                 PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
+
+set_source_files_properties(provenance.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_DEFINITIONS DELCHECK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(delcheck_workflows PRIVATE ${DELCHECK_CRYPTO_LIBRARY})
+
+# reproduce.py carries the Python workers' modules, so that it is one file.
+foreach(module litert_api litert_worker compiled_model_worker reproduce)
+  set(script ${PROJECT_SOURCE_DIR}/scripts/${module}.py)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(READ ${script} source)
+  if(NOT module STREQUAL reproduce)
+    string(APPEND carried "MODULES[\"${module}\"] = r'''${source}'''\n\n")
+  endif()
+endforeach()
+string(REPLACE "# The build puts them here.\n" "${carried}" source "${source}")
+file(CONFIGURE OUTPUT generated/reproduce.inc CONTENT "R\"python(@source@)python\"" @ONLY)
+target_include_directories(delcheck_workflows SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
+                           ${DELCHECK_CRYPTO_INCLUDE_DIR} ${DELCHECK_CRYPTO_CONFIG_DIR})

@@ -87,7 +87,8 @@ absl::Status OutFolder::WriteReport(const Report& report) const {
 }
 
 absl::Status OutFolder::MoveResultsAside() {
-  return MoveAside({"report.json", "report.html", "junit.xml", kReproducers});
+  return MoveAside(
+      {"report.json", "report.html", "junit.xml", "statement.html", "statement.md", kReproducers});
 }
 
 absl::Status OutFolder::RetirePass() {

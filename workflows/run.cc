@@ -26,6 +26,7 @@
 #include "harness/report/verdict.h"
 #include "suites/sizes.h"
 #include "suites/suite.h"
+#include "workflows/claim_limits.h"
 #include "workflows/selection.h"
 #include "workflows/session.h"
 
@@ -233,6 +234,8 @@ absl::StatusOr<Report> CheckDelegate(const RunConfig& config, const FrontEnd& fr
         result.gap && (result.outcome == Outcome::kPassed || result.outcome == Outcome::kDeclined);
     if (is_remark) report.notes.push_back(result.gap->why);
   }
+  NoteOffers(results, report);
+  FindClaimLimits(report);
   ReviewBaseline(session->baseline, results, coverage, report);
   report.baseline_update = baseline_update;
   report.partial = interrupted;

@@ -27,6 +27,7 @@
 #include "harness/judge/recorded_outputs.h"
 #include "harness/triage/triage.h"
 #include "suites/suite.h"
+#include "workflows/reproduce_script.h"
 #include "workflows/setting_values.h"
 #include "workflows/settings.h"
 
@@ -136,6 +137,7 @@ Session::Session(RunConfig given, HostInfo chosen, FrontEnd front_end)
       inventory(clock,
                 [this](const std::string& name, const std::string& digest) {
                   journal.AddContent(secrets_.Mask(name), digest);
+                  if (secrets_.Mask(name) == name) provenance_.AddFile(name);
                 }),
       front_end_(std::move(front_end)),
       device_(config.reset_command, clock, [this](const Case& test_case, const Observation& seen) {
@@ -274,6 +276,7 @@ absl::StatusOr<Report> Session::Conclude(const std::vector<PlannedCase>& plan,
     const std::string folder = absl::StrCat(config.out_dir, "/", reported.reproducer);
     reported.replay = front_end_.replay_command ? front_end_.replay_command(folder)
                                                 : ReplayCommand(folder, config);
+    DELCHECK_RETURN_IF_ERROR(AddScript(folder, config, reported, TakeProvenance(), clock));
   }
   return report;
 }
@@ -283,10 +286,13 @@ absl::StatusOr<Report> Session::Publish(Report report) {
   report.seconds = clock.seconds();
   report.notes.insert(report.notes.begin(), notes_.begin(), notes_.end());
   report.contents = inventory.contents();
+  report.provenance = TakeProvenance();
   // One that the run has changed is the delegate's log or cache.
   for (const std::string& path : OptionValues(config)) {
-    if (report.contents.count(path) > 0 && report.contents[path] != FileDigest(path))
+    if (report.contents.count(path) > 0 && report.contents[path] != FileDigest(path)) {
       report.contents.erase(path);
+      report.provenance.sha256.erase(path);
+    }
   }
   // A delegate that has no library is linked into the program.
   if (front_end_.replay_command)
@@ -294,6 +300,12 @@ absl::StatusOr<Report> Session::Publish(Report report) {
   for (ReportedGap& reported : report.gaps) reported.gap.why = secrets_.Mask(reported.gap.why);
   DELCHECK_RETURN_IF_ERROR(out_->WriteReport(report));
   return report;
+}
+
+Provenance Session::TakeProvenance() {
+  const std::string file = front_end_.replay_command ? WorkerProgram(config)
+                                                     : DelegateFile(config.delegate.name, config);
+  return provenance_.Take(secrets_.Mask(file));
 }
 
 RunSettings Session::Settings() const {

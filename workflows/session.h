@@ -29,6 +29,7 @@
 #include "harness/schedule/scheduler.h"
 #include "harness/schedule/timekeeper.h"
 #include "workflows/out_folder.h"
+#include "workflows/provenance.h"
 
 namespace delcheck {
 
@@ -78,6 +79,8 @@ class Session {
   Checker& checker() { return *checker_; }  // For single cases, on the first worker.
   bool CanBatch() const { return scheduler_->CanBatch(); }
   RunSettings Settings() const;
+  // Of all that was loaded so far.
+  Provenance TakeProvenance();
 
  private:
   Session(RunConfig given, HostInfo chosen, FrontEnd front_end);
@@ -87,6 +90,7 @@ class Session {
 
   const Secrets secrets_{config};
   const FrontEnd front_end_;
+  ProvenanceRecorder provenance_;
   std::unique_ptr<OutFolder> out_;
   std::unique_ptr<Session> second_;  // On the host of --confirm-on.
   std::vector<std::string> notes_;

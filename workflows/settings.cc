@@ -218,7 +218,7 @@ std::vector<Setting> CaseSettings() {
             "Exit with 77 if the delegate claims none of these cases, but does claim others",
             Flag::kSwitch},
            kOfAllCases, kNoRole, &RunConfig::may_skip),
-      {{"--with", "DELEGATE", "Another real delegate for the pairwise suite"},
+      {{"--with", "DELEGATE", "Another real delegate, for the pairwise suite or to time beside"},
        kOfAllCases,
        kDecides | kReplayed,
        [](Text name, RunConfig& config) { return ParseValue(name, config.partner.emplace().name); },
@@ -234,7 +234,7 @@ std::vector<Setting> CaseSettings() {
          return PrintOptions(config.partner.value_or(DelegateSpec()));
        }},
       {{"MODEL", "", "A .tflite, .litertlm or .task file"}, kNoGroup, kNoRole, AddModel},
-      {{"--model", "FILE", "Also check this .tflite file, as `delcheck model` does", Flag::kMany},
+      {{"--model", "FILE", "A model to check too, or to time", Flag::kMany},
        kNoGroup,
        kDecides,
        AddModel,

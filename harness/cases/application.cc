@@ -29,7 +29,8 @@ TfLiteStatus Application::Resize(const std::vector<Array>& inputs) {
   return status;
 }
 
-TfLiteStatus Application::Invoke(const std::vector<Array>& inputs, bool with_fallback) {
+TfLiteStatus Application::Invoke(const std::vector<Array>& inputs, bool with_fallback,
+                                 const std::function<void()>& before_run) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     const absl::Status written = interpreter_->WriteTensor(interpreter_->inputs()[i], inputs[i]);
     if (written.ok()) continue;
@@ -37,6 +38,7 @@ TfLiteStatus Application::Invoke(const std::vector<Array>& inputs, bool with_fal
     context->ReportError(context, "%s", std::string(written.message()).c_str());
     return kTfLiteError;
   }
+  if (before_run) before_run();
   if (!with_fallback) return interpreter_->Invoke();
   const TfLiteStatus status = interpreter_->InvokeWithCpuFallback();
   return status == kTfLiteDelegateError ? kTfLiteOk : status;

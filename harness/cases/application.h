@@ -23,7 +23,9 @@ class Application {
   TfLiteStatus Resize(const std::vector<Array>& inputs);
 
   // A run that fell back to the CPU and then succeeded is a success.
-  TfLiteStatus Invoke(const std::vector<Array>& inputs, bool with_fallback);
+  // `before_run` is called once the inputs are written.
+  TfLiteStatus Invoke(const std::vector<Array>& inputs, bool with_fallback,
+                      const std::function<void()>& before_run = nullptr);
 
   // Fails with a status where a delegate cannot copy an output back from its device.
   absl::StatusOr<TfLiteStatus> ReadOutputs(std::vector<Array>& outputs);

@@ -111,6 +111,7 @@ struct Case {
 
   // It is about how real loaders would fare with the library, and about nothing else.
   bool inspects_loading = false;
+  bool timed = false;  // The host says what each step cost.
 
   bool involves_others() const { return !neighbours.empty() || injected_failure; }
 };

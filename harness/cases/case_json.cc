@@ -176,6 +176,7 @@ json ScriptToJson(const Case& test_case) {
   if (!test_case.strict) out["strict"] = false;
   if (!test_case.poisons_dims) out["poisons_dims"] = false;
   if (test_case.inspects_loading) out["inspects_loading"] = true;
+  if (test_case.timed) out["timed"] = true;
   if (test_case.loop_start) out["loop_start"] = *test_case.loop_start;
   return out;
 }
@@ -196,6 +197,7 @@ void ScriptFromJson(const json& in, Case& test_case) {
   test_case.strict = At<bool>(in, "strict", true);
   test_case.poisons_dims = At<bool>(in, "poisons_dims", true);
   test_case.inspects_loading = At<bool>(in, "inspects_loading", false);
+  test_case.timed = in.contains("timed") && in["timed"] == true;
   if (in.contains("loop_start")) test_case.loop_start = NumberAt(in, "loop_start", 0);
 }
 

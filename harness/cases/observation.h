@@ -30,6 +30,9 @@ struct StepResult {
   bool delegated = false;  // Afterwards, the interpreter has a kernel of the delegate under test.
   bool left_on_device = false;  // An output has a buffer handle.
   std::vector<Array> outputs;
+  // Of a timed case. See harness/host/step_cost.h.
+  std::optional<double> seconds;
+  std::optional<double> memory_bytes;  // Only of the first step that invokes.
 };
 
 struct Observation {

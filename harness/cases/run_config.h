@@ -70,6 +70,7 @@ struct RunConfig {
   bool update_baseline = false;
   bool resume = false;
   std::string out_dir = "delcheck-out";
+  bool timed = false;  // Workers go without the traps in malloc, which slow a delegate down.
 };
 
 }  // namespace delcheck

@@ -30,8 +30,10 @@ std::unique_ptr<Executor> OpenShim(const RunConfig& config, const Abilities& can
   }
   // Blocks in malloc's per-thread cache would count as in use, and blur the search for leaks. And
   // malloc fills what it hands out and takes back, so a delegate cannot live on lucky zeros.
-  command.AppendToVariable("GLIBC_TUNABLES",
-                           "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165");
+  if (!config.timed) {
+    command.AppendToVariable("GLIBC_TUNABLES",
+                             "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165");
+  }
   return MakeWorkerExecutor(std::move(command), config, can);
 }
 
@@ -120,7 +122,8 @@ std::vector<HostInfo>& AllHosts() {
       {"litert", "litert", OfLiteRt(false, false), OpenLiteRt<kPlugin>, nullptr, true},
       {"litert:reference", "litert", OfLiteRt(true, true), OpenLiteRt<kReferenceKernels>, nullptr,
        true},
-      {kRealKernels, "litert", OfLiteRt(true, true), OpenLiteRt<kOptimizedKernels>, nullptr, true},
+      {kRealCpuKernels, "litert", OfLiteRt(true, true), OpenLiteRt<kOptimizedKernels>, nullptr,
+       true},
       {"litert:xnnpack", "litert", OfLiteRt(false, true), OpenLiteRt<kDefaultDelegate>, nullptr,
        true},
       {"micro:python", "micro", OfMicro(), OpenMicroPython, nullptr, true},
@@ -154,6 +157,14 @@ absl::StatusOr<HostInfo> ChooseHost(const RunConfig& config) {
   if (chosen.open == nullptr)
     return InvalidInput("only the shim can run in delcheck's own process");
   return chosen;
+}
+
+absl::StatusOr<HostInfo> ChooseRealRuntime(const DelegateSpec& delegate) {
+  RunConfig config{delegate};
+  config.host = "litert";
+  absl::StatusOr<HostInfo> host = ChooseHost(config);
+  if (!host.ok() || host->runtime == config.host) return host;
+  return InvalidInput(delegate.name, " is no part of LiteRT; use `delcheck replay`");
 }
 
 }  // namespace delcheck

@@ -10,6 +10,9 @@
 
 namespace delcheck {
 
+// What an application gets from the real runtime without any delegate.
+inline constexpr char kRealCpuKernels[] = "litert:optimized";
+
 struct HostInfo {
   const char* name;     // For --host, or for a built-in delegate, in the delegate's place.
   const char* runtime;  // How reports call the host.
@@ -28,5 +31,8 @@ std::vector<HostInfo>& AllHosts();
 
 // The row that the delegate's name chooses, or else --host.
 absl::StatusOr<HostInfo> ChooseHost(const RunConfig& config);
+
+// The row on which LiteRT itself would run that delegate.
+absl::StatusOr<HostInfo> ChooseRealRuntime(const DelegateSpec& delegate);
 
 }  // namespace delcheck

@@ -131,6 +131,8 @@ json StepToJson(const StepResult& step, Message& message) {
   }
   if (step.delegated) out["delegated"] = true;
   if (step.left_on_device) out["left_on_device"] = true;
+  if (step.seconds) out["seconds"] = *step.seconds;
+  if (step.memory_bytes) out["memory_bytes"] = *step.memory_bytes;
   if (!step.outputs.empty()) out["outputs"] = ArraysToJson(step.outputs, message);
   return out;
 }
@@ -144,6 +146,8 @@ StepResult StepFromJson(const json& in, const Message& message) {
   }
   step.delegated = in.value("delegated", false);
   step.left_on_device = in.value("left_on_device", false);
+  if (in.contains("seconds")) step.seconds = in["seconds"].get<double>();
+  if (in.contains("memory_bytes")) step.memory_bytes = in["memory_bytes"].get<double>();
   if (in.contains("outputs")) step.outputs = ArraysFromJson(in["outputs"], message);
   return step;
 }

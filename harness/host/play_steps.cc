@@ -20,6 +20,7 @@
 #include "harness/host/bystander.h"
 #include "harness/host/call_log.h"
 #include "harness/host/loaded_libraries.h"
+#include "harness/host/step_cost.h"
 #include "harness/host/watch/graph_change.h"
 #include "harness/host/watch/leaks.h"
 #include "harness/host/watch/watcher.h"
@@ -71,6 +72,7 @@ class Player {
  public:
   Player(const Case& test_case, const SlotFactory& create_delegate)
       : case_(test_case), create_delegate_(create_delegate), log_(test_case.injected_failure) {
+    if (case_.timed) resident_before_ = ResidentBytes();
     // What the watcher holds back would look like a leak.
     if (!case_.strict || case_.loop_start) return;
     watcher_.emplace(
@@ -126,6 +128,10 @@ class Player {
       observation_.findings.push_back(std::move(leak));
   }
 
+  void StartTimer() {
+    if (case_.timed) timer_.emplace();
+  }
+
   bool IsSubject(const TfLiteDelegate* delegate) { return log_.SlotOf(delegate) == kSubjectSlot; }
 
   bool Declined(const Step& step) const {
@@ -156,10 +162,18 @@ class Player {
 
     DELCHECK_ASSIGN_OR_RETURN(Application* const application, Open(step.interpreter));
     absl::StatusOr<TfLiteStatus> status;
-    const auto perform = [&] { status = Perform(step, *application); };
+    std::optional<double> seconds;
+    const auto perform = [&] {
+      StartTimer();
+      status = Perform(step, *application);
+      if (timer_) seconds = timer_->Seconds();
+    };
     DELCHECK_RETURN_IF_ERROR(RunOn(step.on_other_thread, perform));
     DELCHECK_RETURN_IF_ERROR(status.status());
 
+    std::optional<double> memory_bytes;
+    if (step.invokes() && resident_before_)
+      memory_bytes = ResidentBytes() - *std::exchange(resident_before_, std::nullopt);
     std::vector<Array> outputs;
     if (step.invokes() && *status == kTfLiteOk) {
       DELCHECK_ASSIGN_OR_RETURN(status, application->ReadOutputs(outputs));
@@ -167,6 +181,8 @@ class Player {
     StepResult result = log_.TakeStep();
     result.status = *status;
     result.outputs = std::move(outputs);
+    result.seconds = seconds;
+    result.memory_bytes = memory_bytes;
     result.delegated =
         application->Uses([this](const TfLiteDelegate* delegate) { return IsSubject(delegate); });
     result.left_on_device = application->HasOutputHandle();
@@ -188,7 +204,8 @@ class Player {
         return application.Resize(inputs);
       case Step::Kind::kInvoke:
       case Step::Kind::kInvokeWithFallback:
-        return application.Invoke(inputs, step.kind == Step::Kind::kInvokeWithFallback);
+        return application.Invoke(inputs, step.kind == Step::Kind::kInvokeWithFallback,
+                                  [this] { StartTimer(); });
       case Step::Kind::kRemoveDelegates:
         return interpreter.RemoveAllDelegates();
       case Step::Kind::kReleaseMemory:
@@ -272,6 +289,8 @@ class Player {
   std::optional<Watcher> watcher_;
   TensorLayout layout_ = case_.strict ? TensorLayout::kApart : TensorLayout::kReuse;
   bool reported_change_ = false;
+  std::optional<StepTimer> timer_;
+  std::optional<double> resident_before_;
   std::map<int, DelegatePtr> delegates_;
   std::map<int, std::map<int, Accelerated>> accelerated_;  // By interpreter and slot.
   std::map<int, std::unique_ptr<Application>> applications_;

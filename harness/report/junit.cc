@@ -15,6 +15,8 @@
 namespace delcheck {
 namespace {
 
+constexpr char kRunSuite[] = "run";
+
 enum class Result { kPassed, kFailure, kError, kSkipped };
 
 struct TestCase {
@@ -53,8 +55,8 @@ TestSuites Collect(const Report& report) {
   TestSuites suites;
   const std::optional<std::string> why =
       report.FoundNoError() || report.partial ? report.WhyIncomplete() : std::nullopt;
-  suites["run"].push_back({"completed", why ? Result::kError : Result::kPassed,
-                           why.value_or(TallyText(report.summary))});
+  suites[kRunSuite].push_back({"completed", why ? Result::kError : Result::kPassed,
+                               why.value_or(TallyText(report.summary))});
   // CI servers take a name for a test's identity.
   std::map<std::string, int> uses;
   for (const ReportedFinding& reported : report.findings) {
@@ -99,6 +101,16 @@ void AddTestCase(const TestCase& test, const std::string& suite_name, Element su
   }
 }
 
+void AddProperties(const Report& report, Element suite) {
+  Element properties = suite.Add("properties");
+  const auto add = [&properties](const std::string& name, const std::string& value) {
+    properties.Add("property").Set("name", name).Set("value", value);
+  };
+  for (const Fact& fact : FactsOf(report.provenance)) add(fact.name, fact.value);
+  add("Settings", absl::StrJoin(report.settings.Lines(), ", "));
+  for (const auto& [path, hash] : report.provenance.sha256) add("SHA-256 of " + path, hash);
+}
+
 }  // namespace
 
 std::string RenderJUnit(const Report& report) {
@@ -114,6 +126,7 @@ std::string RenderJUnit(const Report& report) {
                              : absl::StrCat(".shard-", settings.shard, "-of-", settings.shards));
     Element suite = root.Add("testsuite").Set("name", suite_name);
     SetCounts(tests, suite, /*is_suite=*/true);
+    if (name == kRunSuite) AddProperties(report, suite);
     for (const TestCase& test : tests) AddTestCase(test, suite_name, suite);
     all.insert(all.end(), tests.begin(), tests.end());
   }

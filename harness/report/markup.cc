@@ -60,4 +60,15 @@ std::string Element::ToHtml() const {
   return Print(node_, pugi::format_raw | pugi::format_no_empty_element_tags);
 }
 
+std::string HtmlFile(const std::string& title, const std::string& style, Element body) {
+  constexpr char kHead[] = R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+)";
+  pugi::xml_document document;
+  return absl::StrCat(kHead, Element(document).Add("title", title).ToHtml(), "\n<style>", style,
+                      "</style></head>\n", body.ToHtml(), "</html>\n");
+}
+
 }  // namespace delcheck

@@ -28,4 +28,7 @@ class Element {
   pugi::xml_node node_;
 };
 
+// A whole page, which can run no script and load nothing. `style` is our own text.
+std::string HtmlFile(const std::string& title, const std::string& style, Element body);
+
 }  // namespace delcheck

@@ -12,7 +12,6 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -153,6 +152,8 @@ void MergeCounts(const Report& shard, Report& whole) {
 void MergeShard(const Report& shard, Report& whole) {
   MergeCounts(shard, whole);
   whole.contents.insert(shard.contents.begin(), shard.contents.end());
+  whole.provenance.Add(shard.provenance);
+  whole.offers.insert(shard.offers.begin(), shard.offers.end());
   for (const std::string& note : shard.notes) {
     if (!absl::c_linear_search(whole.notes, note)) whole.notes.push_back(note);
   }
@@ -169,12 +170,6 @@ void MergeShard(const Report& shard, Report& whole) {
 }
 
 // --- Comparing ---
-
-// The operator of a numeric case, and the suite of any other.
-std::string AreaOf(const std::string& case_id) {
-  const std::vector<std::string> parts = absl::StrSplit(case_id, absl::MaxSplits('/', 2));
-  return parts.size() > 1 && parts[0] == "numeric" ? parts[1] : parts[0];
-}
 
 // How many cases break each rule in each area, known to a baseline or not. Findings themselves are
 // no measure, since two runs may group the same cases differently.

@@ -24,12 +24,6 @@ namespace {
 // A longer list is cut short. report.json has all of it.
 constexpr size_t kMostListed = 100;
 
-constexpr char kHead[] = R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-)";
-
 std::vector<std::string> Shortened(std::vector<std::string> lines) {
   if (lines.size() <= kMostListed) return lines;
   const size_t rest = lines.size() - kMostListed;
@@ -60,6 +54,21 @@ Element AddTable(const std::vector<std::string>& headings, size_t text_columns, 
   return table;
 }
 
+void AddProvenance(const Provenance& provenance, Element body) {
+  if (provenance.date.empty()) return;
+  Element details =
+      AddFolded(absl::StrCat(provenance.date, " · delcheck ", provenance.version), body);
+  Element list = details.Add("dl");
+  for (const Fact& fact : FactsOf(provenance)) {
+    list.Add("dt", fact.name);
+    list.Add("dd", fact.value);
+  }
+  std::string files;  // As sha256sum prints them.
+  for (const auto& [path, hash] : provenance.sha256)
+    absl::StrAppend(&files, hash, "  ", path, "\n");
+  if (!files.empty()) details.Add("pre", files);
+}
+
 void AddHeader(const Report& report, Element body) {
   Element title = body.Add("h1");
   title.Add(report.Passed() ? "span.badge.pass" : "span.badge", VerdictText(report));
@@ -70,6 +79,7 @@ void AddHeader(const Report& report, Element body) {
   if (!options.empty()) notes.push_back(absl::StrJoin(options, ", ", absl::PairFormatter("=")));
   notes.push_back(absl::StrFormat("%.1f s", report.seconds));
   body.Add("p.note", absl::StrJoin(notes, " · "));
+  AddProvenance(report.provenance, body);
 
   Element counts = body.Add("div.counts");
   const auto add_count = [&counts](const char* tag, int64_t count, const char* name) {
@@ -268,9 +278,6 @@ void AddSupportMatrix(const Report& report, Element body) {
 
 std::string RenderPage(const Report& report) {
   pugi::xml_document document;
-  const Element title = Element(document).Add(
-      "title",
-      absl::StrCat(VerdictText(report), ": ", report.settings.delegate.name, " · delcheck"));
   Element body = Element(document).Add("body");
   AddHeader(report, body);
   if (report.comparison) AddComparison(*report.comparison, body);
@@ -284,8 +291,9 @@ std::string RenderPage(const Report& report) {
     body.Add("p.note", rest + ".");
   if (!report.suites.empty()) AddSuites(report, body);
   if (!report.operators.empty()) AddSupportMatrix(report, body);
-  return absl::StrCat(kHead, title.ToHtml(), "\n<style>", kPageStyle, "</style></head>\n",
-                      body.ToHtml(), "</html>\n");
+  return HtmlFile(
+      absl::StrCat(VerdictText(report), ": ", report.settings.delegate.name, " · delcheck"),
+      kPageStyle, body);
 }
 
 }  // namespace delcheck

@@ -11,6 +11,7 @@
 #include "harness/cases/delegate_spec.h"
 #include "harness/cases/finding.h"
 #include "harness/report/pictures.h"
+#include "harness/report/provenance.h"
 
 namespace delcheck {
 
@@ -130,6 +131,13 @@ struct ReportedGap {
   std::vector<std::string> subjects;
 };
 
+// Where the delegate's claims of one operator and type end.
+struct ClaimLimits {
+  std::vector<std::string> sizes;     // Exact: "kernel height above 5".
+  std::vector<std::string> inferred;  // What declined cases have and claimed ones lack.
+  int64_t unexplained = 0;            // Declined cases that have none of those.
+};
+
 // What was asked for.
 struct RunSettings {
   DelegateSpec delegate;
@@ -174,6 +182,11 @@ struct Report {
   std::string baseline_update;  // What --update-baseline did, if it wrote the file.
 
   std::optional<Comparison> comparison;
+
+  Provenance provenance;
+  std::map<std::string, std::map<std::string, ClaimLimits>> limits;  // As `operators`.
+  // Whether each case that limits follow from was claimed. Only a shard keeps them, for the merge.
+  std::map<std::string, bool> offers;
 
   // `reason` is the baseline's, if that accepts the result's gap.
   void Count(const CaseResult& result, const std::string& reason = "");

@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "harness/cases/result_json.h"
+#include "harness/report/settings_json.h"
 #include "nlohmann/json.hpp"
 
 namespace delcheck {
@@ -168,32 +169,10 @@ void Fields(EntryTally& tally, Visit& field) {
 }
 
 template <typename Visit>
-void Fields(Comparison& comparison, Visit& field) {
-  field("against", comparison.against);
-  field("worse", comparison.worse);
-  field("better", comparison.better);
-  field("settings", comparison.settings);
-}
-
-template <typename Visit>
-void Fields(DelegateSpec& spec, Visit& field) {
-  field("name", spec.name);
-  field("options", spec.options);
-}
-
-template <typename Visit>
-void Fields(RunSettings& settings, Visit& field) {
-  field("delegate", settings.delegate);
-  field("host", settings.host);
-  field("precision", settings.precision);
-  field("allow", settings.allow);
-  field("level", settings.level);
-  field("seed", settings.seed);
-  field("ops", settings.ops);
-  field("selection", settings.selection);
-  field("shard", settings.shard);
-  field("shards", settings.shards);
-  field("warnings_as_errors", settings.warnings_are_errors);
+void Fields(ClaimLimits& limits, Visit& field) {
+  field("sizes", limits.sizes);
+  field("inferred", limits.inferred);
+  field("unexplained", limits.unexplained);
 }
 
 // The report's "summary", which also holds the time.
@@ -218,6 +197,7 @@ void Fields(Report& report, Visit& field) {
                                                   : "incomplete");
   field("partial", report.partial);
   field("settings", report.settings);
+  field("provenance", report.provenance);
   field("contents", report.contents);
   field("notes", report.notes);
   field.Required("summary", summary);
@@ -237,6 +217,8 @@ void Fields(Report& report, Visit& field) {
   }
   field("suites", report.suites);
   field.Required("operators", report.operators);
+  field("limits", report.limits);
+  field("offers", report.offers);
   field("models", report.models);
   field("stale_entries", report.stale_entries);
   field("lost_claims", report.lost_claims);

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "harness/cases/clues.h"
 
@@ -24,6 +26,12 @@ std::string OperatorsText(const ReportedFinding& reported) {
 const char* ConfirmationText(Confirmation confirmation) {
   if (confirmation == Confirmation::kNeedsEarlierCases) return "only after earlier cases";
   return confirmation == Confirmation::kIntermittent ? "comes and goes" : "";
+}
+
+std::vector<Fact> WithoutBlanks(std::vector<Fact> facts) {
+  const auto is_blank = [](const Fact& fact) { return fact.value.empty(); };
+  facts.erase(std::remove_if(facts.begin(), facts.end(), is_blank), facts.end());
+  return facts;
 }
 
 }  // namespace
@@ -71,6 +79,11 @@ std::string DelegationText(const ModelResult& graph) {
                       Counted(static_cast<int64_t>(graph.nodes.size()), "node"), " delegated");
 }
 
+std::string AreaOf(const std::string& case_id) {
+  const std::vector<std::string> parts = absl::StrSplit(case_id, absl::MaxSplits('/', 2));
+  return parts.size() > 1 && parts[0] == "numeric" ? parts[1] : parts[0];
+}
+
 std::string Title(const ReportedFinding& reported) {
   const std::string ops = OperatorsText(reported);
   const std::optional<int> node =
@@ -106,9 +119,17 @@ std::vector<Fact> FactsOf(const ReportedFinding& reported) {
                              {"Known as", reported.reason},
                              {"Reproducer", PrivacyText(reported)},
                              {"Replay", reported.replay}};
-  const auto is_blank = [](const Fact& fact) { return fact.value.empty(); };
-  facts.erase(std::remove_if(facts.begin(), facts.end(), is_blank), facts.end());
-  return facts;
+  return WithoutBlanks(std::move(facts));
+}
+
+std::vector<Fact> FactsOf(const Provenance& provenance) {
+  std::vector<Fact> facts = {{"SHA-256", provenance.DelegateSha256()},
+                             {"Date", provenance.date},
+                             {"delcheck", provenance.version}};
+  std::set<std::string> machines;
+  for (const Machine& machine : provenance.machines) machines.insert(machine.Text());
+  facts.push_back({"Machine", absl::StrJoin(machines, "; ")});
+  return WithoutBlanks(std::move(facts));
 }
 
 std::vector<std::string> GapNotes(const Report& report) {

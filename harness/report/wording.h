@@ -23,6 +23,9 @@ std::string GraphTitle(const ModelResult& graph, const std::vector<ModelResult>&
 // "10 of 13 nodes delegated".
 std::string DelegationText(const ModelResult& graph);
 
+// The operator of a numeric case, and the suite of any other.
+std::string AreaOf(const std::string& case_id);
+
 // "numeric.wrong-value in CONV_2D", and for a user's model ", node 4".
 std::string Title(const ReportedFinding& reported);
 
@@ -39,6 +42,9 @@ struct Fact {
 
 // What is known of a finding besides its message: its case, how to replay it, and so on.
 std::vector<Fact> FactsOf(const ReportedFinding& reported);
+
+// The date, the version, the delegate's SHA-256 and the machines, as far as they are known.
+std::vector<Fact> FactsOf(const Provenance& provenance);
 
 // "not run: 12 cases: the time budget was spent". Those that count come first, then the most
 // frequent.

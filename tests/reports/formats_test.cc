@@ -1,12 +1,9 @@
 // report.json, junit.xml and report.html, the last in a real browser.
 #include <cmath>
-#include <filesystem>
 #include <string>
 #include <vector>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "harness/judge/case_judge.h"
 #include "harness/report/junit.h"
@@ -15,8 +12,8 @@
 #include "harness/triage/illustrate.h"
 #include "nlohmann/json.hpp"
 #include "pugixml.hpp"
+#include "tests/reports/browser_test_util.h"
 #include "tests/reports/sample_test_util.h"
-#include "tests/support/command.h"
 #include "tests/support/status.h"
 
 namespace delcheck {
@@ -24,9 +21,6 @@ namespace {
 
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-constexpr char kMarkup[] =
-    "</title></svg></pre>\"'><img src=x onerror=alert(1)><script>alert(2)</script>]]>&amp;<!--";
 
 TEST(ReportJsonTest, ReadsBackAllThatItWrote) {
   const Report report = SampleReport(absl::StrCat(kMarkup, "\xff\x01é"));
@@ -135,47 +129,16 @@ TEST(JUnitTest, FailsJustWhenTheRunDoes) {
   EXPECT_EQ(failures(report), 1);
 }
 
-// Loads the page in a frame, and leaves what it finds there in its own body, in Base64.
-constexpr char kInspector[] = R"html(<!DOCTYPE html><meta charset="utf-8">
-<script>
-function inspect(page) {
-  const all = selector => [...page.querySelectorAll(selector)];
-  const isDrawn = shape => shape.getBoundingClientRect().width > 0;
-  document.body.textContent = '@' + btoa(unescape(encodeURIComponent(JSON.stringify({
-    foreign: all('script, img, link, iframe, [src], [onerror], svg b').length,
+TEST_F(BrowserTest, ShowsMarkupAsTextAndDrawsTheFigures) {
+  const nlohmann::json seen = Inspect(RenderPage(SampleReport(kMarkup)), R"js({
     protocols: all('a').map(link => link.protocol),
     message: page.querySelector('article p').textContent,
     tooltips: all('svg title').map(title => title.textContent),
-    boxes: all('rect.box').filter(isDrawn).length,
-    red: all('rect.bad').filter(isDrawn).map(rect => getComputedStyle(rect).fill),
+    boxes: all('rect.box').filter(box => box.getBoundingClientRect().width > 0).length,
+    red: all('rect.bad').filter(box => box.getBoundingClientRect().width > 0)
+        .map(rect => getComputedStyle(rect).fill),
     headings: all('h2').map(heading => heading.textContent),
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-  })))) + '@';
-}
-</script>
-<iframe src="report.html" width="420" onload="inspect(this.contentDocument)"></iframe>
-)html";
-
-class BrowserTest : public CommandTest {};
-
-TEST_F(BrowserTest, ShowsMarkupAsTextAndDrawsTheFigures) {
-  constexpr char kChromium[] = "/usr/bin/chromium";
-  if (!std::filesystem::exists(kChromium)) GTEST_SKIP() << kChromium << " is not installed";
-  Write("report.html", RenderPage(SampleReport(kMarkup)));
-  Write("inspector.html", kInspector);
-  // Its sandbox does not start in a container. It gets these two files, and no network.
-  const CommandResult browser = RunProgram(
-      {"/usr/bin/timeout", "120", kChromium, "--headless", "--no-sandbox", "--disable-gpu",
-       "--disable-dev-shm-usage", "--disable-background-networking", "--disable-component-update",
-       "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND",
-       "--allow-file-access-from-files", "--user-data-dir=" + folder_ / "profile", "--dump-dom",
-       "file://" + folder_ / "inspector.html"});
-  const std::vector<std::string> parts =
-      absl::StrSplit(browser.out.substr(browser.out.find("<body>") + 1), '@');
-  ASSERT_EQ(parts.size(), 3) << browser.out << browser.err;
-  std::string text;
-  ASSERT_TRUE(absl::Base64Unescape(parts[1], &text));
-  const nlohmann::json seen = nlohmann::json::parse(text);
+  })js");
 
   using Texts = std::vector<std::string>;
   EXPECT_EQ(seen["foreign"], 0);

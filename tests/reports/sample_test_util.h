@@ -7,6 +7,9 @@
 
 namespace delcheck {
 
+inline constexpr char kMarkup[] =
+    "</title></svg></pre>\"'><img src=x onerror=alert(1)><script>alert(2)</script>]]>&amp;<!--";
+
 // A report with something in every field, and `text` wherever a delegate, a model or a user
 // chooses the words.
 inline Report SampleReport(const std::string& text) {
@@ -43,6 +46,9 @@ inline Report SampleReport(const std::string& text) {
   report.entry_tallies = {{1, text, true, 2, 5, 4, 3}};
   report.baseline_update = text;
   report.comparison = {text, {text}, {text}, {text}};
+  report.provenance = {text, text, {{text, text, text, 2}}, text, {{text, text}}};
+  report.limits[text][text] = {{text}, {text}, 1};
+  report.offers[text] = true;
   return report;
 }
 
