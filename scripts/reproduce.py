@@ -55,8 +55,10 @@ def choose_delegate(finding: Json, name: str | None, pairs: list[str]) -> Json:
     found = finding["delegate"]
     options = dict(found["options"])
     if name is not None:
-        dropped = [key for key in options if name in BUILT_IN or not key.startswith(LOADER_PREFIX)]
-        options = {key: value for key, value in options.items() if key not in dropped}
+        is_file = name not in BUILT_IN and name not in finding["bundled"]
+        options = {
+            key: options[key] for key in options if is_file and key.startswith(LOADER_PREFIX)
+        }
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not key or not equals:
@@ -71,7 +73,7 @@ def choose_delegate(finding: Json, name: str | None, pairs: list[str]) -> Json:
         raise ValueError("name a delegate: a library's path, or one of " + ", ".join(BUILT_IN))
     library = found["library"] if name is None else finding["bundled"].get(name, name)
     chosen = {"name": name or found["name"], "library": os.path.abspath(library)}
-    if options.keys() & {LOADER_PREFIX + "settings"}:
+    if LOADER_PREFIX + "settings" in options:
         chosen["settings"] = found["settings"]
     return {**chosen, "options": list(options.items())}
 
@@ -83,7 +85,12 @@ def escaped(spec: Json) -> Json:
         return base64.b64encode(os.fsencode(value)).decode()
 
     options = [(text(key), text(value)) for key, value in spec["options"]]
-    return {**spec, "name": text(spec["name"]), "library": text(spec["library"]), "options": options}
+    return {
+        **spec,
+        "name": text(spec["name"]),
+        "library": text(spec["library"]),
+        "options": options,
+    }
 
 
 def opaque_options(finding: Json, delegate: Json) -> dict[str, str]:
@@ -262,7 +269,10 @@ def judge(finding: Json, delegate: Json, runtime: Any) -> Verdict:
     if finding["why_hidden"] and is_unchanged(finding, delegate):
         return CANNOT_TELL, f"nothing shows, yet the delegate is the same: {finding['why_hidden']}"
     if declines(case, seen):
-        return FIXED, "the delegate declines the nodes, so it computed nothing and the CPU runs them"
+        return (
+            FIXED,
+            "the delegate declines the nodes, so it computed nothing and the CPU runs them",
+        )
     return FIXED, "every step succeeds, and every output is within its legal interval"
 
 

@@ -65,3 +65,4 @@ set_tests_properties(examples_real_runtime_test PROPERTIES SKIP_RETURN_CODE 77)
 add_subdirectory(front_ends)
 
 delcheck_plugin(delcheck_slowed SOURCES sign_off/slowed_plugin.cc PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(tests_sign_off_test delcheck delcheck_example delcheck_slowed)

@@ -180,6 +180,9 @@ absl::Status AddScript(const std::string& folder, const RunConfig& config,
     if (!reported.is_of_users_model()) out["message"] = finding.message;
     out["wants_same_results"] = finding.rule == Rule::kNondeterministic;
     out["why_unseen"] = WhyUnseen(&finding, legal);
+    // The real runtime has no watcher, so there it had a symptom that the script sees too.
+    if (reported.shows_on_second_host == true && IsOf(finding.rule, kStrayMemory))
+      out["why_unseen"] = WhyUnseen(nullptr, legal);
     out["why_hidden"] = WhyHidden(reported, config);
     if (finding.rule == Rule::kHang)
       out["timeout_seconds"] = clock.DeadlineFor(saved, Patience::kFull).timeout_seconds;
