@@ -34,8 +34,10 @@ aside { margin: 12px 0; padding: 8px 14px; border-left: 4px solid #966400; backg
 aside ul { margin: 2px 0; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 18px; margin: 6px 0; }
 dd { margin: 0; }
+pre { margin: 6px 0; font: 11px/1.5 ui-monospace, Menlo, Consolas, monospace;
+  white-space: pre-wrap; }
 .scroll { overflow-x: auto; }
-table { width: 100%; border-collapse: collapse; font-size: 12px;
+table { width: 100%; margin-top: 6px; border-collapse: collapse; font-size: 12px;
   font-variant-numeric: tabular-nums; }
 th, td { padding: 2px 14px 2px 0; border-bottom: 1px solid #dde2e8; text-align: left;
   vertical-align: top; white-space: pre-line; overflow-wrap: break-word; }
@@ -86,6 +88,9 @@ void AddBlock(const Block& block, Element body) {
     }
     case Block::kList:
       return AddItems(block.lines, 0, body);
+    case Block::kListing:
+      body.Add("pre", absl::StrJoin(block.lines, "\n"));
+      return;
     case Block::kFacts: {
       Element list = body.Add("dl");
       for (const std::vector<std::string>& fact : block.rows) {
@@ -154,6 +159,11 @@ std::string MarkdownOf(const Block& block) {
       break;
     case Block::kList:
       for (const std::string& line : block.lines) absl::StrAppend(&text, "- ", Escaped(line), "\n");
+      break;
+    case Block::kListing:
+      // Indented, since a line could close a fence.
+      for (const std::string& line : block.lines)
+        absl::StrAppend(&text, "    ", Printable(line), "\n");
       break;
     case Block::kFacts:
       for (const std::vector<std::string>& fact : block.rows)

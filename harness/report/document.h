@@ -14,8 +14,9 @@ struct Document {
       kNote,     // Small print.
       kWarning,  // A box, whose first line is its heading and the others a list.
       kList,
-      kFacts,  // Rows of a name and a value.
-      kTable,  // The first row is its heading.
+      kListing,  // Lines in a fixed width.
+      kFacts,    // Rows of a name and a value.
+      kTable,    // The first row is its heading.
     };
     Kind kind;
     std::vector<std::string> lines;

@@ -1,6 +1,7 @@
 #include "harness/report/statement.h"
 
 #include <filesystem>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
@@ -101,11 +102,27 @@ Texts Caveats(const Report& report, const Texts& all_suites) {
 }
 
 std::string LimitsText(const ClaimLimits& limits) {
-  Texts parts = limits.sizes;
-  for (const std::string& property : limits.inferred) parts.push_back(property + "†");
+  Texts parts;
+  for (const std::string& size : limits.sizes) parts.push_back(size + " (exact)");
+  absl::c_copy(limits.inferred, std::back_inserter(parts));
   if (limits.unexplained > 0)
-    parts.push_back(Counted(limits.unexplained, parts.empty() ? "case" : "other case"));
+    parts.push_back(Counted(limits.unexplained, "case") + " with no pattern");
   return absl::StrJoin(parts, "; ");
+}
+
+Texts SuiteRow(const std::string& name, const Tally& tally) {
+  Texts row = {name};
+  for (const int64_t count :
+       {tally.passed, tally.failed, tally.known, tally.declined, tally.not_run, tally.unjudged})
+    row.push_back(WithCommas(count));
+  return row;
+}
+
+std::string ResultText(const Tally& tally) {
+  std::string text = WithCommas(tally.passed);
+  if (tally.failed > 0) absl::StrAppend(&text, "\n", WithCommas(tally.failed), " FAILED");
+  if (tally.known > 0) absl::StrAppend(&text, "\n", WithCommas(tally.known), " waived");
+  return tally.checked() == 0 ? "none judged" : text;
 }
 
 class StatementWriter {
@@ -155,7 +172,7 @@ class StatementWriter {
   void AddWhatWasTested() {
     const RunSettings& settings = report_.settings;
     Add(Block::kHeading, "What was tested");
-    std::vector<Texts> facts = {{"Delegate", FileName(settings.delegate.name)}};
+    std::vector<Texts> facts;
     if (const DelegateOptions& options = settings.delegate.options; !options.empty())
       facts.push_back({"Options", absl::StrJoin(options, ", ", absl::PairFormatter("="))});
     for (const Fact& fact : FactsOf(report_.provenance)) facts.push_back({fact.name, fact.value});
@@ -163,7 +180,6 @@ class StatementWriter {
     if (!settings.level.empty()) how.insert(how.begin(), "level " + settings.level);
     absl::c_copy(settings.selection, std::back_inserter(how));
     facts.push_back({"Settings", absl::StrJoin(how, ", ")});
-    facts.push_back({"Cases", TallyText(report_.summary)});
     for (const ModelResult& model : report_.models) {
       facts.push_back({"Model", absl::StrCat(FileName(GraphTitle(model, report_.models)), ": ",
                                              DelegationText(model), model.whole.empty() ? "" : "; ",
@@ -172,12 +188,8 @@ class StatementWriter {
     AddRows(Block::kFacts, facts);
     std::vector<Texts> rows = {
         {"Suite", "Passed", "Failed", "Waived", "Declined", "Not run", "Unjudged"}};
-    for (const auto& [name, tally] : report_.suites) {
-      Texts& row = rows.emplace_back(Texts{name});
-      for (const int64_t count :
-           {tally.passed, tally.failed, tally.known, tally.declined, tally.not_run, tally.unjudged})
-        row.push_back(WithCommas(count));
-    }
+    for (const auto& [name, tally] : report_.suites) rows.push_back(SuiteRow(name, tally));
+    rows.push_back(SuiteRow("In all", report_.summary));
     AddRows(Block::kTable, rows);
     Add(Block::kNote, "A declined case is left to the CPU, and never counts as passed.");
   }
@@ -242,40 +254,47 @@ class StatementWriter {
     AddRows(Block::kTable, waivers_);
   }
 
-  // Empty if nothing of the operator is claimed.
-  Texts SupportRowOf(const std::string& op, const std::map<std::string, Tally>& tallies) const {
-    Texts counts;
-    std::map<std::string, Texts> types_by_limits;
+  // Types that have the same limits share a row, unless one has failures.
+  std::vector<Texts> SupportRowsOf(const std::string& op,
+                                   const std::map<std::string, Tally>& tallies) const {
+    struct Group {
+      std::string declines;
+      Texts types;
+      Tally tally;
+    };
+    const auto is_clean = [](const Tally& tally) {
+      return tally.passed > 0 && tally.passed == tally.checked();
+    };
+    std::vector<Group> groups;
     const auto limits = report_.limits.find(op);
     for (const auto& [type, tally] : tallies) {
       if (tally.claimed() == 0) continue;
-      std::string& text = counts.emplace_back(absl::StrCat(type, ": ", WithCommas(tally.passed)));
-      if (tally.failed > 0) absl::StrAppend(&text, ", ", WithCommas(tally.failed), " FAILED");
-      if (tally.known > 0) absl::StrAppend(&text, ", ", WithCommas(tally.known), " waived");
-      if (tally.checked() == 0) text += ", none judged";
       const bool has_limits = limits != report_.limits.end() && limits->second.count(type) > 0;
       const std::string declines = has_limits           ? LimitsText(limits->second.at(type))
                                    : tally.declined > 0 ? Counted(tally.declined, "case")
                                                         : "";
-      if (!declines.empty()) types_by_limits[declines].push_back(type);
+      auto group = absl::c_find_if(groups, [&, clean = is_clean(tally)](const Group& each) {
+        return clean && is_clean(each.tally) && each.declines == declines;
+      });
+      if (group == groups.end()) group = groups.insert(group, {declines});
+      group->types.push_back(type);
+      group->tally += tally;
     }
-    if (counts.empty()) return {};
-    Texts lines;
-    for (const auto& [declines, types] : types_by_limits) {
-      lines.push_back(types.size() == counts.size() ? declines
-                                                    : absl::StrJoin(types, ", ") + ": " + declines);
-    }
-    return {op, absl::StrJoin(counts, " · "), absl::StrJoin(lines, "\n")};
+    std::vector<Texts> rows;
+    rows.reserve(groups.size());
+    for (const Group& each : groups)
+      rows.push_back({op, absl::StrJoin(each.types, ", "), ResultText(each.tally), each.declines});
+    return rows;
   }
 
   void AddSupport() {
     if (report_.operators.empty()) return;
-    std::vector<Texts> rows = {{"Operator", "Cases passed, by type", "Declines"}};
+    std::vector<Texts> rows = {{"Operator", "Types", "Passed", "Declines"}};
     Texts declined;
     Texts unknown;
     for (const auto& [op, tallies] : report_.operators) {
-      if (Texts row = SupportRowOf(op, tallies); !row.empty()) {
-        rows.push_back(std::move(row));
+      if (const std::vector<Texts> own = SupportRowsOf(op, tallies); !own.empty()) {
+        rows.insert(rows.end(), own.begin(), own.end());
       } else if (absl::c_any_of(tallies, [](auto& each) { return each.second.declined == 0; })) {
         unknown.push_back(op);
       } else {
@@ -285,8 +304,8 @@ class StatementWriter {
     Add(Block::kHeading, "Support matrix");
     AddRows(Block::kTable, rows);
     Add(Block::kNote,
-        "A limit on a size is exact, and was found by bisection. † marks one that is inferred: "
-        "declined cases have it, and no claimed case does. A type that is not listed was declined "
+        "A limit that is marked exact was found by bisection. The others are inferred: declined "
+        "cases have the property, and no claimed case does. A type that is not listed was declined "
         "or not run.");
     if (!declined.empty()) Add(Block::kNote, "Not claimed: " + absl::StrJoin(declined, ", ") + ".");
     if (!unknown.empty()) Add(Block::kNote, "Not tried: " + absl::StrJoin(unknown, ", ") + ".");
@@ -302,7 +321,8 @@ class StatementWriter {
                                    ": ", Printable(each.gap.why, 300), "."));
     }
     lines.push_back(absl::StrCat("Any runtime but the ", report_.settings.host,
-                                 " host, and any other machine, driver or options."));
+                                 " host (the shim is delcheck's stand-in for LiteRT), and any "
+                                 "other machine, driver or options."));
     lines.emplace_back(
         "Operators, types and sizes that delcheck has no cases for, and any model that is not "
         "named "
@@ -312,13 +332,22 @@ class StatementWriter {
   }
 
   void AddFiles() {
-    std::set<Texts> files;
-    for (const auto& [path, hash] : report_.provenance.sha256) files.insert({FileName(path), hash});
+    std::set<std::pair<std::string, std::string>> files;
+    int64_t of_python = 0;
+    for (const auto& [path, hash] : report_.provenance.sha256) {
+      if (absl::StrContains(path, "/lib-dynload/") || absl::StrContains(path, "-packages/numpy")) {
+        ++of_python;
+      } else {
+        files.emplace(FileName(path), hash);
+      }
+    }
     if (files.empty()) return;
-    Add(Block::kHeading, "Files that were loaded");
-    std::vector<Texts> rows = {{"File", "SHA-256"}};
-    rows.insert(rows.end(), files.begin(), files.end());
-    AddRows(Block::kTable, rows);
+    Add(Block::kHeading, "Files that were loaded, by SHA-256");
+    Texts lines;
+    for (const auto& [name, hash] : files) lines.push_back(absl::StrCat(hash, "  ", name));
+    AddLines(Block::kListing, lines);
+    if (of_python > 0)
+      Add(Block::kNote, "And " + Counted(of_python, "module") + " of Python and NumPy.");
   }
 
   const Report& report_;

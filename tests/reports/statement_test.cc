@@ -8,6 +8,7 @@
 #include "gmock/gmock.h"
 #include "tests/reports/browser_test_util.h"
 #include "tests/reports/sample_test_util.h"
+#include "workflows/claim_limits.h"
 
 namespace delcheck {
 namespace {
@@ -69,8 +70,19 @@ TEST(StatementTest, NamesEachWaiverWithItsReason) {
                     HasSubstr("- 3 cases not run (X): full.")));
 }
 
+TEST(StatementTest, GivesTheExactSizeAtWhichClaimsEnd) {
+  Report report = WholePass();
+  const std::string ladder = "sizes/ADD/int8/channels=";
+  report.offers = {{ladder + "32", true}, {ladder + "48", true}, {ladder + "49", false}};
+  FindClaimLimits(report);
+  EXPECT_THAT(Markdown(report), HasSubstr("| ADD | int8 | 5 | channels above 48 (exact) |"));
+}
+
 TEST(StatementTest, KeepsTextAsTextInMarkdown) {
-  const std::string text = Markdown(SampleReport("<b>|![x](http://www.y)`*_a_\n# h\\"));
+  std::string text = Markdown(SampleReport("<b>|![x](http://www.y)`*_a_\n# h\\"));
+  const size_t code = text.rfind("\n\n    ");
+  EXPECT_EQ(text.find('\n', code + 2), text.size() - 1);
+  text.resize(code);
   for (const char* markup : {"<b>", "![", "p://", "www.", "\n# h", ")`", "*_a"})
     EXPECT_THAT(text, Not(HasSubstr(markup)));
   EXPECT_THAT(text, HasSubstr(R"(&lt;b&gt;\|!\[x\](http\://www\.y)\`\*\_a\_)"));
@@ -96,9 +108,10 @@ TEST_F(BrowserTest, ShowsAStatementWithItsWarningOnTop) {
   EXPECT_EQ(seen["above"], true);
   EXPECT_THAT(seen["warning"], AllOf(HasSubstr("It failed"), HasSubstr("quick level")));
   EXPECT_THAT(seen["cells"].get<Texts>(), testing::Contains(kMarkup));
-  EXPECT_EQ(seen["headings"].get<Texts>(),
-            (Texts{"What was tested", "Open findings", "Declared arithmetic", "Waivers",
-                   "Support matrix", "What was not checked", "Files that were loaded"}));
+  EXPECT_EQ(
+      seen["headings"].get<Texts>(),
+      (Texts{"What was tested", "Open findings", "Declared arithmetic", "Waivers", "Support matrix",
+             "What was not checked", "Files that were loaded, by SHA-256"}));
 }
 
 class SignOffTest : public CommandTest {
