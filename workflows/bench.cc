@@ -218,8 +218,8 @@ struct Lane {
 
 void AddNotes(const Session& session, BenchReport& report) {
   const auto is_mixed = [](const BenchWorkload& each) { return each.delegate.nodes_on_cpu > 0; };
-  if (!session.host.can.built_in && session.host.can.cpu_is_trusted &&
-      absl::c_any_of(report.workloads, is_mixed)) {
+  report.cpu_nodes_are_slow = !session.host.can.built_in && session.host.can.cpu_is_trusted;
+  if (report.cpu_nodes_are_slow && absl::c_any_of(report.workloads, is_mixed)) {
     report.notes.emplace_back(
         "on this host, nodes on the CPU run on delcheck's slow reference kernels, and those times "
         "include them; --host litert gives real ones");
@@ -236,7 +236,7 @@ absl::StatusOr<BenchReport> Bench(RunConfig config, const BenchRequest& request)
     return InvalidInput("--rounds must be from ", kLeastRounds, " to ", kMostRounds);
   config.timed = true;
   config.jobs = 1;
-  config.timeout_seconds = config.timeout_seconds.value_or(kTimeoutSeconds);
+  if (!config.models.empty() && !config.timeout_seconds) config.timeout_seconds = kTimeoutSeconds;
   const std::optional<DelegateSpec> partner = std::exchange(config.partner, std::nullopt);
   DELCHECK_ASSIGN_OR_RETURN(const std::optional<BenchReport> earlier, ReadEarlier(request.against));
   DELCHECK_ASSIGN_OR_RETURN(const std::vector<PlannedWorkload> plan, PlanWorkloads(config));

@@ -1,6 +1,6 @@
 #include "workflows/bench_workloads.h"
 
-#include <map>
+#include <filesystem>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -80,11 +80,13 @@ bool IsWanted(const RunConfig& config, const std::string& id) {
 
 absl::StatusOr<std::vector<PlannedWorkload>> PlanWorkloads(const RunConfig& config) {
   std::vector<PlannedWorkload> plan;
-  std::map<std::string, int> uses;
   for (const ModelRequest& model : config.models) {
     DELCHECK_ASSIGN_OR_RETURN(const Case test_case, ModelWorkload(model, config.seed));
     CaseLabel label{test_case.label.id, "", "", Origin::kUsersModel};
-    if (const int use = ++uses[label.id]; use > 1) absl::StrAppend(&label.id, ",", use);
+    const auto is_namesake = [&model](const ModelRequest& other) {
+      return std::filesystem::path(other.path).stem() == std::filesystem::path(model.path).stem();
+    };
+    if (absl::c_count_if(config.models, is_namesake) > 1) label.id = "model/" + model.path;
     std::string digest = FileDigest(model.path);
     for (const std::string& file : model.input_files) digest += FileDigest(file);
     plan.push_back({{label, [test_case] { return test_case; }}, digest});

@@ -68,6 +68,7 @@ void Fields(BenchReport& report, Visit& field) {
   field("provenance", report.provenance);
   field("peer", report.peer);
   field("peer_is_cpu", report.peer_is_cpu);
+  field("cpu_nodes_are_slow", report.cpu_nodes_are_slow);
   field.Required("workloads", report.workloads);
   field("notes", report.notes);
   field("partial", report.partial);

@@ -40,6 +40,7 @@ struct BenchReport {
   Provenance provenance;
   std::string peer;  // What it is, in words.
   bool peer_is_cpu = true;
+  bool cpu_nodes_are_slow = false;  // What a delegate leaves runs on our reference kernels.
   std::vector<BenchWorkload> workloads;
   std::vector<std::string> notes;
   bool partial = false;  // The run was interrupted.

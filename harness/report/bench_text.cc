@@ -82,10 +82,12 @@ std::string BenchText(const BenchReport& report, const std::string& out_dir) {
     for (const Texts& cells : {CellsOf(each.delegate), CellsOf(each.peer)})
       row.insert(row.end(), cells.begin(), cells.end());
     const double latency = Median(each.delegate, &BenchRound::median_seconds);
-    row.push_back(
-        each.peer.rounds.empty() || latency <= 0
-            ? "-"
-            : absl::StrFormat("%.2fx", Median(each.peer, &BenchRound::median_seconds) / latency));
+    const bool is_fair =
+        !report.cpu_nodes_are_slow || each.delegate.nodes_on_cpu + each.peer.nodes_on_cpu == 0;
+    const bool has_ratio = is_fair && !each.peer.rounds.empty() && latency > 0;
+    row.push_back(has_ratio ? absl::StrFormat(
+                                  "%.3gx", Median(each.peer, &BenchRound::median_seconds) / latency)
+                            : "-");
   }
   std::string text = absl::StrCat(Printable(SettingsText(report.settings)),
                                   "\nPeer: ", Printable(report.peer), "\n\n");
