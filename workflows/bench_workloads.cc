@@ -81,7 +81,7 @@ bool IsWanted(const RunConfig& config, const std::string& id) {
 absl::StatusOr<std::vector<PlannedWorkload>> PlanWorkloads(const RunConfig& config) {
   std::vector<PlannedWorkload> plan;
   for (const ModelRequest& model : config.models) {
-    DELCHECK_ASSIGN_OR_RETURN(const Case test_case, ModelWorkload(model, config.seed));
+    DELCHECK_ASSIGN_OR_RETURN(Case test_case, ModelWorkload(model, config.seed));
     CaseLabel label{test_case.label.id, "", "", Origin::kUsersModel};
     const auto is_namesake = [&model](const ModelRequest& other) {
       return std::filesystem::path(other.path).stem() == std::filesystem::path(model.path).stem();
@@ -89,7 +89,7 @@ absl::StatusOr<std::vector<PlannedWorkload>> PlanWorkloads(const RunConfig& conf
     if (absl::c_count_if(config.models, is_namesake) > 1) label.id = "model/" + model.path;
     std::string digest = FileDigest(model.path);
     for (const std::string& file : model.input_files) digest += FileDigest(file);
-    plan.push_back({{label, [test_case] { return test_case; }}, digest});
+    plan.push_back({{label, [kept = std::move(test_case)] { return kept; }}, digest});
   }
   if (!plan.empty() && config.ops.empty() && config.filters.empty()) return plan;
 

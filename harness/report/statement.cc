@@ -185,6 +185,7 @@ class StatementWriter {
                                              DelegationText(model), model.whole.empty() ? "" : "; ",
                                              model.whole)});
     }
+    for (const std::string& note : report_.notes) facts.push_back({"Note", Printable(note, 300)});
     AddRows(Block::kFacts, facts);
     std::vector<Texts> rows = {
         {"Suite", "Passed", "Failed", "Waived", "Declined", "Not run", "Unjudged"}};
