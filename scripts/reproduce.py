@@ -150,6 +150,7 @@ def start_runtime(finding: Json, delegate: Json, scratch: str) -> Any:
 
 def load_case(finding: Json) -> tuple[Json, list[bytes]]:
     """The steps, and the model and the inputs that they refer to by position."""
+    import litert_worker
     import numpy
 
     case = read_json("case.json")
@@ -160,8 +161,9 @@ def load_case(finding: Json) -> tuple[Json, list[bytes]]:
         case["input_sets"].append([])
         for position in range(finding["inputs"]):
             array = numpy.load(folder / f"input_{position}.npy")
-            case["input_sets"][-1].append((array.dtype.name, array.shape, len(parts)))
-            parts.append(array.tobytes())
+            dtype, data = litert_worker.pack_array(array)
+            case["input_sets"][-1].append((dtype, array.shape, len(parts)))
+            parts.append(data)
     neighbours = zip(case.get("neighbours", []), finding["neighbour_libraries"], strict=True)
     case["neighbours"] = [escaped({**spec, "library": library}) for spec, library in neighbours]
     return case, parts

@@ -10,7 +10,7 @@
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "graphs/blocks/program.h"
-#include "harness/model/model_inputs.h"
+#include "harness/model/user_model.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "suites/suite_builder.h"
@@ -57,19 +57,6 @@ PlannedCase OperatorWorkload(const RealSized& each, TfLiteType type, uint64_t se
           }};
 }
 
-absl::StatusOr<Case> ModelWorkload(const ModelRequest& model, uint64_t seed) {
-  DELCHECK_ASSIGN_OR_RETURN(Case test_case, CaseFromModelFile(model.path, model.input_files, seed));
-  if (!model.input_files.empty()) return test_case;
-  const Graph& graph = test_case.model.graphs.front();
-  Random random(seed, "second");
-  std::vector<Array>& inputs = test_case.input_sets.emplace_back();
-  for (const int input : graph.inputs) {
-    DELCHECK_ASSIGN_OR_RETURN(inputs.emplace_back(), SeededInput(graph.tensors[input], random));
-  }
-  test_case.steps = PlainSteps(test_case.model, test_case.input_sets);
-  return test_case;
-}
-
 bool IsWanted(const RunConfig& config, const std::string& id) {
   const auto matches = [&id](const std::string& glob) { return MatchesGlob(glob, id); };
   return (config.filters.empty() || absl::c_any_of(config.filters, matches)) &&
@@ -81,7 +68,9 @@ bool IsWanted(const RunConfig& config, const std::string& id) {
 absl::StatusOr<std::vector<PlannedWorkload>> PlanWorkloads(const RunConfig& config) {
   std::vector<PlannedWorkload> plan;
   for (const ModelRequest& model : config.models) {
-    DELCHECK_ASSIGN_OR_RETURN(Case test_case, ModelWorkload(model, config.seed));
+    std::vector<uint64_t> seeds(model.input_files.empty() ? kInputSets : 1);
+    absl::c_iota(seeds, config.seed);
+    DELCHECK_ASSIGN_OR_RETURN(Case test_case, LoadPlainRuns(model, seeds));
     CaseLabel label{test_case.label.id, "", "", Origin::kUsersModel};
     const auto is_namesake = [&model](const ModelRequest& other) {
       return std::filesystem::path(other.path).stem() == std::filesystem::path(model.path).stem();

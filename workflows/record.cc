@@ -45,27 +45,6 @@ std::vector<std::vector<Array>> OutputsOf(const Case& test_case, const Observati
   return outputs;
 }
 
-// One plain run of its entry point.
-absl::StatusOr<Case> CaseOf(UserModel loaded) {
-  GraphCall& call = loaded.entry_points.front();
-  Case test_case = {{"model/" + loaded.name}, std::move(loaded.model), {std::move(call.inputs)}};
-  Model& model = test_case.model;
-  if (call.subgraph != 0) {
-    // Nothing calls the primary graph, so they can change places.
-    std::swap(model.graphs.front(), model.graphs[call.subgraph]);
-    model.signatures.clear();
-    model.metadata.clear();
-  }
-  for (const int input : model.graphs.front().inputs) {
-    const TfLiteType type = model.graphs.front().tensors[input].type;
-    if (!HasValues(type))
-      return absl::UnimplementedError(
-          absl::StrCat("inputs of type ", TypeName(type), " are not supported"));
-  }
-  test_case.steps = PlainSteps(model, test_case.input_sets);
-  return test_case;
-}
-
 absl::StatusOr<int> FindTensor(const Graph& graph, const std::string& name) {
   for (int i = 0; i < graph.tensors.size(); ++i) {
     if (name == absl::StrCat(i) || name == graph.tensors[i].name) return i;
@@ -82,8 +61,7 @@ bool AsksForDelegate(const RunConfig& config) {
 
 absl::StatusOr<Recording> ExecModel(RunConfig config) {
   const ModelRequest& request = config.models.front();
-  DELCHECK_ASSIGN_OR_RETURN(UserModel loaded, LoadEntryPoint(request, config.seed));
-  DELCHECK_ASSIGN_OR_RETURN(Case test_case, CaseOf(std::move(loaded)));
+  DELCHECK_ASSIGN_OR_RETURN(Case test_case, LoadPlainRuns(request, {config.seed}));
   Graph& graph = test_case.model.graphs.front();
   std::vector<int> kept;
   for (const std::string& name : request.kept_tensors) {

@@ -98,7 +98,7 @@ Coverage CoverageOf(const RunConfig& config, const SelectedCases& selected,
 }
 
 Observation RunOnRealRuntime(const Case& test_case, const std::string& python) {
-  RunConfig config = {{kRealKernels}};
+  RunConfig config = {{kRealCpuKernels}};
   config.python = python;
   const absl::StatusOr<std::unique_ptr<Session>> session = Session::Open(config);
   return session.ok() ? (*session)->checker().Observe(test_case) : Observation();

@@ -23,9 +23,6 @@ struct HostInfo {
   bool may_be_one_board = false;  // So it gets one job, unless more are asked for.
 };
 
-// The row for the real runtime with no delegate.
-inline constexpr char kRealKernels[] = "litert:optimized";
-
 // A program may add rows before its first run.
 std::vector<HostInfo>& AllHosts();
 

@@ -215,13 +215,32 @@ absl::StatusOr<std::vector<UserModel>> Load(const ModelRequest& request, uint64_
 
 }  // namespace
 
-absl::StatusOr<UserModel> LoadEntryPoint(const ModelRequest& request, uint64_t seed) {
+absl::StatusOr<Case> LoadPlainRuns(const ModelRequest& request,
+                                   const std::vector<uint64_t>& seeds) {
   DELCHECK_ASSIGN_OR_RETURN(std::vector<ContainedModel> contained, ReadModels(request.path));
-  UserModel loaded = {request.path, std::filesystem::path(request.path).stem().string(), "",
-                      std::move(contained.front().model)};
-  DELCHECK_ASSIGN_OR_RETURN(loaded.entry_points.emplace_back(),
-                            RequestedCall(loaded.model, request, seed));
-  return loaded;
+  Case test_case = {{"model/" + std::filesystem::path(request.path).stem().string()},
+                    std::move(contained.front().model)};
+  Model& model = test_case.model;
+  int subgraph = 0;
+  for (const uint64_t seed : seeds) {
+    DELCHECK_ASSIGN_OR_RETURN(GraphCall call, RequestedCall(model, request, seed));
+    subgraph = call.subgraph;
+    test_case.input_sets.push_back(std::move(call.inputs));
+  }
+  if (subgraph != 0) {
+    // Nothing calls the primary graph, so they can change places.
+    std::swap(model.graphs.front(), model.graphs[subgraph]);
+    model.signatures.clear();
+    model.metadata.clear();
+  }
+  for (const int input : model.graphs.front().inputs) {
+    const TfLiteType type = model.graphs.front().tensors[input].type;
+    if (!HasValues(type))
+      return absl::UnimplementedError(
+          absl::StrCat("inputs of type ", TypeName(type), " are not supported"));
+  }
+  test_case.steps = PlainSteps(model, test_case.input_sets);
+  return test_case;
 }
 
 absl::StatusOr<std::vector<UserModel>> LoadUserModels(const std::vector<ModelRequest>& requests,

@@ -22,8 +22,8 @@ struct UserModel {
   std::optional<Dataset> dataset;  // For the first of them.
 };
 
-// The first model in the file, with only the entry point that is asked for.
-absl::StatusOr<UserModel> LoadEntryPoint(const ModelRequest& request, uint64_t seed);
+// The entry point that is asked for, of the first model in the file, with a run for each seed.
+absl::StatusOr<Case> LoadPlainRuns(const ModelRequest& request, const std::vector<uint64_t>& seeds);
 
 // All in each file. A model that is named twice is loaded once.
 absl::StatusOr<std::vector<UserModel>> LoadUserModels(const std::vector<ModelRequest>& requests,

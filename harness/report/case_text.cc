@@ -88,7 +88,16 @@ std::string ConstantText(Tensor tensor, size_t most) {
 std::string TensorText(const Tensor& tensor, size_t most) {
   std::string text = absl::StrCat(TypeName(tensor.type), " ", ShapeText(tensor.shape));
   if (!tensor.name.empty()) absl::StrAppend(&text, " '", Printable(tensor.name, 80), "'");
-  if (const Quantization& scaling = tensor.quantization; !scaling.scales.empty()) {
+  if (const Quantization& scaling = tensor.quantization; scaling.block_size > 0) {
+    const auto blocks = static_cast<int64_t>(scaling.block_scales.size() / 2);
+    const int64_t decoded = std::min<int64_t>(blocks, static_cast<int64_t>(most));
+    absl::StrAppend(
+        &text, ", ", Counted(blocks, "block"), " of ", scaling.block_size, " with scales ",
+        absl::StrJoin(
+            NumberTexts(ToNumbers(kTfLiteFloat16, scaling.block_scales.data(), decoded), most),
+            " "),
+        decoded < blocks ? " ..." : "");
+  } else if (!scaling.scales.empty()) {
     absl::StrAppend(&text, ", scale ", absl::StrJoin(NumberTexts(scaling.scales, most), " "),
                     ", zero point ", absl::StrJoin(NumberTexts(scaling.zero_points, most), " "));
     if (scaling.per_channel()) absl::StrAppend(&text, ", along axis ", scaling.dimension);
