@@ -23,6 +23,7 @@
 #include "cli/flags.h"
 #include "cli/signals.h"
 #include "harness/cases/secrets.h"
+#include "harness/execute/board/relay.h"
 #include "harness/host/serve.h"
 #include "workflows/out_folder.h"
 #include "workflows/provenance.h"
@@ -150,5 +151,6 @@ int Main(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   delcheck::RunAsWorkerIfAsked(argc, argv);
+  delcheck::RunAsRelayIfAsked(argc, argv);
   return delcheck::cli::Main({argv + 1, argv + argc});
 }

@@ -26,6 +26,10 @@ add_custom_command(OUTPUT generated/litertlm_generated.h
   DEPENDS ${schema})
 add_custom_target(delcheck_container_schema DEPENDS generated/litertlm_generated.h)
 add_dependencies(delcheck_harness delcheck_container_schema)
+set(script ${PROJECT_SOURCE_DIR}/scripts/board_launcher.sh)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+file(READ ${script} script_text)
+file(CONFIGURE OUTPUT generated/board_launcher.inc CONTENT "R\"sh(@script_text@)sh\"" @ONLY)
 target_include_directories(delcheck_harness SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
                                                            ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
 target_link_libraries(delcheck_harness PRIVATE ${DELCHECK_FLATBUFFERS_LIBRARY})

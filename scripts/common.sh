@@ -59,6 +59,25 @@ install_once() {
   echo "$*" >"$folder/.installed"
 }
 
+# unpack_packages FOLDER APT_ARGUMENT...: with all that they depend on, through an apt state of its
+# own. Nothing is installed.
+unpack_packages() {
+  local folder=$1 state=$1/apt package
+  shift
+  mkdir -p "$state/lists/partial" "$state/archives/partial"
+  touch "$state/status"
+  local options=(-o Debug::NoLocking=1 -o "Dir::State=$state" -o "Dir::State::status=$state/status"
+    -o "Dir::Cache=$state")
+  while [[ $1 == -o ]]; do
+    options+=("$1" "$2")
+    shift 2
+  done
+  apt-get "${options[@]}" update || true # One unreachable source fails it, and may not matter.
+  apt-get "${options[@]}" install --yes --download-only --no-install-recommends "$@" || return
+  for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$folder" || return; done
+  rm -r "$state"
+}
+
 make_venv() { python3 -m venv "$1" && "$1/bin/pip" install "${@:2}"; }
 
 # install_python_packages NAME REQUIREMENT...: into the virtual environment $cache/NAME.

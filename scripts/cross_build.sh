@@ -3,8 +3,8 @@
 #
 #   scripts/cross_build.sh [--test] [CMAKE_ARGUMENT...]
 #
-# --test then runs the quick level from that folder, under qemu-user. Needs Debian's
-# apt, with sources that offer arm64. No arm64 package is installed: they are only unpacked.
+# --test then runs the quick level from that folder under qemu-user, by itself and as the worker of
+# --device. Needs Debian's apt, with sources that offer arm64. No arm64 package is installed.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -12,23 +12,9 @@ source "$(dirname "$0")/common.sh"
 sysroot=$cache/sysroot-arm64
 tree=$root/build/aarch64
 bundle=$tree/delcheck
-libraries=(libabsl-dev libcli11-dev libflatbuffers-dev libgmock-dev libgtest-dev
+libraries=(libabsl-dev libcli11-dev libeigen3-dev libflatbuffers-dev libgmock-dev libgtest-dev
   libpthreadpool-dev libpugixml-dev libtomlplusplus-dev libxnnpack-dev nlohmann-json3-dev
   libssl-dev zlib1g-dev)
-
-# unpack_packages FOLDER PACKAGE...: with all that they depend on, through an apt state of its own.
-unpack_packages() {
-  local folder=$1 state=$1/apt package
-  shift
-  mkdir -p "$state/lists/partial" "$state/archives/partial"
-  touch "$state/status"
-  local apt=(apt-get -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Debug::NoLocking=1
-    -o "Dir::State=$state" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state")
-  "${apt[@]}" update || true # One unreachable source fails the update, and may not matter.
-  "${apt[@]}" install --yes --download-only --no-install-recommends "$@" || return
-  for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$folder" || return; done
-  rm -r "$state"
-}
 
 # copy_needed FILE FOLDER: the libraries that it needs, and theirs. The C and C++ libraries go
 # apart, since the board's own are preferred.
@@ -67,11 +53,13 @@ make_bundle() {
 # The emulator is given no sysroot, so this also shows that the folder needs nothing else.
 test_bundle() {
   local delegate
-  install_packages qemu-user
+  install_packages qemu-user openssh-client openssh-server
   for delegate in example fake:simple; do
     DELCHECK_EMULATOR=qemu-aarch64 "$bundle/delcheck" run "$delegate" --level quick \
       --out "$tree/test-${delegate/:/-}"
   done
+  build default delcheck
+  python3 -B "$root/tests/boards/boards_test.py" "$root/build" emulated
 }
 
 wants_test=
@@ -82,11 +70,12 @@ fi
 
 command -v apt-get >/dev/null || die "the cross build needs apt"
 install_packages g++-aarch64-linux-gnu cmake ninja-build flatbuffers-compiler
-install_once "$sysroot" unpack_packages "$sysroot" "${libraries[@]}"
+install_once "$sysroot" unpack_packages "$sysroot" -o APT::Architecture=arm64 \
+  -o APT::Architectures=arm64 "${libraries[@]}"
 quietly cmake -S "$root" --preset default -B "$tree" --toolchain "$root/cmake/Aarch64.cmake" \
   -DDELCHECK_SYSROOT="$sysroot" -DDELCHECK_BUILD_TESTS=OFF "$@"
 cmake --build "$tree" --target delcheck --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2 ||
   die "the build failed"
 make_bundle
-say "copy $bundle to the board, and run the script delcheck in it"
+say "--device now finds $bundle; or copy it to the board, and run the script delcheck in it"
 [[ -z $wants_test ]] || test_bundle

@@ -7,6 +7,7 @@
 #   DELCHECK_LITERT_PYTHON     A Python that has ai-edge-litert, and openvino for the NPU tests.
 #   DELCHECK_VULKAN_DRIVER     The ICD file of lavapipe, for the GPU accelerator.
 #   DELCHECK_XNNPACK_LIBRARY   A library that exports Google's XNNPACK delegate.
+#   DELCHECK_ADB_PACKAGES      A folder into which Debian's adb and adbd have been unpacked.
 #   DELCHECK_SLOW_TESTS        Any value: also reduce every fault of the fake from a plain run.
 #
 # Tests that need any but the first are skipped without it; .ci/run sets them all up.
@@ -29,6 +30,8 @@ note_if_unset DELCHECK_MICRO_PYTHON "tflite-micro"
 note_if_unset DELCHECK_LITERT_PYTHON "the real runtime"
 note_if_unset DELCHECK_VULKAN_DRIVER "a Vulkan driver"
 note_if_unset DELCHECK_XNNPACK_LIBRARY "Google's XNNPACK delegate"
+note_if_unset DELCHECK_ADB_PACKAGES "adbd"
+PATH=$PATH:/usr/sbin command -v sshd >/dev/null || echo "Skipped the tests that need sshd."
 note_if_unset DELCHECK_SLOW_TESTS "several minutes"
 [[ -e /usr/bin/chromium ]] || echo "Skipped the tests that need a browser: there is no /usr/bin/chromium."
 exit "$status"

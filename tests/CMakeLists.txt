@@ -56,6 +56,13 @@ endif()
 add_dependencies(tests_verdicts_test delcheck delcheck_unruly delcheck_empty delcheck_instrumented)
 add_dependencies(tests_detection_test delcheck delcheck_unruly)
 
+foreach(transport ssh adb)
+  add_test(NAME boards_${transport}_test
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/boards/boards_test.py
+                   ${PROJECT_BINARY_DIR} ${transport})
+  set_tests_properties(boards_${transport}_test PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
 set(skip_without_runtime [[test -n "$DELCHECK_LITERT_PYTHON" || exit 77]])
 add_test(NAME examples_real_runtime_test
          COMMAND sh -c "${skip_without_runtime} && exec \"$DELCHECK_LITERT_PYTHON\" \"$@\"" sh

@@ -48,10 +48,10 @@ std::vector<std::string> FilesOf(std::vector<std::string> command) {
 }
 
 // Those that an option may name, such as firmware.
-std::vector<std::string> OptionValues(const RunConfig& config) {
+std::vector<std::string> OptionValues(const RunConfig& config, const Boards& boards) {
   std::vector<std::string> values;
   for (const DelegateSpec& spec : {config.delegate, config.partner.value_or(DelegateSpec())}) {
-    for (const auto& [key, value] : spec.options) values.push_back(value);
+    for (const auto& [key, value] : spec.options) values.push_back(boards.NameOf(value));
   }
   return values;
 }
@@ -104,6 +104,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(RunConfig config, FrontEn
     DELCHECK_ASSIGN_OR_RETURN(host, ChooseHost(config));
   }
   if (config.in_process) config.jobs = 1;
+  if (front_end.replay_command && !config.devices.empty())
+    return InvalidInput("--device needs the delcheck program");
   std::unique_ptr<Session> second;
   if (RunConfig other = config; !config.second_host.empty()) {
     other.host = std::exchange(other.second_host, "");
@@ -149,8 +151,8 @@ Session::Session(RunConfig given, HostInfo chosen, FrontEnd front_end)
       }) {
   if (!config.compile_command.empty()) compiler_.emplace(CompilerOf(config));
   std::vector<Checker> pool;
-  for (int i = 0; i < config.jobs; ++i) {
-    std::unique_ptr<Executor> executor = inventory.Watch(host.open(config, host.can));
+  for (std::unique_ptr<Executor>& executor : boards.OpenExecutors()) {
+    executor = inventory.Watch(std::move(executor));
     if (compiler_) executor = WithCompiler(*compiler_, std::move(executor));
     executor = device_.Guard(Masking(secrets_, std::move(executor)));
     pool.emplace_back(*executors_.emplace_back(std::move(executor)), clock, config.acceptance,
@@ -172,6 +174,9 @@ absl::Status Session::Start() {
   checker_->NoteHarmless(*started);
   needs_inspection |= started->needs_inspection;
   absl::c_copy(started->notes, std::back_inserter(notes_));
+  // A board that was named must work.
+  for (size_t i = 1; i < boards.size(); ++i)
+    DELCHECK_RETURN_IF_ERROR(executors_[i]->Start(clock.SecondsLeft()).status());
   return absl::OkStatus();
 }
 
@@ -184,9 +189,9 @@ absl::Status Session::ClaimOutFolder(std::vector<std::string> more_inputs) {
 
 absl::Status Session::MakeRoom(bool keeps_journal) {
   for (const auto& paths :
-       {ModelFiles(config), FilesOf(config.compile_command), OptionValues(config)}) {
+       {ModelFiles(config), FilesOf(config.compile_command), OptionValues(config, boards)}) {
     for (const std::string& path : paths) {
-      if (secrets_.Mask(path) == path) inventory.AddFile(path);
+      if (secrets_.Mask(path) == path) inventory.Add(path, boards.DigestOf(path));
     }
   }
   if (const std::string hint = secrets_.Fingerprint(); !hint.empty())
@@ -196,12 +201,15 @@ absl::Status Session::MakeRoom(bool keeps_journal) {
   const std::string path = config.out_dir + "/journal.txt";
   std::vector<std::string> settings = Settings().Lines();
   settings.push_back(absl::StrCat("shard ", config.shard.index));
+  if (boards.size() > 0) settings.emplace_back("--device");
   ContentDigests contents = inventory.contents();
   // Another build of it may judge otherwise.
   contents[WorkerProgram(config)] = FileDigest(WorkerProgram(config));
   bool resumes = config.resume;
   if (resumes) {
-    DELCHECK_ASSIGN_OR_RETURN(const auto stale, Journal::WhyStale(path, settings, contents));
+    DELCHECK_ASSIGN_OR_RETURN(
+        const auto stale,
+        Journal::WhyStale(path, settings, contents, absl::bind_front(&Boards::DigestOf, &boards)));
     if (stale) notes_.push_back("every case ran again, because " + *stale);
     resumes = !stale;
   }
@@ -285,11 +293,12 @@ absl::StatusOr<Report> Session::Publish(Report report) {
   report.partial = interrupted;
   report.seconds = clock.seconds();
   report.notes.insert(report.notes.begin(), notes_.begin(), notes_.end());
+  absl::c_move(boards.Notes(), std::back_inserter(report.notes));
   report.contents = inventory.contents();
   report.provenance = TakeProvenance();
   // One that the run has changed is the delegate's log or cache.
-  for (const std::string& path : OptionValues(config)) {
-    if (report.contents.count(path) > 0 && report.contents[path] != FileDigest(path)) {
+  for (const std::string& path : OptionValues(config, boards)) {
+    if (report.contents.count(path) > 0 && report.contents[path] != boards.DigestOf(path)) {
       report.contents.erase(path);
       report.provenance.sha256.erase(path);
     }

@@ -17,6 +17,7 @@
 #include "harness/cases/observation.h"
 #include "harness/cases/run_config.h"
 #include "harness/cases/secrets.h"
+#include "harness/execute/board/boards.h"
 #include "harness/execute/device_guard.h"
 #include "harness/execute/hosts.h"
 #include "harness/execute/inventory.h"
@@ -75,6 +76,7 @@ class Session {
   Timekeeper clock{config.timeout_seconds, config.budget_seconds};
   Journal journal;
   Inventory inventory;
+  Boards boards{config, host};              // Empty without --device.
   bool needs_inspection = false;            // See Observation.
   Checker& checker() { return *checker_; }  // For single cases, on the first worker.
   bool CanBatch() const { return scheduler_->CanBatch(); }

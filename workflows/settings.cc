@@ -84,7 +84,8 @@ absl::Status AddModel(Text path, RunConfig& config) {
 
 std::vector<Setting> DelegateSettings() {
   static constexpr char kDelegates[] =
-      "A shared library, or example, fake:simple, fake:fp16, micro:python, micro:command, "
+      "A shared library, device:PATH, or example, fake:simple, fake:fp16, micro:python, "
+      "micro:command, "
       "litert:reference, litert:optimized, litert:xnnpack, litert:gpu or litert:npu";
   return {
       {{"DELEGATE", "", kDelegates}, kNoGroup, kNoRole, NameDelegate},
@@ -168,8 +169,22 @@ std::vector<Setting> DelegateSettings() {
            kOfDelegate, kDecides | kReplayed, &RunConfig::memory_limit_mib),
       CommandSetting({"--reset", "COMMAND", "Revives a device that a crash or hang has left dead"},
                      kNoRole, &RunConfig::reset_command),
-      Bind({"--jobs", "N", "Processes at once; all cores by default, but 1 for micro:command"},
+      Bind({"--jobs", "N", "Processes at once; all cores by default, but 1 for each board"},
            kOfDelegate, kNoRole, &RunConfig::jobs),
+      Bind({"--device", "URL", "Run the workers on ssh://[USER@]HOST[:PORT] or adb://[SERIAL]",
+            Flag::kMany},
+           kOfDelegate, kReplayed, &RunConfig::devices),
+      Bind({"--worker", "DIR", "The folder from cross_build.sh that a device is to run"},
+           kOfDelegate, kReplayed, &RunConfig::board_worker),
+      {{"--reconnect", "SECONDS", "How long to wait for a device that is lost; 120 by default"},
+       kOfDelegate,
+       kNoRole,
+       [](Text text, RunConfig& config) {
+         std::optional<double> seconds;
+         absl::Status status = ParseValue(text, seconds);
+         config.reconnect_seconds = seconds.value_or(0);
+         return status;
+       }},
       Bind({"--out", "DIR", "Where results go; delcheck-out by default"}, kOfDelegate, kNoRole,
            &RunConfig::out_dir),
       // The front end reads the file, since it stands for any of the others.
@@ -311,7 +326,8 @@ absl::StatusOr<RunConfig> ParseSettings(const Arguments& arguments, RunConfig co
     }
   }
   const absl::StatusOr<HostInfo> host = ChooseHost(config);
-  if (host.ok() && host->may_be_one_board && arguments.count("--jobs") == 0) config.jobs = 1;
+  const bool is_board = !config.devices.empty() || (host.ok() && host->may_be_one_board);
+  if (is_board && arguments.count("--jobs") == 0) config.jobs = 1;
   DELCHECK_RETURN_IF_ERROR(CheckTogether(config));
   return config;
 }

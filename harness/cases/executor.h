@@ -46,6 +46,21 @@ struct Deadline {
   }
 };
 
+// Of an executor that is far away. Cases that are sent ahead spare Run the round trip, and nothing
+// else changes: what follows a death does not run, and Restart forgets them all.
+class Pipeline {
+ public:
+  virtual ~Pipeline() = default;
+
+  virtual const std::string& device() const = 0;
+  virtual bool HasRoom() = 0;
+  // That very object is to be run after those sent before it, unless its owner lets go of it.
+  virtual void SendAhead(const std::shared_ptr<const Case>& test_case,
+                         const Deadline& deadline) = 0;
+  // False again if it has been forgotten.
+  virtual bool Holds(const Case& test_case) = 0;
+};
+
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -58,6 +73,7 @@ class Executor {
   // Lets go of the device. The next case runs in a fresh process.
   virtual void Restart() = 0;
   virtual const Abilities& abilities() const = 0;
+  virtual Pipeline* pipeline() { return nullptr; }
 };
 
 // Passes on whatever a subclass does not override.
@@ -70,6 +86,7 @@ class ExecutorWrapper : public Executor {
   }
   void Restart() override { inner_->Restart(); }
   const Abilities& abilities() const override { return inner_->abilities(); }
+  Pipeline* pipeline() override { return inner_->pipeline(); }
 
  protected:
   Executor& inner() { return *inner_; }

@@ -52,6 +52,8 @@ struct Observation {
   std::optional<std::string> unusual_log;  // That without the delegate's banner, where it is known.
 
   std::vector<std::string> libraries;  // Those that the worker has loaded since it last said.
+  // In their place from a board, which has read them itself: digests, by name.
+  std::vector<std::pair<std::string, std::string>> library_digests;
   // Only of a worker's start.
   bool needs_inspection = false;   // A real loader may fare worse; see Case::inspects_loading.
   std::vector<std::string> notes;  // What is legal, but worth knowing.

@@ -44,6 +44,9 @@ struct RunConfig {
   std::string python = "python3";
   std::string program;  // Serves as the worker, and has the bundled plugins. This one if empty.
   bool in_process = false;
+  std::vector<std::string> devices;  // Boards, each of which runs `jobs` workers.
+  std::string board_worker;          // A bundle for them. One that suits the board if empty.
+  double reconnect_seconds = 120;
   std::vector<std::string> compile_command;
   std::string compile_cache;
   std::vector<std::string> reset_command;

@@ -68,6 +68,7 @@ class ChildProcess {
   std::string TakeOutput();
 
   pid_t pid() const { return pid_; }
+  int channel() const { return channel_.get(); }  // For a caller that talks both ways at once.
   Activity& activity() { return *activity_; }
 
  private:

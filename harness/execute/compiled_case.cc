@@ -247,7 +247,7 @@ Gap GapOf(const absl::Status& failure) {
       std::string(failure.message())};
 }
 
-class CompilingExecutor : public ExecutorWrapper {
+class CompilingExecutor : public ExecutorWrapper, Pipeline {
  public:
   CompilingExecutor(ModelCompiler& compiler, std::unique_ptr<Executor> executor)
       : ExecutorWrapper(std::move(executor)), compiler_(compiler), abilities_(inner().abilities()) {
@@ -270,8 +270,19 @@ class CompilingExecutor : public ExecutorWrapper {
   }
 
   const Abilities& abilities() const override { return abilities_; }
+  Pipeline* pipeline() override {
+    return (board_ = inner().pipeline()) == nullptr ? nullptr : this;
+  }
 
  private:
+  // Nothing is sent ahead: what runs is another case, and beside a compiler a round trip is little.
+  const std::string& device() const override { return board_->device(); }
+  bool HasRoom() override { return false; }
+  void SendAhead(const std::shared_ptr<const Case>& /*test_case*/,
+                 const Deadline& /*deadline*/) override {}
+  bool Holds(const Case& /*test_case*/) override { return false; }
+
+  const Pipeline* board_ = nullptr;
   ModelCompiler& compiler_;
   Abilities abilities_;
 };

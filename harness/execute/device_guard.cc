@@ -4,6 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "harness/execute/external_command.h"
 
 namespace delcheck {
@@ -14,6 +15,14 @@ constexpr double kResetSeconds = 120;
 
 }  // namespace
 
+absl::Status ResetDevice(std::vector<std::string> command, const std::string& device,
+                         double budget_seconds) {
+  if (!device.empty()) {
+    for (std::string& word : command) absl::StrReplaceAll({{"{device}", device}}, &word);
+  }
+  return RunToEnd(command, std::min(budget_seconds, kResetSeconds));
+}
+
 class DeviceGuard::Guarded : public ExecutorWrapper {
  public:
   Guarded(DeviceGuard& guard, std::unique_ptr<Executor> inner)
@@ -23,7 +32,13 @@ class DeviceGuard::Guarded : public ExecutorWrapper {
     const int outages = guard_.outages();
     // The wait for another worker's check may have ended with the device given up.
     if (std::optional<Gap> halt = guard_.clock_.Halt()) return NotObserved(*std::move(halt));
+    // What was sent ahead may have run while the device was down.
+    if (std::exchange(outages_seen_, outages) != outages && pipeline() != nullptr) Restart();
     Observation observation = inner().Run(test_case, deadline);
+    if (observation.gap && observation.gap->cause == GapCause::kDeviceDown) {
+      guard_.clock_.Stop(*observation.gap);
+      return observation;
+    }
     if (guard_.outages() != outages) {
       return NotObserved(
           {GapCause::kDeviceDown, "the device was down, because of a case in another worker"});
@@ -37,6 +52,7 @@ class DeviceGuard::Guarded : public ExecutorWrapper {
 
  private:
   DeviceGuard& guard_;
+  int outages_seen_ = 0;
 };
 
 std::unique_ptr<Executor> DeviceGuard::Guard(std::unique_ptr<Executor> inner) {
@@ -58,7 +74,8 @@ void DeviceGuard::Check(const Case& culprit, Executor& executor) {
 
   const double seconds = clock_.DeadlineFor(culprit, Patience::kFull).budget_seconds;
   absl::Status reset;
-  if (!reset_command_.empty()) reset = RunToEnd(reset_command_, std::min(seconds, kResetSeconds));
+  if (const Pipeline* board = executor.pipeline(); !reset_command_.empty())
+    reset = ResetDevice(reset_command_, board == nullptr ? "" : board->device(), seconds);
   // Also without a reset, since a driver may recover by itself.
   if (Works(culprit, executor)) return;
   clock_.Stop({GapCause::kDeviceDown,

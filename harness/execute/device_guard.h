@@ -16,6 +16,10 @@
 
 namespace delcheck {
 
+// Runs the user's command, with the board's URL in the place of "{device}".
+absl::Status ResetDevice(std::vector<std::string> command, const std::string& device,
+                         double budget_seconds);
+
 // Shared by all workers. After a crash or a hang it resets the device if that no longer works, and
 // stops the clock if the reset does not help. While one worker checks the device, the others wait.
 class DeviceGuard {

@@ -9,6 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/invalid_input.h"
+#include "base/status_macros.h"
+#include "harness/execute/board/boards.h"
 #include "harness/execute/child_process.h"
 #include "harness/execute/litert_script.h"
 #include "harness/execute/micro/micro_executor.h"
@@ -26,7 +28,7 @@ std::unique_ptr<Executor> OpenShim(const RunConfig& config, const Abilities& can
   // A program that runs under an emulator cannot start another of its kind without it.
   if (const char* launcher = std::getenv("DELCHECK_WORKER_LAUNCHER")) {
     command.arguments.insert(command.arguments.begin(),
-                             {"/bin/sh", "-c", absl::StrCat("exec ", launcher, R"( "$0" "$1")")});
+                             {"sh", "-c", absl::StrCat("exec ", launcher, R"( "$0" "$1")")});
   }
   // Blocks in malloc's per-thread cache would count as in use, and blur the search for leaks. And
   // malloc fills what it hands out and takes back, so a delegate cannot live on lucky zeros.
@@ -118,7 +120,7 @@ std::string Names(bool built_in) {
 
 std::vector<HostInfo>& AllHosts() {
   static auto* const hosts = new std::vector<HostInfo>{
-      {"shim", "shim", OfShim(), OpenShim, MakeInProcessExecutor},
+      {"shim", "shim", OfShim(), OpenShim, MakeInProcessExecutor, false, false, true},
       {"litert", "litert", OfLiteRt(false, false), OpenLiteRt<kPlugin>, nullptr, true},
       {"litert:reference", "litert", OfLiteRt(true, true), OpenLiteRt<kReferenceKernels>, nullptr,
        true},
@@ -153,6 +155,7 @@ absl::StatusOr<HostInfo> ChooseHost(const RunConfig& config) {
   }
   HostInfo chosen = *host;
   FitToAccelerators(config, chosen);
+  DELCHECK_RETURN_IF_ERROR(CheckDevices(config, chosen));
   if (config.in_process) chosen.open = chosen.open_in_process;
   if (chosen.open == nullptr)
     return InvalidInput("only the shim can run in delcheck's own process");

@@ -21,6 +21,7 @@ struct HostInfo {
   decltype(open) open_in_process = nullptr;
   bool needs_python = false;
   bool may_be_one_board = false;  // So it gets one job, unless more are asked for.
+  bool reaches_devices = false;   // Its workers can run on the boards that --device names.
 };
 
 // A program may add rows before its first run.

@@ -30,13 +30,13 @@ class Inventory::Watched : public ExecutorWrapper {
 
   absl::StatusOr<Observation> Start(double budget_seconds) override {
     absl::StatusOr<Observation> started = inner().Start(budget_seconds);
-    if (started.ok()) inventory_.AddLibraries(started->libraries);
+    if (started.ok()) inventory_.AddLibraries(*started);
     return started;
   }
 
   Observation Run(const Case& test_case, const Deadline& deadline) override {
     Observation observation = inner().Run(test_case, deadline);
-    inventory_.AddLibraries(observation.libraries);
+    inventory_.AddLibraries(observation);
     return observation;
   }
 
@@ -44,7 +44,7 @@ class Inventory::Watched : public ExecutorWrapper {
   Inventory& inventory_;
 };
 
-std::set<std::string> Inventory::OwnLibraries() {
+std::set<std::string> LibraryReader::OwnLibraries() {
   static const auto* const own = [] {
     auto* paths = new std::set<std::string>;
     const char* preloaded = std::getenv("LD_PRELOAD");
@@ -57,6 +57,19 @@ std::set<std::string> Inventory::OwnLibraries() {
   return *own;
 }
 
+LibraryReader::Digests LibraryReader::Read(const std::vector<std::string>& paths) {
+  Digests digests;
+  for (const std::string& path : paths) {
+    if (own_libraries_.count(path) > 0) continue;
+    const std::lock_guard lock(mutex_);
+    Reading& reading = readings_[path];
+    if (const std::string stamp = Stamp(path); stamp != reading.stamp)
+      reading = {stamp, FileDigest(path)};
+    if (!reading.digest.empty()) digests.emplace_back(path, reading.digest);
+  }
+  return digests;
+}
+
 std::unique_ptr<Executor> Inventory::Watch(std::unique_ptr<Executor> inner) {
   return std::make_unique<Watched>(*this, std::move(inner));
 }
@@ -66,16 +79,16 @@ void Inventory::Add(const std::string& name, const std::string& digest) {
   if (!digest.empty() && contents_.emplace(name, digest).second) on_new_(name, digest);
 }
 
-void Inventory::AddLibraries(const std::vector<std::string>& paths) {
-  for (const std::string& path : paths) {
-    const std::lock_guard lock(mutex_);
-    const std::string stamp = Stamp(path);
-    if (own_libraries_.count(path) > 0 || std::exchange(stamps_[path], stamp) == stamp) continue;
-    const std::string digest = FileDigest(path);
-    Add(path, digest);
-    if (digest.empty() || contents_[path] == digest) continue;
-    clock_.Stop({GapCause::kHostFailed, path + " changed during the run"});
-  }
+void Inventory::AddLibraries(const Observation& observation) {
+  const auto add = [this](const LibraryReader::Digests& digests, const char* otherwise) {
+    for (const auto& [name, digest] : digests) {
+      const std::lock_guard lock(mutex_);
+      Add(name, digest);
+      if (contents_[name] != digest) clock_.Stop({GapCause::kHostFailed, name + otherwise});
+    }
+  };
+  add(reader_.Read(observation.libraries), " changed during the run");
+  add(observation.library_digests, " changed during the run, or differs between the boards");
 }
 
 ContentDigests Inventory::contents() const {

@@ -19,6 +19,27 @@ namespace delcheck {
 // Digests, by the path of a file or the name of something else.
 using ContentDigests = std::map<std::string, std::string>;
 
+// Reads a library again only if it has been written to. Safe to use from several threads.
+class LibraryReader {
+ public:
+  using Digests = std::vector<std::pair<std::string, std::string>>;
+
+  // Leaves out those that this process needs too, such as libc, which may differ between machines.
+  Digests Read(const std::vector<std::string>& paths);
+
+ private:
+  struct Reading {
+    std::string stamp;
+    std::string digest;
+  };
+
+  static std::set<std::string> OwnLibraries();
+
+  const std::set<std::string> own_libraries_ = OwnLibraries();
+  std::mutex mutex_;
+  std::map<std::string, Reading> readings_;
+};
+
 // Safe to use from several threads. It stops the clock if a library changes during the run.
 class Inventory {
  public:
@@ -26,9 +47,8 @@ class Inventory {
 
   Inventory(Clock& clock, Listener on_new) : clock_(clock), on_new_(std::move(on_new)) {}
 
+  // Does nothing with an empty digest, which is that of no regular file.
   void Add(const std::string& name, const std::string& digest);
-  // Does nothing unless it is a regular file.
-  void AddFile(const std::string& path) { Add(path, FileDigest(path)); }
   // Adds the libraries that the executor tells of. The inventory must outlive it.
   std::unique_ptr<Executor> Watch(std::unique_ptr<Executor> inner);
 
@@ -36,16 +56,13 @@ class Inventory {
 
  private:
   class Watched;
-  void AddLibraries(const std::vector<std::string>& paths);
+  void AddLibraries(const Observation& observation);
 
   Clock& clock_;
   const Listener on_new_;
-  // Those that this process needs too, such as libc, and that may differ between machines.
-  const std::set<std::string> own_libraries_ = OwnLibraries();
-  static std::set<std::string> OwnLibraries();
+  LibraryReader reader_;
   mutable std::recursive_mutex mutex_;
   ContentDigests contents_;
-  std::map<std::string, std::string> stamps_;  // Of the libraries, so that each is read once.
 };
 
 }  // namespace delcheck

@@ -4,7 +4,6 @@
 #include <sys/auxv.h>
 
 #include <filesystem>
-#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -28,17 +27,27 @@ std::string ListDependencies(const std::string& library) {
 
 // The path of the first dependency whose name holds `name`.
 std::optional<std::string> FindDependency(const std::string& library, const std::string& name) {
-  const std::string listing = ListDependencies(library);
-  for (const absl::string_view line : absl::StrSplit(listing, '\n')) {
-    const std::pair<std::string, std::string> sides = absl::StrSplit(line, " => ");
-    if (absl::StrContains(sides.first, name) && !sides.second.empty()) {
-      return sides.second.substr(0, sides.second.rfind(" ("));
-    }
+  for (const std::string& path : DependenciesOf(library)) {
+    if (absl::StrContains(std::filesystem::path(path).filename().string(), name)) return path;
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+std::vector<std::string> DependenciesOf(const std::string& path) {
+  std::vector<std::string> paths;
+  const std::string listing = ListDependencies(path);
+  for (absl::string_view line : absl::StrSplit(listing, '\n')) {
+    const size_t address = line.rfind(" (0x");
+    if (address == absl::string_view::npos) continue;
+    line = line.substr(0, address);
+    const size_t arrow = line.find(" => ");
+    line.remove_prefix(arrow == absl::string_view::npos ? 1 : arrow + 4);
+    if (absl::StrContains(line, '/')) paths.emplace_back(line);
+  }
+  return paths;
+}
 
 std::optional<std::string> LibraryToPreload(const std::string& delegate_path,
                                             const std::string& load_error) {

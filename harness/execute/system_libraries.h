@@ -4,8 +4,12 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace delcheck {
+
+// The paths of all that the dynamic loader would load with a program or library, itself included.
+std::vector<std::string> DependenciesOf(const std::string& path);
 
 // If `load_error` complains of such a library, the copy that `delegate_path` would use in a process
 // of its own.

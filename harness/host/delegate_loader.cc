@@ -37,6 +37,11 @@ std::string LibraryPath(const std::string& name, const std::string& plugin_dir) 
   return std::filesystem::absolute(name, ignored);
 }
 
+bool IsBundledPlugin(const std::string& name) {
+  return std::any_of(std::begin(kBundledPlugins), std::end(kBundledPlugins),
+                     [&name](const auto& bundled) { return name == bundled.first; });
+}
+
 void DelegateLoader::Register(const std::string& name, DelegateFactory factory) {
   factories_[name] = std::move(factory);
 }

@@ -17,6 +17,8 @@ namespace delcheck {
 // otherwise the name itself, as an absolute path.
 std::string LibraryPath(const std::string& name, const std::string& plugin_dir);
 
+bool IsBundledPlugin(const std::string& name);
+
 class DelegateLoader {
  public:
   DelegateLoader(std::string plugin_dir, AcceleratorSettings accelerator)

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "absl/strings/str_split.h"
 #include "interpreter_shim/abi/int_array.h"
 
 namespace delcheck {
@@ -120,6 +121,29 @@ std::vector<std::string> ImportsOf(const std::string& path) {
       names.push_back(symbols.NameOf(symbol));
   }
   return names;
+}
+
+Needs NeedsOf(const std::string& path) {
+  Needs needs;
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return needs;
+  std::ifstream file(path, std::ios::binary);
+  const std::vector<Section> sections = ReadSections(file);
+  for (const Section& section : sections) {
+    if (section.sh_type != SHT_DYNAMIC || section.sh_link >= sections.size()) continue;
+    using Entry = ElfW(Dyn);
+    for (const Entry& entry :
+         ReadRecords<Entry>(file, section.sh_offset, section.sh_size / sizeof(Entry))) {
+      if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH)
+        continue;
+      std::string text;
+      file.seekg(
+          static_cast<std::streamoff>(sections[section.sh_link].sh_offset + entry.d_un.d_val));
+      std::getline(file, text, '\0');
+      for (const absl::string_view each : absl::StrSplit(text, ':'))
+        (entry.d_tag == DT_NEEDED ? needs.libraries : needs.folders).emplace_back(each);
+    }
+  }
+  return needs;
 }
 
 bool Exports(const std::string& path, const std::vector<std::string>& names) {

@@ -13,6 +13,14 @@ std::string Demangled(const std::string& symbol);
 // The functions and data that the library expects from others.
 std::vector<std::string> ImportsOf(const std::string& path);
 
+struct Needs {
+  std::vector<std::string> libraries;
+  std::vector<std::string> folders;  // In which it asks that they be looked for.
+};
+
+// As the file says it.
+Needs NeedsOf(const std::string& path);
+
 // Whether the library itself defines any of these for others.
 bool Exports(const std::string& path, const std::vector<std::string>& names);
 

@@ -9,7 +9,6 @@
 #include <cstring>
 #include <exception>
 #include <filesystem>
-#include <fstream>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -19,6 +18,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/boot_id.h"
 #include "base/files.h"
 #include "base/invalid_input.h"
 #include "base/json_fields.h"
@@ -34,13 +34,6 @@ constexpr char kTitle[] = "delcheck journal ";
 constexpr int kJournalFormat = 2;
 // Its results were judged less strictly, and it does not say what they were of.
 constexpr int kReleasedFormat = 1;
-
-// Empty if the kernel does not say.
-std::string BootId() {
-  std::string id;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
-  return id;
-}
 
 std::string Header(const std::vector<std::string>& settings) {
   std::string header = absl::StrCat(kTitle, kJournalFormat, "\n");
@@ -60,13 +53,14 @@ std::vector<std::string> LinesOf(const std::string& text, const char* verb) {
   return lines;
 }
 
-std::optional<std::string> ChangedContent(const std::string& text, Journal::Digests now) {
+std::optional<std::string> ChangedContent(const std::string& text, Journal::Digests now,
+                                          const Journal::DigestFunction& digest_of) {
   Journal::Digests unseen = now;
   for (const std::string& line : LinesOf(text, "content ")) {
     const std::pair<std::string, std::string> words = absl::StrSplit(line, absl::MaxSplits(' ', 1));
     const auto& [digest, name] = words;
     // A library that was loaded later on is not loaded yet.
-    if (now.count(name) == 0) now[name] = FileDigest(name);
+    if (now.count(name) == 0) now[name] = digest_of(name);
     if (now[name] != digest) return name + " has changed";
     unseen.erase(name);
   }
@@ -120,7 +114,8 @@ void SyncFolderOf(const std::string& path) {
 }  // namespace
 
 absl::StatusOr<std::optional<std::string>> Journal::WhyStale(
-    const std::string& path, const std::vector<std::string>& settings, const Digests& contents) {
+    const std::string& path, const std::vector<std::string>& settings, const Digests& contents,
+    const DigestFunction& digest_of) {
   DELCHECK_ASSIGN_OR_RETURN(const std::string text, TextOf(path));
   const auto refusal = [&path](const std::string& why) {
     return InvalidInput("cannot resume from ", path, ": ", why);
@@ -134,7 +129,7 @@ absl::StatusOr<std::optional<std::string>> Journal::WhyStale(
                        : "it is no journal of delcheck");
   }
   const std::vector<std::string> differences = Differences(LinesOf(text, "setting "), settings);
-  if (differences.empty()) return ChangedContent(text, contents);
+  if (differences.empty()) return ChangedContent(text, contents, digest_of);
   return refusal("it is of a run with other settings: " + absl::StrJoin(differences, "; "));
 }
 

@@ -13,6 +13,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -24,6 +25,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/descriptor.h"
+#include "base/files.h"
 #include "harness/cases/case_result.h"
 #include "harness/cases/executor.h"
 #include "harness/schedule/timekeeper.h"
@@ -34,11 +36,14 @@ namespace delcheck {
 class Journal {
  public:
   using Digests = std::map<std::string, std::string>;  // By name.
+  using DigestFunction = std::function<std::string(const std::string& name)>;
 
   // Whether a run can go on from the file. If not, why its results no longer count, as when a
   // library has changed. Fails for a file that is no journal, or is of other settings.
+  // `digest_of` reads what the file names and `contents` lacks.
   static absl::StatusOr<std::optional<std::string>> WhyStale(
-      const std::string& path, const std::vector<std::string>& settings, const Digests& contents);
+      const std::string& path, const std::vector<std::string>& settings, const Digests& contents,
+      const DigestFunction& digest_of = FileDigest);
 
   // Goes on from the file if there is one, which must not be stale.
   absl::Status Open(const std::string& path, const std::vector<std::string>& settings,

@@ -1,12 +1,16 @@
 #include "harness/schedule/scheduler.h"
 
 #include <algorithm>
+#include <deque>
+#include <memory>
 #include <mutex>
 #include <optional>
 
 #include "absl/algorithm/container.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "base/parallel.h"
+#include "base/status_macros.h"
 #include "harness/schedule/batch.h"
 
 namespace delcheck {
@@ -17,6 +21,8 @@ constexpr size_t kCasesPerWorker = 16;
 // Once there is an error, the rest of a budget is for confirming and reducing it.
 constexpr double kShareBeforeTriage = 0.9;
 constexpr double kForecastSeconds = 0.1;
+// That one worker takes at once. Those that need not run count too.
+constexpr size_t kMostTurns = 512;
 
 }  // namespace
 
@@ -53,6 +59,13 @@ class Scheduler::RoundRun {
   }
 
  private:
+  // A case that a worker has taken.
+  struct Turn {
+    size_t place = 0;
+    std::shared_ptr<const Case> built;
+    bool stays_here = false;  // The executor will not be asked to run it.
+  };
+
   void RunAll(const std::vector<size_t>& places, size_t jobs) {
     std::atomic<size_t> next = 0;
     OnThreads(jobs, [&](size_t job) {
@@ -61,13 +74,55 @@ class Scheduler::RoundRun {
       if (job > 0 &&
           (next >= places.size() || !checker.executor().Start(clock_.SecondsLeft()).ok()))
         return;
-      for (size_t turn = next++; turn < places.size(); turn = next++) {
-        const size_t i = places[turn];
-        if (ShouldBatch() && !journal_.Suspects(plan_[i].label.id)) RunBatch(i, checker);
+      std::deque<Turn> turns;
+      const auto take_turn = [&] {
+        // Each worker leaves the others their part.
+        if (turns.size() * jobs > places.size() || turns.size() == kMostTurns) return false;
+        const size_t turn = next++;
+        if (turn < places.size()) turns.push_back({places[turn]});
+        return turn < places.size();
+      };
+      for (; !turns.empty() || take_turn(); turns.pop_front()) {
+        const size_t i = turns.front().place;
+        if (!journal_.Suspects(plan_[i].label.id)) {
+          ShouldBatch() ? RunBatch(i, checker) : SendAhead(turns, take_turn, checker.executor());
+        }
         offered_[i] = true;
-        Count(results_[i] = RunPlanned(i, checker));
+        Count(results_[i] = RunPlanned(turns.front(), checker));
       }
     });
+  }
+
+  // Sends a board the cases that come next, in order, up to the first that may not simply run.
+  void SendAhead(std::deque<Turn>& turns, absl::FunctionRef<bool()> take_turn, Executor& executor) {
+    Pipeline* pipeline = executor.pipeline();
+    if (pipeline == nullptr || !pipeline->HasRoom()) return;
+    // It forgets only from the end.
+    size_t i = turns.size();
+    while (i > 0 && (turns[i - 1].built == nullptr || !pipeline->Holds(*turns[i - 1].built))) --i;
+    for (; pipeline->HasRoom() && (i < turns.size() || take_turn()); ++i) {
+      Turn& turn = turns[i];
+      const CaseLabel& label = plan_[turn.place].label;
+      turn.stays_here = turn.stays_here || journal_.Find(label);
+      if (turn.stays_here) continue;
+      if (WhySkip(label) || PatienceFor(label) != Patience::kFull) return;
+      turn.stays_here = !Build(turn).ok() || WhyNot(executor.abilities(), *turn.built);
+      if (turn.stays_here) continue;
+      if (!clock_.HasRoomFor(*turn.built, Share())) return;
+      pipeline->SendAhead(turn.built, clock_.DeadlineFor(*turn.built, Patience::kFull));
+    }
+  }
+
+  absl::Status Build(Turn& turn) const {
+    if (turn.built != nullptr) return absl::OkStatus();
+    DELCHECK_ASSIGN_OR_RETURN(Case test_case, plan_[turn.place].Build());
+    turn.built = std::make_shared<const Case>(std::move(test_case));
+    return absl::OkStatus();
+  }
+
+  Patience PatienceFor(const CaseLabel& label) {
+    const std::lock_guard lock(mutex_);
+    return owner_.breaker_.PatienceFor(label);
   }
 
   double Share() const {
@@ -109,13 +164,13 @@ class Scheduler::RoundRun {
     }
   }
 
-  CaseResult RunPlanned(size_t place, Checker& checker) {
-    const PlannedCase& planned = plan_[place];
+  CaseResult RunPlanned(Turn& turn, Checker& checker) {
+    const PlannedCase& planned = plan_[turn.place];
     std::optional<CaseResult> result = journal_.Find(planned.label);
     std::optional<double> seconds_taken;
     if (!result) {
       const double start = clock_.seconds();
-      result = BuildAndRun(place, checker);
+      result = BuildAndRun(turn, checker);
       // A hang says nothing of how long the others will take.
       if (result->outcome != Outcome::kNotRun && !result->worker_died)
         seconds_taken = clock_.seconds() - start;
@@ -124,26 +179,24 @@ class Scheduler::RoundRun {
     return *std::move(result);
   }
 
-  CaseResult BuildAndRun(size_t place, Checker& checker) {
-    const PlannedCase& planned = plan_[place];
-    const CaseLabel& label = planned.label;
+  CaseResult BuildAndRun(Turn& turn, Checker& checker) {
+    const CaseLabel& label = plan_[turn.place].label;
     if (std::optional<Gap> halt = clock_.HaltAt(Share())) return NotRun(label, *std::move(halt));
     Patience patience = Patience::kFull;
     {
       const std::lock_guard lock(mutex_);
       CircuitBreaker& breaker = owner_.breaker_;
       if (std::optional<Gap> gap = breaker.Admit(label)) {
-        skipped_.push_back(place);
+        skipped_.push_back(turn.place);
         return NotRun(label, *std::move(gap));
       }
       patience = breaker.PatienceFor(label);
     }
-    const absl::StatusOr<Case> test_case = planned.Build();
-    if (!test_case.ok()) return NotBuilt(label, test_case.status());
-    if (!clock_.HasRoomFor(*test_case, Share())) return NotRun(label, BudgetSpent());
+    if (const absl::Status status = Build(turn); !status.ok()) return NotBuilt(label, status);
+    if (!clock_.HasRoomFor(*turn.built, Share())) return NotRun(label, BudgetSpent());
 
     journal_.Start(label.id, /*sync=*/clock_.MayBeSlow(label));
-    CaseResult result = check_(*test_case, checker, patience);
+    CaseResult result = check_(*turn.built, checker, patience);
     const auto is_hang = [](const Finding& finding) { return finding.rule == Rule::kHang; };
     if (patience == Patience::kShort && result.outcome == Outcome::kFailed &&
         absl::c_any_of(result.findings, is_hang)) {
