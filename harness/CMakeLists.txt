@@ -32,7 +32,10 @@ file(READ ${script} script_text)
 file(CONFIGURE OUTPUT generated/board_launcher.inc CONTENT "R\"sh(@script_text@)sh\"" @ONLY)
 target_include_directories(delcheck_harness SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
                                                            ${DELCHECK_FLATBUFFERS_INCLUDE_DIR})
-target_link_libraries(delcheck_harness PRIVATE ${DELCHECK_FLATBUFFERS_LIBRARY})
+target_link_libraries(delcheck_harness PRIVATE ${DELCHECK_FLATBUFFERS_LIBRARY}
+                                               ${DELCHECK_CRYPTO_LIBRARY})
+target_include_directories(delcheck_harness SYSTEM PRIVATE ${DELCHECK_CRYPTO_INCLUDE_DIR}
+                                                           ${DELCHECK_CRYPTO_CONFIG_DIR})
 
 foreach(source accelerator buffer_context delegate_library)
   delcheck_calls_across_types(host/${source}.cc)

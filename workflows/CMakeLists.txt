@@ -3,7 +3,6 @@ delcheck_library(workflows PUBLIC delcheck::suites
 
 set_source_files_properties(provenance.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS DELCHECK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(delcheck_workflows PRIVATE ${DELCHECK_CRYPTO_LIBRARY})
 
 # reproduce.py carries the Python workers' modules, so that it is one file.
 foreach(module litert_api litert_worker compiled_model_worker reproduce)
@@ -16,5 +15,4 @@ foreach(module litert_api litert_worker compiled_model_worker reproduce)
 endforeach()
 string(REPLACE "# The build puts them here.\n" "${carried}" source "${source}")
 file(CONFIGURE OUTPUT generated/reproduce.inc CONTENT "R\"python(@source@)python\"" @ONLY)
-target_include_directories(delcheck_workflows SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
-                           ${DELCHECK_CRYPTO_INCLUDE_DIR} ${DELCHECK_CRYPTO_CONFIG_DIR})
+target_include_directories(delcheck_workflows SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -185,9 +185,10 @@ absl::StatusOr<Peer> StartPeer(RunConfig config, const std::optional<DelegateSpe
     report.peer = absl::StrCat("the CPU path: LiteRT's optimized kernels on one thread, without ",
                                "XNNPACK (", kRealCpuKernels, ")");
   } else {
-    report.peer =
-        "delcheck's own reference kernels, which are slow on purpose and NO FAIR PEER. For the "
-        "real CPU path, name a --python that has ai-edge-litert";
+    report.peer = "delcheck's own reference kernels, which are slow on purpose and NO FAIR PEER. ";
+    report.peer += config.devices.empty()
+                       ? "For the real CPU path, name a --python that has ai-edge-litert"
+                       : "On a board, name a CPU delegate with --with";
     config.host = RunConfig().host;
     DELCHECK_ASSIGN_OR_RETURN(auto shim, Started(config));
     return Peer{std::move(shim), true};
@@ -234,6 +235,7 @@ void AddNotes(const Session& session, BenchReport& report) {
 absl::StatusOr<BenchReport> Bench(RunConfig config, const BenchRequest& request) {
   if (request.rounds < kLeastRounds || request.rounds > kMostRounds)
     return InvalidInput("--rounds must be from ", kLeastRounds, " to ", kMostRounds);
+  if (config.devices.size() > 1) return InvalidInput("bench times one --device at a time");
   config.timed = true;
   config.jobs = 1;
   if (!config.models.empty() && !config.timeout_seconds) config.timeout_seconds = kTimeoutSeconds;
@@ -242,7 +244,8 @@ absl::StatusOr<BenchReport> Bench(RunConfig config, const BenchRequest& request)
   DELCHECK_ASSIGN_OR_RETURN(const std::vector<PlannedWorkload> plan, PlanWorkloads(config));
   DELCHECK_ASSIGN_OR_RETURN(const auto folder, OutFolder::Claim(config.out_dir, {}));
   DELCHECK_ASSIGN_OR_RETURN(const auto session, Started(config));
-  for (const ModelRequest& model : config.models) session->inventory.AddFile(model.path);
+  for (const ModelRequest& model : config.models)
+    session->inventory.Add(model.path, FileDigest(model.path));
 
   BenchReport report{session->Settings(), session->TakeProvenance()};
   report.settings.level.clear();

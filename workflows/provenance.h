@@ -8,6 +8,7 @@
 #include <string>
 
 #include "harness/cases/run_config.h"
+#include "harness/execute/board/boards.h"
 #include "harness/report/provenance.h"
 
 namespace delcheck {
@@ -20,16 +21,17 @@ std::string DelegateFile(const std::string& name, const RunConfig& config);
 // Hashes each file once, on another thread, so that no case waits for it. Safe to use from several.
 class ProvenanceRecorder {
  public:
-  ProvenanceRecorder();
+  explicit ProvenanceRecorder(const Boards& boards);
   ~ProvenanceRecorder() { abandoned_ = true; }
 
-  // Does nothing unless it is a regular file.
+  // Does nothing unless it is a regular file, here or on the boards.
   void AddFile(const std::string& path);
 
   // Waits for the hashes.
   Provenance Take(const std::string& delegate_file);
 
  private:
+  const Boards& boards_;
   const std::string date_;
   std::atomic<bool> abandoned_ = false;
   std::mutex mutex_;

@@ -22,6 +22,7 @@
 #include "harness/execute/compiled_case.h"
 #include "harness/execute/masking.h"
 #include "harness/execute/worker_executor.h"
+#include "harness/host/delegate_loader.h"
 #include "harness/judge/arithmetic_flags.h"
 #include "harness/judge/case_judge.h"
 #include "harness/judge/recorded_outputs.h"
@@ -312,8 +313,11 @@ absl::StatusOr<Report> Session::Publish(Report report) {
 }
 
 Provenance Session::TakeProvenance() {
+  const std::string& name = config.delegate.name;
   const std::string file = front_end_.replay_command ? WorkerProgram(config)
-                                                     : DelegateFile(config.delegate.name, config);
+                           : config.board_worker.empty()
+                               ? DelegateFile(name, config)
+                               : LibraryPath(name, config.board_worker + "/lib/delcheck");
   return provenance_.Take(secrets_.Mask(file));
 }
 

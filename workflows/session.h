@@ -92,7 +92,7 @@ class Session {
 
   const Secrets secrets_{config};
   const FrontEnd front_end_;
-  ProvenanceRecorder provenance_;
+  ProvenanceRecorder provenance_{boards};
   std::unique_ptr<OutFolder> out_;
   std::unique_ptr<Session> second_;  // On the host of --confirm-on.
   std::vector<std::string> notes_;

@@ -176,7 +176,8 @@ class WorkerExecutor : public DelegateExecutor {
 
   Observation RunStarted(const Case& test_case, const Deadline& deadline) override {
     Observation observation =
-        Ask(EncodeOrder(test_case, LeakSeconds(deadline), plugin_dir_, abilities().maps_files),
+        Ask(EncodeOrder(test_case, LeakSeconds(deadline), plugin_dir_,
+                        abilities().maps_files ? LocateFile(&MappedFile::path) : nullptr),
             deadline, UsualMebibytes(test_case));
     if (observation.gap && observation.gap->cause == GapCause::kBudget) {
       observation.gap->why += " while this still ran: " + test_case.label.id;

@@ -243,19 +243,19 @@ absl::StatusOr<Greeting> DecodeGreeting(const Message& message) {
 }
 
 Message EncodeOrder(const Case& test_case, double leak_seconds, const std::string& plugin_dir,
-                    bool maps_files) {
+                    const LocateFile& locate) {
   return Encode([&](json& header, Message& message) {
     header = ScriptToJson(test_case);
     if (test_case.label.origin != Origin::kSuite) header["is_own"] = true;
     if (test_case.loop_start) header["leak_seconds"] = leak_seconds;
     if (!test_case.neighbours.empty())
       header["neighbours"] = LocatedSpecs(test_case.neighbours, plugin_dir);
-    ModelParts file = maps_files ? SerializeInParts(test_case.model)
-                                 : ModelParts{SerializeModel(test_case.model)};
+    ModelParts file =
+        locate ? SerializeInParts(test_case.model) : ModelParts{SerializeModel(test_case.model)};
     message.push_back(std::move(file.flatbuffer));
     for (const auto& [position, bytes] : file.appended) {
       header["appended"].push_back(json::array(
-          {position, bytes.file()->path, bytes.data() - bytes.file()->start, bytes.size()}));
+          {position, locate(*bytes.file()), bytes.data() - bytes.file()->start, bytes.size()}));
     }
     json& sets = header["input_sets"] = json::array();
     for (const auto& inputs : test_case.input_sets) sets.push_back(ArraysToJson(inputs, message));

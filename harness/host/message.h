@@ -6,6 +6,7 @@
 // UTF-8, so they travel in Base64.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,9 +47,11 @@ struct Order {
   double leak_seconds = 0;
 };
 
-// With `maps_files`, a large model's constants travel as places in its file.
+// With `locate`, which says where the receiver finds a large model's file, its constants travel as
+// places in that.
+using LocateFile = std::function<std::string(const MappedFile&)>;
 Message EncodeOrder(const Case& test_case, double leak_seconds, const std::string& plugin_dir,
-                    bool maps_files);
+                    const LocateFile& locate);
 absl::StatusOr<Order> DecodeOrder(const Message& message);
 
 // The answer to a greeting is an observation too: `gap` says why the delegate did not load.

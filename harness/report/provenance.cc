@@ -3,14 +3,8 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "base/text.h"
 
 namespace delcheck {
-
-std::string Machine::Text() const {
-  return absl::StrCat(processor, processor.empty() ? "" : ", ", Counted(cores, "core"), ", ",
-                      system);
-}
 
 void Provenance::Add(const Provenance& shard) {
   if (date.empty() || (!shard.date.empty() && shard.date < date)) date = shard.date;

@@ -5,17 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/machine.h"
+
 namespace delcheck {
-
-struct Machine {
-  std::string name;
-  std::string system;  // "Debian GNU/Linux 12 (bookworm), Linux 6.1.0 x86_64".
-  std::string processor;
-  int cores = 0;
-
-  // Without its name, which tells a stranger nothing.
-  std::string Text() const;
-};
 
 // All of it is empty in a report of release 0.1.
 struct Provenance {

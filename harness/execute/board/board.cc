@@ -74,13 +74,13 @@ absl::Status Board::TryOnce(double budget_seconds) {
       {Packet::kHello, {run_name_, name, connection_name_}}, budget_seconds - stopwatch.Seconds());
   if (!hello.ok()) return absl::AbortedError(hello.status().message());
   if (connection_ != nullptr) {
-    connection_->ended_with_the_board = hello->Text(0) != boot_ || hello->Flag(2);
+    connection_->ended_with_the_board = hello->Text(0) != boot_ || hello->Flag(1);
     ++reconnections_;
   }
   connection_ = std::move(fresh);
   connection_name_ = name;
   boot_ = hello->Text(0);
-  machine_ = hello->Text(1);
+  machine_ = {hello->Text(2), hello->Text(3), hello->Text(4), static_cast<int>(hello->Number(5))};
   return absl::OkStatus();
 }
 
@@ -130,10 +130,15 @@ bool Board::Bans(const std::string& case_id) const {
   return banned_.count(case_id) > 0;
 }
 
+std::optional<Machine> Board::machine() const {
+  const std::lock_guard lock(mutex_);
+  return connection_ == nullptr ? std::nullopt : std::optional(machine_);
+}
+
 std::string Board::Note() const {
   const std::lock_guard lock(mutex_);
   if (connection_ == nullptr) return "";
-  std::string note = absl::StrCat("it ran on ", url(), " (", Printable(machine_), ")");
+  std::string note = absl::StrCat("it ran on ", url(), " (", Printable(machine_.system), ")");
   if (reconnections_ > 0)
     absl::StrAppend(&note, ", with ", Counted(reconnections_, "reconnection"));
   if (is_given_up_) absl::StrAppend(&note, "; ", why_given_up_.message());

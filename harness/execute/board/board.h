@@ -4,11 +4,13 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/machine.h"
 #include "harness/cases/run_config.h"
 #include "harness/execute/board/bootstrap.h"
 #include "harness/execute/board/connection.h"
@@ -34,7 +36,8 @@ class Board {
   void Ban(const std::string& case_id);
   bool Bans(const std::string& case_id) const;
 
-  // Empty if it has never been reached.
+  // Both are empty if it has never been reached.
+  std::optional<Machine> machine() const;
   std::string Note() const;
 
  private:
@@ -58,7 +61,7 @@ class Board {
   std::string connection_name_;
   absl::Status why_given_up_;
   std::string boot_;
-  std::string machine_;
+  Machine machine_;
   int tries_ = 0;
   int reconnections_ = 0;
 };

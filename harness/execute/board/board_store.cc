@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,7 +14,10 @@
 #include "absl/strings/str_cat.h"
 #include "base/boot_id.h"
 #include "base/files.h"
+#include "base/interruption.h"
+#include "base/machine.h"
 #include "harness/execute/process_table.h"
+#include "harness/execute/sha256.h"
 #include "harness/execute/worker_executor.h"
 
 namespace delcheck {
@@ -42,6 +44,8 @@ absl::StatusOr<Packet> BoardStore::Answer(const Packet& request) {
       return Greet(request);
     case Packet::kDigest:
       return Packet{Packet::kDone, {FileDigest(request.Text(0))}};
+    case Packet::kSha256:
+      return Packet{Packet::kDone, {FileSha256(request.Text(0), interrupted)}};
     case Packet::kFind:
       return Find(request);
     default:
@@ -66,11 +70,10 @@ Packet BoardStore::Greet(const Packet& hello) {
   // It may not have noticed the loss yet, and its workers would hold the device.
   if (!previous.empty()) KillFamily(kRelayMark + previous);
 
-  utsname names{};
-  uname(&names);
+  const Machine machine = ThisMachine();
   return {Packet::kDone,
-          {BootId(), absl::StrCat(names.sysname, " ", names.release, " ", names.machine),
-           FlagField(vanished)}};
+          {BootId(), FlagField(vanished), machine.name, machine.system, machine.processor,
+           NumberField(machine.cores)}};
 }
 
 void BoardStore::NoteEnd() const {

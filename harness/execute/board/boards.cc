@@ -86,6 +86,23 @@ class BoardExecutor : public Executor, Pipeline {
   size_t current_ = 0;
 };
 
+// About the file "device:PATH". Empty if no board answers.
+std::string AskAny(const std::vector<std::shared_ptr<Board>>& boards, Packet::Kind question,
+                   const std::string& name) {
+  constexpr double kNoBudget = std::numeric_limits<double>::infinity();
+  const std::string path(absl::StripPrefix(name, kOnDevice));
+  for (const auto& board : boards) {
+    // The first try may be the one that finds the connection lost.
+    for (int tries = 0; tries < 2; ++tries) {
+      const auto connection = board->Connect(kNoBudget);
+      if (!connection.ok()) break;
+      const auto answer = (*connection)->Ask({question, {path}}, kNoBudget);
+      if (answer.ok()) return answer->Text(0);
+    }
+  }
+  return "";
+}
+
 absl::Status CheckDelegate(const std::string& name, bool has_boards) {
   if (absl::StartsWith(name, kOnDevice)) {
     if (!has_boards) return InvalidInput(name, " is a file on a board, so it needs --device");
@@ -145,19 +162,21 @@ std::string Boards::NameOf(const std::string& path) const {
 }
 
 std::string Boards::DigestOf(const std::string& name) const {
-  constexpr double kNoBudget = std::numeric_limits<double>::infinity();
-  absl::string_view path = name;
-  if (boards_.empty() || !absl::ConsumePrefix(&path, kOnDevice)) return FileDigest(name);
+  if (boards_.empty() || !absl::StartsWith(name, kOnDevice)) return FileDigest(name);
+  return AskAny(boards_, Packet::kDigest, name);
+}
+
+std::string Boards::Sha256Of(const std::string& name) const {
+  return AskAny(boards_, Packet::kSha256, name);
+}
+
+std::vector<Machine> Boards::Machines() const {
+  if (boards_.empty()) return {ThisMachine()};
+  std::vector<Machine> machines;
   for (const auto& board : boards_) {
-    // The first try may be the one that finds the connection lost.
-    for (int tries = 0; tries < 2; ++tries) {
-      const auto connection = board->Connect(kNoBudget);
-      if (!connection.ok()) break;
-      const auto answer = (*connection)->Ask({Packet::kDigest, {std::string(path)}}, kNoBudget);
-      if (answer.ok()) return answer->Text(0);
-    }
+    if (const std::optional<Machine> machine = board->machine()) machines.push_back(*machine);
   }
-  return "";
+  return machines;
 }
 
 std::vector<std::string> Boards::Notes() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/machine.h"
 #include "harness/cases/executor.h"
 #include "harness/cases/run_config.h"
 #include "harness/execute/hosts.h"
@@ -35,6 +36,11 @@ class Boards {
   std::string NameOf(const std::string& path) const;
   // As FileDigest, and also for such a name.
   std::string DigestOf(const std::string& name) const;
+  // Of such a name.
+  std::string Sha256Of(const std::string& name) const;
+
+  // Those that have run workers: the boards, or else this one.
+  std::vector<Machine> Machines() const;
 
   // For each board, what machine it is and how its connection fared.
   std::vector<std::string> Notes() const;

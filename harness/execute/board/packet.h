@@ -30,12 +30,14 @@ struct Packet {
     kBeat,
     kBye,
     // To the file slot.
-    kHello,   // This run, this connection, the previous or "" -> boot, machine, previous vanished.
+    kHello,   // This run, this connection, the previous or "" -> boot, previous vanished, and the
+              // fields of a Machine.
     kDigest,  // Path -> digest.
+    kSha256,  // Path -> hash.
     kFind,    // Name, version, and a path and digest for each file -> folder, the missing paths.
     kWrite,   // Path, whether it is the first part, whether the last. The body holds the bytes.
     // To a worker's slot. The first field of each but kOpen and kRestart is the budget.
-    kOpen,   // Memory limit or "". The body is a greeting.
+    kOpen,   // Memory limit or "", whether it is timed. The body is a greeting.
     kStart,  // -> an observation.
     kClaim,  // Starts, and keeps the other slots waiting until its next request is done.
     kRun,    // Budget, timeout, overdue, the case's id, whether it is sent ahead. Of an order.

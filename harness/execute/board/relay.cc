@@ -131,6 +131,7 @@ class Slot {
     if (!greeting.partners.empty()) config.partner = greeting.partners.front();
     config.acceptance.arithmetic.precision = greeting.accelerator.precision;
     if (request.Flag(0)) config.memory_limit_mib = request.Number(0);
+    config.timed = request.Flag(1);
     DELCHECK_ASSIGN_OR_RETURN(const HostInfo host, ChooseHost(config));
     return host.open(config, host.can);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <limits>
 
 #include "absl/algorithm/container.h"
@@ -59,7 +60,8 @@ absl::Status RemoteWorker::OpenSlot(double budget_seconds) {
   if (config_.partner) {
     DELCHECK_ASSIGN_OR_RETURN(greeting.partners.emplace_back(), place(*config_.partner));
   }
-  Packet open = Request(Packet::kOpen, {NumberField(config_.memory_limit_mib.value_or(0))});
+  Packet open = Request(
+      Packet::kOpen, {NumberField(config_.memory_limit_mib.value_or(0)), FlagField(config_.timed)});
   open.body = EncodeGreeting(greeting);
   fresh->Post(std::move(open));  // If it fails, the next answer says so.
 
@@ -135,11 +137,26 @@ void RemoteWorker::Post(const std::shared_ptr<const Case>& test_case, const Dead
     if (!renamed) renamed = *test_case;
     renamed->neighbours[i].name = there->second;
   }
-  request.body = EncodeOrder(renamed ? *renamed : *test_case, /*leak_seconds=*/0, "");
+  absl::Status sending;
+  const auto send = [&](const MappedFile& file) {
+    // By its own name, since the number of a descriptor may come to mean another file.
+    std::error_code ignored;
+    const std::filesystem::path named = std::filesystem::read_symlink(file.path, ignored);
+    const absl::StatusOr<std::string> there =
+        std::filesystem::equivalent(file.path, named, ignored)
+            ? connection_->Send(named, deadline.budget_seconds)
+            : absl::FailedPreconditionError("the model's file was replaced during the run");
+    sending.Update(there.status());
+    return there.value_or("");
+  };
+  request.body = EncodeOrder(renamed ? *renamed : *test_case, /*leak_seconds=*/0, "", send);
   size_t bytes = 0;
   for (const Bytes& part : request.body) bytes += part.size();
+  std::promise<Packet> refusal;
+  refusal.set_value({Packet::kFailed, {std::string(sending.message())}});
   sent_.push_back({test_case, test_case.get(), deadline.timeout_seconds, bytes,
-                   connection_->Post(std::move(request))});
+                   sending.ok() || connection_->is_lost() ? connection_->Post(std::move(request))
+                                                          : refusal.get_future()});
 }
 
 absl::StatusOr<Observation> RemoteWorker::Read(const Packet& answer) {
