@@ -18,7 +18,6 @@
 #include "harness/model/user_model.h"
 #include "harness/triage/reproducers.h"
 #include "interpreter_shim/memory/heap.h"
-#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/npy.h"
 #include "workflows/selection.h"

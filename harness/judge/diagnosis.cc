@@ -205,6 +205,12 @@ class Diagnosis {
 
     const Wiring wiring(graph);
     for (const int node : nodes) {
+      // One that unpacks a constant goes with its readers, unless it makes an output.
+      const auto is_inner_constant = [&](int tensor) {
+        return wiring.unpacker_of.count(tensor) > 0 &&
+               !absl::c_linear_search(graph.outputs, tensor);
+      };
+      if (absl::c_any_of(graph.nodes[node].outputs, is_inner_constant)) continue;
       const absl::StatusOr<Case> isolated = IsolateNodes(plain.model, wiring, {node}, *tensors);
       if (!isolated.ok()) continue;
       const CaseResult alone = run_(*isolated);

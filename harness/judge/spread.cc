@@ -90,6 +90,8 @@ bool Jumps(const Model& model, const Graph& graph, const Node& node) {
     if (absl::c_any_of(called.nodes, jumps)) return true;
   }
   if (node.op == kTfLiteBuiltinCustom) return true;
+  // t - t is 0 in every noisy run, but not if one t comes unrounded from a fused producer.
+  if (node.op == kTfLiteBuiltinSub && node.inputs.front() == node.inputs.back()) return true;
   if (FindKernel(node.op) == nullptr || node.op == kTfLiteBuiltinShape) return false;
   constexpr TfLiteBuiltinOperator kSteps[] = {
       kTfLiteBuiltinFloor,    kTfLiteBuiltinCeil,     kTfLiteBuiltinRound,    kTfLiteBuiltinSign,

@@ -21,6 +21,7 @@
 #include "harness/model/container.h"
 #include "harness/model/model_inputs.h"
 #include "harness/model/sequence.h"
+#include "interpreter_shim/model/as_numbers.h"
 #include "interpreter_shim/model/element_type.h"
 #include "interpreter_shim/model/npy.h"
 

@@ -28,7 +28,7 @@ RequantizationError::RequantizationError(const Arithmetic& arithmetic, double ac
   }
 }
 
-double CountingUpError(const TensorFormat& format) {
+double DepthBelowZero(const TensorFormat& format) {
   if (!IsQuantized(format)) return 0;
   const Quantization& quantization = format.quantization;
   const double zero_point =
@@ -40,9 +40,12 @@ double CountingUpError(const TensorFormat& format) {
   for (const double each :
        ToNumbers(kTfLiteFloat16, blocks.data(), static_cast<int64_t>(blocks.size() / 2)))
     scale = std::max(scale, std::abs(each));
-  const double lowest = (zero_point - RangeOf(format.type).lowest) * scale;
-  // That value, the range, the scale that follows from it and the product are each rounded.
-  return 4 * kFloat32Roundoff * lowest;
+  return (zero_point - RangeOf(format.type).lowest) * scale;
+}
+
+double CountingUpError(const TensorFormat& format) {
+  // The lowest value, the range, the scale that follows from it and the product are each rounded.
+  return 4 * kFloat32Roundoff * DepthBelowZero(format);
 }
 
 absl::Status FuseActivation(TfLiteFusedActivation activation, Result& result) {

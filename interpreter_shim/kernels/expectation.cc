@@ -109,8 +109,8 @@ void HoldInputs(Call& call, const Conditions& conditions, std::forward_list<Oper
     if (input == nullptr || !MayChangeWhenHeld(*input, call, conditions)) continue;
     std::vector<double> radii = HeldRadii(*input, conditions);
     if (radii == input->radii || AllZero(radii)) continue;
-    input = &copies.emplace_front(
-        Operand{TensorFormat(*input), input->is_constant, input->values, std::move(radii)});
+    input = &copies.emplace_front(Operand{TensorFormat(*input), input->is_constant, input->values,
+                                          std::move(radii), input->shift, input->bias_error});
   }
 }
 
@@ -136,6 +136,15 @@ void AllowPassedSubnormals(const Operand& input, const FloatGrid& grid, Bounded&
     if (!is_subnormal(input.values[i]) || !expected.Accepts(i, 0)) continue;
     expected.lowest[i] = std::min(expected.lowest[i], input.values[i]);
     expected.highest[i] = std::max(expected.highest[i], input.values[i]);
+  }
+}
+
+// A compiler sees through nodes that only move data, when it merges constants.
+void CarryConstants(const Call& call, Result& result) {
+  for (const Operand* input : call.inputs) {
+    if (input == nullptr) continue;
+    if (input->shift) result.shift = std::max(result.shift.value_or(0), *input->shift);
+    result.bias_error = std::max(result.bias_error, input->bias_error);
   }
 }
 
@@ -182,12 +191,18 @@ absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call, Wanted wan
   // Errors that come from earlier nodes may be shared by many results, so they are no noise.
   const bool inherits = absl::c_any_of(
       call.inputs, [](const auto* input) { return input != nullptr && !input->radii.empty(); });
+  const bool folds =
+      kernel->state_inputs.empty() && absl::c_all_of(call.inputs, [](const auto* input) {
+        return input == nullptr || input->is_constant;
+      });
   std::vector<Bounded> bounded;
   bounded.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
     if (uncertain) results[i].errors.assign(results[i].values.size(), kInfinity);
     if (inherits) results[i].noise.clear();
+    if (conditions.moves_data) CarryConstants(call, results[i]);
     bounded.push_back(Bound(std::move(results[i]), formats[i], conditions, wanted));
+    bounded.back().operand.is_constant = folds;
     for (size_t k = 0; k < call.inputs.size() && !conditions.moves_data; ++k) {
       // Only an input whose radii grew can hold one.
       if (held.inputs[k] == call.inputs[k]) continue;

@@ -172,6 +172,7 @@ class QuantizedRule {
         reals_{Real(codes.lowest), Real(codes.highest)},
         clamp_(clamp),
         allowed_steps_(conditions.allowed_steps),
+        counted_steps_(codes.highest < 0x1p16 ? zero_point_ - codes.lowest : 0),
         working_(conditions.working_grid, conditions) {}
 
   [[gnu::always_inline]] Element operator()(double value, double own_error,
@@ -206,11 +207,14 @@ class QuantizedRule {
   double Real(double code) const { return scale_ * (code - zero_point_); }
 
   // The fewest whole steps for a real `x`, by any tie rule. A float32 quantizer rounds the scale's
-  // reciprocal, `x`, their product and the sum with the zero point.
+  // reciprocal, `x`, their product and the sum with the zero point. One that counts up from the
+  // lowest value rounds both ends of the range, its width, the distance, their quotient and that
+  // times the number of steps.
   double LowestSteps(double x) const {
     if constexpr (kNarrows) x = std::min(x, working_(x));
     const double steps = x / scale_;
-    const double slack = kFloat32Roundoff * (4 * std::abs(steps) + std::abs(zero_point_));
+    const double slack = kFloat32Roundoff * (4 * std::abs(steps) +
+                                             std::max(std::abs(zero_point_), 6 * counted_steps_));
     return std::ceil(steps - slack - 0.5);
   }
 
@@ -220,6 +224,7 @@ class QuantizedRule {
   Range reals_;  // What the codes stand for.
   Range clamp_;
   double allowed_steps_;
+  double counted_steps_;  // From the lowest code to 0.
   LowestOnGrid working_;
 };
 

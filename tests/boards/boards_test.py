@@ -6,6 +6,7 @@
 """
 
 import fcntl
+import hashlib
 import json
 import os
 import shlex
@@ -186,7 +187,10 @@ class OverSsh(BoardTest):
         shutil.copy(BUILD / "lib/delcheck/libdelcheck_empty.so", driver)
         arguments = [*unruly("nothing", "device:on.so"), "--option", "file=firmware"]
         arguments += ["--option", "driver=./driver", "--resume"]
-        contents = self.there(0, *arguments)["contents"]
+        report = self.there(0, *arguments)
+        contents, provenance = report["contents"], report["provenance"]
+        expected = hashlib.sha256(Path(UNRULY).read_bytes()).hexdigest()
+        self.assertEqual(provenance["sha256"][provenance["delegate_file"]], expected)
         names = ["device:./driver.so", f"device:{self.board.home}/on.so", "device:firmware"]
         self.assertEqual(sorted(contents), names)
 
@@ -194,6 +198,27 @@ class OverSsh(BoardTest):
         self.assertNotIn("ran again", str(self.there(0, *arguments)["notes"]))
         driver.write_bytes(driver.read_bytes() + b"\0")
         self.assertIn("driver.so has changed", str(self.there(0, *arguments)["notes"]))
+
+    def test_a_large_model_is_sent_once(self) -> None:
+        case = "sizes/FULLY_CONNECTED/float32/*"
+        self.finish(self.start("export", "fake:simple", "--filter", case, "--out", "cases"), 0)
+        model = max(self.folder.glob("cases/*/model.tflite"), key=lambda each: each.stat().st_size)
+        size = 40 << 20
+        os.truncate(model, size)
+        arguments = ["model", str(model), "fake:simple", "--device", self.board.url]
+        self.finish(self.start(*arguments), 0)
+        (copy,) = self.board.store.glob("files/model.tflite/*/*")
+        self.assertEqual(copy.stat().st_size, size)
+        first = self.board.link.sent
+        self.finish(self.start(*arguments, "--option", "fault=drops-last-term"), 1)
+        self.assertLess(self.board.link.sent - first, size)
+
+    def test_a_bench_names_the_board(self) -> None:
+        arguments = ["bench", "example", "--filter", "bench/ADD/float32/*", "--rounds", "3"]
+        self.finish(self.start(*arguments, "--device", self.board.url), 0)
+        bench = json.loads((self.folder / "delcheck-out/bench.json").read_text())
+        self.assertEqual(len(bench["workloads"][0]["delegate"]["rounds"]), 3)
+        self.assertEqual(len(bench["provenance"]["machines"]), 1)
 
     def test_a_library_brings_those_beside_it(self) -> None:
         (self.folder / "lib").mkdir()

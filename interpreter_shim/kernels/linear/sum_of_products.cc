@@ -102,6 +102,15 @@ bool HasNegatives(const Operand& operand) {
   return AnyNumber(operand.values, [](double x) { return x < 0; });
 }
 
+// Empty if the input is its own. A constant c that was just added to x may be folded into the bias,
+// and the terms are then those of x and of c, each at most |x + c| + |c|.
+Values InputMagnitudes(const WeightedOperands& operands) {
+  const Operand& input = operands.input;
+  const double shift = operands.weights.is_constant ? input.shift.value_or(0) : 0;
+  if (shift == 0 && !HasNegatives(input)) return {};
+  return Map(input.values, [shift](double x) { return std::abs(x) + 2 * shift; });
+}
+
 Values Squares(const Values& values) {
   return Map(values, [](double x) { return x * x; });
 }
@@ -206,7 +215,7 @@ class BoundedSums {
         products_(products),
         arithmetic_(arithmetic),
         count_(count),
-        input_copy_(HasNegatives(operands.input) ? Magnitudes(operands.input.values) : Values()),
+        input_copy_(InputMagnitudes(operands)),
         input_magnitudes_(input_copy_.empty() ? operands.input.values : input_copy_),
         weight_magnitudes_(Magnitudes(operands.weights.values)),
         zeros_(operands.channels()) {}

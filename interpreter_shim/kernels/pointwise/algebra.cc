@@ -49,36 +49,6 @@ void BoundSum(const Call& call, Result& result) {
   });
 }
 
-// A compiler turns a run of float constants into one factor and one shift, and rounds those. So
-// (x + a) + b may err by a rounding of a + b, (x m) n by one of m n, and (x + a) m by one of a m
-// and one of x m, which is at most the result plus a m. The last rounding may then fall otherwise
-// too.
-void AllowMergedConstants(const Call& call, Result& result) {
-  const bool is_first = call.input(0).is_constant;
-  const Operand& constant = call.input(is_first ? 0 : 1);
-  const Operand& other = call.input(is_first ? 1 : 0);
-  if (call.arithmetic == nullptr || !IsFloat(other.type) || !constant.is_constant ||
-      other.is_constant)
-    return;
-  double most = 0;
-  for (const double value : constant.values) most = std::max(most, std::abs(value));
-  const bool scales = call.op == kTfLiteBuiltinMul;
-  const double before = other.shift.value_or(0);
-  result.shift = scales ? before * most : before + most;
-  result.bias_error = other.bias_error;
-  const bool merges = other.shift && (scales || before != 0);
-  const double folding = scales || other.bias_error == 0 ? 0 : other.bias_error * most;
-  if (!merges && folding == 0) return;
-  result.errors.resize(result.values.size());
-  for (size_t i = 0; i < result.values.size(); ++i) {
-    const double rounded = !merges  ? 0
-                           : scales ? 2 * (std::abs(result.values[i]) + *result.shift)
-                                    : *result.shift;
-    const double error = call.arithmetic->Roundoff() * rounded + folding;
-    result.errors[i] += std::isnan(error) ? kInfinity : error;
-  }
-}
-
 absl::Status Add(const Call& call, std::vector<Result>& results) {
   MapValues(call, results[0], [](double a, double b) { return a + b; });
   if (OneOperationHasErrors(call)) BoundSum(call, results[0]);

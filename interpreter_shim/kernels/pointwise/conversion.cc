@@ -15,12 +15,25 @@
 namespace delcheck::pointwise {
 namespace {
 
+// Whether an 8-bit tensor has a scale that the declared precision may flush to zero.
+bool LosesScale(const Call& call, const TensorFormat& format) {
+  return BitsPerElement(format.type) == 8 && IsQuantized(format) && !call.input(0).is_constant &&
+         StepOf(format) < StorageGrid(*call.arithmetic).smallest_normal;
+}
+
 // The real numbers stay the same: loading and storing do all the work.
 absl::Status Convert(const Call& call, std::vector<Result>& results) {
   results[0].values = call.input(0).values;
   if (!OneOperationHasErrors(call)) return absl::OkStatus();
+  if (LosesScale(call, call.input(0)) || LosesScale(call, call.outputs[0])) {
+    results[0].errors.assign(results[0].values.size(), kInfinity);
+    return absl::OkStatus();
+  }
   const RescalingError rescaling(call, StepOf(call.input(0)));
-  const double counting = IsFloat(call.outputs[0].type) ? CountingUpError(call.input(0)) : 0;
+  const bool dequantizes = IsFloat(call.outputs[0].type) && IsQuantized(call.input(0));
+  const double counting = dequantizes ? CountingUpError(call.input(0)) : 0;
+  // That is a factor and a shift, with which the next constant may be merged.
+  if (dequantizes && !call.input(0).is_constant) results[0].shift = DepthBelowZero(call.input(0));
   BoundErrors(call, results[0], [&](Inexact x, double) {
     return x.radius + counting + rescaling.OrCoarser(x.magnitude(), x.magnitude());
   });

@@ -63,6 +63,7 @@ absl::Status Div(const Call& call, std::vector<Result>& results) {
       return quotient.radius + rescaling(quotient.magnitude());
     });
   }
+  AllowMergedConstants(call, results[0]);
   return FuseActivation(call.options.As<TfLiteDivParams>().activation, results[0]);
 }
 

@@ -201,6 +201,38 @@ void BoundErrors(const Call& call, Result& result,
   FillErrors(call, result, [&](int64_t i) { return error(a[i], b[i], result.values[i]); });
 }
 
+// (x + a) + b may err by a rounding of a + b, (x m) n by one of m n, and (x + a) m by one of a m
+// and one of x m, which is at most the result plus a m. The last rounding may then fall otherwise
+// too, and a divisor's reciprocal is rounded as well.
+void AllowMergedConstants(const Call& call, Result& result) {
+  const bool divides = call.op == kTfLiteBuiltinDiv;
+  const bool is_first = call.input(0).is_constant && !divides;
+  const Operand& constant = call.input(is_first ? 0 : 1);
+  const Operand& other = call.input(is_first ? 1 : 0);
+  if (call.arithmetic == nullptr || !IsFloat(other.type) || !constant.is_constant ||
+      other.is_constant)
+    return;
+  double most = 0;
+  for (const double value : constant.values)
+    most = std::max(most, std::abs(divides ? 1 / value : value));
+  const bool scales = divides || call.op == kTfLiteBuiltinMul;
+  const double before = other.shift.value_or(0);
+  result.shift = !scales ? before + most : before == 0 ? 0 : before * most;
+  result.bias_error = other.bias_error;
+  const bool merges = other.shift && (scales || before != 0);
+  const double folding = scales || other.bias_error == 0 ? 0 : other.bias_error * most;
+  if (!merges && folding == 0) return;
+  result.errors.resize(result.values.size());
+  for (size_t i = 0; i < result.values.size(); ++i) {
+    const double rounded = !merges ? 0
+                           : scales
+                               ? (divides ? 3 : 2) * (std::abs(result.values[i]) + *result.shift)
+                               : *result.shift;
+    const double error = call.arithmetic->Roundoff() * rounded + folding;
+    result.errors[i] += std::isnan(error) ? kInfinity : error;
+  }
+}
+
 RescalingError::RescalingError(const Call& call, double unit) {
   const TensorFormat& input = call.input(0);
   const TensorFormat& output = call.outputs[0];

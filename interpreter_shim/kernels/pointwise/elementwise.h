@@ -114,6 +114,10 @@ void BoundErrors(const Call& call, Result& result,
 void BoundErrors(const Call& call, Result& result,
                  absl::FunctionRef<double(Inexact a, Inexact b, double y)> error);
 
+// For ADD, SUB, MUL and DIV, once the errors are set. A compiler turns a run of float constants
+// into one factor and one shift, and rounds those.
+void AllowMergedConstants(const Call& call, Result& result);
+
 // The error of bringing a product of quantized inputs, whose unit is `unit`, to the output's scale
 // with an integer multiplier. 0 unless the output is quantized.
 class RescalingError {

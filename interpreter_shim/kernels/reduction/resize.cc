@@ -58,9 +58,11 @@ class AxisMap {
   // Whether the scale, and half of it, have at most 10 fractional bits, which every kernel holds.
   bool IsDyadic() const { return std::fmod(numerator_ * 512, denominator_) == 0; }
 
-  // In float32 the scale, the product and a shift by half a pixel are rounded.
-  double FloatError(int output) const {
-    const bool exact = IsDyadic() && inputs_ <= (1 << 14);
+  // In float32 the scale, the product and a shift by half a pixel are rounded. With `by_inverse`, a
+  // kernel may divide by outputs over inputs instead.
+  double FloatError(int output, bool by_inverse = false) const {
+    const bool inverts = numerator_ == 0 || std::fmod(denominator_ * 512, numerator_) == 0;
+    const bool exact = IsDyadic() && inputs_ <= (1 << 14) && (inverts || !by_inverse);
     return exact ? 0 : 3 * kFloat32Roundoff * (Scaled(output) + 1);
   }
 
@@ -105,7 +107,7 @@ double FixedPointError(const AxisMap& map, int output, TfLiteType type) {
 
 Sampling BilinearSampling(const Call& call, const AxisMap& map, int output) {
   const double position = map.Scaled(output) - map.offset();
-  double error = map.FloatError(output);
+  double error = map.FloatError(output, /*by_inverse=*/true);
   if (IsQuantized(call.input(0))) error += FixedPointError(map, output, call.input(0).type);
   return {TapAt(map, position), TapAt(map, position - error), TapAt(map, position + error),
           error == 0};

@@ -101,6 +101,8 @@ class Row {
                    errors[i] =
                        std::max(highest - shares[i], shares[i] - lowest) + normalizing * highest;
                  });
+    // An element that may have overflowed leaves infinity minus infinity.
+    if (may_overflow_) std::fill_n(errors, size(), kInfinity);
   }
 
  private:
@@ -108,7 +110,10 @@ class Row {
     const double roundoff = arithmetic_->Roundoff();
     const double flushed = AccumulatorGrid(*arithmetic_).smallest_normal;
     Interval sum;
+    may_overflow_ = false;
     for (size_t i = 0; i < size(); ++i) {
+      may_overflow_ |=
+          input_.radius(start + i) == kInfinity && beta_ * input_.values[start + i] > 0;
       const Interval own =
           BoundExponential(i, std::abs(beta_) * input_.radius(start + i), roundoff, flushed);
       bounds_[i] = own;
@@ -153,6 +158,7 @@ class Row {
   double shift_ = 0;
   double sum_ = 0;
   Interval sum_bounds_;
+  bool may_overflow_ = false;
 };
 
 // The additions of a row, a reciprocal good to 2 ULP, and a product.
