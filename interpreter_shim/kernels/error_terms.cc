@@ -28,7 +28,7 @@ RequantizationError::RequantizationError(const Arithmetic& arithmetic, double ac
   }
 }
 
-double DepthBelowZero(const TensorFormat& format) {
+double CountingUpError(const TensorFormat& format) {
   if (!IsQuantized(format)) return 0;
   const Quantization& quantization = format.quantization;
   const double zero_point =
@@ -40,12 +40,9 @@ double DepthBelowZero(const TensorFormat& format) {
   for (const double each :
        ToNumbers(kTfLiteFloat16, blocks.data(), static_cast<int64_t>(blocks.size() / 2)))
     scale = std::max(scale, std::abs(each));
-  return (zero_point - RangeOf(format.type).lowest) * scale;
-}
-
-double CountingUpError(const TensorFormat& format) {
-  // The lowest value, the range, the scale that follows from it and the product are each rounded.
-  return 4 * kFloat32Roundoff * DepthBelowZero(format);
+  const double lowest = (zero_point - RangeOf(format.type).lowest) * scale;
+  // That value, the range, the scale that follows from it and the product are each rounded.
+  return 4 * kFloat32Roundoff * lowest;
 }
 
 absl::Status FuseActivation(TfLiteFusedActivation activation, Result& result) {

@@ -64,9 +64,6 @@ class RequantizationError {
   double relative_ = 0;
 };
 
-// The magnitude of the lowest value that a quantized tensor can hold. 0 for any other.
-double DepthBelowZero(const TensorFormat& format);
-
 // GPUs and compilers that think in ranges dequantize as lowest + steps * scale, which is this much
 // further off than a product with the signed code. 0 if the tensor is not quantized.
 double CountingUpError(const TensorFormat& format);

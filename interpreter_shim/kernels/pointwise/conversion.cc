@@ -33,7 +33,9 @@ absl::Status Convert(const Call& call, std::vector<Result>& results) {
   const bool dequantizes = IsFloat(call.outputs[0].type) && IsQuantized(call.input(0));
   const double counting = dequantizes ? CountingUpError(call.input(0)) : 0;
   // That is a factor and a shift, with which the next constant may be merged.
-  if (dequantizes && !call.input(0).is_constant) results[0].shift = DepthBelowZero(call.input(0));
+  const Range codes = RangeOf(call.input(0).type);
+  if (dequantizes && !call.input(0).is_constant)
+    results[0].shift = (codes.highest - codes.lowest) * StepOf(call.input(0));
   BoundErrors(call, results[0], [&](Inexact x, double) {
     return x.radius + counting + rescaling.OrCoarser(x.magnitude(), x.magnitude());
   });
