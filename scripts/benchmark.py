@@ -1,7 +1,7 @@
 """Measures delcheck beside its peers in one run, and prints the ratios.
 
 Run it with a Python that has ai-edge-litert, on an idle machine, after scripts/test.sh has built
-everything. docs/performance.md says what each figure means.
+everything. docs/results.md says what each figure means.
 """
 
 import argparse

@@ -15,7 +15,7 @@ namespace delcheck {
 
 using FakeOptions = std::vector<std::pair<std::string, std::string>>;
 
-// docs/fakes.md lists the keys. An unknown key or value is refused; of a repeated key, the last
+// docs/libraries.md lists the keys. An unknown key or value is refused; of a repeated key, the last
 // value counts.
 absl::StatusOr<FakeConfig> ParseFakeOptions(const FakeOptions& options);
 

@@ -1,4 +1,4 @@
-// Known failures and claims, as a text file that people edit. docs/baselines.md has the rules.
+// Known failures and claims, as a text file that people edit. docs/ctest-and-ci.md has the rules.
 //
 //   format 1
 //   numeric.wrong-value  numeric/SUM/int8/*    [error<=3] Reads its bytes as uint8.

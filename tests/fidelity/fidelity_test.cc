@@ -29,7 +29,7 @@ namespace {
 
 constexpr int kSeeds = 2000;
 
-// Here ai-edge-litert 2.4.1 does what the shim does not copy; docs/shim.md has the details.
+// Here ai-edge-litert 2.4.1 does what the shim does not copy.
 bool IsSetAside(int seed) {
   static const std::set<int> kSetAside = {
       92,   1915,  // It crashes in an allocation that follows a failed redo.

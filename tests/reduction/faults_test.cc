@@ -1,5 +1,5 @@
 // Holds reduction and grouping to their promises, on the fake's faults. Each test prints what it
-// measured. The disabled ones take minutes, and are the source of the figures in docs/debugging.md.
+// measured. The disabled ones take minutes, and are the source of the figures in docs/results.md.
 #include <algorithm>
 #include <iostream>
 #include <set>
