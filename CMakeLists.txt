@@ -33,6 +33,10 @@ if(DELCHECK_BUILD_TESTS)
 endif()
 
 # Each folder may use only those before it; scripts/check_layers.py holds the sources to that.
+# The Python in scripts/ that drives the real runtime. Each imports only from those before it.
+set(DELCHECK_LITERT_MODULES worker_channel step_cost execution_plan litert_api litert_worker
+                            compiled_model_worker)
+
 add_subdirectory(base)
 add_subdirectory(interpreter_shim)
 add_subdirectory(graphs)

@@ -3,7 +3,7 @@ delcheck_library(harness
   PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads ZLIB::ZLIB
           ${CMAKE_DL_LIBS})
 
-foreach(module litert_worker litert_api compiled_model_worker micro_worker)
+foreach(module ${DELCHECK_LITERT_MODULES} micro_worker)
   set(script ${PROJECT_SOURCE_DIR}/scripts/${module}.py)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
   file(READ ${script} source)

@@ -13,10 +13,12 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any
 
+import execution_plan as plan
 import litert_api as lrt
 import litert_worker as classic
 from litert_api import Address
-from litert_worker import Json, unescaped
+from step_cost import TIMER
+from worker_channel import Json, unescaped
 
 DEFINITION_BYTES = 200
 DISPATCH_PREFIX, COMPILER_PREFIX = "libLiteRtDispatch", "libLiteRtCompilerPlugin"
@@ -30,23 +32,23 @@ OpaquePrepare = ctypes.CFUNCTYPE(ctypes.c_int, Address, Address, Address)
 class PlanWatch:
     """What one delegate did to each subgraph, the last time that it was applied."""
 
-    def __init__(self, describe: Callable[[int, classic.NodeStruct], Any]) -> None:
+    def __init__(self, describe: Callable[[int, plan.NodeStruct], Any]) -> None:
         self.describe = describe
         self.partitions: dict[int, list[Any]] = {}  # By context, in the subgraphs' order.
         self.failed = False
         self.hook: Any = None
 
     def attach(self, address: int) -> None:
-        delegate = classic.DelegateStruct.from_address(address)
+        delegate = plan.DelegateStruct.from_address(address)
         # Either way, Prepare is the second word.
         holder = address if delegate.prepare else delegate.opaque_builder
         slot = Address.from_address(holder + ctypes.sizeof(Address))
-        kind = classic.PrepareFunction if delegate.prepare else OpaquePrepare
+        kind = plan.PrepareFunction if delegate.prepare else OpaquePrepare
         original = kind(slot.value or 0)
 
         def prepare(context: int, *rest: int) -> int:
             status: int = original(context, *rest)
-            kernels = classic.kernels(context, address)
+            kernels = plan.kernels(context, address)
             self.partitions[context] = [self.describe(context, kernel) for kernel in kernels]
             self.failed |= status != 0
             return status
@@ -74,8 +76,8 @@ class Accelerator:
         self.hook = lrt.CreateFunction(self.create)
         api.call("SetDelegateFunction", handle, self.hook)
 
-    def describe(self, context: int, kernel: classic.NodeStruct) -> Any:
-        return classic.replaced_by(kernel)
+    def describe(self, context: int, kernel: plan.NodeStruct) -> Any:
+        return plan.replaced_by(kernel)
 
     def create(self, *arguments: Any) -> int:
         status, wrapper = self.original(*arguments), arguments[-1][0]
@@ -149,12 +151,12 @@ class Npu(Accelerator):
         }
         super().__init__(api, api.environment(self.settings))
 
-    def describe(self, context: int, kernel: classic.NodeStruct) -> Any:
-        tensors = classic.ContextStruct.from_address(context).tensors
+    def describe(self, context: int, kernel: plan.NodeStruct) -> Any:
+        tensors = plan.ContextStruct.from_address(context).tensors
         return tuple(
             [
                 ctypes.c_char_p.from_address(tensors + index * TENSOR_BYTES + NAME_OFFSET).value
-                for index in classic.int_array(side)
+                for index in plan.int_array(side)
                 if index >= 0
             ]
             for side in (kernel.inputs, kernel.outputs)
@@ -168,7 +170,7 @@ class Npu(Accelerator):
         try:
             super().compile(model, options, boundaries)
         finally:
-            claims += [(at, classic.nodes_within(each, graphs[at])) for at, each in boundaries]
+            claims += [(at, plan.nodes_within(each, graphs[at])) for at, each in boundaries]
         if boundaries:
             return
         # The runtime falls back to the CPU just the same if the plugin wanted nodes, and failed.
@@ -331,9 +333,9 @@ class Application:
     def invoke(self, inputs: list[Any]) -> list[Any]:
         contents = [array.tobytes() for array in inputs]
         # With the transfers, since only reading an output waits for the device.
-        classic.TIMER.start()
+        TIMER.start()
         outputs = self.compiled().run(contents)
-        classic.TIMER.stop()
+        TIMER.stop()
         return [
             self.runtime.numpy.frombuffer(data, dtype).reshape(shape)
             for dtype, shape, data in outputs

@@ -1,178 +1,46 @@
 """The worker behind `--host litert`: runs cases in the real runtime and reports what it saw.
 
-It judges nothing. harness/host/message.h describes the protocol. The script is built into
-delcheck, as are the others that harness/CMakeLists.txt names.
+It judges nothing. The script is built into delcheck, as are the others that CMakeLists.txt names.
 """
 
-import base64
 import ctypes
-import itertools
-import json
-import math
-import mmap
 import os
 import resource
 import struct
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from typing import Any, BinaryIO
+from contextlib import suppress
+from typing import Any
 
-CHANNEL_DESCRIPTOR = 3
-WORKER_PID = os.getpid()
+from execution_plan import (
+    Address,
+    DelegateStruct,
+    PrepareFunction,
+    Wires,
+    nodes_within,
+    noting_inner_claims,
+)
+from step_cost import TIMER, resident_bytes
+from worker_channel import (
+    CHANNEL_DESCRIPTOR,
+    LIBRARIES,
+    Json,
+    gap,
+    pack_array,
+    receive,
+    send,
+    unescaped,
+    unpack_array,
+)
+
 SUBJECT_SLOT = 0
 STATUS_ERROR = 1
 STATUS_APPLICATION_ERROR = 3
 ALLOW_DYNAMIC_TENSORS = 1
-
-
 SETTINGS_OPTION = "delcheck.settings"
 FUNCTION_OPTIONS = ("delcheck.create", "delcheck.destroy")
 EMPTY_SETTINGS = struct.pack("<IHHi", 8, 4, 4, 4)  # A flatbuffer whose root table has no field.
-
-Json = dict[str, Any]
-Address = ctypes.c_void_p
-Wires = tuple[list[Any], list[Any]]  # A node's input and output tensors.
-
-
-def receive(channel: BinaryIO) -> tuple[Json, list[bytes]]:
-    head = channel.read(8)
-    if not head:
-        ctypes.CDLL(None).exit(0)  # Its handlers write a coverage build's counts.
-    (count,) = struct.unpack("=Q", head)
-    parts = [channel.read(size) for size in struct.unpack(f"={count}Q", channel.read(8 * count))]
-    header = json.loads(parts[0])
-    if "appended" in header:
-        parts[1] = with_constants(parts[1], header["appended"])
-    return header, parts
-
-
-def with_constants(flatbuffer: bytes, appended: list[tuple[int, str, int, int]]) -> bytes:
-    """A large model's constants are in its file."""
-    pieces: list[bytes | memoryview] = [flatbuffer]
-    end = len(flatbuffer)
-    files: dict[str, memoryview] = {}
-    for position, path, offset, size in appended:
-        if path not in files:
-            with open(path, "rb") as file:
-                files[path] = memoryview(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ))
-        pieces += [bytes(position - end), files[path][offset : offset + size]]
-        end = position + size
-    return b"".join(pieces)
-
-
-def unpack_array(numpy: Any, data: bytes, dtype: str, shape: list[int]) -> Any:
-    if dtype != "string":
-        return numpy.frombuffer(data, dtype).reshape(shape)
-    ends = struct.unpack_from(f"<{math.prod(shape) + 1}i", data, 4)
-    return numpy.array([data[a:b] for a, b in itertools.pairwise(ends)], "S").reshape(shape)
-
-
-def pack_array(array: Any) -> tuple[str, bytes]:
-    if array.dtype.kind not in "SO":
-        return array.dtype.name, array.tobytes()
-    strings = list(array.flat)
-    ends = itertools.accumulate(map(len, strings), initial=4 * (len(strings) + 2))
-    return "string", struct.pack(f"<{len(strings) + 2}i", len(strings), *ends) + b"".join(strings)
-
-
-def unescaped(text: str) -> str:
-    return os.fsdecode(base64.b64decode(text))
-
-
-class LibraryInfo(ctypes.Structure):
-    """dl_phdr_info."""
-
-    _fields_ = (
-        ("base", Address),
-        ("name", ctypes.c_char_p),
-        ("headers", Address),
-        ("header_count", ctypes.c_uint16),
-        ("loads", ctypes.c_ulonglong),
-    )
-
-
-class Libraries:
-    """Those that this process has loaded."""
-
-    def __init__(self) -> None:
-        self.loads = self.loads_now = 0
-        self.told: set[bytes] = set()
-        self.fresh: list[str] = []
-        self.iterate = ctypes.CDLL(None).dl_iterate_phdr
-        visitor = ctypes.CFUNCTYPE(
-            ctypes.c_int, ctypes.POINTER(LibraryInfo), ctypes.c_size_t, Address
-        )
-        self.visitor = visitor(lambda info, size, data: self.visit(info.contents))
-
-    def visit(self, info: LibraryInfo) -> bool:
-        self.loads_now = info.loads
-        if info.name not in self.told:
-            self.told.add(info.name)
-            self.fresh.append(base64.b64encode(info.name).decode())
-        return bool(self.loads_now == self.loads)
-
-    def look(self) -> None:
-        self.iterate(self.visitor, None)
-        self.loads = self.loads_now
-
-    def take(self) -> list[str]:
-        fresh, self.fresh = self.fresh, []
-        return fresh
-
-
-LIBRARIES = Libraries()
-
-
-def second_number_in(path: str) -> float:
-    with suppress(OSError), open(path, "rb", buffering=0) as file:
-        return float(file.read(256).split()[1])
-    return 0
-
-
-def resident_bytes() -> float:
-    with suppress(AttributeError):
-        ctypes.CDLL(None).malloc_trim(0)
-    return second_number_in("/proc/self/statm") * resource.getpagesize()
-
-
-class StepTimer:
-    """As in harness/host/step_cost.h. It does nothing unless it is on."""
-
-    is_on = False
-    seconds: float | None = None
-
-    @staticmethod
-    def lost_seconds() -> float:
-        others = time.process_time() - time.thread_time()
-        return 1e-9 * second_number_in("/proc/thread-self/schedstat") - others
-
-    def start(self) -> None:
-        self.seconds = None
-        if self.is_on:
-            self.outer = time.perf_counter()
-            self.lost = self.lost_seconds()
-            self.inner = time.perf_counter()
-
-    def stop(self) -> None:
-        if self.is_on and self.seconds is None:
-            inner = time.perf_counter() - self.inner
-            lost = max(self.lost_seconds() - self.lost, 0)
-            self.seconds = min(inner, max(time.perf_counter() - self.outer - lost, 0))
-
-
-TIMER = StepTimer()
-
-
-def send(channel: BinaryIO, header: Json, arrays: list[bytes]) -> None:
-    if os.getpid() != WORKER_PID:  # A delegate forked, and its child came back to us.
-        os._exit(1)
-    parts = [json.dumps({**header, "libraries": LIBRARIES.take()}).encode(), *arrays]
-    lengths = struct.pack(f"={1 + len(parts)}Q", len(parts), *map(len, parts))
-    channel.write(b"".join([lengths, *parts]))
-    channel.flush()
 
 
 class NativeDelegate:
@@ -220,104 +88,6 @@ def delegate_of_own_functions(library: ctypes.CDLL, options: dict[str, str]) -> 
         ctypes.addressof(ctypes.c_char.in_dll(library, options[key])) for key in FUNCTION_OPTIONS
     )
     return NativeDelegate(create, destroy)
-
-
-PrepareFunction = ctypes.CFUNCTYPE(ctypes.c_int, Address, Address)
-
-
-class DelegateStruct(ctypes.Structure):
-    """TfLiteDelegate. This and the next two follow interpreter_shim/abi/context.h."""
-
-    _fields_ = (
-        ("data", Address),
-        ("prepare", Address),
-        ("buffer_handle_callbacks", Address * 3),
-        ("flags", ctypes.c_int64),
-        ("opaque_builder", Address),
-    )
-
-
-class ContextStruct(ctypes.Structure):
-    _fields_ = (
-        ("tensors_size", ctypes.c_size_t),
-        ("get_plan", ctypes.CFUNCTYPE(ctypes.c_int, Address, Address)),
-        ("tensors", Address),
-        ("others", Address * 4),
-        ("get_node", ctypes.CFUNCTYPE(ctypes.c_int, Address, ctypes.c_int, Address, Address)),
-    )
-
-
-class NodeStruct(ctypes.Structure):
-    _fields_ = (
-        ("inputs", Address),
-        ("outputs", Address),
-        ("others", Address * 3),
-        ("partition", ctypes.POINTER(Address)),
-        ("custom_data", Address),
-        ("custom_size", ctypes.c_int),
-        ("delegate", Address),
-    )
-
-
-def int_array(address: int | None) -> list[int]:
-    numbers = ctypes.cast(Address(address), ctypes.POINTER(ctypes.c_int))
-    return [numbers[i + 1] for i in range(numbers[0])]
-
-
-def kernels(context: int, delegate: int) -> Iterator[NodeStruct]:
-    """The delegate's own nodes. Only valid while it is being applied."""
-    host = ContextStruct.from_address(context)
-    plan, node, registration = Address(), ctypes.POINTER(NodeStruct)(), Address()
-    host.get_plan(context, ctypes.byref(plan))
-    for index in int_array(plan.value):
-        host.get_node(context, index, ctypes.byref(node), ctypes.byref(registration))
-        if node.contents.delegate == delegate:
-            yield node.contents
-
-
-def replaced_by(kernel: NodeStruct) -> list[int]:
-    is_opaque = DelegateStruct.from_address(kernel.delegate).prepare is None
-    return int_array(kernel.partition[2 if is_opaque else 1])
-
-
-def nodes_within(boundary: Wires, graph: list[Wires]) -> list[int]:
-    """Where only a partition's boundary shows, walk back from its outputs to its inputs."""
-    producers = {tensor: node for node, (_, outputs) in enumerate(graph) for tensor in outputs}
-    for tensor in boundary[0]:
-        producers.pop(tensor, None)
-    nodes = set()
-    pending = list(boundary[1])
-    while pending:
-        node = producers.pop(pending.pop(), None)
-        if node is not None:
-            nodes.add(node)
-            pending.extend(graph[node][0])
-    return sorted(nodes)
-
-
-@contextmanager
-def noting_inner_claims(address: int, slot: int, claims: list[Any]) -> Iterator[None]:
-    """The binding shows only the primary graph, so look at the others as each Prepare returns."""
-    delegate = DelegateStruct.from_address(address)
-    original = delegate.prepare
-    contexts: list[int] = []
-
-    def prepare(context: int, same_delegate: int) -> int:
-        status: int = PrepareFunction(original)(context, same_delegate)
-        if context not in contexts:
-            contexts.append(context)  # The runtime goes through the subgraphs in order.
-        subgraph = contexts.index(context)
-        if status == 0 and subgraph > 0:
-            claims.extend([slot, subgraph, replaced_by(each)] for each in kernels(context, address))
-        return status
-
-    hook = PrepareFunction(prepare)
-    if original is not None:  # An opaque delegate has its Prepare elsewhere.
-        delegate.prepare = ctypes.cast(hook, Address)
-    try:
-        yield
-    finally:
-        delegate.prepare = original
 
 
 # The binding cannot remove delegates, but the runtime removes them all when one fails.
@@ -615,13 +385,6 @@ def failed(case: Json, observation: Json) -> bool:
         result.get("status") == STATUS_ERROR and not step.get("may_fail")
         for step, result in zip(case["steps"], observation["steps"], strict=False)
     )
-
-
-def gap(cause: str, why: str, example: str = "") -> Json:
-    why, example = (
-        " ".join(text.encode(errors="replace").decode().split()) for text in (why, example)
-    )
-    return {"gap": {"cause": cause, "why": why, "example": example}}
 
 
 def run_case(runtime: Runtime, case: Json, parts: list[bytes]) -> tuple[Json, list[bytes]]:

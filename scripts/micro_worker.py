@@ -1,7 +1,7 @@
 """The runner behind `micro:python`: the tflite-micro package, on standard input and output.
 
-micro_runner/protocol.h describes the protocol. The script is built into delcheck and started with
-`python -c`, so it must stay in one file. Its argument is the size of the arena.
+micro_runner/protocol.h describes the protocol. The script is built into delcheck. Its argument is
+the size of the arena.
 """
 
 import enum

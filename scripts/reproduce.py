@@ -150,8 +150,8 @@ def start_runtime(finding: Json, delegate: Json, scratch: str) -> Any:
 
 def load_case(finding: Json) -> tuple[Json, list[bytes]]:
     """The steps, and the model and the inputs that they refer to by position."""
-    import litert_worker
     import numpy
+    import worker_channel
 
     case = read_json("case.json")
     parts = [b"", (FOLDER / "model.tflite").read_bytes()]
@@ -161,7 +161,7 @@ def load_case(finding: Json) -> tuple[Json, list[bytes]]:
         case["input_sets"].append([])
         for position in range(finding["inputs"]):
             array = numpy.load(folder / f"input_{position}.npy")
-            dtype, data = litert_worker.pack_array(array)
+            dtype, data = worker_channel.pack_array(array)
             case["input_sets"][-1].append((dtype, array.shape, len(parts)))
             parts.append(data)
     neighbours = zip(case.get("neighbours", []), finding["neighbour_libraries"], strict=True)
@@ -221,7 +221,7 @@ def declines(case: Json, seen: Json) -> bool:
 
 def is_unchanged(finding: Json, delegate: Json) -> bool:
     """Whether the options and the libraries are those that the defect was found with."""
-    import litert_worker
+    from worker_channel import LIBRARIES
 
     def sha256(path: str) -> str:
         digest = hashlib.sha256()
@@ -239,7 +239,7 @@ def is_unchanged(finding: Json, delegate: Json) -> bool:
             return False
     elif sha256(delegate["library"]) != found["sha256"]:
         return False
-    loaded = [os.fsdecode(path) for path in litert_worker.LIBRARIES.told if os.path.isfile(path)]
+    loaded = [os.fsdecode(path) for path in LIBRARIES.told if os.path.isfile(path)]
     known = [(path, finding["sha256"].get(os.path.basename(path))) for path in loaded]
     return all(sha256(path) in hashes for path, hashes in known if hashes)
 

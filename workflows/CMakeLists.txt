@@ -5,7 +5,7 @@ set_source_files_properties(provenance.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS DELCHECK_VERSION="${PROJECT_VERSION}")
 
 # reproduce.py carries the Python workers' modules, so that it is one file.
-foreach(module litert_api litert_worker compiled_model_worker reproduce)
+foreach(module ${DELCHECK_LITERT_MODULES} reproduce)
   set(script ${PROJECT_SOURCE_DIR}/scripts/${module}.py)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
   file(READ ${script} source)

@@ -1,4 +1,4 @@
-// What passes between delcheck and a worker. scripts/litert_worker.py speaks the same protocol.
+// What passes between delcheck and a worker. scripts/worker_channel.py speaks the same protocol.
 //
 // A message is a list of byte strings, framed as a 64-bit count, a 64-bit length for each, and
 // their bytes. The first is JSON, which refers to the others by position. The parent sends a

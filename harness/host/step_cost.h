@@ -1,4 +1,4 @@
-// What a step of a timed case costs. scripts/litert_worker.py measures in the same way.
+// What a step of a timed case costs. scripts/step_cost.py measures in the same way.
 #pragma once
 
 #include "base/stopwatch.h"

@@ -17,7 +17,7 @@ inline constexpr double kStepsPerNode = 1 << 14;  // Checking its operands and c
 
 struct BudgetLimits {
   double steps = 0x1p38;                        // For one run.
-  int64_t operand_elements = int64_t{1} << 27;  // Of one node together: 1 GiB as doubles.
+  int64_t operand_elements = int64_t{1} << 28;  // Of one node together: 2 GiB as doubles.
   int64_t held_bytes = int64_t{1} << 32;        // Of all tensors and variables together.
 };
 
