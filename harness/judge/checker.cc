@@ -77,12 +77,13 @@ CaseResult Checker::Conclude(const Case& test_case, const Observation& observati
   const bool spoils = absl::c_any_of(
       test_case.steps, [](const Step& step) { return step.kind == Step::Kind::kRunOtherWeights; });
   const auto run = [&](const Case& variant) {
+    const bool differs_in_poison = variant.poisons_dims != test_case.poisons_dims;
+    if (differs_in_poison && !executor_.abilities().finds_leaks) return result;
     if (spoils) executor_.Restart();
     const Observation seen = Observe(variant, patience);
     if (!gap) gap = seen.gap;
     // Judging a whole network again takes far longer than running it.
-    if (variant.poisons_dims != test_case.poisons_dims && GaveTheSame(seen, observation))
-      return result;
+    if (differs_in_poison && GaveTheSame(seen, observation)) return result;
     return JudgeCase(variant, seen, acceptance_);
   };
   CaseResult diagnosed = Diagnose(test_case, observation, result, run);

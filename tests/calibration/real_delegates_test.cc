@@ -59,7 +59,9 @@ constexpr int kIdleSuites = 3;
 
 TEST_F(RealDelegatesTest, LiteRtsReferenceKernelsPass) {
   SKIP_WITHOUT_LITERT();
-  ExpectClean({"litert:reference"}, "litert-reference.txt", kIdleSuites);
+  // Only the optimized FULLY_CONNECTED takes block-wise weights.
+  ExpectClean({"litert:reference", "--exclude", "numeric/FULLY_CONNECTED/*:blocks*"},
+              "litert-reference.txt", kIdleSuites);
 }
 
 TEST_F(RealDelegatesTest, LiteRtsOptimizedKernelsPass) {
