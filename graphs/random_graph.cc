@@ -180,7 +180,12 @@ void ChangeOneSize(OperatorCase& varied, Random& random) {
     *size = after;
     growth = std::min(growth * ((after + before - 1) / before), kMostElements);
   }
-  if (growth <= kMostGrowth) varied.inputs = std::move(inputs);
+  const auto splits_a_block = [](const TensorRecipe& input) {
+    return input.scaling.kind == Scaling::Kind::kBlocks &&
+           input.shape.back() % input.scaling.index != 0;
+  };
+  if (growth <= kMostGrowth && absl::c_none_of(inputs, splits_a_block))
+    varied.inputs = std::move(inputs);
 }
 
 // Some options name the type of an operand or of an output, and a mask has a bit for each

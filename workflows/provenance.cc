@@ -28,6 +28,7 @@ std::string DateNow() {
 const char* DelcheckVersion() { return DELCHECK_VERSION; }
 
 std::string DelegateFile(const std::string& name, const RunConfig& config) {
+  if (!config.devices.empty() && absl::StartsWith(name, kOnDevice)) return name;
   return LibraryPath(name,
                      fs::path(WorkerProgram(config)).parent_path().parent_path() / "lib/delcheck");
 }

@@ -9,7 +9,7 @@ std::optional<Gap> WhyNot(const Abilities& abilities, const Case& test_case) {
   if (absl::c_none_of(test_case.steps, is_lacking) &&
       (abilities.neighbours || test_case.neighbours.empty()) &&
       (abilities.fails_calls || !test_case.injected_failure) &&
-      (abilities.finds_leaks || !test_case.loop_start)) {
+      (abilities.has_watcher || !test_case.loop_start)) {
     return std::nullopt;
   }
   return Gap{GapCause::kCannotApply, abilities.limit};

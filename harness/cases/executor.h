@@ -20,7 +20,7 @@ struct Abilities {
   std::set<Step::Kind> lacks_steps;
   bool neighbours = true;
   bool fails_calls = true;
-  bool finds_leaks = true;
+  bool has_watcher = true;  // Which finds leaks, and overwrites freed shapes.
   // If not, the CPU's kernels are ruled out before a delegate is blamed.
   bool cpu_is_trusted = true;
   // The delegate is part of the runtime, so nothing can apply or remove it.

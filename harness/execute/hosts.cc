@@ -55,7 +55,7 @@ Abilities OfLiteRt(bool cpu_is_trusted, bool built_in) {
            Kind::kRunAlongside},
           /*neighbours=*/true,
           /*fails_calls=*/false,
-          /*finds_leaks=*/false,
+          /*has_watcher=*/false,
           cpu_is_trusted,
           built_in,
           "the real runtime's Python interface cannot release memory, swap buffers, leave outputs "

@@ -78,7 +78,7 @@ CaseResult Checker::Conclude(const Case& test_case, const Observation& observati
       test_case.steps, [](const Step& step) { return step.kind == Step::Kind::kRunOtherWeights; });
   const auto run = [&](const Case& variant) {
     const bool differs_in_poison = variant.poisons_dims != test_case.poisons_dims;
-    if (differs_in_poison && !executor_.abilities().finds_leaks) return result;
+    if (differs_in_poison && !executor_.abilities().has_watcher) return result;
     if (spoils) executor_.Restart();
     const Observation seen = Observe(variant, patience);
     if (!gap) gap = seen.gap;

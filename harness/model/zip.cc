@@ -150,7 +150,8 @@ absl::StatusOr<std::vector<std::pair<std::string, Buffer>>> Unzip(const Buffer& 
     DELCHECK_ASSIGN_OR_RETURN(Entry entry, ReadEntry(file, at));
     entry.position += shift;
     DELCHECK_ASSIGN_OR_RETURN(Buffer bytes, ReadMember(file, entry));
-    if ((stored += entry.stored_size) > file.size()) return Damaged("its members overlap");
+    stored += entry.stored_size;
+    if (stored > file.size()) return Damaged("its members overlap");
     members.emplace_back(std::move(entry.name), std::move(bytes));
   }
   return members;

@@ -57,9 +57,9 @@ int64_t InputElements(const TensorTable& tensors, const TfLiteNode& node) {
 }
 
 // The model's own bytes for a large constant, whose pages can be given back once they are read.
-Buffer StoredIn(const Graph& source, int index, Buffer view) {
+Buffer StoredIn(const Graph& source, int index, const Buffer& view) {
   const bool is_same = index < source.tensors.size() && source.tensors[index].data == view;
-  return is_same ? source.tensors[index].data : std::move(view);
+  return is_same ? source.tensors[index].data : view;
 }
 
 class ReferenceKernel : public CpuKernel {

@@ -177,7 +177,7 @@ Abilities OfMicro() {
   can.lacks_steps = {Kind::kResize,          Kind::kInvokeWithFallback, Kind::kRemoveDelegates,
                      Kind::kReleaseMemory,   Kind::kSwapBuffers,        Kind::kKeepOnDevice,
                      Kind::kRunOtherWeights, Kind::kRunAlongside};
-  can.neighbours = can.fails_calls = can.finds_leaks = can.falls_back = false;
+  can.neighbours = can.fails_calls = can.has_watcher = can.falls_back = false;
   can.built_in = true;
   can.limit = "tflite-micro has no delegates, fallback, resizing or heap";
   return can;
