@@ -74,6 +74,8 @@ unpack_packages() {
   done
   apt-get "${options[@]}" update || true # One unreachable source fails it, and may not matter.
   apt-get "${options[@]}" install --yes --download-only --no-install-recommends "$@" || return
+  # A compiler brings its own C library's headers, and two sets do not mix.
+  rm -f "$state"/archives/{libc6-dev,linux-libc-dev}_*.deb
   for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$folder" || return; done
   rm -r "$state"
 }

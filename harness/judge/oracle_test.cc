@@ -106,6 +106,18 @@ TEST_F(RewriteTest, AFactorMayBeFoldedFromConstants) {
   ExpectLegal([](float x) { return x * (kFirst * kSecond); });
 }
 
+TEST_F(RewriteTest, AShiftMayComeLastInASum) {
+  const int other = Add(kTfLiteBuiltinMul, {0, Constant(kSecond)});
+  Add(kTfLiteBuiltinAdd, {Add(kTfLiteBuiltinAdd, {0, Constant(kFirst)}), other});
+  ExpectLegal([](float x) { return (x + x * kSecond) + kFirst; });
+}
+
+TEST_F(RewriteTest, ShiftsMergeAcrossASum) {
+  const int sum = Add(kTfLiteBuiltinAdd, {Add(kTfLiteBuiltinAdd, {0, Constant(kFirst)}), 0});
+  Add(kTfLiteBuiltinAdd, {sum, Constant(kSecond)});
+  ExpectLegal([](float x) { return 2 * x + (kFirst + kSecond); });
+}
+
 TEST_F(RewriteTest, ADivisorMergesWithAShift) {
   Add(kTfLiteBuiltinDiv, {Add(kTfLiteBuiltinAdd, {0, Constant(kFirst)}), Constant(kSecond)});
   ExpectLegal([](float x) { return std::fma(x, 1 / kSecond, kFirst * (1 / kSecond)); });

@@ -91,6 +91,20 @@ void FillErrors(const Call& call, Result& result, ErrorAt error_at) {
   }
 }
 
+// In (x + a) + y, the shift may be added to y first, or last, to be merged with what follows.
+void AllowShiftsInAnyOrder(const Call& call, Result& result) {
+  const double shifts = call.input(0).shift.value_or(0) + call.input(1).shift.value_or(0);
+  if (shifts == 0) return;
+  result.shift = shifts;
+  const FloatInput a(call, 0);
+  const FloatInput b(call, 1);
+  result.errors.resize(result.values.size());
+  for (int64_t i = 0; i < static_cast<int64_t>(result.values.size()); ++i) {
+    const double most = a[i].magnitude() + b[i].magnitude() + shifts;
+    result.errors[i] += std::isnan(most) ? kInfinity : call.arithmetic->Roundoff() * most;
+  }
+}
+
 }  // namespace
 
 int KindOf(const TensorFormat& format) {
@@ -206,16 +220,18 @@ void BoundErrors(const Call& call, Result& result,
 // too, and a divisor's reciprocal is rounded as well.
 void AllowMergedConstants(const Call& call, Result& result) {
   const bool divides = call.op == kTfLiteBuiltinDiv;
-  const bool is_first = call.input(0).is_constant && !divides;
+  const bool scales = divides || call.op == kTfLiteBuiltinMul;
+  const bool is_first = !call.input(1).is_constant && !divides;
   const Operand& constant = call.input(is_first ? 0 : 1);
   const Operand& other = call.input(is_first ? 1 : 0);
-  if (call.arithmetic == nullptr || !IsFloat(other.type) || !constant.is_constant ||
-      other.is_constant)
+  if (call.arithmetic == nullptr || !IsFloat(other.type)) return;
+  if (!constant.is_constant) {
+    if (!scales) AllowShiftsInAnyOrder(call, result);
     return;
+  }
   double most = 0;
   for (const double value : constant.values)
     most = std::max(most, std::abs(divides ? 1 / value : value));
-  const bool scales = divides || call.op == kTfLiteBuiltinMul;
   const double before = other.shift.value_or(0);
   result.shift = !scales ? before + most : before == 0 ? 0 : before * most;
   result.bias_error = other.bias_error;
