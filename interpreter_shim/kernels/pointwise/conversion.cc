@@ -34,10 +34,11 @@ absl::Status Convert(const Call& call, std::vector<Result>& results) {
   const double counting = dequantizes ? CountingUpError(call.input(0)) : 0;
   // That is a factor and a shift, with which the next constant may be merged.
   const Range codes = RangeOf(call.input(0).type);
-  if (dequantizes && !call.input(0).is_constant)
-    results[0].shift = (codes.highest - codes.lowest) * StepOf(call.input(0));
+  if (dequantizes) results[0].shift = (codes.highest - codes.lowest) * StepOf(call.input(0));
   BoundErrors(call, results[0], [&](Inexact x, double) {
-    return x.radius + counting + rescaling.OrCoarser(x.magnitude(), x.magnitude());
+    // Above zero, the roundings of the range and of the scale that follows from it go on growing.
+    const double counted = counting == 0 ? 0 : counting + 2 * kFloat32Roundoff * x.magnitude();
+    return x.radius + counted + rescaling.OrCoarser(x.magnitude(), x.magnitude());
   });
   return absl::OkStatus();
 }

@@ -91,7 +91,9 @@ void FillErrors(const Call& call, Result& result, ErrorAt error_at) {
   }
 }
 
-// In (x + a) + y, the shift may be added to y first, or last, to be merged with what follows.
+// In (x m + a) + y, the shift may be added to y first, or last, to be merged with what follows. So
+// may the factor be pulled out, as in (x + (y + a) / m) m, which rounds y + a, 1 / m, their product
+// and the sum.
 void AllowShiftsInAnyOrder(const Call& call, Result& result) {
   const double shifts = call.input(0).shift.value_or(0) + call.input(1).shift.value_or(0);
   if (shifts == 0) return;
@@ -101,7 +103,7 @@ void AllowShiftsInAnyOrder(const Call& call, Result& result) {
   result.errors.resize(result.values.size());
   for (int64_t i = 0; i < static_cast<int64_t>(result.values.size()); ++i) {
     const double most = a[i].magnitude() + b[i].magnitude() + shifts;
-    result.errors[i] += std::isnan(most) ? kInfinity : call.arithmetic->Roundoff() * most;
+    result.errors[i] += std::isnan(most) ? kInfinity : Gamma(*call.arithmetic, 4) * most;
   }
 }
 
@@ -225,10 +227,8 @@ void AllowMergedConstants(const Call& call, Result& result) {
   const Operand& constant = call.input(is_first ? 0 : 1);
   const Operand& other = call.input(is_first ? 1 : 0);
   if (call.arithmetic == nullptr || !IsFloat(other.type)) return;
-  if (!constant.is_constant) {
-    if (!scales) AllowShiftsInAnyOrder(call, result);
-    return;
-  }
+  if (!scales && (!constant.is_constant || constant.shift)) AllowShiftsInAnyOrder(call, result);
+  if (!constant.is_constant) return;
   double most = 0;
   for (const double value : constant.values)
     most = std::max(most, std::abs(divides ? 1 / value : value));
