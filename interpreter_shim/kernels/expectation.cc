@@ -139,6 +139,19 @@ void AllowPassedSubnormals(const Operand& input, const FloatGrid& grid, Bounded&
   }
 }
 
+// Whether it computes with an 8-bit tensor whose scale the declared precision may flush to zero.
+bool LosesScale(const Call& call, const Conditions& conditions) {
+  const auto is_lost = [&](const TensorFormat& format) {
+    return IsQuantized(format) && BitsPerElement(format.type) == 8 &&
+           StepOf(format) < StorageGrid(*call.arithmetic).smallest_normal;
+  };
+  const auto is_lost_input = [&](const Operand* input) {
+    return input != nullptr && !input->is_constant && is_lost(*input);
+  };
+  return !conditions.moves_data &&
+         (absl::c_any_of(call.outputs, is_lost) || absl::c_any_of(call.inputs, is_lost_input));
+}
+
 // A compiler sees through nodes that only move data, when it merges constants.
 void CarryConstants(const Call& call, Result& result) {
   for (const Operand* input : call.inputs) {
@@ -186,8 +199,10 @@ absl::StatusOr<std::vector<Bounded>> ComputeBounded(const Call& call, Wanted wan
     const Operand* state = call.optional_input(position);
     formats.push_back(state == nullptr ? TensorFormat() : TensorFormat(*state));
   }
-  const bool uncertain = absl::c_any_of(
-      call.inputs, [&](const auto* input) { return IsUncertainInteger(input, conditions); });
+  const bool uncertain =
+      LosesScale(held, conditions) || absl::c_any_of(call.inputs, [&](const auto* input) {
+        return IsUncertainInteger(input, conditions);
+      });
   // Errors that come from earlier nodes may be shared by many results, so they are no noise.
   const bool inherits = absl::c_any_of(
       call.inputs, [](const auto* input) { return input != nullptr && !input->radii.empty(); });

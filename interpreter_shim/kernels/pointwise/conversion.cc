@@ -15,20 +15,10 @@
 namespace delcheck::pointwise {
 namespace {
 
-// Whether an 8-bit tensor has a scale that the declared precision may flush to zero.
-bool LosesScale(const Call& call, const TensorFormat& format) {
-  return BitsPerElement(format.type) == 8 && IsQuantized(format) && !call.input(0).is_constant &&
-         StepOf(format) < StorageGrid(*call.arithmetic).smallest_normal;
-}
-
 // The real numbers stay the same: loading and storing do all the work.
 absl::Status Convert(const Call& call, std::vector<Result>& results) {
   results[0].values = call.input(0).values;
   if (!OneOperationHasErrors(call)) return absl::OkStatus();
-  if (LosesScale(call, call.input(0)) || LosesScale(call, call.outputs[0])) {
-    results[0].errors.assign(results[0].values.size(), kInfinity);
-    return absl::OkStatus();
-  }
   const RescalingError rescaling(call, StepOf(call.input(0)));
   const bool dequantizes = IsFloat(call.outputs[0].type) && IsQuantized(call.input(0));
   const double counting = dequantizes ? CountingUpError(call.input(0)) : 0;
