@@ -8,11 +8,6 @@
 
 namespace delcheck {
 
-struct NamedCase {
-  std::string name;  // See CaseName.
-  OperatorCase definition;
-};
-
 // The operators that have cases, ordered by code.
 std::vector<TfLiteBuiltinOperator> OperatorsWithCases();
 

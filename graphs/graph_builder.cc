@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
@@ -56,13 +57,16 @@ class GraphBuilder::State {
     }
   }
 
-  absl::StatusOr<std::vector<int>> AddNode(Node node, const std::vector<OutputRecipe>& recipes) {
+  absl::StatusOr<std::vector<int>> AddNode(Node node, const std::vector<OutputRecipe>& recipes,
+                                           bool is_last = false) {
     DELCHECK_RETURN_IF_ERROR(CheckIndices(node.inputs));
+    const bool runs = !is_last || absl::c_any_of(recipes, IsFittedToResults);
     std::vector<Call> calls;
     std::vector<std::vector<Result>> results;
     for (size_t set = 0; set < input_sets_.size(); ++set) {
       Call& call = calls.emplace_back(MakeCall(node, recipes, set));
       DELCHECK_RETURN_IF_ERROR(InferShapes(call));
+      if (!runs) break;
       DELCHECK_ASSIGN_OR_RETURN(results.emplace_back(), Compute(call));
     }
     for (size_t i = 0; i < recipes.size(); ++i) {
@@ -75,7 +79,9 @@ class GraphBuilder::State {
       for (size_t set = 0; set < calls.size(); ++set) {
         TensorFormat& format = calls[set].outputs[i];
         format.quantization = quantization;
-        operands.push_back(LoadOperand(format, StoredBytes(*by_set[set], format).data(), false));
+        operands.push_back(
+            is_last ? Operand{format}
+                    : LoadOperand(format, StoredBytes(*by_set[set], format).data(), false));
       }
       node.outputs.push_back(
           Append(absl::AsciiStrToLower(OperatorName(node.op)), std::move(operands)));
@@ -85,6 +91,15 @@ class GraphBuilder::State {
     node.version = OperatorVersion(calls.front());
     if (sparse_weights) node.version = WithSparseWeights(node.version);
     return graph_.nodes.emplace_back(std::move(node)).outputs;
+  }
+
+  std::vector<int> TryNode(Node node, const std::vector<OutputRecipe>& outputs, bool is_last) {
+    if (status_.ok()) {
+      absl::StatusOr<std::vector<int>> tensors = AddNode(std::move(node), outputs, is_last);
+      if (tensors.ok()) return *std::move(tensors);
+      status_ = tensors.status();
+    }
+    return std::vector<int>(outputs.size(), -1);
   }
 
   absl::StatusOr<Sample> Finish(const std::vector<int>& outputs) {
@@ -207,12 +222,13 @@ int GraphBuilder::AddTensor(const TensorRecipe& recipe, const std::vector<int>& 
 std::vector<int> GraphBuilder::AddNode(TfLiteBuiltinOperator op, const Options& options,
                                        const std::vector<int>& inputs,
                                        const std::vector<OutputRecipe>& outputs) {
-  if (status().ok()) {
-    absl::StatusOr<std::vector<int>> tensors = state_->AddNode({op, inputs, {}, options}, outputs);
-    if (tensors.ok()) return *std::move(tensors);
-    state_->status() = tensors.status();
-  }
-  return std::vector<int>(outputs.size(), -1);
+  return state_->TryNode({op, inputs, {}, options}, outputs, /*is_last=*/false);
+}
+
+std::vector<int> GraphBuilder::AddLastNode(TfLiteBuiltinOperator op, const Options& options,
+                                           const std::vector<int>& inputs,
+                                           const std::vector<OutputRecipe>& outputs) {
+  return state_->TryNode({op, inputs, {}, options}, outputs, /*is_last=*/true);
 }
 
 std::vector<double> GraphBuilder::ValuesOf(int tensor) const {

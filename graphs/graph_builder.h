@@ -35,6 +35,12 @@ class GraphBuilder {
                            const std::vector<int>& inputs,
                            const std::vector<OutputRecipe>& outputs);
 
+  // The same for a node whose outputs nothing will read, and whose operands are known to be valid.
+  // It is run only if a scale depends on that.
+  std::vector<int> AddLastNode(TfLiteBuiltinOperator op, const Options& options,
+                               const std::vector<int>& inputs,
+                               const std::vector<OutputRecipe>& outputs);
+
   // In real numbers, over all input sets. Empty for -1.
   std::vector<double> ValuesOf(int tensor) const;
 

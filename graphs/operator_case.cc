@@ -140,6 +140,18 @@ int InputSetCount(const OperatorCase& operator_case) {
   return varies && elements <= kLargeCase ? 2 : 1;
 }
 
+absl::StatusOr<Sample> Build(const OperatorCase& operator_case, Random random,
+                             decltype(&GraphBuilder::AddNode) add_node) {
+  GraphBuilder builder(random, InputSetCount(operator_case));
+  std::vector<int> inputs;
+  for (const TensorRecipe& input : operator_case.inputs) {
+    if (input.source != Source::kAbsent) inputs.push_back(builder.AddTensor(input, inputs));
+  }
+  const std::vector<int> outputs =
+      (builder.*add_node)(operator_case.op, operator_case.options, inputs, operator_case.outputs);
+  return std::move(builder).Finish(outputs);
+}
+
 }  // namespace
 
 std::string CaseName(const OperatorCase& operator_case) {
@@ -179,14 +191,11 @@ std::string TypeLabel(const OperatorCase& operator_case) {
 }
 
 absl::StatusOr<Sample> BuildSample(const OperatorCase& operator_case, uint64_t seed) {
-  GraphBuilder builder(Random(seed, CaseName(operator_case)), InputSetCount(operator_case));
-  std::vector<int> inputs;
-  for (const TensorRecipe& input : operator_case.inputs) {
-    if (input.source != Source::kAbsent) inputs.push_back(builder.AddTensor(input, inputs));
-  }
-  const std::vector<int> outputs =
-      builder.AddNode(operator_case.op, operator_case.options, inputs, operator_case.outputs);
-  return std::move(builder).Finish(outputs);
+  return Build(operator_case, Random(seed, CaseName(operator_case)), &GraphBuilder::AddNode);
+}
+
+absl::StatusOr<Sample> BuildSample(const NamedCase& named, uint64_t seed) {
+  return Build(named.definition, Random(seed, named.name), &GraphBuilder::AddLastNode);
 }
 
 void CaseList::Add(Level level, const Options& options, std::vector<TensorRecipe> inputs,

@@ -33,6 +33,14 @@ std::string TypeLabel(const OperatorCase& operator_case);
 // The one-operator model, with data that depends only on the seed and the case's name.
 absl::StatusOr<Sample> BuildSample(const OperatorCase& operator_case, uint64_t seed);
 
+struct NamedCase {
+  std::string name;  // See CaseName.
+  OperatorCase definition;
+};
+
+// The same, and faster: it takes the name, and that the operands' values are valid, on trust.
+absl::StatusOr<Sample> BuildSample(const NamedCase& named, uint64_t seed);
+
 // Collects one operator's cases up to a level.
 class CaseList {
  public:

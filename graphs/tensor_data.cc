@@ -165,11 +165,6 @@ Spread SpreadOf(const std::vector<const Result*>& results) {
   return spread;
 }
 
-double DrawReal(const Data& data, Random& random) {
-  const double value = random.Real(data.lowest, data.highest);
-  return data.kind == Data::Kind::kAwayFromZero && random.Chance(0.5) ? -value : value;
-}
-
 double DrawWhole(const Data& data, const Range& held, Random& random) {
   const double lowest = std::max(std::ceil(data.lowest), held.lowest);
   const double highest = std::min(std::floor(data.highest), held.highest);
@@ -204,7 +199,12 @@ void FillRandomly(const Data& data, const TensorFormat& format, std::vector<doub
     const Range held = plain ? RangeOf(format.type) : Range{-kInfinity, kInfinity};
     for (double& value : values) value = DrawWhole(data, held, random);
   } else {
-    for (double& value : values) value = DrawReal(data, random);
+    const Range range = {data.lowest, data.highest};
+    const bool has_signs = data.kind == Data::Kind::kAwayFromZero;
+    for (double& value : values) {
+      value = random.Real(range.lowest, range.highest);
+      if (has_signs && random.Chance(0.5)) value = -value;
+    }
   }
 }
 
@@ -233,6 +233,12 @@ bool WouldBeQuantized(TfLiteType type, const Scaling& scaling) {
   return type == kTfLiteInt8 || type == kTfLiteUInt8 || type == kTfLiteInt16;
 }
 
+bool IsFittedToResults(const OutputRecipe& recipe) {
+  const Scaling::Kind kind = recipe.scaling.kind;
+  return WouldBeQuantized(recipe.type, recipe.scaling) && kind != Scaling::Kind::kGiven &&
+         kind != Scaling::Kind::kLikeInput && kind != Scaling::Kind::kLeftOver;
+}
+
 absl::StatusOr<Quantization> QuantizeInput(const TensorRecipe& recipe, const Formats& earlier,
                                            Random& random) {
   const Data& data = recipe.data;
@@ -248,7 +254,7 @@ absl::StatusOr<Quantization> QuantizeOutput(const OutputRecipe& recipe, const Sh
                                             const Formats& inputs,
                                             const std::vector<const Result*>& results,
                                             Random& random) {
-  Spread spread = WouldBeQuantized(recipe.type, recipe.scaling) ? SpreadOf(results) : Spread();
+  Spread spread = IsFittedToResults(recipe) ? SpreadOf(results) : Spread();
   for (const TensorFormat* input : inputs) {
     if (input == nullptr || !IsQuantized(*input) || input->type != recipe.type) continue;
     const double scale = input->quantization.scales[0];

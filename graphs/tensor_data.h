@@ -14,6 +14,9 @@ namespace delcheck {
 // are usually quantized.
 bool WouldBeQuantized(TfLiteType type, const Scaling& scaling);
 
+// If not, QuantizeOutput needs no results.
+bool IsFittedToResults(const OutputRecipe& recipe);
+
 // `earlier` are the node's inputs before this one, null where left out.
 absl::StatusOr<Quantization> QuantizeInput(const TensorRecipe& recipe,
                                            const std::vector<const TensorFormat*>& earlier,

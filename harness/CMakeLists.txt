@@ -1,7 +1,7 @@
 delcheck_library(harness
   PUBLIC delcheck::graphs
-  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads ZLIB::ZLIB
-          ${CMAKE_DL_LIBS})
+  PRIVATE absl::flat_hash_set nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
+          ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 foreach(module ${DELCHECK_LITERT_MODULES} micro_worker)
   set(script ${PROJECT_SOURCE_DIR}/scripts/${module}.py)

@@ -20,6 +20,7 @@
 #include "interpreter_shim/memory/heap.h"
 #include "interpreter_shim/model/npy.h"
 #include "interpreter_shim/model/tflite_file.h"
+#include "interpreter_shim/model/validate.h"
 
 namespace delcheck {
 namespace {
@@ -40,25 +41,27 @@ absl::StatusOr<std::unique_ptr<Interpreter>> RunOnce(const std::string& folder, 
   return interpreter;
 }
 
-absl::Status BoundNode(Interpreter& interpreter, const Node& node) {
+absl::Status BoundNode(Interpreter& interpreter, int graph, const Node& node) {
   const Arithmetic arithmetic;
   std::map<int, Operand> operands;
   Call call{node.op, node.options, {}, {}, &arithmetic};
   for (const int input : node.inputs) {
     if (input >= 0) {
-      DELCHECK_ASSIGN_OR_RETURN(operands[input], LoadOperand(*interpreter.tensor(input)));
+      DELCHECK_ASSIGN_OR_RETURN(operands[input], LoadOperand(*interpreter.tensor(input, graph)));
     }
     call.inputs.push_back(input < 0 ? nullptr : &operands[input]);
   }
   for (const int output : node.outputs)
-    call.outputs.push_back(FormatOf(*interpreter.tensor(output)));
+    call.outputs.push_back(FormatOf(*interpreter.tensor(output, graph)));
   return ComputeBounded(call, Wanted::kExpectation).status();
 }
 
-bool BoundEachNode(Interpreter& interpreter) {
-  const std::vector<Node>& nodes = interpreter.model().graphs.front().nodes;
+bool BoundEachNode(Interpreter& interpreter, int graph = 0) {
+  const std::vector<Node>& nodes = interpreter.model().graphs[graph].nodes;
   return std::all_of(nodes.begin(), nodes.end(), [&](const Node& node) {
-    return FindKernel(node.op) == nullptr || BoundNode(interpreter, node).ok();
+    if (node.op == kTfLiteBuiltinStablehloComposite)
+      return BoundEachNode(interpreter, SubgraphsCalledBy(node).front());
+    return FindKernel(node.op) == nullptr || BoundNode(interpreter, graph, node).ok();
   });
 }
 

@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,7 @@ import numpy
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 ROOT = Path(__file__).resolve().parent.parent
-BASELINES = ROOT / "tests" / "baselines"
-TRIES = 3  # Each side's best time counts.
+TRIES = 5  # Each side's best time counts.
 FAMILIES = {
     "Convolutions": ["CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV"],
     "Pointwise operators": ["ADD", "SUB", "MUL", "DIV", "MAXIMUM", "RELU", "LOGISTIC", "TANH"],
@@ -79,79 +79,60 @@ def compare_in_python(case: Case) -> bool:
         return False
 
 
-def selection(operators: list[str]) -> list[str]:
-    """The loop has no isolation, so both sides are spared the cases that crash the real runtime."""
-    crashing = [
-        line.split()[1]
-        for name in ("litert-optimized.txt", "litert-xnnpack.txt")
-        for line in (BASELINES / name).read_text().splitlines()
-        if line.startswith("process.crash")
-    ]
-    flags = [f"--filter=numeric/{operator}/*" for operator in operators]
-    return flags + [f"--exclude={pattern}" for pattern in [*crashing, "*tier=extreme*"]]
-
-
-def passed_cases(out: Path) -> list[str]:
-    entries = (line.partition(" ") for line in (out / "journal.txt").read_text().splitlines())
-    results = (json.loads(rest) for kind, _, rest in entries if kind == "result")
-    return [result["case"] for result in results if result["outcome"] == "passed"]
-
-
-def best_seconds(command: list[str], cores: list[int]) -> float:
+def check(
+    build: Path, delegate: str, operators: list[str], cores: list[int]
+) -> tuple[float, list[str]]:
+    """Our best time for the cases that pass, and their ids."""
     os.sched_setaffinity(0, cores)
-    return min(
-        seconds(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=False))
-        for _ in range(TRIES)
-    )
+    with tempfile.TemporaryDirectory() as out:
+        command = [str(build / "benchmarks" / "check_benchmark"), delegate, out]
+        command += [str(len(cores)), str(TRIES), *operators]
+        taken, *ids = subprocess.check_output(command, text=True).splitlines()
+    return float(taken), ids
 
 
-def benchmark_family(delcheck: str, xnnpack: str, name: str, cores: list[int]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        exported, out = Path(scratch, "cases"), Path(scratch, "out")
-        chosen = ["--suite=numeric", *selection(FAMILIES[name])]
-        check = [delcheck, "run", xnnpack, f"--baseline={BASELINES / 'xnnpack-2.19.txt'}"]
-        check += [f"--out={out}"]
-        whole = [best_seconds(check + chosen, cores[:count]) for count in (1, 2)]
-        passed = passed_cases(out)
-        start_up = [*check, "--suite=numeric", f"--filter={passed[0]}"]
-        one, two = (
-            len(passed) / (taken - best_seconds(start_up, cores[:count]))
-            for count, taken in enumerate(whole, start=1)
-        )
-        export = [delcheck, "export", *chosen, f"--out={exported}"]
-        subprocess.run(export, stdout=subprocess.DEVNULL, check=True)
+def export(build: Path, operators: list[str], ids: list[str]) -> list[Case]:
+    with tempfile.TemporaryDirectory() as out:
+        command = [str(build / "bin" / "delcheck"), "export", "--suite=numeric", f"--out={out}"]
+        subprocess.check_output(command + [f"--op={operator}" for operator in operators])
         folders = {
-            json.loads((folder / "case.json").read_text())["id"]: folder
-            for folder in exported.iterdir()
+            json.loads(path.read_text())["id"]: path.parent
+            for path in Path(out).glob("*/case.json")
         }
-        cases = [read_case(folders[case]) for case in passed]
-    os.sched_setaffinity(0, cores[:1])
-    taken = min(seconds(lambda: list(map(compare_in_python, cases))) for _ in range(TRIES))
-    loop = len(cases) / taken
-    print(f"{name}, {len(cases)} cases")
-    print(f"  Python loop, one core: {loop:6.0f} cases/s")
-    print(f"  delcheck, one core:    {one:6.0f} cases/s, {one / loop:.2f} times the loop")
-    print(f"  delcheck, two cores:   {two:6.0f} cases/s, {two / one:.2f} times one core")
+        return [read_case(folders[case]) for case in ids]
 
 
-def benchmark_suite(build: Path, xnnpack: str) -> None:
+def benchmark_checking(build: Path, delegate: str, compare: Callable[[Case], bool]) -> None:
     cores = sorted(os.sched_getaffinity(0))
-    for name in FAMILIES:
-        benchmark_family(str(build / "bin" / "delcheck"), xnnpack, name, cores)
+    for name, operators in FAMILIES.items():
+        on_two, _ = check(build, delegate, operators, cores[:2])
+        on_one, ids = check(build, delegate, operators, cores[:1])
+        cases = export(build, operators, ids)
+        in_loop = min(seconds(partial(list, map(compare, cases))) for _ in range(TRIES))
+        loop, one, two = (len(cases) / taken for taken in (in_loop, on_one, on_two))
+        print(f"{name}, {len(cases)} cases")
+        print(f"  Python loop, one core: {loop:6.0f} cases/s")
+        print(f"  delcheck, one core:    {one:6.0f} cases/s, {one / loop:.2f} times the loop")
+        print(f"  delcheck, two cores:   {two:6.0f} cases/s, {two / one:.2f} times one core")
+    os.sched_setaffinity(0, cores)
 
 
-def litert_seconds(folder: Path) -> float:
-    interpreter = load((folder / "model.tflite").read_bytes(), OpResolverType.BUILTIN_REF)
+def litert_seconds(folder: Path) -> float | None:
+    try:
+        interpreter = load((folder / "model.tflite").read_bytes(), OpResolverType.BUILTIN_REF)
+    except RuntimeError:
+        print(f"LiteRT's reference kernels refuse {folder.name}")
+        return None
     run(interpreter, read_inputs(folder))
     return min(seconds(interpreter.invoke) for _ in range(TRIES))
 
 
-def our_seconds(build: Path, models: Path) -> dict[Path, dict[str, float]]:
+def our_seconds(build: Path, models: list[Path]) -> dict[Path, dict[str, float]]:
     """For each model, the best time of each kind of run that did not fail."""
     command: list[str | Path] = [build / "benchmarks" / "models_benchmark"]
     command += ["--benchmark_format=json", "--benchmark_min_time=0.001"]
     command += [f"--benchmark_repetitions={TRIES}"]
-    command += [path.parent for path in models.glob("*/model.tflite")]
+    command += [path.parent for folder in models for path in folder.glob("*/model.tflite")]
     output = subprocess.run(command, check=True, capture_output=True).stdout
     best: dict[Path, dict[str, float]] = {}
     for result in json.loads(output)["benchmarks"]:
@@ -162,32 +143,34 @@ def our_seconds(build: Path, models: Path) -> dict[Path, dict[str, float]]:
     return best
 
 
-def benchmark_kernels(build: Path, models: Path) -> None:
+def benchmark_kernels(build: Path, models: list[Path]) -> None:
     kinds = ("values", "bounds")
-    ours = {
-        folder: times
-        for folder, times in our_seconds(build, models).items()
-        if len(times) == len(kinds)
-    }
-    peer = sum(map(litert_seconds, ours))
-    print(f"LiteRT's reference kernels: {peer:.2f} s for {len(ours)} models")
+    both = [
+        (peer, ours)
+        for folder, ours in our_seconds(build, models).items()
+        if len(ours) == len(kinds) and (peer := litert_seconds(folder)) is not None
+    ]
+    theirs = sum(peer for peer, _ in both)
+    print(f"LiteRT's reference kernels: {theirs:.2f} s for {len(both)} models")
     for kind in kinds:
-        total = sum(times[kind] for times in ours.values())
-        print(f"ours, {kind}:               {total:.2f} s, {total / peer:.2f} times as long")
+        total = sum(ours[kind] for _, ours in both)
+        print(f"ours, {kind}:               {total:.2f} s, {total / theirs:.2f} times as long")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--xnnpack", help="a library that exports Google's XNNPACK delegate")
-    parser.add_argument("--models", type=Path, help="folders of model.tflite and input_0.npy, ...")
+    parser.add_argument(
+        "--models", type=Path, nargs="+", help="folders of NAME/model.tflite and input_0.npy, ..."
+    )
     arguments = parser.parse_args()
     if not arguments.xnnpack and not arguments.models:
         parser.error("give --xnnpack, --models or both")
     if arguments.models:
         benchmark_kernels(arguments.build, arguments.models)
     if arguments.xnnpack:
-        benchmark_suite(arguments.build, arguments.xnnpack)
+        benchmark_checking(arguments.build, arguments.xnnpack, compare_in_python)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import math
 import mmap
 import os
 import struct
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 CHANNEL_DESCRIPTOR = 3
@@ -17,16 +18,49 @@ Json = dict[str, Any]
 Address = ctypes.c_void_p
 
 
+# From the greeting: what the numbers of steps and types stand for.
+STEP_NAMES: list[str] = []
+TYPE_NAMES: list[str] = []
+STEP_FIELDS = ("slot", "input_set", "interpreter", "layout", "may_fail", "on_other_thread")
+RARE_RESULTS = ("failed_callback", "seconds", "memory_bytes")
+
+
 def receive(channel: BinaryIO) -> tuple[Json, list[bytes]]:
+    """A greeting, or a case as case.json has it. Part 1 is the model."""
     head = channel.read(8)
     if not head:
         ctypes.CDLL(None).exit(0)  # Its handlers write a coverage build's counts.
     (count,) = struct.unpack("=Q", head)
     parts = [channel.read(size) for size in struct.unpack(f"={count}Q", channel.read(8 * count))]
-    header = json.loads(parts[0])
+    header = json.loads(parts[0]) if parts[0] else {}
+    numbers = parts.pop(1)
+    if numbers:
+        header.update(read_script(iter(memoryview(numbers).cast("q"))))
+    else:
+        STEP_NAMES[:], TYPE_NAMES[:] = header["step_names"], header["type_names"]
     if "appended" in header:
         parts[1] = with_constants(parts[1], header["appended"])
     return header, parts
+
+
+def read_script(numbers: Iterator[int]) -> Json:
+    def several(read: Callable[[], Any]) -> list[Any]:
+        return [read() for _ in range(next(numbers))]
+
+    def step() -> Json:
+        name = STEP_NAMES[next(numbers)]
+        fields = zip(STEP_FIELDS, numbers, strict=False)
+        return {"do": name, **{key: value for key, value in fields if value}}
+
+    def array() -> list[Any]:
+        return [TYPE_NAMES[next(numbers)], several(numbers.__next__), next(parts)]
+
+    parts = itertools.count(2)
+    return {
+        "steps": several(step),
+        "focus": several(numbers.__next__),
+        "input_sets": several(lambda: several(array)),
+    }
 
 
 def with_constants(flatbuffer: bytes, appended: list[tuple[int, str, int, int]]) -> bytes:
@@ -106,10 +140,30 @@ class Libraries:
 LIBRARIES = Libraries()
 
 
-def send(channel: BinaryIO, header: Json, arrays: list[bytes]) -> None:
+def result_numbers(step: Json) -> list[int]:
+    claims, outputs = step.get("claims", []), step.get("outputs", [])
+    numbers = [step.get(key, 0) for key in ("status", "delegated", "left_on_device")]
+    numbers.append(len(claims))
+    for slot, subgraph, nodes in claims:
+        numbers += [slot, subgraph, len(nodes), *nodes]
+    numbers.append(len(outputs))
+    for dtype, shape, _ in outputs:
+        numbers += [TYPE_NAMES.index(dtype), len(shape), *shape]
+    return numbers
+
+
+def send(channel: BinaryIO, observation: Json, arrays: list[bytes]) -> None:
+    """The last entry of each output is its place in `arrays`, from 1."""
     if os.getpid() != WORKER_PID:  # A delegate forked, and its child came back to us.
         os._exit(1)
-    parts = [json.dumps({**header, "libraries": LIBRARIES.take()}).encode(), *arrays]
+    steps = observation.get("steps", [])
+    numbers = [observation.get("flags", 0), len(steps)]
+    for step in steps:
+        numbers += result_numbers(step)
+    rare = [{key: step[key] for key in RARE_RESULTS if key in step} for step in steps]
+    header = {**observation, "steps": rare, "libraries": LIBRARIES.take()}
+    parts = [json.dumps(header).encode(), struct.pack(f"={len(numbers)}q", *numbers)]
+    parts += [arrays[output[-1] - 1] for step in steps for output in step.get("outputs", [])]
     lengths = struct.pack(f"={1 + len(parts)}Q", len(parts), *map(len, parts))
     channel.write(b"".join([lengths, *parts]))
     channel.flush()

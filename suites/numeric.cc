@@ -16,10 +16,10 @@
 namespace delcheck {
 namespace {
 
-absl::StatusOr<Case> Build(const OperatorCase& definition, uint64_t seed) {
-  DELCHECK_ASSIGN_OR_RETURN(Sample sample, BuildSample(definition, seed));
+absl::StatusOr<Case> Build(const NamedCase& named, uint64_t seed) {
+  DELCHECK_ASSIGN_OR_RETURN(Sample sample, BuildSample(named, seed));
   Case test_case = OneOperatorCase(std::move(sample));
-  test_case.extreme = definition.extreme;
+  test_case.extreme = named.definition.extreme;
   return test_case;
 }
 
@@ -47,10 +47,9 @@ std::map<std::string, Strand> StrandsOf(TfLiteBuiltinOperator op, const SuiteReq
 }  // namespace
 
 PlannedCase NumericCase(NamedCase named, uint64_t seed) {
-  OperatorCase& definition = named.definition;
+  const OperatorCase& definition = named.definition;
   CaseLabel label{"numeric/" + named.name, OperatorName(definition.op), TypeLabel(definition)};
-  return {std::move(label),
-          [definition = std::move(definition), seed] { return Build(definition, seed); }};
+  return {std::move(label), [named = std::move(named), seed] { return Build(named, seed); }};
 }
 
 // One case of each operator and type comes first. After that they take turns, more often where

@@ -1,6 +1,10 @@
 delcheck_library(workflows PUBLIC delcheck::suites
                  PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 
+if(TARGET check_benchmark)
+  target_link_libraries(check_benchmark PRIVATE delcheck::workflows delcheck::c_exports)
+endif()
+
 set_source_files_properties(provenance.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS DELCHECK_VERSION="${PROJECT_VERSION}")
 

@@ -161,23 +161,34 @@ DelegateSpec SpecFromJson(const json& in) {
   return {At<std::string>(in, "name"), At<DelegateOptions>(in, "options", DelegateOptions())};
 }
 
-json ScriptToJson(const Case& test_case) {
+std::vector<std::string> StepNames() {
+  std::vector<std::string> names(std::size(kStepNames));
+  for (const auto& [kind, name] : kStepNames) names[static_cast<size_t>(kind)] = name;
+  return names;
+}
+
+json ConditionsToJson(const Case& test_case) {
   json out;
-  json& steps = out["steps"] = json::array();
-  for (const Step& step : test_case.steps) steps.push_back(StepToJson(step));
   for (const DelegateSpec& spec : test_case.neighbours) {
     out["neighbours"].push_back({{"name", spec.name}, {"options", spec.options}});
   }
   if (const auto& failure = test_case.injected_failure) {
     out["injected_failure"] = {{"call", HostCallName(failure->call)}, {"nth", failure->nth}};
   }
-  if (!test_case.focus.empty()) out["focus"] = test_case.focus;
   if (test_case.extreme) out["extreme"] = true;
   if (!test_case.strict) out["strict"] = false;
   if (!test_case.poisons_dims) out["poisons_dims"] = false;
   if (test_case.inspects_loading) out["inspects_loading"] = true;
   if (test_case.timed) out["timed"] = true;
   if (test_case.loop_start) out["loop_start"] = *test_case.loop_start;
+  return out;
+}
+
+json ScriptToJson(const Case& test_case) {
+  json out = ConditionsToJson(test_case);
+  json& steps = out["steps"] = json::array();
+  for (const Step& step : test_case.steps) steps.push_back(StepToJson(step));
+  if (!test_case.focus.empty()) out["focus"] = test_case.focus;
   return out;
 }
 

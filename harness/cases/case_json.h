@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "harness/cases/case.h"
 #include "nlohmann/json_fwd.hpp"
@@ -10,6 +11,8 @@
 namespace delcheck {
 
 nlohmann::json ScriptToJson(const Case& test_case);
+// That without the steps and the focus. Null for most cases.
+nlohmann::json ConditionsToJson(const Case& test_case);
 void ScriptFromJson(const nlohmann::json& json, Case& test_case);
 
 // All of case.json: the script, the label and the format. Credentials are masked.
@@ -18,6 +21,9 @@ void CaseFileFromJson(const nlohmann::json& json, Case& test_case);
 
 // Differs for cases that differ in anything but their label and their recorded outputs.
 std::string Digest(const Case& test_case);
+
+// By Step::Kind.
+std::vector<std::string> StepNames();
 
 DelegateSpec SpecFromJson(const nlohmann::json& json);
 

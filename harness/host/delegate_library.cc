@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <new>
 #include <utility>
 #include <vector>
@@ -33,9 +34,19 @@ constexpr char kXnnpackSymbol[] = "TfLiteXNNPackDelegateCreate";
 
 using DestroyFunction = void(TfLiteDelegate*);
 
+// Every case asks, and a miss searches all that the library depends on. No library is ever closed.
+void* AddressOf(void* library, const std::string& name) {
+  static auto* const mutex = new std::mutex;
+  static auto* const known = new std::map<std::pair<void*, std::string>, void*>;
+  const std::lock_guard lock(*mutex);
+  const auto [entry, is_new] = known->try_emplace({library, name});
+  if (is_new) entry->second = dlsym(library, name.c_str());
+  return entry->second;
+}
+
 template <typename Symbol>
 absl::StatusOr<Symbol*> Find(void* library, const std::string& name) {
-  void* address = dlsym(library, name.c_str());
+  void* address = AddressOf(library, name);
   if (address == nullptr) return absl::NotFoundError(absl::StrCat("it does not export ", name));
   return reinterpret_cast<Symbol*>(address);
 }
@@ -44,7 +55,7 @@ absl::StatusOr<Symbol*> Find(void* library, const std::string& name) {
 bool DefinesItself(void* library, const char* name) {
   // Every case asks, and dladdr reads through all of a library's symbols.
   static auto* const homes = new std::map<void*, Dl_info>;
-  const auto [home, is_new] = homes->try_emplace(dlsym(library, name));
+  const auto [home, is_new] = homes->try_emplace(AddressOf(library, name));
   if (is_new) dladdr(home->first, &home->second);
   link_map* own = nullptr;
   return home->second.dli_fname != nullptr && dlinfo(library, RTLD_DI_LINKMAP, &own) == 0 &&
@@ -246,8 +257,9 @@ absl::StatusOr<DelegatePtr> Create(void* library, DelegateOptions options) {
     return CreateByName(library, options);
   }
   if (given(kSettingsOption)) return CreateStable(library, options);
-  if (dlsym(library, kPluginSymbol) != nullptr) return CreatePlugin(library, options, !no_callback);
-  if (dlsym(library, kStableSymbol) != nullptr) return CreateStable(library, options);
+  if (AddressOf(library, kPluginSymbol) != nullptr)
+    return CreatePlugin(library, options, !no_callback);
+  if (AddressOf(library, kStableSymbol) != nullptr) return CreateStable(library, options);
   // XNNPACK is last, because a vendor's library may hold all of TFLite beside its own delegate.
   if (DefinesItself(library, kXnnpackSymbol)) {
     return CreateWith({kXnnpackSymbol, "TfLiteXNNPackDelegateDelete",

@@ -1,9 +1,10 @@
 // What passes between delcheck and a worker. scripts/worker_channel.py speaks the same protocol.
 //
 // A message is a list of byte strings, framed as a 64-bit count, a 64-bit length for each, and
-// their bytes. The first is JSON, which refers to the others by position. The parent sends a
-// greeting and then one case at a time, and the worker answers each. Paths and options need not be
-// UTF-8, so they travel in Base64.
+// their bytes. The first is JSON for what is rare, and mostly empty, since parsing it would take
+// longer than a small case does. The second holds 64-bit numbers for the steps and their results.
+// Then come the model, if any, and the arrays. The parent sends a greeting and then one case at a
+// time, and the worker answers each. Paths and options need not be UTF-8, so they travel in Base64.
 #pragma once
 
 #include <functional>

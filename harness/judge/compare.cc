@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -48,7 +48,9 @@ std::string LegalText(TfLiteType type, const Mismatch& mismatch) {
 // channel may share most of their roundings, as when inputs are saturated, and then are one sample.
 class Lean {
  public:
-  void Add(double error, double sign, int channel) {
+  void Add(double error, double sign, size_t channel) {
+    if (channel >= channels_.size()) channels_.resize(2 * channel + 1);
+    used_channels_ += channels_[channel].count == 0 ? 1 : 0;
     for (Sums* sums : {&all_, &channels_[channel]}) {
       ++sums->count;
       sums->signs += sign;
@@ -63,21 +65,22 @@ class Lean {
   // More than the noise, beyond what a few unlucky channels explain.
   bool IsTooLarge() const {
     double shared = 0;
-    for (const auto& [channel, sums] : channels_) shared += sums.errors * sums.errors / sums.count;
+    for (const Sums& sums : channels_)
+      shared += sums.errors * sums.errors / std::max(sums.count, 1.0);
     return squares_ - shared > all_.count ||
-           rms() > 1 + kStandardErrors * kSharedError / std::sqrt(channels_.size());
+           rms() > 1 + kStandardErrors * kSharedError / std::sqrt(used_channels_);
   }
 
   bool Exceeds(double drift) const {
     double seen = 0;
     double most = 0;
-    for (const auto& [channel, sums] : channels_) {
+    for (const Sums& sums : channels_) {
       seen += std::pow(sums.errors - mean() * sums.count, 2);
       most += std::pow(kSharedError * sums.signs, 2);
     }
     // A few channels tell little of how channels vary.
     constexpr double kDoubt = 30;
-    const double others = static_cast<double>(channels_.size()) - 1;
+    const double others = used_channels_ - 1;
     const double shared =
         others == 0 ? most : std::min(most, seen * std::pow(1 + kDoubt / (others * others), 2));
     const double independent = squares_ - mean() * all_.errors;
@@ -93,7 +96,8 @@ class Lean {
   };
 
   Sums all_;
-  std::map<int, Sums> channels_;
+  std::vector<Sums> channels_;
+  double used_channels_ = 0;
   double squares_ = 0;
 };
 
@@ -172,13 +176,14 @@ void ErrorStatistics::Add(const Expectation& expected, const std::vector<double>
   // Quantized sums are exact, so each result has its own rounding.
   const bool shares =
       IsFloat(expected.type) && expected.shape.size() > 1 && expected.shape.back() > 0;
+  const size_t channels = shares ? expected.shape.back() : 1;
+  samples_.reserve(std::min(kMostSamples, 2 * expected.noise.size()));
   for (size_t i = 0; i < expected.noise.size() && samples_.size() < kMostSamples; ++i) {
     const double noise = expected.noise[i];
     if (!(noise > 0 && noise < kInfinity)) continue;
     samples_.push_back({expected.exact[i] - zero_point, (actual[i] - expected.exact[i]) / noise,
                         expected.drift[i] / noise,
-                        static_cast<int>(shares ? i % expected.shape.back() : samples_.size()),
-                        noise});
+                        static_cast<int>(shares ? i % channels : samples_.size()), noise});
   }
 }
 
@@ -207,12 +212,12 @@ std::optional<Finding> ErrorStatistics::FindGrossError(const std::string& subjec
 std::optional<Finding> ErrorStatistics::Judge(const std::string& subject) const {
   if (samples_.size() < kLeastSamples) return FindGrossError(subject);
   // The same result, from a repeated input or a repeated run, has the same error: it counts once.
-  std::vector<Sample> samples = samples_;
-  std::stable_sort(samples.begin(), samples.end(),
-                   [](const Sample& a, const Sample& b) { return a.exact < b.exact; });
-  samples.erase(std::unique(samples.begin(), samples.end(),
-                            [](const Sample& a, const Sample& b) { return a.exact == b.exact; }),
-                samples.end());
+  absl::flat_hash_set<double> seen(samples_.size());
+  std::vector<Sample> samples;
+  samples.reserve(samples_.size());
+  for (const Sample& sample : samples_) {
+    if (seen.insert(sample.exact).second) samples.push_back(sample);
+  }
   const size_t count = samples.size();
   if (count < kLeastSamples) return std::nullopt;
 

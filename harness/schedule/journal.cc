@@ -177,7 +177,7 @@ void Journal::Record(CaseResult result) {
   if (!is_open_ || result.outcome == Outcome::kNotRun) return End(result.label.id);
   Close(result.label.id, "result " + JsonText(JsonWriter::Write(result)));
   const std::lock_guard lock(mutex_);
-  results_[result.label.id] = result;
+  results_[result.label.id] = std::move(result);
 }
 
 std::optional<CaseResult> Journal::Find(const CaseLabel& label) const {

@@ -15,12 +15,23 @@ template <typename Work>
 [[gnu::target("avx2"), gnu::flatten]] void WithAvx2(Work work) {
   work();
 }
+
+template <typename Work>
+[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl"), gnu::flatten]] void WithAvx512(Work work) {
+  work();
+}
+
+// No processor has these two without the other two.
+inline bool HasAvx512() {
+  return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+}
 #endif
 
 // Calls `work()`, compiled for the processor at hand together with all that is inlined into it.
 template <typename Work>
 void WithWidestVectors(Work work) {
 #ifdef __x86_64__
+  if (HasAvx512()) return WithAvx512(work);
   if (__builtin_cpu_supports("avx2")) return WithAvx2(work);
 #endif
   work();

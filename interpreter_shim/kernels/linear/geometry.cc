@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "absl/types/span.h"
 #include "base/status_macros.h"
@@ -23,31 +24,39 @@ struct Tap {
   int64_t source = 0;
 };
 
-// Each input channel feeds `multiplier` neighbouring output channels.
-template <int kLanes>
-void AddDepthwisePixel(absl::Span<const Tap> taps, int64_t channels, int64_t multiplier,
-                       const double* input, const double* weights, double* sums) {
-  using Vector = Lanes<kLanes>;
-  int64_t channel = 0;
-  for (; multiplier == 1 && channel + 2 * kLanes <= channels; channel += 2 * kLanes) {
-    Vector left = {};
-    Vector right = {};
-    for (const Tap& tap : taps) {
-      const double* const x = input + tap.source + channel;
-      const double* const w = weights + tap.index * channels + channel;
-      left.AddProduct(Vector::At(x), Vector::At(w));
-      right.AddProduct(Vector::At(x + kLanes), Vector::At(w + kLanes));
+// One output pixel of a depthwise convolution.
+struct DepthwisePixel {
+  absl::Span<const Tap> taps;
+  int64_t channels;
+  const double* weights;
+  double* sums;
+
+  // Channels [first, end), in ever narrower vectors. With kShared they all read one input channel.
+  template <bool kShared, int kLanes, int kVectors = 1>
+  void Add(const double* input, int64_t first, int64_t end) const {
+    using Vector = Lanes<kLanes>;
+    for (; first + kVectors * kLanes <= end; first += kVectors * kLanes) {
+      Vector parts[kVectors] = {};
+      for (const Tap& tap : taps) {
+        const double* const x = input + tap.source;
+        const double* const w = weights + tap.index * channels;
+#pragma GCC unroll 4
+        for (int i = 0; i < kVectors; ++i) {
+          const int64_t at = first + i * kLanes;
+          kShared ? parts[i].AddProduct(*x, Vector::At(w + at))
+                  : parts[i].AddProduct(Vector::At(x + at), Vector::At(w + at));
+        }
+      }
+#pragma GCC unroll 4
+      for (int i = 0; i < kVectors; ++i) Vector::At(sums + first + i * kLanes).Add(parts[i]);
     }
-    Vector::At(sums + channel).Add(left);
-    Vector::At(sums + channel + kLanes).Add(right);
+    if constexpr (kVectors > 1) {
+      Add<kShared, kLanes>(input, first, end);
+    } else if constexpr (kLanes > 1) {
+      Add<kShared, kLanes / 2>(input, first, end);
+    }
   }
-  for (; channel < channels; ++channel) {
-    const double* const x = input + channel / multiplier;
-    double sum = 0;
-    for (const Tap& tap : taps) sum += x[tap.source] * weights[tap.index * channels + channel];
-    sums[channel] += sum;
-  }
-}
+};
 
 }  // namespace
 
@@ -153,17 +162,28 @@ void Geometry::ForEachPixel(int64_t first, int64_t end, Visit visit) const {
     for (size_t i = 0; i < source_lines.size(); ++i) source_lines[i] = SourceLine(line, i);
     const int64_t line_start = line * width.output_size;
     const int64_t line_end = std::min(end, line_start + width.output_size);
+    size_t count = 0;
+    int64_t shift = 0;
+    bool was_inside = false;
     for (int64_t pixel = std::max(first, line_start); pixel < line_end; ++pixel) {
-      size_t count = 0;
-      for (int column = 0; column < width.size; ++column) {
-        const int64_t x = Source(width, pixel - line_start, column);
-        for (int64_t i = 0; x >= 0 && i < source_lines.size(); ++i) {
-          if (source_lines[i] < 0) continue;
-          taps[count++] = {i * width.size + column,
-                           (source_lines[i] * width.input_size + x) * channels};
+      const int64_t at = pixel - line_start;
+      // A window that meets no padding has the same taps as the one before it.
+      const bool is_inside =
+          !transposed_ && Source(width, at, 0) >= 0 && Source(width, at, width.size - 1) >= 0;
+      if (std::exchange(was_inside, is_inside) && is_inside) {
+        shift += width.stride * channels;
+      } else {
+        count = shift = 0;
+        for (int column = 0; column < width.size; ++column) {
+          const int64_t x = Source(width, at, column);
+          for (int64_t i = 0; x >= 0 && i < source_lines.size(); ++i) {
+            if (source_lines[i] < 0) continue;
+            taps[count++] = {i * width.size + column,
+                             (source_lines[i] * width.input_size + x) * channels};
+          }
         }
       }
-      visit(pixel, absl::MakeConstSpan(taps.data(), count));
+      visit(pixel, absl::MakeConstSpan(taps.data(), count), shift);
     }
   }
 }
@@ -188,13 +208,14 @@ void Geometry::AddDense(WeightLayout layout, int groups, const double* input, co
       product.rows = std::min(block_rows, pixels - first);
       windows.clear();
       windows.resize(product.rows * product.depth);
-      ForEachPixel(first, first + product.rows, [&](int64_t pixel, absl::Span<const Tap> taps) {
-        double* const window = &windows[(pixel - first) * product.depth];
-        for (const Tap& tap : taps) {
-          std::copy_n(input + tap.source + group * group_inputs, group_inputs,
-                      window + tap.index * group_inputs);
-        }
-      });
+      ForEachPixel(first, first + product.rows,
+                   [&](int64_t pixel, absl::Span<const Tap> taps, int64_t shift) {
+                     double* const window = &windows[(pixel - first) * product.depth];
+                     for (const Tap& tap : taps) {
+                       std::copy_n(input + shift + tap.source + group * group_inputs, group_inputs,
+                                   window + tap.index * group_inputs);
+                     }
+                   });
       const int64_t channel = group * product.channels;
       AddMatrixProduct(product, windows.data(), weights + channel * product.depth,
                        sums + first * channels + channel);
@@ -204,12 +225,17 @@ void Geometry::AddDense(WeightLayout layout, int groups, const double* input, co
 
 void Geometry::AddDepthwise(const double* input, const double* weights, double* sums) const {
   const int64_t channels = output_.back();
+  // Each input channel feeds this many neighbouring output channels.
   const int64_t multiplier = channels / input_.back();
-  WithLaneCount([&](auto lanes) {
-    ForEachPixel(0, OutputPixelCount(), [=](int64_t pixel, absl::Span<const Tap> taps) {
-      AddDepthwisePixel<decltype(lanes)::value>(taps, channels, multiplier, input, weights,
-                                                sums + pixel * channels);
-    });
+  WithLaneCount(channels, [&](auto lanes) {
+    ForEachPixel(
+        0, OutputPixelCount(), [=](int64_t index, absl::Span<const Tap> taps, int64_t shift) {
+          constexpr int kLanes = decltype(lanes)::value;
+          const DepthwisePixel pixel{taps, channels, weights, sums + index * channels};
+          if (multiplier == 1) return pixel.Add<false, kLanes, 4>(input + shift, 0, channels);
+          for (int64_t i = 0; i * multiplier < channels; ++i)
+            pixel.Add<true, kLanes>(input + shift + i, i * multiplier, (i + 1) * multiplier);
+        });
   });
 }
 

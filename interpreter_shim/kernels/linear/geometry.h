@@ -56,7 +56,8 @@ class Geometry {
   int64_t Source(const Axis& axis, int64_t at, int tap) const;
   // The line of input pixels that a line of taps reads for a line of outputs, or -1.
   int64_t SourceLine(int64_t output_line, int64_t tap_line) const;
-  // Calls `visit(pixel, taps)` for each output pixel in [first, end). Padding has no taps.
+  // Calls `visit(pixel, taps, shift)` for each output pixel in [first, end), where `shift` is to be
+  // added to each tap's source. Padding has no taps.
   template <typename Visit>
   void ForEachPixel(int64_t first, int64_t end, Visit visit) const;
 

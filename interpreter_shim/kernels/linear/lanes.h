@@ -21,10 +21,11 @@ struct [[gnu::packed, gnu::may_alias]] Lanes {
 };
 
 // As WithWidestVectors, but tells `work` how many doubles a register holds. A wider Lanes would be
-// kept in memory.
+// kept in memory. The widest only pay for a run of more than eight numbers.
 template <typename Work>
-void WithLaneCount(Work work) {
+void WithLaneCount([[maybe_unused]] int64_t run, Work work) {
 #ifdef __x86_64__
+  if (run > 8 && HasAvx512()) return WithAvx512([work] { work(std::integral_constant<int, 8>()); });
   if (__builtin_cpu_supports("avx2")) {
     return WithAvx2([work] { work(std::integral_constant<int, 4>()); });
   }

@@ -9,7 +9,7 @@ namespace {
 
 // The sums of one tile stay in registers, two for each row: 8 of the 16 that x86-64 has.
 constexpr int kTileRows = 4;
-// A panel of weights takes up to 16 KiB, for the first cache, and the rows that it meets take 256
+// A panel of weights takes up to 32 KiB, for the first cache, and the rows that it meets take 256
 // KiB, for the second. The depth decides the order of the additions, so it must not follow the
 // machine.
 constexpr int64_t kPanelDepth = 256;
@@ -114,7 +114,7 @@ double DotProduct(const double* a, const double* b, int64_t depth) {
 
 void AddMatrixProduct(const MatrixProduct& product, const double* input, const double* weights,
                       double* sums) {
-  WithLaneCount([&](auto lanes) {
+  WithLaneCount(product.channels, [&](auto lanes) {
     if (product.rows == 1 && product.depth > kPanelDepth &&
         product.layout == WeightLayout::kChannelsFirst) {
       for (int64_t channel = 0; channel < product.channels; ++channel)
