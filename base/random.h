@@ -19,11 +19,14 @@ class Random {
 
   // SplitMix64.
   uint64_t Next() {
-    uint64_t z = state_ += 0x9e3779b97f4a7c15;
+    uint64_t z = state_ += kStep;
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
     z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
     return z ^ (z >> 31);
   }
+
+  // As this will be after so many calls of Next.
+  Random After(uint64_t calls) const { return Random(state_ + calls * kStep); }
 
   // Both ends included.
   int Int(int lowest, int highest) {
@@ -48,6 +51,8 @@ class Random {
   }
 
  private:
+  static constexpr uint64_t kStep = 0x9e3779b97f4a7c15;
+
   uint64_t state_;
 };
 

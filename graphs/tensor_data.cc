@@ -9,6 +9,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/model/array.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/model/vectorize.h"
 
 namespace delcheck {
 namespace {
@@ -165,6 +166,13 @@ Spread SpreadOf(const std::vector<const Result*>& results) {
   return spread;
 }
 
+void DrawReals(Range range, Random& random, std::vector<double>& values) {
+  ForEachIndex(0, values.size(), [range, random, x = values.data()](int64_t i) {
+    x[i] = random.After(i).Real(range.lowest, range.highest);
+  });
+  random = random.After(values.size());
+}
+
 double DrawWhole(const Data& data, const Range& held, Random& random) {
   const double lowest = std::max(std::ceil(data.lowest), held.lowest);
   const double highest = std::min(std::floor(data.highest), held.highest);
@@ -198,13 +206,13 @@ void FillRandomly(const Data& data, const TensorFormat& format, std::vector<doub
   if (plain || data.kind == Data::Kind::kIntegers) {
     const Range held = plain ? RangeOf(format.type) : Range{-kInfinity, kInfinity};
     for (double& value : values) value = DrawWhole(data, held, random);
-  } else {
-    const Range range = {data.lowest, data.highest};
-    const bool has_signs = data.kind == Data::Kind::kAwayFromZero;
+  } else if (data.kind == Data::Kind::kAwayFromZero) {
     for (double& value : values) {
-      value = random.Real(range.lowest, range.highest);
-      if (has_signs && random.Chance(0.5)) value = -value;
+      value = random.Real(data.lowest, data.highest);
+      if (random.Chance(0.5)) value = -value;
     }
+  } else {
+    DrawReals({data.lowest, data.highest}, random, values);
   }
 }
 

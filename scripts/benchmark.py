@@ -9,23 +9,40 @@ import json
 import math
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy
+from ai_edge_litert.compiled_model import CompiledModel
+from ai_edge_litert.environment import Environment
+from ai_edge_litert.hardware_accelerator import HardwareAccelerator
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from ai_edge_litert.options import Options
 
 ROOT = Path(__file__).resolve().parent.parent
+CONVOLUTIONS = ["CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV"]
+POINTWISE = ["ADD", "SUB", "MUL", "DIV", "MAXIMUM", "RELU", "LOGISTIC", "TANH"]
 TRIES = 5  # Each side's best time counts.
-FAMILIES = {
-    "Convolutions": ["CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV"],
-    "Pointwise operators": ["ADD", "SUB", "MUL", "DIV", "MAXIMUM", "RELU", "LOGISTIC", "TANH"],
-}
+
+
+@dataclass
+class Family:
+    name: str
+    operators: list[str]
+    filter: str = "*"
+    most_cases: int = 100_000
+    tries: int = TRIES
+
+
+ON_XNNPACK = [Family("Convolutions", CONVOLUTIONS), Family("Pointwise operators", POINTWISE)]
+# Python's buffers for the compiled-model interface lack some types.
+ON_GPU = [Family("On the GPU", CONVOLUTIONS + POINTWISE, "numeric/*/float32/*", 200, tries=2)]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -65,29 +82,49 @@ def read_case(folder: Path) -> Case:
     return Case((folder / "model.tflite").read_bytes(), sets)
 
 
-def compare_in_python(case: Case) -> bool:
+def agrees(case: Case, under_test: Callable[[list[Any]], list[Any]]) -> bool:
     """What a delegate's author writes without delcheck."""
+    plain = load(case.model, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+    return all(
+        numpy.allclose(expected, actual, rtol=1e-4, atol=1e-4)
+        for inputs in case.input_sets
+        for expected, actual in zip(run(plain, inputs), under_test(inputs), strict=True)
+    )
+
+
+def try_xnnpack(case: Case) -> bool:
     try:
-        plain = load(case.model, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
-        delegated = load(case.model, OpResolverType.BUILTIN)
-        return all(
-            numpy.allclose(expected, actual, rtol=1e-4, atol=1e-4)
-            for inputs in case.input_sets
-            for expected, actual in zip(run(plain, inputs), run(delegated, inputs), strict=True)
-        )
+        return agrees(case, partial(run, load(case.model, OpResolverType.BUILTIN)))
     except (RuntimeError, ValueError):
         return False
 
 
-def check(
-    build: Path, delegate: str, operators: list[str], cores: list[int]
-) -> tuple[float, list[str]]:
+def try_gpu(environment: Environment, case: Case) -> bool:
+    options = Options(HardwareAccelerator.GPU | HardwareAccelerator.CPU)
+    options.gpu_options.enforce_f32 = True
+    with CompiledModel.from_buffer(case.model, environment=environment, options=options) as model:
+        sources, results = model.create_input_buffers(0), model.create_output_buffers(0)
+
+        def run_compiled(inputs: list[Any]) -> list[Any]:
+            for source, value in zip(sources, inputs, strict=True):
+                source.write(value)
+            model.run_by_index(0, sources, results)
+            shapes = (result.get_tensor_details()["shape"] for result in results)
+            return [
+                result.read(math.prod(shape), numpy.float32).reshape(shape)
+                for result, shape in zip(results, shapes, strict=True)
+            ]
+
+        return agrees(case, run_compiled)
+
+
+def check(build: Path, delegate: str, family: Family, cores: list[int]) -> tuple[float, list[str]]:
     """Our best time for the cases that pass, and their ids."""
     os.sched_setaffinity(0, cores)
     with tempfile.TemporaryDirectory() as out:
-        command = [str(build / "benchmarks" / "check_benchmark"), delegate, out]
-        command += [str(len(cores)), str(TRIES), *operators]
-        taken, *ids = subprocess.check_output(command, text=True).splitlines()
+        command = [build / "benchmarks" / "check_benchmark", delegate, out, len(cores)]
+        command += [family.tries, family.filter, family.most_cases, *family.operators]
+        taken, *ids = subprocess.check_output(list(map(str, command)), text=True).splitlines()
     return float(taken), ids
 
 
@@ -102,15 +139,17 @@ def export(build: Path, operators: list[str], ids: list[str]) -> list[Case]:
         return [read_case(folders[case]) for case in ids]
 
 
-def benchmark_checking(build: Path, delegate: str, compare: Callable[[Case], bool]) -> None:
+def benchmark_checking(
+    build: Path, delegate: str, families: list[Family], try_case: Callable[[Case], bool]
+) -> None:
     cores = sorted(os.sched_getaffinity(0))
-    for name, operators in FAMILIES.items():
-        on_two, _ = check(build, delegate, operators, cores[:2])
-        on_one, ids = check(build, delegate, operators, cores[:1])
-        cases = export(build, operators, ids)
-        in_loop = min(seconds(partial(list, map(compare, cases))) for _ in range(TRIES))
+    for family in families:
+        on_two, _ = check(build, delegate, family, cores[:2])
+        on_one, ids = check(build, delegate, family, cores[:1])
+        cases = export(build, family.operators, ids)
+        in_loop = min(seconds(partial(list, map(try_case, cases))) for _ in range(family.tries))
         loop, one, two = (len(cases) / taken for taken in (in_loop, on_one, on_two))
-        print(f"{name}, {len(cases)} cases")
+        print(f"{family.name}, {len(cases)} cases")
         print(f"  Python loop, one core: {loop:6.0f} cases/s")
         print(f"  delcheck, one core:    {one:6.0f} cases/s, {one / loop:.2f} times the loop")
         print(f"  delcheck, two cores:   {two:6.0f} cases/s, {two / one:.2f} times one core")
@@ -164,13 +203,20 @@ def main() -> None:
     parser.add_argument(
         "--models", type=Path, nargs="+", help="folders of NAME/model.tflite and input_0.npy, ..."
     )
+    parser.add_argument("--gpu", action="store_true", help="needs a Vulkan driver")
     arguments = parser.parse_args()
-    if not arguments.xnnpack and not arguments.models:
-        parser.error("give --xnnpack, --models or both")
+    if not arguments.xnnpack and not arguments.models and not arguments.gpu:
+        parser.error("give --xnnpack, --models or --gpu")
     if arguments.models:
         benchmark_kernels(arguments.build, arguments.models)
     if arguments.xnnpack:
-        benchmark_checking(arguments.build, arguments.xnnpack, compare_in_python)
+        benchmark_checking(arguments.build, arguments.xnnpack, ON_XNNPACK, try_xnnpack)
+    if arguments.gpu:
+        os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        environment = cache(Environment.create)  # Its threads must start on the loop's one core.
+        benchmark_checking(
+            arguments.build, "litert:gpu", ON_GPU, lambda case: try_gpu(environment(), case)
+        )
 
 
 if __name__ == "__main__":

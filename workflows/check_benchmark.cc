@@ -1,9 +1,10 @@
-// How long a run takes over the numeric cases that a delegate passes, without its start-up: they are
-// built, played in workers under the watcher, judged and journalled. For scripts/benchmark.py.
+// How long a run takes over the numeric cases that a delegate passes, without its start-up: they
+// are built, played in workers under the watcher, judged and journalled. For scripts/benchmark.py.
 //
-//   check_benchmark DELEGATE OUT_FOLDER JOBS TRIES OPERATOR...
+//   check_benchmark DELEGATE OUT_FOLDER JOBS TRIES FILTER MOST_CASES OPERATOR...
 //
-// Prints the best time in seconds, and then the cases' ids. Extreme cases are left out.
+// Prints the best time in seconds, and then the cases' ids. Extreme cases are left out. An
+// accelerator takes LiteRT from the python3 in PATH.
 #include <algorithm>
 #include <iostream>
 #include <string>
@@ -26,7 +27,8 @@ absl::StatusOr<double> SecondsToCheck(const RunConfig& config, std::vector<Plann
   DELCHECK_RETURN_IF_ERROR(session->Start());
   DELCHECK_RETURN_IF_ERROR(session->MakeRoom(/*keeps_journal=*/true));
   session->TakeProvenance();
-  // Until every worker has started and had its turn, under ids that the journal will not meet again.
+  // Until every worker has started and had its turn, under ids that the journal will not meet
+  // again.
   std::vector<PlannedCase> warm_up = plan;
   for (PlannedCase& planned : warm_up) planned.label.id += ",warm-up";
   session->Check(std::move(warm_up));
@@ -44,15 +46,17 @@ absl::StatusOr<double> SecondsToCheck(const RunConfig& config, std::vector<Plann
 }
 
 absl::Status Main(const std::vector<std::string>& arguments) {
-  if (arguments.size() < 5) return absl::InvalidArgumentError("see the top of its source");
+  if (arguments.size() < 7) return absl::InvalidArgumentError("see the top of its source");
   RunConfig config{{arguments[0]}};
   config.out_dir = arguments[1];
   config.jobs = std::stoi(arguments[2]);
   config.suites = {"numeric"};
+  config.filters = {arguments[4]};
   config.excludes = {"*tier=extreme*"};
-  for (size_t i = 4; i < arguments.size(); ++i)
+  for (size_t i = 6; i < arguments.size(); ++i)
     config.ops.push_back(ParseOperatorName(arguments[i]).value());
   DELCHECK_ASSIGN_OR_RETURN(SelectedCases selected, SelectCases(config, nullptr));
+  selected.plan.resize(std::min<size_t>(selected.plan.size(), std::stoi(arguments[5])));
   DELCHECK_ASSIGN_OR_RETURN(double best, SecondsToCheck(config, selected.plan));
   for (int i = 0; i < std::stoi(arguments[3]); ++i) {
     DELCHECK_ASSIGN_OR_RETURN(const double seconds, SecondsToCheck(config, selected.plan));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "harness/host/activity.h"
 #include "interpreter_shim/abi/int_array.h"
 
@@ -12,24 +13,24 @@ namespace {
 
 constexpr size_t kKeptMessageBytes = 16 << 10;
 
-const char* CallbackName(DelegateCall::Kind kind) {
+const char* InCallback(DelegateCall::Kind kind) {
   switch (kind) {
     case DelegateCall::Kind::kDelegatePrepare:
-      return "the delegate's Prepare";
+      return "in the delegate's Prepare";
     case DelegateCall::Kind::kInit:
-      return "the kernel's init";
+      return "in the kernel's init";
     case DelegateCall::Kind::kPrepare:
-      return "the kernel's prepare";
+      return "in the kernel's prepare";
     case DelegateCall::Kind::kInvoke:
-      return "the kernel's invoke";
+      return "in the kernel's invoke";
     case DelegateCall::Kind::kFree:
-      return "the kernel's free";
+      return "in the kernel's free";
     case DelegateCall::Kind::kCopyFromBufferHandle:
-      return "CopyFromBufferHandle";
+      return "in CopyFromBufferHandle";
     case DelegateCall::Kind::kFreeBufferHandle:
-      return "FreeBufferHandle";
+      return "in FreeBufferHandle";
   }
-  return "a callback";
+  return "in a callback";
 }
 
 }  // namespace
@@ -63,7 +64,7 @@ void CallLog::AfterDelegateCall(const DelegateCall& call, TfLiteStatus status) {
   const bool failed = status != kTfLiteOk && status != kTfLiteOutputShapeNotKnown;
   if (failed || call.kind == DelegateCall::Kind::kInit) NoteFailure();
   if (failed && open_calls_.back().slot == kSubjectSlot && step_.failed_callback.empty()) {
-    step_.failed_callback = CallbackName(call.kind);
+    step_.failed_callback = std::string(absl::StripPrefix(InCallback(call.kind), "in "));
   }
   failure_was_ignored_ |= open_calls_.back().must_fail && !failed;
   open_calls_.pop_back();
@@ -82,9 +83,8 @@ int CallLog::SlotOf(const TfLiteDelegate* delegate) {
 void CallLog::PublishActivity() const {
   if (open_calls_.empty()) return SetBetweenCalls();
   const OpenCall& call = open_calls_.back();
-  SetDoing(absl::StrCat("in ", CallbackName(call.kind),
-                        call.slot == kSubjectSlot ? "" : " of a neighbouring delegate")
-               .c_str());
+  if (call.slot == kSubjectSlot) return SetDoing(InCallback(call.kind));
+  SetDoing(absl::StrCat(InCallback(call.kind), " of a neighbouring delegate").c_str());
 }
 
 }  // namespace delcheck

@@ -175,9 +175,15 @@ void Journal::End(const std::string& id) { Close(id, "end " + absl::CEscape(id))
 
 void Journal::Record(CaseResult result) {
   if (!is_open_ || result.outcome == Outcome::kNotRun) return End(result.label.id);
-  Close(result.label.id, "result " + JsonText(JsonWriter::Write(result)));
+  const std::string& id = result.label.id;
+  // JSON would take a good part of a small case's time.
+  const bool only_passed =
+      result.outcome == Outcome::kPassed && result.findings.empty() && !result.gap;
+  Close(id, only_passed ? "passed " + absl::CEscape(id)
+                        : "result " + JsonText(JsonWriter::Write(result)));
   const std::lock_guard lock(mutex_);
-  results_[result.label.id] = std::move(result);
+  CaseResult& kept = results_[id];
+  kept = std::move(result);
 }
 
 std::optional<CaseResult> Journal::Find(const CaseLabel& label) const {
@@ -185,6 +191,7 @@ std::optional<CaseResult> Journal::Find(const CaseLabel& label) const {
   const auto recorded = results_.find(label.id);
   if (recorded == results_.end() && !Blames(label.id)) return std::nullopt;
   CaseResult result = recorded == results_.end() ? CaseResult{label} : recorded->second;
+  if (result.outcome == Outcome::kPassed) result.label = label;
   result.label.origin = label.origin;
   if (!Blames(label.id)) return result;
   // It has a result if the end came while a finding of it was confirmed or reduced.
@@ -219,7 +226,8 @@ bool Journal::ReplayLine(const std::string& verb, const std::string& rest) {
   }
   std::string id;
   if (!absl::CUnescape(rest, &id)) return false;
-  if (verb == "end") return running_.erase(id) > 0;
+  if (verb == "passed") results_[id] = {{id}, Outcome::kPassed};
+  if (verb == "end" || verb == "passed") return running_.erase(id) > 0;
   if (verb != "start" && verb != "start-synced") return false;
   running_[id] = verb == "start-synced";
   return true;

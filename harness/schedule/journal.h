@@ -9,6 +9,7 @@
 //   boot ID            A sitting starts, in this boot of the machine.
 //   start CASE         Or `start-synced`: this line was on the disk before the case ran, and the
 //   result JSON        line that closes it was before anything else ran.
+//   passed CASE        A result with nothing more to it.
 //   end CASE           Closes a start that has no result.
 #pragma once
 

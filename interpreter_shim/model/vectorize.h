@@ -1,6 +1,6 @@
 // Loops that the compiler turns into vector code, for the widest vectors that the processor has.
 // Each element goes through the same operations in the same order at any width, so results are the
-// same on every machine. The flags that this needs are set for interpreter_shim's own sources only.
+// same on every machine. The flags that this needs are set for interpreter_shim's own sources.
 #pragma once
 
 #include <algorithm>

@@ -36,6 +36,9 @@ class Allocator {
   // Uninitialized. The 16 bytes after tensor data are readable. Null if there is no room.
   virtual void* Allocate(size_t bytes, size_t alignment, const BlockUse& use);
 
+  // A decoy that an earlier interpreter had for this subgraph, still sealed, or null.
+  virtual void* ReuseDecoy(int /*subgraph*/) { return nullptr; }
+
   // A constant has been filled, and is only read from now on.
   virtual void Seal(void* block);
 

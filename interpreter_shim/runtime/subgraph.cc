@@ -15,6 +15,7 @@ namespace delcheck {
 namespace {
 
 Block NewDecoy(Allocator& allocator, int32_t subgraph) {
+  if (void* used = allocator.ReuseDecoy(subgraph)) return {static_cast<char*>(used), {&allocator}};
   Block decoy = AllocateBlock(allocator, kDecoyBytes, alignof(std::max_align_t),
                               {BlockUse::Kind::kDecoy, subgraph});
   if (decoy == nullptr) return decoy;

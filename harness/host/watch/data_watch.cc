@@ -80,8 +80,8 @@ Marked FindUnwritten(TfLiteType type, const uint8_t* data, size_t bytes) {
 }
 
 // Canaries keep their phase, wherever they start.
-uint8_t CanaryAt(const uint8_t* address) {
-  return NanMarker()[reinterpret_cast<uintptr_t>(address) % sizeof(uint32_t)];
+const uint8_t* CanaryFor(const uint8_t* address) {
+  return &NanMarker()[reinterpret_cast<uintptr_t>(address) % sizeof(uint32_t)];
 }
 
 bool HasPlainData(const TfLiteTensor& tensor) {
@@ -144,11 +144,12 @@ void DataWatch::Fence(int index, bool is_output, const GuardedAllocator& allocat
   Pages* pages = allocator.Find(tensor.data.data);
   if (pages == nullptr || pages->use.kind != BlockUse::Kind::kTensorData) return;
   pages->is_output = is_output;
-  const size_t trailing = pages->end - pages->block - pages->bytes;
+  const size_t trailing =
+      std::min<size_t>(pages->end - pages->block - pages->bytes, sizeof(Marker) - sizeof(uint32_t));
   for (const Span canary :
        {Span{index, tensor.data.uint8 + pages->bytes, trailing},
         Span{index, tensor.data.uint8 - kLeadingCanaryBytes, kLeadingCanaryBytes}}) {
-    for (size_t i = 0; i < canary.bytes; ++i) canary.data[i] = CanaryAt(canary.data + i);
+    std::copy_n(CanaryFor(canary.data), canary.bytes, canary.data);
     canaries_.push_back(canary);
   }
 }
@@ -181,11 +182,10 @@ std::vector<Finding> DataWatch::Finish() {
                                                 changed - input.data, " on")));
   }
   for (const Span& canary : canaries_) {
-    const uint8_t* end = canary.data + canary.bytes;
-    const uint8_t* changed = canary.data;
-    while (changed != end && *changed == CanaryAt(changed)) ++changed;
+    uint8_t* end = canary.data + canary.bytes;
+    if (std::equal(canary.data, end, CanaryFor(canary.data))) continue;
+    const uint8_t* changed = std::mismatch(canary.data, end, CanaryFor(canary.data)).first;
     const TfLiteTensor& tensor = context_.tensors[canary.tensor];
-    if (changed == end) continue;
     findings.push_back(
         AboutTensor(IsInput(tensor.data.uint8) ? Rule::kWroteInput : Rule::kWrotePastOutput,
                     subgraph_, canary.tensor,

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "interpreter_shim/abi/tensor_parts.h"
@@ -24,6 +25,9 @@ constexpr int kPoison = 0xDB;
 
 // Also leaves room for a canary before the block.
 constexpr size_t kMaxAlignment = 64;
+
+// Of a primary graph. Every case needs one, and making it takes three system calls.
+std::atomic<Pages*> spare_decoy = nullptr;
 
 void FillWithPointers(uint64_t trap, char* from, const char* to) {
   for (; from + sizeof(trap) <= to; from += sizeof(trap)) std::memcpy(from, &trap, sizeof(trap));
@@ -83,6 +87,13 @@ void* GuardedAllocator::Allocate(size_t bytes, size_t alignment, const BlockUse&
   return pages->block;
 }
 
+void* GuardedAllocator::ReuseDecoy(int subgraph) {
+  Pages* pages = subgraph == 0 ? spare_decoy.exchange(nullptr) : nullptr;
+  if (pages == nullptr) return nullptr;
+  live_[pages->block] = pages;
+  return pages->block;
+}
+
 void GuardedAllocator::Seal(void* block) {
   Pages* pages = Find(block);
   if (pages == nullptr) return;
@@ -93,6 +104,10 @@ void GuardedAllocator::Release(void* block) {
   Pages* pages = Find(block);
   if (pages == nullptr) return Allocator::Release(block);
   live_.erase(block);
+  Pages* none = nullptr;
+  if (!retires_ && pages->use.kind == Kind::kDecoy && pages->use.subgraph == 0 &&
+      spare_decoy.compare_exchange_strong(none, pages))
+    return;
   pages->is_retired = true;
   if (!retires_) return pool_.Return(pages);
   pages->Protect(PROT_NONE);

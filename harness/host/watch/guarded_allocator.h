@@ -27,6 +27,7 @@ class GuardedAllocator : public Allocator {
   ~GuardedAllocator() override;
 
   void* Allocate(size_t bytes, size_t alignment, const BlockUse& use) override;
+  void* ReuseDecoy(int subgraph) override;
   void Seal(void* block) override;
   void Release(void* block) override;
   void ReleaseMalloced(void* block, size_t bytes, const BlockUse& use) override;

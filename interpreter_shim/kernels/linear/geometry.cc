@@ -51,7 +51,7 @@ struct DepthwisePixel {
       for (int i = 0; i < kVectors; ++i) Vector::At(sums + first + i * kLanes).Add(parts[i]);
     }
     if constexpr (kVectors > 1) {
-      Add<kShared, kLanes>(input, first, end);
+      Add<kShared, kLanes, kVectors / 2>(input, first, end);
     } else if constexpr (kLanes > 1) {
       Add<kShared, kLanes / 2>(input, first, end);
     }
@@ -227,6 +227,16 @@ void Geometry::AddDepthwise(const double* input, const double* weights, double* 
   const int64_t channels = output_.back();
   // Each input channel feeds this many neighbouring output channels.
   const int64_t multiplier = channels / input_.back();
+  // It is faster to repeat each, unless strides would leave most of that unread.
+  if (const int64_t count = ElementCount(input_);
+      multiplier > 1 && count * multiplier <= 16 * ElementCount(output_)) {
+    std::vector<double> repeated(count * multiplier);
+    for (int64_t i = 0; i < count; ++i)
+      std::fill_n(&repeated[i * multiplier], multiplier, input[i]);
+    Geometry widened = *this;
+    widened.input_.back() = output_.back();
+    return widened.AddDepthwise(repeated.data(), weights, sums);
+  }
   WithLaneCount(channels, [&](auto lanes) {
     ForEachPixel(
         0, OutputPixelCount(), [=](int64_t index, absl::Span<const Tap> taps, int64_t shift) {
