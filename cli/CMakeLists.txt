@@ -1,5 +1,6 @@
 delcheck_library(cli PUBLIC delcheck::workflows delcheck::simple_delegate
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
+delcheck_optimize_lightly(*.cc)
 # Parsing flags takes no time, and optimizing CLI11 takes a minute.
 set_source_files_properties(flags.cc config_file.cc
                             PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

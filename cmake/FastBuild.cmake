@@ -29,6 +29,15 @@ function(delcheck_precompile_headers target)
   endif()
 endfunction()
 
+# For sources that a run spends little time in, which compile in two thirds of the time so.
+function(delcheck_optimize_lightly)
+  if(DELCHECK_FAST_BUILD AND CMAKE_BUILD_TYPE STREQUAL Release)
+    file(GLOB_RECURSE sources ${ARGN})
+    list(FILTER sources EXCLUDE REGEX "_test(_util)?\\.cc$")
+    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -O1)
+  endif()
+endfunction()
+
 # Gives a test program the flags, and the one precompiled header, that all of them share.
 function(delcheck_compile_as_test target)
   # Optimizing GoogleTest's templates takes far longer than the tests run.

@@ -3,6 +3,8 @@ delcheck_library(harness
   PRIVATE absl::flat_hash_set nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
           ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
+delcheck_optimize_lightly(execute/board/*.cc execute/micro/*.cc reduce/*.cc report/*.cc triage/*.cc)
+
 foreach(module ${DELCHECK_LITERT_MODULES} micro_worker)
   set(script ${PROJECT_SOURCE_DIR}/scripts/${module}.py)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})

@@ -71,8 +71,8 @@ class Vocabulary {
 // What a case of the suite costs, over the suite's share of the time. The cost is about how many
 // partitions such a case compiles. The shares follow the public defect reports, half of which are
 // about one operator.
-double Spacing(const std::string& suite, size_t numeric_cases_per_model) {
-  if (suite == "numeric") return 1 / 0.5 / static_cast<double>(numeric_cases_per_model);
+double Spacing(const std::string& suite) {
+  if (suite == "numeric") return 1 / 0.5;
   if (suite == "partitioning") return 4 / 0.18;
   if (suite == "networks") return 1 / 0.25;
   if (suite == "sizes") return 1 / 0.15;
@@ -112,8 +112,7 @@ void PutVariedFirst(size_t count, std::vector<PlannedCase>& plan) {
 }
 
 std::vector<PlannedCase> MergeByValue(std::vector<std::vector<PlannedCase>> plans,
-                                      const std::vector<CaseResult>& probed,
-                                      size_t numeric_cases_per_model) {
+                                      const std::vector<CaseResult>& probed) {
   std::unordered_map<std::string, double> places;  // Below zero.
   std::map<std::pair<std::string, std::string>, bool> claimed;
   for (size_t i = 0; i < probed.size(); ++i) {
@@ -133,8 +132,7 @@ std::vector<PlannedCase> MergeByValue(std::vector<std::vector<PlannedCase>> plan
       if (place != places.end()) continue;
       const auto claim = claimed.find({label.op, label.type});
       const bool declined = claim != claimed.end() && !claim->second;
-      position +=
-          Spacing(SuiteOf(label.id), numeric_cases_per_model) * (declined ? kCostOfDeclining : 1);
+      position += Spacing(SuiteOf(label.id)) * (declined ? kCostOfDeclining : 1);
     }
   }
   std::vector<PlannedCase> merged;

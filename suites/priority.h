@@ -15,7 +15,6 @@ void PutVariedFirst(size_t count, std::vector<PlannedCase>& plan);
 // Merges the suites' plans, each in its own order, so that every suite gets its share of a slow
 // device's time. The cases that have `probed` results come first, in the order that they ran.
 std::vector<PlannedCase> MergeByValue(std::vector<std::vector<PlannedCase>> plans,
-                                      const std::vector<CaseResult>& probed,
-                                      size_t numeric_cases_per_model = 1);
+                                      const std::vector<CaseResult>& probed);
 
 }  // namespace delcheck

@@ -1,6 +1,8 @@
 delcheck_library(workflows PUBLIC delcheck::suites
                  PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 
+delcheck_optimize_lightly(*.cc)
+
 if(TARGET check_benchmark)
   target_link_libraries(check_benchmark PRIVATE delcheck::workflows delcheck::c_exports)
 endif()

@@ -18,7 +18,6 @@
 #include "harness/cases/case_folder.h"
 #include "harness/cases/variants.h"
 #include "harness/report/report_json.h"
-#include "harness/schedule/batch.h"
 #include "interpreter_shim/model/operator_names.h"
 #include "suites/fuzz_cases.h"
 #include "suites/priority.h"
@@ -178,8 +177,7 @@ absl::StatusOr<std::vector<PlannedCase>> PlanAll(const RunConfig& config, Sessio
       AddNamedSizes(config, session, plans.back());
   }
   plans.push_back(PlanFuzzed(config.ids, session));
-  const bool batches = session != nullptr && session->CanBatch();
-  return MergeByValue(std::move(plans), profile.results, batches ? Batch::kCapacity : 1);
+  return MergeByValue(std::move(plans), profile.results);
 }
 
 std::vector<ModelRequest> ModelsOf(const Report& report) {

@@ -79,7 +79,6 @@ class Session {
   Boards boards{config, host};              // Empty without --device.
   bool needs_inspection = false;            // See Observation.
   Checker& checker() { return *checker_; }  // For single cases, on the first worker.
-  bool CanBatch() const { return scheduler_->CanBatch(); }
   RunSettings Settings() const;
   // Of all that was loaded so far.
   Provenance TakeProvenance();

@@ -12,6 +12,17 @@
 namespace delcheck {
 namespace {
 
+// A larger graph or tensor is there for its size, which neighbours would change.
+constexpr size_t kMostNodesOfMember = 32;
+constexpr int64_t kMostElementsOfMember = 1 << 20;
+constexpr int64_t kMostElements = 1 << 22;
+
+int64_t ElementsOf(const Graph& graph) {
+  int64_t elements = 0;
+  for (const Tensor& tensor : graph.tensors) elements += ElementCount(tensor.shape);
+  return elements;
+}
+
 bool HasPlainSteps(const Case& test_case) {
   std::vector<Step> plain = {Step::Apply(), Step::Allocate()};
   for (int set = 0; set < static_cast<int>(test_case.input_sets.size()); ++set) {
@@ -33,9 +44,15 @@ bool HasFixedShapes(const Model& model) {
 }
 
 bool CanShareAModel(const Case& test_case) {
-  return test_case.model.graphs.size() == 1 && !test_case.focus.empty() &&
-         !test_case.input_sets.empty() && !test_case.extreme && !test_case.involves_others() &&
-         !test_case.loop_start && HasPlainSteps(test_case) && HasFixedShapes(test_case.model);
+  const Model& model = test_case.model;
+  const Graph& graph = model.graphs.front();
+  // Two members might give their variables one name.
+  const auto is_resource = [](const Tensor& tensor) { return tensor.type == kTfLiteResource; };
+  return model.graphs.size() == 1 && model.metadata.empty() &&
+         graph.nodes.size() <= kMostNodesOfMember && ElementsOf(graph) <= kMostElementsOfMember &&
+         absl::c_none_of(graph.tensors, is_resource) && !test_case.input_sets.empty() &&
+         !test_case.extreme && !test_case.involves_others() && !test_case.loop_start &&
+         HasPlainSteps(test_case) && HasFixedShapes(model);
 }
 
 std::vector<int> Shifted(std::vector<int> indices, int offset) {
@@ -68,8 +85,8 @@ void AppendGraph(Graph& graph, const Graph& other) {
 // The side with fewer sets repeats its last.
 void AppendInputs(std::vector<std::vector<Array>>& sets, std::vector<std::vector<Array>> other) {
   const size_t count = std::max(sets.size(), other.size());
-  sets.resize(count, sets.back());
-  other.resize(count, other.back());
+  while (sets.size() < count) sets.push_back(sets.back());
+  while (other.size() < count) other.push_back(other.back());
   for (size_t set = 0; set < count; ++set) Append(sets[set], other[set]);
 }
 
@@ -86,32 +103,58 @@ bool RanToItsEnd(const Case& joined, const Observation& observation) {
 
 Batch::Batch() : joined_{{kId}, {{Graph()}}, {{}}} {}
 
-void Batch::Offer(Case member) {
-  if (!CanShareAModel(member)) return;
+void Batch::Offer(Member member) {
+  if (!CanShareAModel(member.test_case)) return;
+  // Without a focus, a neighbour's claim would count for it.
+  if (std::vector<int>& focus = member.test_case.focus; focus.empty()) {
+    focus.resize(member.test_case.model.graphs.front().nodes.size());
+    absl::c_iota(focus, 0);
+  }
+  Add(std::move(member));
+}
+
+void Batch::Add(Member member) {
+  const Case& test_case = member.test_case;
   Graph& graph = joined_.model.graphs.front();
   const int first_node = static_cast<int>(graph.nodes.size());
   const int first_output = static_cast<int>(graph.outputs.size());
-  AppendGraph(graph, member.model.graphs.front());
-  AppendInputs(joined_.input_sets, member.input_sets);
-  Append(joined_.focus, Shifted(member.focus, first_node));
-  joined_.steps = PlainSteps(joined_.model, joined_.input_sets);
+  AppendGraph(graph, test_case.model.graphs.front());
+  AppendInputs(joined_.input_sets, test_case.input_sets);
+  Append(joined_.focus, Shifted(test_case.focus, first_node));
+  if (test_case.steps.size() > joined_.steps.size()) joined_.steps = test_case.steps;
+  elements_ += ElementsOf(test_case.model.graphs.front());
   members_.push_back({std::move(member), first_node, first_output});
 }
 
-std::vector<CaseResult> Batch::Passes(const Observation& observation,
-                                      const Acceptance& acceptance) const {
-  std::vector<CaseResult> passes;
-  if (!RanToItsEnd(joined_, observation)) return passes;
-  for (const Member& member : members_) {
-    CaseResult result = JudgeCase(member.test_case, PartOf(observation, member), acceptance);
-    if (result.outcome == Outcome::kPassed && result.findings.empty()) {
-      passes.push_back(std::move(result));
-    }
-  }
-  return passes;
+bool Batch::IsFull(size_t capacity) const {
+  return size() >= capacity || elements_ >= kMostElements;
 }
 
-Observation Batch::PartOf(const Observation& whole, const Member& member) {
+std::vector<size_t> Batch::places() const {
+  std::vector<size_t> places;
+  places.reserve(size());
+  for (const Member& member : members_) places.push_back(member.place);
+  return places;
+}
+
+std::pair<Batch, Batch> Batch::Halves() const {
+  std::pair<Batch, Batch> halves;
+  for (size_t i = 0; i < size(); ++i)
+    (2 * i < size() ? halves.first : halves.second).Add(members_[i]);
+  return halves;
+}
+
+std::optional<Batch::Results> Batch::Judge(const Observation& observation,
+                                           const Acceptance& acceptance) const {
+  if (!RanToItsEnd(joined_, observation)) return std::nullopt;
+  Results results;
+  for (const Joined& member : members_)
+    results.emplace_back(member.place,
+                         JudgeCase(member.test_case, PartOf(observation, member), acceptance));
+  return results;
+}
+
+Observation Batch::PartOf(const Observation& whole, const Joined& member) {
   const int outputs = static_cast<int>(member.test_case.model.graphs.front().outputs.size());
   Observation part;
   for (size_t i = 0; i < member.test_case.steps.size(); ++i) {

@@ -5,6 +5,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "harness/cases/acceptance.h"
@@ -15,33 +17,42 @@ namespace delcheck {
 
 class Batch {
  public:
-  // All of them run alone after a crash, so a larger batch would gain little.
-  static constexpr size_t kCapacity = 8;
   // Its id in the journal, where it stands for every batch.
   static constexpr char kId[] = "batch/side-by-side";
 
   Batch();
 
-  // Does nothing unless the case has fixed shapes, and only applies the delegate and runs.
-  void Offer(Case member);
+  // A case, and its place in the plan.
+  struct Member {
+    Case test_case;
+    size_t place = 0;
+  };
+
+  // Does nothing unless the case is small, has fixed shapes, and only applies the delegate and
+  // runs.
+  void Offer(Member member);
   size_t size() const { return members_.size(); }
+  bool IsFull(size_t capacity) const;
+  std::vector<size_t> places() const;
+  std::pair<Batch, Batch> Halves() const;
 
   const Case& joined() const { return joined_; }
 
-  // The results of the members that passed without a finding.
-  std::vector<CaseResult> Passes(const Observation& observation,
-                                 const Acceptance& acceptance) const;
+  // Each member's place and result. Absent if the batch did not run to its end without an error.
+  using Results = std::vector<std::pair<size_t, CaseResult>>;
+  std::optional<Results> Judge(const Observation& observation, const Acceptance& acceptance) const;
 
  private:
-  struct Member {
-    Case test_case;
+  struct Joined : Member {
     int first_node = 0;
     int first_output = 0;
   };
 
-  static Observation PartOf(const Observation& whole, const Member& member);
+  void Add(Member member);
+  static Observation PartOf(const Observation& whole, const Joined& member);
 
-  std::vector<Member> members_;
+  std::vector<Joined> members_;
+  int64_t elements_ = 0;
   Case joined_;
 };
 

@@ -29,8 +29,10 @@ Case Unary(const std::string& id, TfLiteBuiltinOperator op, const std::vector<Ar
 class BatchTest : public ::testing::Test {
  protected:
   BatchTest() {
-    batch_.Offer(Unary("neg", kTfLiteBuiltinNeg, {Floats({1, 2})}));
-    batch_.Offer(Unary("abs", kTfLiteBuiltinAbs, {Floats({-3}), Floats({-4})}));
+    batch_.Offer({Unary("neg", kTfLiteBuiltinNeg, {Floats({1, 2})})});
+    Case unfocused = Unary("abs", kTfLiteBuiltinAbs, {Floats({-3}), Floats({-4})});
+    unfocused.focus.clear();
+    batch_.Offer({unfocused});
     seen_.steps.resize(4);
     seen_.steps[0].claims = {{kSubjectSlot, 0, {0, 1}}};
     seen_.steps[2].outputs = {Floats({-1, -2}), Floats({3})};
@@ -39,7 +41,9 @@ class BatchTest : public ::testing::Test {
 
   std::vector<std::string> Passed() const {
     std::vector<std::string> ids;
-    for (const CaseResult& result : batch_.Passes(seen_, {})) ids.push_back(result.label.id);
+    for (const auto& [place, result] : batch_.Judge(seen_, {}).value_or(Batch::Results())) {
+      if (result.outcome == Outcome::kPassed) ids.push_back(result.label.id);
+    }
     return ids;
   }
 
@@ -80,7 +84,7 @@ TEST_F(BatchTest, NobodyPassesAfterAnErrorOfTheWhole) {
 }
 
 TEST_F(BatchTest, TakesNoCaseThatResizes) {
-  batch_.Offer(Unary("resized", kTfLiteBuiltinAbs, {Floats({1}), Floats({1, 2})}));
+  batch_.Offer({Unary("resized", kTfLiteBuiltinAbs, {Floats({1}), Floats({1, 2})})});
   EXPECT_EQ(batch_.size(), 2);
 }
 

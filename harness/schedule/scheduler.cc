@@ -11,7 +11,6 @@
 #include "absl/status/statusor.h"
 #include "base/parallel.h"
 #include "base/status_macros.h"
-#include "harness/schedule/batch.h"
 
 namespace delcheck {
 namespace {
@@ -20,6 +19,9 @@ namespace {
 constexpr size_t kCasesPerWorker = 16;
 // Once there is an error, the rest of a budget is for confirming and reducing it.
 constexpr double kShareBeforeTriage = 0.9;
+constexpr double kShareForBatches = 0.6;
+// That run alone at once, after one batch.
+constexpr size_t kMostSuspects = 4;
 constexpr double kForecastSeconds = 0.1;
 // That one worker takes at once. Those that need not run count too.
 constexpr size_t kMostTurns = 512;
@@ -85,7 +87,8 @@ class Scheduler::RoundRun {
       for (; !turns.empty() || take_turn(); turns.pop_front()) {
         const size_t i = turns.front().place;
         if (!journal_.Suspects(plan_[i].label.id)) {
-          ShouldBatch() ? RunBatch(i, checker) : SendAhead(turns, take_turn, checker.executor());
+          ShouldBatch() ? RunBatchIfDue(i, checker)
+                        : SendAhead(turns, take_turn, checker.executor());
         }
         offered_[i] = true;
         Count(results_[i] = RunPlanned(turns.front(), checker));
@@ -136,31 +139,50 @@ class Scheduler::RoundRun {
   }
 
   bool ShouldBatch() const {
-    return owner_.CanBatch() && !clock_.HaltAt(Share()) &&
+    // After a batch that ended a run, cases run alone, so that the next time there is one to blame.
+    return owner_.options_.may_batch && clock_.has_budget() && journal_.is_open() &&
+           !journal_.Suspects(Batch::kId) && clock_.DelegateIsSlow() && !clock_.HaltAt(Share()) &&
            (progress_.probing || !clock_.HasRoomForAllExpected(Share()));
   }
 
-  // Tries a case in a batch with some that follow it, and leaves the passes in the journal.
-  void RunBatch(size_t first, Checker& checker) {
+  // Batches take cases from far ahead, so they get their share of the time whoever's turn it is.
+  void RunBatchIfDue(size_t first, Checker& checker) {
+    const auto may_join = [this](size_t i) {
+      return !offered_[i] && batcher_.Wants(plan_[i].label);
+    };
+    const double start = clock_.seconds();
+    const bool is_owed = batch_seconds_ < kShareForBatches * (start - start_seconds_) * jobs_;
+    if ((!is_owed && !may_join(first)) ||
+        clock_.SecondsLeft(Share()) < 2 * batcher_.ExpectedSeconds())
+      return;
     Batch batch;
-    for (size_t i = first; i < plan_.size() && batch.size() < Batch::kCapacity; ++i) {
+    const size_t capacity = batcher_.capacity();
+    for (size_t i = first; i < plan_.size() && !batch.IsFull(capacity); ++i) {
       const CaseLabel& label = plan_[i].label;
-      // A case that is about no one operator is about its graph. One that is quick is declined.
-      if (!label.op.empty() && clock_.MayBeSlow(label) && !offered_[i].exchange(true) &&
-          !journal_.Find(label) && !journal_.Suspects(label.id) && !WhySkip(label)) {
+      if (!offered_[i].exchange(true) && batcher_.Wants(label) && !journal_.Find(label) &&
+          !journal_.Suspects(label.id) && !WhySkip(label)) {
         if (absl::StatusOr<Case> member = plan_[i].Build(); member.ok())
-          batch.Offer(*std::move(member));
+          batch.Offer({*std::move(member), i});
       }
-      if (batch.size() == 0) return;
+      if (batch.size() == 0 && !is_owed) return;
     }
-    if (batch.size() == 1) return;
+    if (batch.size() < 2) return;
 
-    journal_.Start(Batch::kId, /*sync=*/true);
-    const Observation observation = checker.Observe(batch.joined());
-    if (!clock_.WasStopped()) journal_.End(Batch::kId);
-    for (const CaseResult& result : batch.Passes(observation, checker.acceptance())) {
-      journal_.Start(result.label.id, /*sync=*/false);
-      journal_.Record(result);
+    const Batcher::Aftermath aftermath = batcher_.Run(std::move(batch), checker);
+    for (const size_t i : aftermath.untried) offered_[i] = false;
+    RunSuspects(aftermath.suspects, checker);
+    const std::lock_guard lock(mutex_);
+    batch_seconds_ = batch_seconds_ + clock_.seconds() - start;
+  }
+
+  // Their turn may never come. When it does, the journal has their results.
+  void RunSuspects(const std::vector<size_t>& places, Checker& checker) {
+    for (size_t i = 0; i < std::min(places.size(), kMostSuspects); ++i) {
+      if (WhySkip(plan_[places[i]].label)) continue;
+      Turn turn{places[i]};
+      if (BuildAndRun(turn, checker).outcome != Outcome::kFailed) continue;
+      owner_.found_error_ = true;
+      return;
     }
   }
 
@@ -211,6 +233,7 @@ class Scheduler::RoundRun {
   }
 
   void Count(const CaseResult& result) {
+    if (clock_.has_budget()) batcher_.Learn(result);
     const std::lock_guard lock(mutex_);
     if (owner_.options_.may_skip) owner_.breaker_.Record(result);
     if (result.outcome == Outcome::kFailed) owner_.found_error_ = true;
@@ -229,6 +252,8 @@ class Scheduler::RoundRun {
   Scheduler& owner_;
   Timekeeper& clock_ = owner_.clock_;
   Journal& journal_ = owner_.journal_;
+  Batcher& batcher_ = owner_.batcher_;
+  const double start_seconds_ = clock_.seconds();
   const std::vector<PlannedCase>& plan_;
   const CheckFunction& check_;
   const double share_;
@@ -237,6 +262,7 @@ class Scheduler::RoundRun {
 
   // To a batch, or running alone.
   std::vector<std::atomic<bool>> offered_ = std::vector<std::atomic<bool>>(plan_.size());
+  std::atomic<double> batch_seconds_ = 0;
 
   std::mutex mutex_;  // Guards the breaker, and the rest.
   std::vector<size_t> skipped_;
@@ -250,12 +276,6 @@ void Scheduler::Run(CaseStream& stream, const CheckFunction& check) {
 
 std::vector<CaseResult> Scheduler::Run(const Round& round, const CheckFunction& check) {
   return RoundRun(*this, round, check).Run();
-}
-
-bool Scheduler::CanBatch() const {
-  // After a batch that ended a run, cases run alone, so that the next time there is one to blame.
-  return options_.may_batch && clock_.has_budget() && journal_.is_open() &&
-         !journal_.Suspects(Batch::kId) && clock_.DelegateIsSlow();
 }
 
 }  // namespace delcheck

@@ -10,6 +10,7 @@
 #include "harness/cases/case_result.h"
 #include "harness/cases/case_stream.h"
 #include "harness/judge/checker.h"
+#include "harness/schedule/batcher.h"
 #include "harness/schedule/breaker.h"
 #include "harness/schedule/journal.h"
 #include "harness/schedule/progress.h"
@@ -36,9 +37,6 @@ class Scheduler {
   // One result per case, in the round's order.
   std::vector<CaseResult> Run(const Round& round, const CheckFunction& check);
 
-  // Whether single operators will share models if the budget cannot hold them one by one.
-  bool CanBatch() const;
-
  private:
   class RoundRun;
 
@@ -48,6 +46,7 @@ class Scheduler {
   const Options options_;
   std::atomic<bool> found_error_ = false;
   CircuitBreaker breaker_;
+  Batcher batcher_{clock_, journal_};
 };
 
 }  // namespace delcheck

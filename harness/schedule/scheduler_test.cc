@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
@@ -71,6 +72,61 @@ TEST_F(SchedulerTest, OnASlowDeviceCasesShareModels) {
   ScriptedClock clock(10);
   EXPECT_EQ(Run(Plan(50, "in=1"), clock).passed, 50);
   EXPECT_LE(ran_.size(), 9);
+}
+
+// One case of a long plan has a shape of its own, which the script can tell in any batch.
+class CulpritTest : public SchedulerTest {
+ protected:
+  static constexpr int kCulprit = 700;
+
+  static bool IsOdd(const Array& array) { return array.shape == Shape{1, 1, 1}; }
+
+  void ExpectFoundFarAhead() {
+    std::vector<PlannedCase> plan = Plan(5000, "in=1");
+    plan[kCulprit].build = [] {
+      Case test_case = SmallestCase();
+      for (Tensor& tensor : test_case.model.graphs.front().tensors) tensor.shape = {1, 1, 1};
+      test_case.input_sets.front().front().shape = {1, 1, 1};
+      return test_case;
+    };
+    OpenJournal("");
+    ScriptedClock clock(40);
+    const Tally tally = Run(plan, clock);
+    EXPECT_EQ(results_[kCulprit].outcome, Outcome::kFailed);
+    EXPECT_EQ(tally.failed, 1);
+    EXPECT_GT(tally.passed, 1000);
+  }
+};
+
+TEST_F(CulpritTest, AWrongMemberRunsAloneAtOnce) {
+  script_ = [](const Case& test_case, const Deadline&) {
+    Observation observation = RightObservation(test_case);
+    for (Array& output : observation.steps.back().outputs) {
+      if (IsOdd(output)) output = MakeArray(kTfLiteFloat32, output.shape, {1234});
+    }
+    return observation;
+  };
+  ExpectFoundFarAhead();
+}
+
+TEST_F(CulpritTest, ABatchThatCrashesIsBisected) {
+  script_ = [](const Case& test_case, const Deadline&) {
+    return absl::c_any_of(test_case.input_sets.front(), IsOdd) ? DeathOf(Rule::kCrash)
+                                                               : RightObservation(test_case);
+  };
+  ExpectFoundFarAhead();
+}
+
+TEST_F(SchedulerTest, ADeviceThatTakesOnlySmallBatchesIsNotBlamed) {
+  script_ = [](const Case& test_case, const Deadline&) {
+    return test_case.input_sets.front().size() > 20 ? DeathOf(Rule::kCrash)
+                                                    : RightObservation(test_case);
+  };
+  OpenJournal("");
+  ScriptedClock clock(100);
+  const Tally tally = Run(Plan(5000, "in=1"), clock);
+  EXPECT_EQ(tally.failed, 0);
+  EXPECT_GT(tally.passed, 500);
 }
 
 TEST_F(SchedulerTest, AfterABatchHasEndedARunCasesRunAlone) {
