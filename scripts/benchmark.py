@@ -38,11 +38,14 @@ class Family:
     filter: str = "*"
     most_cases: int = 100_000
     tries: int = TRIES
+    scales: bool = True  # A software GPU takes every core, whatever the number of jobs.
 
 
 ON_XNNPACK = [Family("Convolutions", CONVOLUTIONS), Family("Pointwise operators", POINTWISE)]
 # Python's buffers for the compiled-model interface lack some types.
-ON_GPU = [Family("On the GPU", CONVOLUTIONS + POINTWISE, "numeric/*/float32/*", 200, tries=2)]
+ON_GPU = [
+    Family("On the GPU", CONVOLUTIONS + POINTWISE, "numeric/*/float32/*", 200, 2, scales=False)
+]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -144,15 +147,16 @@ def benchmark_checking(
 ) -> None:
     cores = sorted(os.sched_getaffinity(0))
     for family in families:
-        on_two, _ = check(build, delegate, family, cores[:2])
         on_one, ids = check(build, delegate, family, cores[:1])
         cases = export(build, family.operators, ids)
         in_loop = min(seconds(partial(list, map(try_case, cases))) for _ in range(family.tries))
-        loop, one, two = (len(cases) / taken for taken in (in_loop, on_one, on_two))
+        loop, one = len(cases) / in_loop, len(cases) / on_one
         print(f"{family.name}, {len(cases)} cases")
         print(f"  Python loop, one core: {loop:6.0f} cases/s")
         print(f"  delcheck, one core:    {one:6.0f} cases/s, {one / loop:.2f} times the loop")
-        print(f"  delcheck, two cores:   {two:6.0f} cases/s, {two / one:.2f} times one core")
+        if family.scales:
+            two = len(cases) / check(build, delegate, family, cores[:2])[0]
+            print(f"  delcheck, two cores:   {two:6.0f} cases/s, {two / one:.2f} times one core")
     os.sched_setaffinity(0, cores)
 
 

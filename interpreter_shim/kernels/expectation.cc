@@ -148,7 +148,8 @@ bool LosesScale(const Call& call, const Conditions& conditions) {
   const auto is_lost_input = [&](const Operand* input) {
     return input != nullptr && !input->is_constant && is_lost(*input);
   };
-  return !conditions.moves_data &&
+  // In a narrow precision, a node that only moves data may dequantize it too.
+  return (!conditions.moves_data || conditions.narrows()) &&
          (absl::c_any_of(call.outputs, is_lost) || absl::c_any_of(call.inputs, is_lost_input));
 }
 
