@@ -33,14 +33,12 @@ bool HasPlainSteps(const Case& test_case) {
   });
 }
 
-// One dynamic tensor would keep a static delegate from the whole batch.
+// One shape that only a run shows would keep a static delegate from the whole batch.
 bool HasFixedShapes(const Model& model) {
+  TfLiteDelegate claims_nothing = {};
+  claims_nothing.Prepare = [](TfLiteContext*, TfLiteDelegate*) { return kTfLiteOk; };
   const absl::StatusOr<std::unique_ptr<Interpreter>> made = Interpreter::Create(model);
-  if (!made.ok() || (*made)->AllocateTensors() != kTfLiteOk) return false;
-  const TfLiteContext& context = *(*made)->context();
-  return std::none_of(
-      context.tensors, context.tensors + context.tensors_size,
-      [](const TfLiteTensor& each) { return each.allocation_type == kTfLiteDynamic; });
+  return made.ok() && (*made)->ModifyGraphWithDelegate(&claims_nothing) == kTfLiteOk;
 }
 
 bool CanShareAModel(const Case& test_case) {

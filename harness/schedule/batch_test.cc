@@ -88,5 +88,18 @@ TEST_F(BatchTest, TakesNoCaseThatResizes) {
   EXPECT_EQ(batch_.size(), 2);
 }
 
+TEST_F(BatchTest, TakesNoCaseWithAShapeThatOnlyARunShows) {
+  Case reshape = Unary("reshape", kTfLiteBuiltinReshape, {Floats({1, 2})});
+  Graph& graph = reshape.model.graphs.front();
+  Tensor& shape = graph.tensors.emplace_back();
+  shape.type = kTfLiteInt32;
+  shape.shape = {1};
+  graph.inputs = graph.nodes.front().inputs = {0, 2};
+  reshape.input_sets.front().push_back(MakeArray(kTfLiteInt32, {1}, {2}));
+  ASSERT_TRUE(ValidateCase(reshape).ok());
+  batch_.Offer({reshape});
+  EXPECT_EQ(batch_.size(), 2);
+}
+
 }  // namespace
 }  // namespace delcheck

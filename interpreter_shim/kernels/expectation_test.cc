@@ -20,7 +20,9 @@ using pointwise::Quantized;
 using pointwise::Trial;
 using pointwise::Vector;
 using ::testing::ElementsAre;
+using ::testing::Ge;
 using ::testing::HasSubstr;
+using ::testing::Le;
 
 // The legal interval of the only element.
 std::vector<double> Legal(const Trial& trial) {
@@ -71,6 +73,20 @@ TEST(ComputeBounded, MovedDataKeepsSubnormalsAndNan) {
   EXPECT_FALSE(expectation.Accepts(0, 0));
   EXPECT_TRUE(expectation.Accepts(1, std::nan("")));
   EXPECT_FALSE(expectation.Accepts(1, 0));
+}
+
+TEST(ComputeBounded, MovedCodesHaveNoBoundOnlyWhereThePrecisionFlushesTheirScale) {
+  const auto moved = [](float scale, Precision precision) {
+    const TensorFormat format = Quantized(kTfLiteInt8, scale, 0);
+    Operand codes = Floats({3.0 * scale});
+    codes.type = format.type;
+    codes.quantization = format.quantization;
+    codes.is_constant = false;
+    return Legal({kTfLiteBuiltinReverseV2, {codes, Int32s({0})}, format, {}, {precision}});
+  };
+  EXPECT_THAT(moved(0x1p-20F, Precision::kFp32), ElementsAre(3, 3));
+  EXPECT_THAT(moved(0x1p-4F, Precision::kFp16), ElementsAre(3, 3));
+  EXPECT_THAT(moved(0x1p-20F, Precision::kFp16), ElementsAre(Le(-128), Ge(127)));
 }
 
 TEST(ComputeBounded, AllowsTwoCodesOnlyAtATie) {
