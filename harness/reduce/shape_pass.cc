@@ -1,5 +1,5 @@
-// Smaller shapes, with no knowledge of any operator: shrink one size, and let the shape rules say
-// which others must follow it. Ranks stay, and no size becomes 0, which would be a case of its own.
+// Smaller shapes, by the shape rules alone: shrink one size, and let them say which others must
+// follow it. Ranks stay, and no size becomes 0, which would be a case of its own.
 #include <algorithm>
 #include <functional>
 #include <map>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "graphs/composites.h"
 #include "graphs/rewrites.h"
 #include "harness/cases/tidy.h"
 #include "harness/reduce/passes.h"
@@ -137,7 +138,24 @@ class Shrinker {
   std::optional<int> Infer() {
     shrunk_ = original_;
     for (const Size& change : changes_) Declare(shrunk_, change);
-    return InferShapes(shrunk_);
+    std::optional<int> refusal = InferShapes(shrunk_);
+    for (int last = -1; refusal && *refusal > last && Respell(*refusal);) {
+      last = *refusal;
+      refusal = InferShapes(shrunk_);
+    }
+    return refusal;
+  }
+
+  // A decomposition has its sizes written into it. One of a well-known composite can be made anew.
+  bool Respell(int index) {
+    Graph& graph = shrunk_.model.graphs.front();
+    const Node& node = graph.nodes[index];
+    if (node.op != kTfLiteBuiltinStablehloComposite || node.inputs.empty() || node.outputs.empty())
+      return false;
+    graph.tensors[node.outputs.front()].shape = graph.tensors[node.inputs.front()].shape;
+    std::optional<Graph> meaning = MeaningOf(graph, node);
+    if (meaning) Redecompose(shrunk_.model, index, *std::move(meaning));
+    return meaning.has_value();
   }
 
   bool HasNewEmptyTensor() const {

@@ -57,7 +57,7 @@ TEST_F(BaselineCommandTest, AnUpdatedBaselineHoldsUntilTheDelegateChanges) {
 TEST_F(BaselineCommandTest, IsNotWrittenFromARunThatWasCutShortOrCheckedNothing) {
   Write("known.txt", "claims numeric/ADD/* 1 of 1\n");
   for (const char* cause :
-       {"--option fault=claims-nothing", "--option compile_seconds=0.1 --budget 1"}) {
+       {"--option fault=claims-nothing", "--option compile_seconds=0.6 --budget 1"}) {
     EXPECT_EQ(Run(absl::StrCat("--baseline known.txt --update-baseline ", cause)).status, 2)
         << cause;
     EXPECT_EQ(Read("known.txt"), "claims numeric/ADD/* 1 of 1\n");
