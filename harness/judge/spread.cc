@@ -218,6 +218,8 @@ class Spread {
     deviation.plain = PlainError(Rms(value.values), step_size);
     Correlate(value, actual, deviation);
 
+    // A code that was computed in a narrow float does not show an overflow.
+    const bool may_hide_nan = IsQuantized(value) && arithmetic_.precision != Precision::kFp32;
     const auto slack = Slack(value, actual);
     value.radii.resize(actual.size());
     for (size_t i = 0; i < actual.size(); ++i) {
@@ -234,6 +236,10 @@ class Spread {
             radius);
       }
       // What may have overflowed stays unknown.
+      if (may_hide_nan && !std::isfinite(radius)) {
+        unknown_.insert(tensor);
+        continue;
+      }
       radius = std::isfinite(actual[i]) ? std::min(2 * slack(actual[i]), radius + off) : kInfinity;
     }
     if (AllZero(value.radii)) value.radii.clear();
@@ -289,8 +295,9 @@ class Spread {
   std::vector<bool> LimitlessNodes() const {
     std::vector<bool> limitless(graph().nodes.size());
     const auto is_limitless = [&](int tensor) {
-      return tensor >= 0 && positions_.count(tensor) == 0 && writers_.count(tensor) > 0 &&
-             limitless[writers_.at(tensor)];
+      return unknown_.count(tensor) > 0 ||
+             (positions_.count(tensor) == 0 && writers_.count(tensor) > 0 &&
+              limitless[writers_.at(tensor)]);
     };
     bool in_state = false;
     for (int round = 0; round < (has_state_ ? 2 : 1); ++round) {
@@ -317,6 +324,7 @@ class Spread {
   std::map<Key, size_t> places_;                // In `deviations_`.
   std::map<Key, std::vector<double>> centres_;  // The reference's values, where they differ.
   std::set<int> unbounded_;                     // Nodes that may overflow.
+  std::set<int> unknown_;                       // Outputs whose readers may have got a NaN.
   Random random_{0};
   int runs_ = 0;
 };
