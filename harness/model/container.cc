@@ -37,7 +37,7 @@ absl::StatusOr<Parts> SectionsOf(const Buffer& file) {
   constexpr uint64_t kHeaderStart = 32;
   constexpr uint64_t kLongestHeader = 16 << 20;
   constexpr int kModelSection = 3;
-  const absl::Status damaged = InvalidInput("the .litertlm file is truncated or corrupt");
+  absl::Status damaged = InvalidInput("the .litertlm file is truncated or corrupt");
   if (!file.Holds(0, kHeaderStart)) return damaged;
   uint32_t version = 0;
   uint64_t end = 0;
@@ -55,7 +55,8 @@ absl::StatusOr<Parts> SectionsOf(const Buffer& file) {
   uint64_t bytes = 0;
   for (const litertlm::Section* section : *sections->all()) {
     const uint64_t size = section->end() - section->begin();
-    if (!file.Holds(section->begin(), size) || (bytes += size) > file.size()) return damaged;
+    bytes += size;
+    if (!file.Holds(section->begin(), size) || bytes > file.size()) return damaged;
     if (section->kind() == kModelSection)
       parts.emplace_back(NameOf(*section, parts.size()), file.Slice(section->begin(), size));
   }

@@ -154,8 +154,9 @@ class Shrinker {
       return false;
     graph.tensors[node.outputs.front()].shape = graph.tensors[node.inputs.front()].shape;
     std::optional<Graph> meaning = MeaningOf(graph, node);
-    if (meaning) Redecompose(shrunk_.model, index, *std::move(meaning));
-    return meaning.has_value();
+    if (!meaning) return false;
+    Redecompose(shrunk_.model, index, *std::move(meaning));
+    return true;
   }
 
   bool HasNewEmptyTensor() const {
