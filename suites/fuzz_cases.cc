@@ -130,6 +130,13 @@ absl::StatusOr<Case> BuildGraph(const GraphParts& parts, const Leeway& leeway, R
   return Finish(std::move(built.sample), leeway, random);
 }
 
+// A longer product may outgrow the integers that the reference kernels hold exactly.
+bool OutgrowsTheReference(const Case& test_case) {
+  const Graph& graph = test_case.model.graphs.front();
+  const auto is_wide = [&graph](int tensor) { return graph.tensors[tensor].type == kTfLiteInt64; };
+  return absl::c_any_of(graph.outputs, is_wide) && !ReferenceOutputs(test_case).ok();
+}
+
 absl::StatusOr<Sample> BuildVariation(const OperatorCase& original, const OperatorCase& sibling,
                                       Random& random) {
   for (int i = 0; i < kVariationTries; ++i) {
@@ -139,7 +146,8 @@ absl::StatusOr<Sample> BuildVariation(const OperatorCase& original, const Operat
     // This also holds the options to the shapes, where the kernels do not.
     Case checked{{}, sample->model, sample->input_sets};
     const auto is_empty = [](const Tensor& tensor) { return ElementCount(tensor.shape) == 0; };
-    if (!InferShapes(checked) && absl::c_none_of(checked.model.graphs.front().tensors, is_empty)) {
+    if (!InferShapes(checked) && absl::c_none_of(checked.model.graphs.front().tensors, is_empty) &&
+        !OutgrowsTheReference(checked)) {
       return Sample{std::move(checked.model), std::move(checked.input_sets)};
     }
   }

@@ -26,6 +26,14 @@ bool GaveTheSame(const Observation& a, const Observation& b) {
          });
 }
 
+// The input set on which the last step failed, if that was an invocation.
+std::optional<int> RefusedInputs(const Case& test_case, const Observation& observation) {
+  if (observation.steps.empty() || observation.steps.back().status == kTfLiteOk)
+    return std::nullopt;
+  const Step& step = test_case.steps[observation.steps.size() - 1];
+  return step.invokes() ? std::optional(step.input_set) : std::nullopt;
+}
+
 }  // namespace
 
 Observation Checker::Observe(const Case& test_case, Patience patience) {
@@ -126,10 +134,14 @@ std::optional<CaseResult> Checker::Excuse(const Case& test_case, const Observati
   // No callback of the delegate failed, so it may be the model or its inputs that the CPU refuses.
   if (last != nullptr && last->status != kTfLiteOk && last->failed_callback.empty() &&
       IsOf(FirstError(failure.findings)->rule, kRefusal) && test_case.neighbours.empty()) {
-    const Observation on_cpu = Observe(WithoutSubject(test_case), patience);
+    const Case alone = WithoutSubject(test_case);
+    const Observation on_cpu = Observe(alone, patience);
     const std::string complaint = LastLines(on_cpu.log, 1);
+    // Where the delegate's node goes on with values that the CPU's refuses, a later node complains.
+    const std::optional<int> refused = RefusedInputs(alone, on_cpu);
+    const bool refuses_values = refused && refused == RefusedInputs(test_case, observation);
     if (!on_cpu.steps.empty() && on_cpu.steps.back().status != kTfLiteOk &&
-        absl::StrContains(observation.log, complaint)) {
+        (refuses_values || absl::StrContains(observation.log, complaint))) {
       return NotRun(label, {GapCause::kNoReference, "the CPU cannot run it: " + complaint});
     }
   }

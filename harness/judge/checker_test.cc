@@ -75,6 +75,24 @@ TEST(CheckerTest, AStepThatFailsOnTheCpuAloneIsNotTheDelegates) {
   EXPECT_EQ(CheckOn(fails_if(true), SmallestCase()).outcome, Outcome::kFailed);
 }
 
+TEST(CheckerTest, InputsThatTheCpuRefusesMayFailAtAnotherNodeBehindTheDelegate) {
+  Case twice = SmallestCase();
+  twice.input_sets.push_back(twice.input_sets.front());
+  twice.steps.push_back(Step::Invoke(1));
+  const auto fails_with_subject = [](bool sooner) {
+    return [sooner](const Case& test_case, const Deadline&) {
+      Observation observation = RightObservation(test_case);
+      if (sooner && AppliesSubject(test_case)) observation.steps.pop_back();
+      observation.steps.back().status = kTfLiteError;
+      observation.log =
+          AppliesSubject(test_case) ? "an input is too wide" : "a product is too wide";
+      return observation;
+    };
+  };
+  EXPECT_EQ(CheckOn(fails_with_subject(false), twice).outcome, Outcome::kNotRun);
+  EXPECT_EQ(CheckOn(fails_with_subject(true), twice).outcome, Outcome::kFailed);
+}
+
 TEST(RefusesPlainlyWrongTest, TakesIntervalsWellBelowAnEighthOfTheValues) {
   const auto with_room = [](double first, double second) {
     return RefusesPlainlyWrong(

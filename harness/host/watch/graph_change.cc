@@ -28,6 +28,17 @@ std::string TensorChange(const Tensor& before, const TfLiteTensor& after) {
   return thawed ? "is no longer constant" : FormatChange(before, after);
 }
 
+// The CPU's PACK counts a negative axis from the front once it has been prepared, in place.
+Node AsPrepared(const Graph& graph, Node node, const TfLiteNode& now) {
+  if (node.op != kTfLiteBuiltinPack || node.outputs.empty()) return node;
+  auto params = node.options.As<TfLitePackParams>();
+  const int axis = Options::FromBuiltinData(node.op, now.builtin_data).As<TfLitePackParams>().axis;
+  const int rank = static_cast<int>(graph.tensors[node.outputs.front()].shape.size());
+  if (params.axis < 0 && axis == params.axis + rank) params.axis = axis;
+  node.options = params;
+  return node;
+}
+
 Finding Changed(int subgraph, const std::string& what) {
   return {Rule::kGraphChanged,
           absl::StrCat("with the delegate gone, ", what,
@@ -89,7 +100,8 @@ std::optional<Finding> FindGraphChange(Interpreter& interpreter) {
   for (int subgraph = 0; subgraph < interpreter.subgraphs_size(); ++subgraph) {
     const Graph& graph = interpreter.model().graphs[subgraph];
     for (int i = 0; i < static_cast<int>(graph.nodes.size()); ++i) {
-      const std::string change = NodeChange(graph.nodes[i], *interpreter.node(i, subgraph));
+      const TfLiteNode& node = *interpreter.node(i, subgraph);
+      const std::string change = NodeChange(AsPrepared(graph, graph.nodes[i], node), node);
       if (change.empty()) continue;
       Finding finding =
           Changed(subgraph, absl::StrCat("node ", i, " (", NodeName(graph.nodes[i]), ") ", change));
