@@ -1,8 +1,10 @@
 #include "harness/judge/checker.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
@@ -37,6 +39,12 @@ std::optional<int> RefusedInputs(const Case& test_case, const Observation& obser
 }  // namespace
 
 Observation Checker::Observe(const Case& test_case, Patience patience) {
+  Observation observation = ObserveOnce(test_case, patience);
+  DropChanceLeaks(test_case, observation, patience);
+  return observation;
+}
+
+Observation Checker::ObserveOnce(const Case& test_case, Patience patience) {
   std::optional<Gap> gap = clock_.Halt();
   if (!gap) gap = WhyNot(executor_.abilities(), test_case);
   if (gap) return NotObserved(*std::move(gap));
@@ -52,6 +60,22 @@ void Checker::NoteHarmless(const Observation& observation) {
   if (banner_ != nullptr && !observation.failure_was_injected &&
       absl::c_all_of(observation.steps, succeeded))
     banner_->Learn(observation.unusual_log.value_or(observation.log));
+}
+
+void Checker::DropChanceLeaks(const Case& test_case, Observation& observation, Patience patience) {
+  const auto is_doubtful = [this](const Finding& finding) {
+    return IsOf(finding.rule, kLeak) && repeated_leaks_.count(finding.rule) == 0;
+  };
+  std::vector<Finding>& findings = observation.findings;
+  if (absl::c_none_of(findings, is_doubtful)) return;
+  executor_.Restart();
+  const Observation again = ObserveOnce(test_case, patience);
+  if (again.gap || again.worker_died) return;
+  for (const Finding& finding : findings) {
+    const auto is_same = [&finding](const Finding& other) { return other.rule == finding.rule; };
+    if (absl::c_any_of(again.findings, is_same)) repeated_leaks_.insert(finding.rule);
+  }
+  findings.erase(std::remove_if(findings.begin(), findings.end(), is_doubtful), findings.end());
 }
 
 CaseResult Checker::Check(const Case& test_case, Patience patience) {

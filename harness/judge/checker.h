@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "harness/cases/acceptance.h"
 #include "harness/cases/case.h"
@@ -38,6 +39,12 @@ class Checker {
   bool OutOfTime() const { return clock_.OutOfTime(); }
 
  private:
+  Observation ObserveOnce(const Case& test_case, Patience patience);
+
+  // Threads make the heap jitter, and among hundreds of loops one may grow throughout by chance.
+  // So a kind of leak counts only once a fresh worker has shown it too.
+  void DropChanceLeaks(const Case& test_case, Observation& observation, Patience patience);
+
   // For a graph that is too deep for intervals, and for a case that brings outputs of its own.
   CaseResult JudgeFurther(const Case& test_case, const Observation& observation, CaseResult result);
 
@@ -49,6 +56,7 @@ class Checker {
   Clock& clock_;
   const Acceptance& acceptance_;
   Banner* banner_;
+  std::set<Rule> repeated_leaks_;
 };
 
 }  // namespace delcheck

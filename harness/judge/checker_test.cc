@@ -93,6 +93,26 @@ TEST(CheckerTest, InputsThatTheCpuRefusesMayFailAtAnotherNodeBehindTheDelegate) 
   EXPECT_EQ(CheckOn(fails_with_subject(true), twice).outcome, Outcome::kFailed);
 }
 
+TEST(CheckerTest, ALeakCountsOnceAFreshWorkerHasShownItToo) {
+  int leaking_runs = 0;
+  ScriptedExecutor executor([&leaking_runs](const Case& test_case, const Deadline&) {
+    Observation observation = RightObservation(test_case);
+    if (leaking_runs-- > 0) observation.findings = {{Rule::kHeapLeak, "it grew"}};
+    return observation;
+  });
+  ScriptedClock clock;
+  const Acceptance acceptance;
+  Checker checker(executor, clock, acceptance);
+  const auto leaks_after = [&](int runs) {
+    leaking_runs = runs;
+    return !checker.Observe(SmallestCase()).findings.empty();
+  };
+  EXPECT_FALSE(leaks_after(1));
+  EXPECT_TRUE(leaks_after(2));
+  EXPECT_EQ(executor.since_restart, 1);
+  EXPECT_TRUE(leaks_after(1)) << "what all loops share is not proven anew in each";
+}
+
 TEST(RefusesPlainlyWrongTest, TakesIntervalsWellBelowAnEighthOfTheValues) {
   const auto with_room = [](double first, double second) {
     return RefusesPlainlyWrong(
