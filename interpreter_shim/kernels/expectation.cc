@@ -59,27 +59,34 @@ double HeldRadius(double value, double radius, bool quantized, const FloatGrid& 
                   const Conditions& conditions) {
   const double magnitude = std::abs(value);
   const double top = magnitude + radius;
-  if (!(magnitude < kInfinity)) return radius;
-  if (top > grid.largest) return kInfinity;
   // The radius of a computed float already covers its rounding.
-  const bool rounds =
-      radius == 0 ? (conditions.narrows() || quantized) && !grid.Holds(value) : quantized;
-  if (rounds) {
-    radius += grid.Spacing(top) * (conditions.truncation ? 1 : 0.5);
-    if (quantized && conditions.narrows()) radius += kFloat32Roundoff * top;  // Dequantizing.
-  }
-  const bool flushes = conditions.may_flush() && magnitude - radius < grid.smallest_normal;
-  return flushes ? std::max(radius, magnitude) : radius;
+  const bool rounds = Or(And(radius == 0, Or(conditions.narrows(), quantized), !grid.Holds(value)),
+                         And(radius != 0, quantized));
+  const double dequantizing = quantized && conditions.narrows() ? kFloat32Roundoff : 0;
+  const double rounded =
+      radius + grid.Spacing(top) * (conditions.truncation ? 1 : 0.5) + dequantizing * top;
+  const double held = Choose(rounds, rounded, radius);
+  const bool flushes = And(conditions.may_flush(), magnitude - held < grid.smallest_normal);
+  const double finite = std::max(held, ZeroUnless(flushes, magnitude));
+  return Choose(magnitude < kInfinity, Choose(top > grid.largest, kInfinity, finite), radius);
+}
+
+// The usual case of a quantized operand: each element is rounded to the nearest float32, and none
+// overflows or is flushed.
+bool IsSimplyDequantized(const Operand& operand, const Conditions& conditions) {
+  const auto is_moderate = [](float scale) { return scale > 0x1p-100 && scale < 0x1p60; };
+  return IsQuantized(operand) && operand.radii.empty() && !conditions.narrows() &&
+         !conditions.truncation && absl::c_all_of(operand.quantization.scales, is_moderate);
 }
 
 std::vector<double> HeldRadii(const Operand& operand, const Conditions& conditions) {
   const auto count = static_cast<int64_t>(operand.values.size());
   const double* const values = operand.values.data();
   const bool quantized = IsQuantized(operand);
-  if (quantized && operand.radii.empty() && !conditions.narrows() && !conditions.truncation) {
-    // The usual case is faster with its conditions as constants.
+  if (IsSimplyDequantized(operand, conditions)) {
     return Tabulate(count, [values](int64_t i) {
-      return HeldRadius(values[i], 0, true, kFloat32Grid, Conditions());
+      return ZeroUnless(static_cast<float>(values[i]) != values[i],
+                        kFloat32Grid.Spacing(values[i]) / 2);
     });
   }
   std::vector<double> held = operand.radii;
@@ -96,9 +103,14 @@ bool MayChangeWhenHeld(const Operand& operand, const Call& call, const Condition
   if (conditions.narrows()) return true;
   if (conditions.moves_data) return false;
   // Dequantizing to float32 keeps order and equality, which is all that a comparison sees.
-  if (IsQuantized(operand)) return !IsPlain(call.outputs.front());
+  if (IsQuantized(operand)) {
+    const bool is_covered = KernelOf(call)->covers_dequantizing &&
+                            conditions.factor_roundoff == 0 && BitsPerElement(operand.type) <= 16 &&
+                            IsSimplyDequantized(operand, conditions);
+    return !is_covered && !IsPlain(call.outputs.front());
+  }
   const auto subnormal = [](double x) {
-    return x != 0 && std::abs(x) < kFloat32Grid.smallest_normal;
+    return And(x != 0, std::abs(x) < kFloat32Grid.smallest_normal);
   };
   return !operand.radii.empty() || AnyNumber(operand.values, subnormal);
 }

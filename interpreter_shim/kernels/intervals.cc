@@ -1,5 +1,5 @@
 // Each kind of number has a rule that bounds one element. A rule is a small value with only inline
-// arithmetic in it, so that it runs on several elements at once.
+// arithmetic and no branch in it, so that it runs on several elements at once.
 #include "interpreter_shim/kernels/intervals.h"
 
 #include <algorithm>
@@ -45,7 +45,7 @@ class LowestOnGrid {
   }
 
   const FloatGrid& grid() const { return grid_; }
-  double Flushed(double x) const { return x > 0 && x < flush_below_ ? 0 : x; }
+  double Flushed(double x) const { return ZeroUnless(!And(x > 0, x < flush_below_), x); }
   double operator()(double x) const { return grid_.LowestRounding(Flushed(x), truncation_); }
 
  private:
@@ -122,14 +122,11 @@ class FloatRule {
     const double magnitude = std::abs(value);
     const double spacing = coarse.Spacing(value);
     const double allowed = allowed_ulps_ * spacing;
-    double error = own_error + allowed;
-    if (!(magnitude + error <= coarse.largest)) {
-      const bool copied = moves_data_ && !(magnitude < kInfinity) && !(own_error > 0);
-      return copied ? Element{exact, exact, 0, exact, exact} : Element{exact, exact};
-    }
-    if (error > 0 || !storage_.Holds(value)) error += kOwnRoundoff * (magnitude + error);
+    const double given = own_error + allowed;
+    const double own_rounding = kOwnRoundoff * (magnitude + given);
     // A relative bound misses what the last steps lose to gradual underflow.
-    if (own_error > 0) error += underflow_;
+    const double error = given + ZeroUnless(Or(given > 0, !storage_.Holds(value)), own_rounding) +
+                         ZeroUnless(own_error > 0, underflow_);
 
     const double low = Clamp(value - error, clamp_);
     const double high = Clamp(value + error, clamp_);
@@ -138,15 +135,21 @@ class FloatRule {
     element.highest = -storage_.Lowest(-high);
     element.SetRadius(std::min(low, element.lowest), std::max(high, element.highest));
 
-    // A result that is clamped, exact, subnormal or stalled says nothing about rounding. Spelled as
-    // four tests, this would keep GCC from vectorizing.
+    // A result that is clamped, exact, subnormal or stalled says nothing about rounding.
     const double room = std::min(low - clamp_.lowest, clamp_.highest - high);
     const double least = std::max(coarse.smallest_normal, stalls_within_ * own_error);
-    if (std::min(room, error) <= 0 || magnitude < least) return element;
-    element.noise = own_noise + spacing + allowed;
+    const bool fits = magnitude + given <= coarse.largest;
+    const bool tells = And(fits, std::min(room, error) > 0, magnitude >= least);
+    element.noise = ZeroUnless(tells, own_noise + spacing + allowed);
     // A rounded constant factor, such as the 1/n of a mean, and a bias that all outputs share each
     // move every result the same way, by up to one rounding.
-    element.drift = 2 * shared_roundoff_ * magnitude + allowed;
+    element.drift = ZeroUnless(tells, 2 * shared_roundoff_ * magnitude + allowed);
+
+    const bool copied = And(moves_data_, !(magnitude < kInfinity), !(own_error > 0));
+    element.handed_on = Choose(fits, element.handed_on, exact);
+    element.radius = Choose(fits, element.radius, ZeroUnless(!copied, kInfinity));
+    element.lowest = Choose(fits, element.lowest, Choose(copied, exact, -kInfinity));
+    element.highest = Choose(fits, element.highest, Choose(copied, exact, kInfinity));
     return element;
   }
 
@@ -181,25 +184,28 @@ class QuantizedRule {
     Element element = {Clamp(steps + zero_point_, codes_),
                        Real(Clamp(RoundHalfAway(steps) + zero_point_, codes_))};
     const double error = own_error + allowed_steps_ * scale_;
-    if (!(std::abs(value) + error <= working_.grid().largest)) return element;
+    const bool fits = std::abs(value) + error <= working_.grid().largest;
 
     const double low = Clamp(value - error, clamp_);
     const double high = Clamp(value + error, clamp_);
-    element.lowest = Clamp(LowestSteps(low) + zero_point_, codes_);
-    element.highest = Clamp(zero_point_ - LowestSteps(-high), codes_);
-    element.SetRadius(std::min(Real(element.lowest), Clamp(low, reals_)),
-                      std::max(Real(element.highest), Clamp(high, reals_)));
+    const double lowest = Clamp(LowestSteps(low) + zero_point_, codes_);
+    const double highest = Clamp(zero_point_ - LowestSteps(-high), codes_);
+    element.SetRadius(std::min(Real(lowest), Clamp(low, reals_)),
+                      std::max(Real(highest), Clamp(high, reals_)));
+    element.radius = Choose(fits, element.radius, kInfinity);
+    element.lowest = Choose(fits, lowest, -kInfinity);
+    element.highest = Choose(fits, highest, kInfinity);
 
-    const bool unclamped = low > std::max(clamp_.lowest, reals_.lowest) &&
-                           high < std::min(clamp_.highest, reals_.highest);
-    // Results that crowd within a step of 0 all round the same way.
-    if (!unclamped || std::abs(steps) < 2) return element;
+    // Results that are clamped, or crowd within a step of 0, all round the same way.
+    const bool tells = And(fits, low > std::max(clamp_.lowest, reals_.lowest),
+                           high < std::min(clamp_.highest, reals_.highest), std::abs(steps) >= 2);
     // Double rounding leans by up to a quarter of a step, and a tie rule by half a step at a tie.
     // A 15-bit multiplier and a short float scale every result alike.
     const bool tie = std::abs(steps - std::floor(steps) - 0.5) < 0x1p-10;
     const double scaling_error = kNarrows ? 2 * working_.grid().roundoff : 0x1p-15;
-    element.drift = (tie ? 0.5 : 0.25) + scaling_error * std::abs(steps) + allowed_steps_;
-    element.noise = own_noise / scale_ + 0.5 + element.drift;
+    const double drift = Choose(tie, 0.5, 0.25) + scaling_error * std::abs(steps) + allowed_steps_;
+    element.drift = ZeroUnless(tells, drift);
+    element.noise = ZeroUnless(tells, own_noise / scale_ + 0.5 + drift);
     return element;
   }
 
@@ -314,10 +320,26 @@ void Grow(std::vector<double>& numbers, size_t end, size_t count) {
   if (numbers.size() < end) numbers.resize(end);
 }
 
+// Whether it only moves floats, each of which is then the one legal result.
+bool IsPlainCopy(const Result& result, const TensorFormat& format, const Conditions& conditions) {
+  const auto is_odd = [grid = GridOf(format.type)](double x) {
+    return Or(!grid.Holds(x), std::abs(x) > grid.largest);
+  };
+  return IsFloat(format.type) && !conditions.may_flush() && conditions.allowed_ulps == 0 &&
+         result.errors.empty() && result.noise.empty() && result.lowest == -kInfinity &&
+         result.highest == kInfinity && !AnyNumber(result.values, is_odd);
+}
+
 }  // namespace
 
 Expectation Expect(Result result, const TensorFormat& format, const Conditions& conditions) {
   const size_t count = result.values.size();
+  if (IsPlainCopy(result, format, conditions)) {
+    // Adding 0 turns -0 into 0, as in ExpectBlock.
+    std::vector<double> legal =
+        Tabulate(count, [x = result.values.data()](int64_t i) { return x[i] + 0.0; });
+    return {format, std::move(result.values), legal, std::move(legal)};
+  }
   Expectation expectation = {format, std::move(result.values), std::move(result.errors)};
   if (!IsPlain(format)) expectation.noise = std::move(result.noise);
   ForEachBlock(count, {result.lowest, result.highest}, format, conditions,

@@ -100,6 +100,8 @@ struct Kernel {
   std::vector<int> state_inputs;
   // The kernel only copies or selects elements, so it keeps infinities, NaN and subnormals.
   bool moves_data = false;
+  // Its bound covers the rounding of codes that are dequantized to float32, without radii for that.
+  bool covers_dequantizing = false;
   // A complex element is two values. Strings go wherever data is only moved.
   bool takes_complex = false;
 
@@ -123,6 +125,10 @@ struct Kernel {
   }
   Kernel& TakesComplex() {
     takes_complex = true;
+    return *this;
+  }
+  Kernel& CoversDequantizing() {
+    covers_dequantizing = true;
     return *this;
   }
   Kernel& MovesData() {

@@ -48,9 +48,22 @@ void ForEachIndex(int64_t begin, int64_t end, Body body) {
   });
 }
 
+// These take all their arguments, and so make no branch. In a vector loop, each branch puts a mask
+// on all the work behind it.
+inline double Choose(bool first, double a, double b) { return first ? a : b; }
+inline double ZeroUnless(bool holds, double x) { return holds ? x : 0; }
+template <typename... Bools>
+bool And(Bools... each) {
+  return (each & ...);
+}
+template <typename... Bools>
+bool Or(Bools... each) {
+  return (each | ...);
+}
+
 // A vector zeroes what it grows by. Filling it a block at a time keeps that in the first cache, and
 // so saves a pass over a large tensor.
-inline constexpr int64_t kFillBlock = 1024;
+inline constexpr int64_t kFillBlock = 256;
 
 // Grows `numbers` to `size`, with f(i) as each new element i. Reserve the room first.
 template <typename Function>
@@ -80,7 +93,7 @@ bool AnyIndex(int64_t count, Test test) {
     for (int64_t begin = 0; begin < count && hits == 0; begin += kBlock) {
       const int64_t end = std::min(begin + kBlock, count);
 #pragma omp simd reduction(+ : hits)
-      for (int64_t i = begin; i < end; ++i) hits += test(i) ? 1 : 0;
+      for (int64_t i = begin; i < end; ++i) hits += test(i) ? int64_t{1} : int64_t{0};
     }
     found = hits != 0;
   });

@@ -223,15 +223,18 @@ int TransposeConvVersion(const Call& call) {
 std::vector<Kernel> ConvolutionKernels() {
   return {
       Kernel(kTfLiteBuiltinConv2d, Shapes<ParseConv2d>, Convolve<ParseConv2d>, Conv2dVersion)
-          .Inputs(2, 3),
+          .Inputs(2, 3)
+          .CoversDequantizing(),
       Kernel(kTfLiteBuiltinDepthwiseConv2d, Shapes<ParseDepthwise>, Convolve<ParseDepthwise>,
              DepthwiseVersion)
-          .Inputs(2, 3),
+          .Inputs(2, 3)
+          .CoversDequantizing(),
       Kernel(kTfLiteBuiltinConv3d, Shapes<ParseConv3d>, Convolve<ParseConv3d>).Inputs(2, 3),
       Kernel(kTfLiteBuiltinTransposeConv, Shapes<ParseTransposeConv>, Convolve<ParseTransposeConv>,
              TransposeConvVersion)
           .Inputs(3, 4)
-          .ShapeInputs({0}),
+          .ShapeInputs({0})
+          .CoversDequantizing(),
       Kernel(kTfLiteBuiltinConv3dTranspose, Shapes<ParseConv3dTranspose>, ConvolveTransposed3d)
           .Inputs(3, 4)
           .ShapeInputs({0}),

@@ -101,17 +101,16 @@ absl::StatusOr<Geometry> Geometry::Transposed(const Shape& input,
 Products Geometry::DenseProducts(WeightLayout layout, int groups) const {
   Products products = Describe(input_.back() / groups);
   products.add = [geometry = *this, layout, groups](const double* input, const double* weights,
-                                                    double* sums) {
-    geometry.AddDense(layout, groups, input, weights, sums);
+                                                    double* sums, Summing summing) {
+    geometry.AddDense(layout, groups, input, weights, sums, summing);
   };
   return products;
 }
 
 Products Geometry::DepthwiseProducts() const {
   Products products = Describe(1);
-  products.add = [geometry = *this](const double* input, const double* weights, double* sums) {
-    geometry.AddDepthwise(input, weights, sums);
-  };
+  products.add = [geometry = *this](const double* input, const double* weights, double* sums,
+                                    Summing) { geometry.AddDepthwise(input, weights, sums); };
   return products;
 }
 
@@ -189,7 +188,7 @@ void Geometry::ForEachPixel(int64_t first, int64_t end, Visit visit) const {
 }
 
 void Geometry::AddDense(WeightLayout layout, int groups, const double* input, const double* weights,
-                        double* sums) const {
+                        double* sums, Summing summing) const {
   const int64_t group_inputs = input_.back() / groups;
   const int64_t channels = output_.back();
   const int64_t pixels = OutputPixelCount();
@@ -198,7 +197,8 @@ void Geometry::AddDense(WeightLayout layout, int groups, const double* input, co
     return axis.size == 1 && axis.stride == 1 && axis.input_size == axis.output_size;
   };
   if (groups == 1 && std::all_of(axes_.begin(), axes_.end(), is_identity)) {
-    return AddMatrixProduct(product, input, weights, sums);  // Each pixel is its own window.
+    // Each pixel is its own window.
+    return AddMatrixProduct(product, input, weights, sums, summing);
   }
   const int64_t block_rows =
       std::max(std::min(kBlockRows, kMostBlockElements / product.depth), int64_t{1});
@@ -218,7 +218,7 @@ void Geometry::AddDense(WeightLayout layout, int groups, const double* input, co
                    });
       const int64_t channel = group * product.channels;
       AddMatrixProduct(product, windows.data(), weights + channel * product.depth,
-                       sums + first * channels + channel);
+                       sums + first * channels + channel, summing);
     }
   }
 }

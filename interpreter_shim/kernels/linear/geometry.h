@@ -62,7 +62,7 @@ class Geometry {
   void ForEachPixel(int64_t first, int64_t end, Visit visit) const;
 
   void AddDense(WeightLayout layout, int groups, const double* input, const double* weights,
-                double* sums) const;
+                double* sums, Summing summing) const;
   void AddDepthwise(const double* input, const double* weights, double* sums) const;
 
   Shape input_;

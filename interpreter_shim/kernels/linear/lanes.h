@@ -7,17 +7,17 @@
 
 namespace delcheck {
 
-// Neighbouring doubles, at any address.
-template <int kLanes>
+// Neighbouring numbers, at any address.
+template <int kLanes, typename Number = double>
 struct [[gnu::packed, gnu::may_alias]] Lanes {
-  double all __attribute__((vector_size(kLanes * sizeof(double))));
+  Number all __attribute__((vector_size(kLanes * sizeof(Number))));
 
-  static Lanes& At(double* first) { return *reinterpret_cast<Lanes*>(first); }
-  static const Lanes& At(const double* first) { return *reinterpret_cast<const Lanes*>(first); }
+  static Lanes& At(Number* first) { return *reinterpret_cast<Lanes*>(first); }
+  static const Lanes& At(const Number* first) { return *reinterpret_cast<const Lanes*>(first); }
 
   void Add(const Lanes& other) { all += other.all; }
   void AddProduct(const Lanes& a, const Lanes& b) { all += a.all * b.all; }
-  void AddProduct(double a, const Lanes& b) { all += a * b.all; }
+  void AddProduct(Number a, const Lanes& b) { all += a * b.all; }
 };
 
 // As WithWidestVectors, but tells `work` how many doubles a register holds. A wider Lanes would be

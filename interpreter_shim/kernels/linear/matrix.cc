@@ -1,6 +1,8 @@
 #include "interpreter_shim/kernels/linear/matrix.h"
 
 #include <algorithm>
+#include <type_traits>
+#include <vector>
 
 #include "interpreter_shim/kernels/linear/lanes.h"
 
@@ -14,18 +16,31 @@ constexpr int kTileRows = 4;
 // machine.
 constexpr int64_t kPanelDepth = 256;
 constexpr int64_t kBlockRows = 128;
+// In each dimension. A smaller product does not repay the conversion.
+constexpr int64_t kLeastForFloats = 16;
+
+// Rows of the input, from a panel's first term on.
+template <typename Number>
+struct Rows {
+  const Number* first;
+  int64_t count;
+  int64_t stride;
+};
 
 // The weights of a few channels over a stretch of the depth, in the order in which tiles read them.
-template <int kLanes>
+template <int kLanes, typename Number>
 class Panel {
  public:
   static constexpr int kTileChannels = 2 * kLanes;
 
   Panel(const MatrixProduct& product, const double* weights, int64_t first_term,
         int64_t first_channel)
-      : product_(product),
+      : sums_stride_(product.sums_stride),
         depth_(std::min(kPanelDepth, product.depth - first_term)),
         channels_(std::min<int64_t>(kTileChannels, product.channels - first_channel)) {
+    // A float sum rounds both factors, their product and each addition.
+    const double raised =
+        std::is_same_v<Number, float> ? 1 + static_cast<double>(depth_ + 4) * 0x1p-24 : 1;
     const bool channels_first = product.layout == WeightLayout::kChannelsFirst;
     const int64_t channel_stride = channels_first ? product.depth : 1;
     const int64_t term_stride = channels_first ? 1 : product.channels;
@@ -33,64 +48,88 @@ class Panel {
     for (int64_t term = 0; term < depth_; ++term, weights += term_stride) {
 #pragma GCC unroll 8
       for (int channel = 0; channel < kTileChannels; ++channel) {
-        weights_[term][channel] = channel < channels_ ? weights[channel * channel_stride] : 0;
+        weights_[term][channel] =
+            channel < channels_ ? static_cast<Number>(raised * weights[channel * channel_stride])
+                                : 0;
       }
     }
   }
 
-  // `input` and `sums` point at the panel's first term and first channel in the first row.
-  void AddProducts(int64_t rows, const double* input, double* sums) const {
+  // `sums` points at the panel's first channel in the first row.
+  void AddProducts(const Rows<Number>& rows, double* sums) const {
     int64_t row = 0;
-    for (; row + kTileRows <= rows; row += kTileRows) {
-      AddTile<kTileRows>(input + row * product_.depth, sums + row * product_.sums_stride);
-    }
-    for (; row < rows; ++row) {
-      AddTile<1>(input + row * product_.depth, sums + row * product_.sums_stride);
-    }
+    for (; row + kTileRows <= rows.count; row += kTileRows)
+      AddTile<kTileRows>(rows.first + row * rows.stride, rows.stride, sums + row * sums_stride_);
+    for (; row < rows.count; ++row)
+      AddTile<1>(rows.first + row * rows.stride, rows.stride, sums + row * sums_stride_);
   }
 
  private:
-  using Vector = Lanes<kLanes>;
+  using Vector = Lanes<kLanes, Number>;
 
   template <int kRows>
-  void AddTile(const double* input, double* sums) const {
+  void AddTile(const Number* input, int64_t stride, double* sums) const {
     // The rows of sums are far apart, so the processor does not foresee them.
     for (int row = 0; row < kRows; ++row) {
-      __builtin_prefetch(sums + row * product_.sums_stride + channels_ - 1);
+      __builtin_prefetch(sums + row * sums_stride_ + channels_ - 1);
     }
     Vector left[kRows] = {};
     Vector right[kRows] = {};
     for (int64_t term = 0; term < depth_; ++term) {
 #pragma GCC unroll 4
       for (int row = 0; row < kRows; ++row) {
-        const double factor = input[row * product_.depth + term];
+        const Number factor = input[row * stride + term];
         left[row].AddProduct(factor, Vector::At(&weights_[term][0]));
         right[row].AddProduct(factor, Vector::At(&weights_[term][kLanes]));
       }
     }
 #pragma GCC unroll 4
-    for (int row = 0; row < kRows; ++row) {
-      AddRow(left[row], right[row], sums + row * product_.sums_stride);
-    }
+    for (int row = 0; row < kRows; ++row) AddRow(left[row], right[row], sums + row * sums_stride_);
   }
 
   void AddRow(const Vector& left, const Vector& right, double* sums) const {
-    if (channels_ == kTileChannels) {
-      Vector::At(sums).Add(left);
-      Vector::At(sums + kLanes).Add(right);
-      return;
-    }
-    double all[kTileChannels];
+    Number all[kTileChannels];
     Vector::At(all) = left;
     Vector::At(all + kLanes) = right;
-    for (int channel = 0; channel < channels_; ++channel) sums[channel] += all[channel];
+    if (channels_ == kTileChannels) {
+#pragma omp simd
+      for (int channel = 0; channel < kTileChannels; ++channel) sums[channel] += all[channel];
+    } else {
+      for (int channel = 0; channel < channels_; ++channel) sums[channel] += all[channel];
+    }
   }
 
-  const MatrixProduct product_;
+  const int64_t sums_stride_;
   const int64_t depth_;
   const int64_t channels_;
-  alignas(64) double weights_[kPanelDepth][kTileChannels];  // 0 past the last channel.
+  alignas(64) Number weights_[kPanelDepth][kTileChannels];  // 0 past the last channel.
 };
+
+template <typename Number>
+void AddBlock(const MatrixProduct& product, const Rows<Number>& rows, const double* weights,
+              int64_t first_term, double* sums) {
+  constexpr int kPerDouble = sizeof(double) / sizeof(Number);
+  WithLaneCount(product.channels / kPerDouble, [&](auto lanes) {
+    using Weights = Panel<kPerDouble* decltype(lanes)::value, Number>;
+    for (int64_t channel = 0; channel < product.channels; channel += Weights::kTileChannels)
+      Weights(product, weights, first_term, channel).AddProducts(rows, sums + channel);
+  });
+}
+
+// Whether a panel's sum with such a magnitude may underflow or overflow in float.
+bool IsTooExtreme(double x) { return Or(!(x < 0x1p56), And(x < 0x1p-60, x != 0)); }
+
+// False if any is too extreme.
+bool ToFloats(const Rows<double>& rows, int64_t depth, float* floats) {
+  for (int64_t row = 0; row < rows.count; ++row, floats += depth) {
+    const auto fails = [from = rows.first + row * rows.stride, floats](int64_t i) {
+      floats[i] = static_cast<float>(from[i]);
+      return IsTooExtreme(from[i]);
+    };
+    if (AnyIndex(depth, fails)) return false;
+  }
+  return true;
+}
 
 // For a single row, as in a decoder's step, a panel would be packed for one use.
 template <int kLanes>
@@ -113,27 +152,35 @@ double DotProduct(const double* a, const double* b, int64_t depth) {
 }  // namespace
 
 void AddMatrixProduct(const MatrixProduct& product, const double* input, const double* weights,
-                      double* sums) {
-  WithLaneCount(product.channels, [&](auto lanes) {
-    if (product.rows == 1 && product.depth > kPanelDepth &&
-        product.layout == WeightLayout::kChannelsFirst) {
+                      double* sums, Summing summing) {
+  if (product.rows == 1 && product.depth > kPanelDepth &&
+      product.layout == WeightLayout::kChannelsFirst) {
+    return WithLaneCount(product.channels, [&](auto lanes) {
       for (int64_t channel = 0; channel < product.channels; ++channel)
         sums[channel] += DotProduct<decltype(lanes)::value>(
             input, weights + channel * product.depth, product.depth);
-      return;
-    }
-    using Weights = Panel<decltype(lanes)::value>;
-    for (int64_t row = 0; row < product.rows; row += kBlockRows) {
-      for (int64_t term = 0; term < product.depth; term += kPanelDepth) {
-        for (int64_t channel = 0; channel < product.channels; channel += Weights::kTileChannels) {
-          Weights(product, weights, term, channel)
-              .AddProducts(std::min(kBlockRows, product.rows - row),
-                           input + row * product.depth + term,
-                           sums + row * product.sums_stride + channel);
-        }
+    });
+  }
+  const bool in_floats =
+      summing == Summing::kFromAbove &&
+      std::min({product.rows, product.depth, product.channels}) >= kLeastForFloats &&
+      !AnyIndex(product.depth * product.channels,
+                [weights](int64_t i) { return IsTooExtreme(weights[i]); });
+  std::vector<float> floats(
+      in_floats ? std::min(kBlockRows, product.rows) * std::min(kPanelDepth, product.depth) : 0);
+  for (int64_t row = 0; row < product.rows; row += kBlockRows) {
+    double* const block_sums = sums + row * product.sums_stride;
+    for (int64_t term = 0; term < product.depth; term += kPanelDepth) {
+      const Rows<double> rows{input + row * product.depth + term,
+                              std::min(kBlockRows, product.rows - row), product.depth};
+      const int64_t depth = std::min(kPanelDepth, product.depth - term);
+      if (in_floats && ToFloats(rows, depth, floats.data())) {
+        AddBlock<float>(product, {floats.data(), rows.count, depth}, weights, term, block_sums);
+      } else {
+        AddBlock(product, rows, weights, term, block_sums);
       }
     }
-  });
+  }
 }
 
 }  // namespace delcheck

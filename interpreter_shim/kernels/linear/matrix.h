@@ -12,6 +12,13 @@ enum class WeightLayout {
   kChannelsLast,   // [depth, channels]
 };
 
+enum class Summing {
+  kInDoubles,
+  // For factors that are not negative: never below the true sum, and at most 2^-14 of it above.
+  // Large products then take half the time.
+  kFromAbove,
+};
+
 // sums[rows, channels] += input[rows, depth] x weights. All three are row-major.
 struct MatrixProduct {
   int64_t rows = 0;
@@ -22,6 +29,6 @@ struct MatrixProduct {
 };
 
 void AddMatrixProduct(const MatrixProduct& product, const double* input, const double* weights,
-                      double* sums);
+                      double* sums, Summing summing = Summing::kInDoubles);
 
 }  // namespace delcheck

@@ -111,11 +111,11 @@ Products BatchProducts(const Call& call) {
   Products products;
   products.add = [product, lefts = BroadcastPositions(left.batch, batch),
                   rights = BroadcastPositions(right.batch, batch)](
-                     const double* input, const double* weights, double* sums) {
+                     const double* input, const double* weights, double* sums, Summing summing) {
     for (size_t i = 0; i < lefts.size(); ++i) {
       AddMatrixProduct(product, input + lefts[i] * product.rows * product.depth,
                        weights + rights[i] * product.depth * product.channels,
-                       sums + i * product.rows * product.channels);
+                       sums + i * product.rows * product.channels, summing);
     }
   };
   products.terms = product.depth;
@@ -146,9 +146,11 @@ std::vector<Kernel> MatrixProductKernels() {
   return {
       Kernel(kTfLiteBuiltinFullyConnected, FullyConnectedShapes, FullyConnected,
              FullyConnectedVersion)
-          .Inputs(2, 3),
+          .Inputs(2, 3)
+          .CoversDequantizing(),
       Kernel(kTfLiteBuiltinBatchMatmul, BatchMatMulShapes, BatchMatMul, BatchMatMulVersion)
-          .Inputs(2),
+          .Inputs(2)
+          .CoversDequantizing(),
   };
 }
 

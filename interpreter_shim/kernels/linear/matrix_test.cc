@@ -37,5 +37,23 @@ TEST(AddMatrixProduct, AgreesWithEigenAcrossEveryTileAndPanelEdge) {
   }
 }
 
+TEST(AddMatrixProduct, FromAboveIsNeverLowAndBarelyHighAtAnyScale) {
+  Random random(2);
+  for (const double scale : {1.0, 1e-17, 1e-30, 1e16, 1e30}) {
+    const auto draw = [&](int rows, int columns) -> Matrix {
+      return scale / 7 * Draw(rows, columns, random).cwiseAbs();
+    };
+    const Matrix input = draw(131, 300);
+    const Matrix weights = draw(300, 37);
+    const Matrix expected = input.lazyProduct(weights);
+    Matrix sums = Matrix::Zero(131, 37);
+    AddMatrixProduct({131, 300, 37, WeightLayout::kChannelsLast}, input.data(), weights.data(),
+                     sums.data(), Summing::kFromAbove);
+    const Matrix ratios = sums.cwiseQuotient(expected);
+    EXPECT_GE(ratios.minCoeff(), 1 - 1e-13) << scale;
+    EXPECT_LE(ratios.maxCoeff(), 1 + 0x1p-14) << scale;
+  }
+}
+
 }  // namespace
 }  // namespace delcheck

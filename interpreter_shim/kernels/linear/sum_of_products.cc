@@ -157,9 +157,12 @@ Values TransformMagnitudes(const WeightedOperands& operands) {
 
 // The share of its magnitude that no radius exceeds, if that is no more than dequantizing to
 // float32 gives. Such radii are cheaper to carry as a factor than through a product of their own.
-std::optional<double> SlightShare(const Values& radii, const Values& magnitudes) {
+std::optional<double> SlightShare(const Operand& operand, const Values& radii,
+                                  const Values& magnitudes) {
   constexpr double kShare = 2 * kFloat32Roundoff;
-  if (AllZero(radii)) return 0;
+  const auto is_rounded = [](double x) { return static_cast<float>(x) != x; };
+  if (AllZero(radii))
+    return IsQuantized(operand) && AnyNumber(operand.values, is_rounded) ? kShare : 0;
   const auto exceeds = [r = radii.data(), m = magnitudes.data()](int64_t i) {
     return !(r[i] <= kShare * m[i]);
   };
@@ -183,9 +186,9 @@ struct FloatSum {
   double overflows_from = 0;
 
   double Error(double magnitude) const {
-    if (magnitude <= exact_up_to) return 0;
     const double error = relative * magnitude + underflow;
-    return magnitude + error < overflows_from ? error : kInfinity;
+    return Choose(magnitude <= exact_up_to, 0,
+                  Choose(magnitude + error < overflows_from, error, kInfinity));
   }
 };
 
@@ -202,9 +205,7 @@ struct SumError {
         magnitude(products + std::abs(bias.value) + carried) {}
 
   // An infinite radius times a zero weight is NaN.
-  double Total(double rounding) const {
-    return std::isnan(carried) ? kInfinity : carried + rounding;
-  }
+  double Total(double rounding) const { return std::min(kInfinity, carried + rounding); }
 };
 
 class BoundedSums {
@@ -295,7 +296,7 @@ class BoundedSums {
     sum.noise = SumNoise(arithmetic_, roundings, 1) + transform;
     // Each product and each partial sum may be flushed to zero.
     sum.underflow = 2 * roundings * grid.smallest_normal;
-    sum.exact_up_to = !transformed && IsExact() ? ExactIntegerLimit(arithmetic_) : 0;
+    sum.exact_up_to = !transformed && is_exact_ ? ExactIntegerLimit(arithmetic_) : 0;
     sum.overflows_from = grid.largest;
     return sum;
   }
@@ -332,8 +333,10 @@ class BoundedSums {
       AddTo(error.worst, input, weights);
       if (with_deviation) AddTo(variance, Squares(input), Squares(weights));
     };
-    const std::optional<double> input_share = SlightShare(input_radii, input_magnitudes_);
-    const std::optional<double> weight_share = SlightShare(weight_radii, weight_magnitudes_);
+    const std::optional<double> input_share =
+        SlightShare(operands_.input, input_radii, input_magnitudes_);
+    const std::optional<double> weight_share =
+        SlightShare(operands_.weights, weight_radii, weight_magnitudes_);
     // Slight radii are a factor on the result, which saves two passes over the weights.
     if (!input_share && weight_share) {
       carry(Map(input_radii, [factor = 1 + *weight_share](double r) { return factor * r; }),
@@ -349,13 +352,16 @@ class BoundedSums {
 
   void AddTo(Values& sums, const Values& input, const Values& weights) const {
     sums.resize(count_);
-    products_.add(input.data(), weights.data(), sums.data());
+    // A sum of whole numbers may be just at the limit up to which it is exact.
+    products_.add(input.data(), weights.data(), sums.data(),
+                  is_exact_ ? Summing::kInDoubles : Summing::kFromAbove);
   }
 
   const WeightedOperands& operands_;
   const Products& products_;
   const Arithmetic& arithmetic_;
   size_t count_;
+  bool is_exact_ = IsExact();
   Values input_copy_;  // Empty if the input is its own magnitudes, as after a RELU.
   const Values& input_magnitudes_;
   Values weight_magnitudes_;
@@ -404,8 +410,9 @@ Products RowProducts(const WeightedOperands& operands) {
   const int64_t rows = depth == 0 ? 0 : ElementCount(operands.input.shape) / depth;
   const MatrixProduct product{rows, depth, operands.channels()};
   Products products;
-  products.add = [product](const double* input, const double* weights, double* sums) {
-    AddMatrixProduct(product, input, weights, sums);
+  products.add = [product](const double* input, const double* weights, double* sums,
+                           Summing summing) {
+    AddMatrixProduct(product, input, weights, sums, summing);
   };
   products.terms = depth;
   products.row_size = depth;
@@ -425,7 +432,8 @@ void SumProducts(const WeightedOperands& operands, const Products& products,
       sums[i] = bias[i].value;
     });
   }
-  products.add(operands.input.values.data(), operands.weights.values.data(), values.data());
+  products.add(operands.input.values.data(), operands.weights.values.data(), values.data(),
+               Summing::kInDoubles);
   if (arithmetic == nullptr) return;
   const auto bound = [&](const Operand& input, const Operand& weights) {
     const WeightedOperands factors = {input, weights, operands.bias, operands.channel_dimension};

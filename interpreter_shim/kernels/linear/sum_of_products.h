@@ -12,6 +12,7 @@
 
 #include "absl/status/status.h"
 #include "interpreter_shim/kernels/kernel.h"
+#include "interpreter_shim/kernels/linear/matrix.h"
 
 namespace delcheck {
 
@@ -30,7 +31,7 @@ absl::Status CheckWeightedOperands(const WeightedOperands& operands, const Tenso
 
 struct Products {
   // Adds each output's products to `sums`. The arrays are laid out as the operands are.
-  std::function<void(const double* input, const double* weights, double* sums)> add;
+  std::function<void(const double* input, const double* weights, double* sums, Summing)> add;
   // The most products in one output.
   int64_t terms = 0;
   // With quantized weights, float input is quantized at run time in runs of this many elements.

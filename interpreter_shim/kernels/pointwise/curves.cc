@@ -14,13 +14,13 @@ namespace {
 
 using Function = double (*)(double);
 
-double MonotonicSpread(Function f, Inexact x) { return Spread(f, x); }
+double MonotonicSpread(Function f, Inexact x, double /*y*/) { return Spread(f, x); }
 
 struct Curve {
   Function f;
   Accuracy accuracy;
-  // How far f can move within the radius.
-  double (*spread)(Function f, Inexact x) = MonotonicSpread;
+  // How far f can move from y within the radius.
+  double (*spread)(Function f, Inexact x, double y) = MonotonicSpread;
   // The error of an algorithm that is neither that approximation nor a table.
   double (*other_error)(const Call& call, Inexact x) = nullptr;
 };
@@ -35,7 +35,7 @@ absl::Status Trace(const Curve& curve, const Call& call, Result& result) {
   BoundErrors(call, result, [&](Inexact x, double y) {
     if (std::isfinite(x.magnitude()))
       x.radius += roundoff * curve.accuracy.argument * x.magnitude();
-    const double spread = curve.spread(curve.f, x);
+    const double spread = curve.spread(curve.f, x, y);
     const double in_float =
         roundoff * curve.accuracy.Roundoffs(x.magnitude(), std::abs(y) + spread) + flushed;
     const double otherwise = curve.other_error == nullptr ? 0 : curve.other_error(call, x);
@@ -53,10 +53,10 @@ double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
 // The slope is y(1 - y), and grows by at most a factor of exp(r) over a distance r. For a small
 // radius that is as tight as trying both ends, and saves two exponentials.
-double LogisticSpread(Function f, Inexact x) {
+double LogisticSpread(Function f, Inexact x, double y) {
   if (!(x.radius < 0x1p-12)) return Spread(f, x);
-  const double lesser = Logistic(-std::abs(x.value));
-  return lesser * (1 - lesser) * x.radius * (1 + x.radius);
+  constexpr double kErrorOfY = 0x1p-51;
+  return y * (1 - y + kErrorOfY) * x.radius * (1 + x.radius);
 }
 
 // LiteRT takes a step within a factor of 2^0.001 of a power of two for that power. Returns the
@@ -116,10 +116,12 @@ double TanhGelu(double x) {
 }
 
 // Each form of GELU has one minimum.
-double GeluSpread(Function f, Inexact x) { return Spread(f, x, {-0.7517915247, -0.7524614221}); }
+double GeluSpread(Function f, Inexact x, double /*y*/) {
+  return Spread(f, x, {-0.7517915247, -0.7524614221});
+}
 
 // A sine's slope is at most 1, and its values at most 2 apart.
-double WaveSpread(Function, Inexact x) { return std::min(x.radius, 2.0); }
+double WaveSpread(Function, Inexact x, double /*y*/) { return std::min(x.radius, 2.0); }
 
 // Vulkan allows an absolute 2^-11, or 2^-7 in fp16, from -pi to pi. It promises nothing beyond,
 // where this still expects no more than the error of reducing the argument.
@@ -136,7 +138,7 @@ double ShaderLogError(const Call& call, Inexact x) {
 }
 
 // A radius may reach below 0 where the tensor itself cannot, as after a sum of squares.
-double RootSpread(Function f, Inexact x) {
+double RootSpread(Function f, Inexact x, double /*y*/) {
   return Spread([f](double v) { return f(std::max(v, 0.0)); }, x);
 }
 
@@ -151,7 +153,7 @@ constexpr Curve kTanh = {[](double x) { return std::tanh(x); }, Accuracy().Relat
 // The gate x/6 + 1/2 has three roundings of numbers below 1, and there are up to three products.
 // In x/6 * relu6(x + 3), a flushed x/6 is multiplied by 3.
 constexpr Curve kHardSwish = {HardSwish, Accuracy().Relative(3).PerInput(2).Flushes(3),
-                              [](Function f, Inexact x) { return Spread(f, x, {-1.5}); },
+                              [](Function f, Inexact x, double) { return Spread(f, x, {-1.5}); },
                               HardSwishError};
 
 // exp(x) - 1 keeps the absolute error of exp, which is at most 6 roundoffs for x <= 0.
@@ -181,7 +183,7 @@ constexpr Curve kCos = {[](double x) { return std::cos(x); }, kWaveAccuracy, Wav
 
 // One product, which is the rounding to the output's type.
 constexpr Curve kSquare = {[](double x) { return x * x; }, Accuracy(),
-                           [](Function f, Inexact x) { return Spread(f, x, {0}); }};
+                           [](Function f, Inexact x, double) { return Spread(f, x, {0}); }};
 
 absl::Status EitherGelu(const Call& call, std::vector<Result>& results) {
   return Trace(call.options.As<TfLiteGeluParams>().approximate ? kTanhGelu : kGelu, call,

@@ -1,6 +1,7 @@
 // MEAN, SUM and the REDUCE_ operators, which collapse a list of axes.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "base/status_macros.h"
@@ -53,10 +54,18 @@ template <typename Accumulator>
 std::vector<Accumulator> Accumulate(const Call& call, const Accumulator& empty, double sign = 1) {
   const Operand& input = call.input(0);
   const Shape kept = Collapse(input.shape, *CollapsedAxes(call), /*keep_dims=*/true);
-  const std::vector<int64_t> outputs = BroadcastPositions(kept, input.shape);
   std::vector<Accumulator> accumulators(ElementCount(kept), empty);
-  for (int64_t i = 0; i < outputs.size(); ++i) {
-    accumulators[outputs[i]].Add(sign * input.values[i], input.radius(i));
+  // Along the last axes that collapse, one accumulator stays in registers.
+  Shape outer = input.shape;
+  int64_t run = 1;
+  for (int axis = input.rank() - 1; axis >= 0 && kept[axis] == 1; --axis)
+    run *= std::exchange(outer[axis], 1);
+  int64_t i = 0;
+  for (const int64_t output : run == 0 ? std::vector<int64_t>() : BroadcastPositions(kept, outer)) {
+    Accumulator accumulator = accumulators[output];
+    for (const int64_t end = i + run; i < end; ++i)
+      accumulator.Add(sign * input.values[i], input.radius(i));
+    accumulators[output] = accumulator;
   }
   return accumulators;
 }

@@ -10,6 +10,7 @@
 #include "interpreter_shim/kernels/operands.h"
 #include "interpreter_shim/kernels/reduction/accumulators.h"
 #include "interpreter_shim/kernels/versions.h"
+#include "interpreter_shim/model/vectorize.h"
 
 namespace delcheck::reduction {
 namespace {
@@ -87,6 +88,8 @@ struct Sampling {
   Tap lowest;
   Tap highest;
   bool certain = true;
+
+  bool in_quarters() const { return certain && 4 * exact.weight == std::floor(4 * exact.weight); }
 };
 
 Tap TapAt(const AxisMap& map, double position) {
@@ -130,41 +133,51 @@ struct Sample {
   double magnitude = 0;  // Of the largest pixel that takes part.
 };
 
-// One channel of one image.
-struct Plane {
-  const Operand& input;
-  int64_t start;
-  int64_t row_stride;
-  int64_t column_stride;
+// The four pixels around a position in one image, and their weights.
+class Blend {
+ public:
+  // `radii` has an entry for each element of the input.
+  Blend(const Operand& input, const double* radii, int batch, const Tap& row, const Tap& column)
+      : values_(input.values.data()), radii_(radii) {
+    for (int i = 0; i < 4; ++i) {
+      const int64_t y = int64_t{batch} * input.shape[1] + (i / 2 == 0 ? row.first : row.second);
+      starts_[i] =
+          (y * input.shape[2] + (i % 2 == 0 ? column.first : column.second)) * input.shape[3];
+      weights_[i] = (i / 2 == 0 ? 1 - row.weight : row.weight) *
+                    (i % 2 == 0 ? 1 - column.weight : column.weight);
+    }
+  }
 
-  Sample At(const Tap& row, const Tap& column) const {
+  Sample At(int64_t channel) const {
     Sample sample;
-    const auto add = [&](int64_t y, int64_t x, double weight) {
-      if (weight == 0) return;
-      const int64_t i = start + y * row_stride + x * column_stride;
-      sample.value += weight * input.values[i];
-      sample.radius += weight * input.radius(i);
-      sample.magnitude = std::max(sample.magnitude, std::abs(input.values[i]) + input.radius(i));
-    };
-    add(row.first, column.first, (1 - row.weight) * (1 - column.weight));
-    add(row.first, column.second, (1 - row.weight) * column.weight);
-    add(row.second, column.first, row.weight * (1 - column.weight));
-    add(row.second, column.second, row.weight * column.weight);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) {
+      // An infinity that has no weight takes no part.
+      const double value = ZeroUnless(weights_[i] != 0, values_[starts_[i] + channel]);
+      const double radius = ZeroUnless(weights_[i] != 0, radii_[starts_[i] + channel]);
+      sample.value += weights_[i] * value;
+      sample.radius += weights_[i] * radius;
+      sample.magnitude = std::max(sample.magnitude, std::abs(value) + radius);
+    }
     return sample;
   }
 
-  // `centre`, with a radius that covers the corners of the box of possible positions.
-  Sample Around(Sample centre, const Sampling& row, const Sampling& column) const {
-    if (row.certain && column.certain) return centre;
-    for (const Tap& y : {row.lowest, row.highest}) {
-      for (const Tap& x : {column.lowest, column.highest}) {
-        const Sample corner = At(y, x);
-        const double reach = std::abs(corner.value - centre.value) + corner.radius;
-        centre.radius = std::isfinite(reach) ? std::max(centre.radius, reach) : kInfinity;
-        centre.magnitude = std::max(centre.magnitude, corner.magnitude);
-      }
-    }
-    return centre;
+ private:
+  const double* values_;
+  const double* radii_;
+  int64_t starts_[4];
+  double weights_[4];
+};
+
+// The error of the arithmetic on the pixels, by their magnitude.
+struct Rounding {
+  double relative = 0;
+  double exact_up_to = kInfinity;  // With weights in quarters.
+  double overflows_above = kInfinity;
+
+  double Error(double magnitude, bool in_quarters) const {
+    const bool exact = Or(relative == 0, And(in_quarters, magnitude <= exact_up_to));
+    return Choose(magnitude > overflows_above, kInfinity, ZeroUnless(!exact, relative * magnitude));
   }
 };
 
@@ -178,29 +191,52 @@ std::vector<Sampling> SamplingsAlong(const Call& call, int axis, SamplingRule ru
   return samplings;
 }
 
-// `rounding(sample, row, column)` is the error of the arithmetic on the pixels.
-template <typename Rounding>
-void Resize(const Call& call, SamplingRule rule, Result& result, Rounding rounding) {
+void Resize(const Call& call, SamplingRule rule, const Rounding& rounding, Result& result) {
   if (result.values.empty()) return;
   const Operand& input = call.input(0);
-  const std::vector<int64_t> strides = Strides(input.shape);
+  const int channels = input.shape[3];
   const std::vector<Sampling> rows = SamplingsAlong(call, 1, rule);
   const std::vector<Sampling> columns = SamplingsAlong(call, 2, rule);
-  auto value = result.values.begin();
-  if (call.arithmetic != nullptr) result.errors.reserve(result.values.size());
+  const std::vector<double> zeros(input.radii.empty() ? input.values.size() : 0);
+  const double* const radii = (input.radii.empty() ? zeros : input.radii).data();
+  if (call.arithmetic != nullptr) result.errors.resize(result.values.size());
+  std::vector<double> magnitudes(channels);
+  int64_t start = 0;
   const auto add_pixel = [&](int batch, const Sampling& row, const Sampling& column) {
-    for (int channel = 0; channel < input.shape[3]; ++channel) {
-      const Plane plane = {input, batch * strides[0] + channel, strides[1], strides[2]};
-      const Sample centre = plane.At(row.exact, column.exact);
-      *value++ = centre.value;
-      if (call.arithmetic == nullptr) continue;
-      const Sample sample = plane.Around(centre, row, column);
-      result.errors.push_back(sample.radius + rounding(sample, row, column));
+    const Blend centre(input, radii, batch, row.exact, column.exact);
+    double* const values = &result.values[start];
+    if (call.arithmetic == nullptr)
+      return ForEachIndex(0, channels, [=](int64_t i) { values[i] = centre.At(i).value; });
+    double* const errors = &result.errors[start];
+    double* const largest = magnitudes.data();
+    ForEachIndex(0, channels, [=](int64_t i) {
+      const Sample sample = centre.At(i);
+      values[i] = sample.value;
+      errors[i] = sample.radius;
+      largest[i] = sample.magnitude;
+    });
+    // The radius covers the corners of the box of possible positions.
+    for (int k = 0; k < 4 && !(row.certain && column.certain); ++k) {
+      const Blend corner(input, radii, batch, k / 2 == 0 ? row.lowest : row.highest,
+                         k % 2 == 0 ? column.lowest : column.highest);
+      ForEachIndex(0, channels, [=](int64_t i) {
+        const Sample sample = corner.At(i);
+        const double reach = std::abs(sample.value - values[i]) + sample.radius;
+        errors[i] = Choose(reach < kInfinity, std::max(errors[i], reach), kInfinity);
+        largest[i] = std::max(largest[i], sample.magnitude);
+      });
     }
+    ForEachIndex(0, channels,
+                 [=, in_quarters = row.in_quarters() && column.in_quarters()](int64_t i) {
+                   errors[i] += rounding.Error(largest[i], in_quarters);
+                 });
   };
   for (int batch = 0; batch < input.shape[0]; ++batch) {
     for (const Sampling& row : rows) {
-      for (const Sampling& column : columns) add_pixel(batch, row, column);
+      for (const Sampling& column : columns) {
+        add_pixel(batch, row, column);
+        start += channels;
+      }
     }
   }
 }
@@ -215,21 +251,13 @@ absl::Status ResizeBilinear(const Call& call, std::vector<Result>& results) {
       arithmetic.precision == Precision::kFp16 ? 0 : 4 * NarrowingRoundoff(arithmetic);
   // Whole pixels with weights in quarters give sixteenths, and differences need one more bit.
   const double exact_up_to = IsWhole(call.input(0)) ? ExactIntegerLimit(arithmetic) / 32 : -1;
-  const auto in_quarters = [](const Sampling& sampling) {
-    return sampling.certain && std::fmod(sampling.exact.weight, 0.25) == 0;
-  };
-  Resize(call, BilinearSampling, results[0],
-         [&](const Sample& sample, const Sampling& row, const Sampling& column) {
-           if (2 * sample.magnitude > AccumulatorGrid(arithmetic).largest) return kInfinity;
-           const bool exact =
-               sample.magnitude <= exact_up_to && in_quarters(row) && in_quarters(column);
-           return exact ? 0 : (gamma + weight_error) * sample.magnitude;
-         });
+  Resize(call, BilinearSampling,
+         {gamma + weight_error, exact_up_to, AccumulatorGrid(arithmetic).largest / 2}, results[0]);
   return absl::OkStatus();
 }
 
 absl::Status ResizeNearestNeighbor(const Call& call, std::vector<Result>& results) {
-  Resize(call, NearestSampling, results[0], [](const auto&...) { return 0.0; });
+  Resize(call, NearestSampling, {}, results[0]);
   return absl::OkStatus();
 }
 

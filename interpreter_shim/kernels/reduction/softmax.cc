@@ -49,11 +49,42 @@ TableErrors TableErrorsOf(const Operand& input) {
 }
 
 // std::exp is slow to find that a masked element's exponential is 0.
-double Exp(double x) { return x < -746 ? 0 : std::exp(x); }
+constexpr double kVanishingExponent = -746;
+double Exp(double x) { return x < kVanishingExponent ? 0 : std::exp(x); }
 
 struct Interval {
   double lowest = 0;
   double highest = 0;
+};
+
+// For e below 2^-12, 1 - e <= exp(-e) and exp(e) <= 1 + e + e^2 are as good as equalities.
+Interval Nearly(double exponential, double e) {
+  return {exponential * (1 - e), exponential * (1 + e + e * e)};
+}
+
+// What a delegate may lose in the exponentials of one row.
+struct Slack {
+  double roundoff;
+  double flushed;
+  double shift;
+  TableErrors table;
+
+  // TOSA allows exp(z) a relative error of (6 + 4|z|) roundoffs. Forming z rounds it once more,
+  // and rounds the element itself if beta or log2(e) is applied before the subtraction.
+  double OfExponent(double z, double radius) const {
+    return radius + (6 + 5 * std::abs(z) + 2 * std::abs(z + shift)) * roundoff + table.exponent;
+  }
+
+  bool IsSlight(double z, double error) const {
+    const bool vanishes = And(z + error < kVanishingExponent, error < 0x1p500);
+    return And(Or(error < 0x1p-12, vanishes), z >= table.lowest_exponent);
+  }
+
+  Interval Around(Interval exact) const {
+    const double absolute = table.exponential + kExpFlushes * flushed;
+    const double lowest = exact.lowest - absolute;
+    return {ZeroUnless(!(lowest < flushed), lowest), exact.highest + absolute};
+  }
 };
 
 // The exponentials of one row at a time, relative to its largest element.
@@ -69,8 +100,10 @@ class Row {
         bounds_(arithmetic_ == nullptr ? 0 : exponents_.size()) {}
 
   void Load(int64_t start) {
-    for (size_t i = 0; i < size(); ++i) exponents_[i] = beta_ * input_.values[start + i];
-    shift_ = *std::max_element(exponents_.begin(), exponents_.end());
+    double shift = beta_ * input_.values[start];
+    for (size_t i = 0; i < size(); ++i)
+      shift = std::max(shift, exponents_[i] = beta_ * input_.values[start + i]);
+    shift_ = shift;
     for (size_t i = 0; i < size(); ++i) exponentials_[i] = Exp(exponents_[i] -= shift_);
     sum_ = std::accumulate(exponentials_.begin(), exponentials_.end(), 0.0);
     if (arithmetic_ != nullptr) Bound(start);
@@ -107,45 +140,42 @@ class Row {
 
  private:
   void Bound(int64_t start) {
-    const double roundoff = arithmetic_->Roundoff();
-    const double flushed = AccumulatorGrid(*arithmetic_).smallest_normal;
-    Interval sum;
+    const Slack slack{arithmetic_->Roundoff(), AccumulatorGrid(*arithmetic_).smallest_normal,
+                      shift_, table_};
+    const bool is_usual = input_.radii.empty() &&
+                          !AnyIndex(size(), [slack, z = exponents_.data(), y = exponentials_.data(),
+                                             bounds = bounds_.data()](int64_t i) {
+                            const double error = slack.OfExponent(z[i], 0);
+                            const Interval own = slack.Around(Nearly(y[i], error));
+                            bounds[i].lowest = own.lowest;
+                            bounds[i].highest = own.highest;
+                            return !slack.IsSlight(z[i], error);
+                          });
     may_overflow_ = false;
-    for (size_t i = 0; i < size(); ++i) {
+    for (size_t i = 0; i < size() && !is_usual; ++i) {
       may_overflow_ |=
           input_.radius(start + i) == kInfinity && beta_ * input_.values[start + i] > 0;
-      const Interval own =
-          BoundExponential(i, std::abs(beta_) * input_.radius(start + i), roundoff, flushed);
-      bounds_[i] = own;
+      bounds_[i] = BoundExponential(i, std::abs(beta_) * input_.radius(start + i), slack);
+    }
+    Interval sum;
+    for (const Interval& own : bounds_) {
       sum.lowest += own.lowest;
       sum.highest += own.highest;
     }
     sum_bounds_ = sum;
   }
 
-  // TOSA allows exp(z) a relative error of (6 + 4|z|) roundoffs. Forming z rounds it once more,
-  // and rounds the element itself if beta or log2(e) is applied before the subtraction.
-  Interval BoundExponential(size_t i, double radius, double roundoff, double flushed) const {
+  Interval BoundExponential(size_t i, double radius, const Slack& slack) const {
     const double exponent = exponents_[i];
     // Adding a mask may overflow. The sum is then as low as its format goes, and counts for
     // nothing.
     constexpr double kMasked = -0x1p60;
     if (exponent < kMasked && radius == kInfinity) radius = 0;
     if (exponent == -kInfinity && radius == 0 && table_.exponential == 0) return {};
-    const double roundoffs = 6 + 5 * std::abs(exponent) + 2 * std::abs(exponent + shift_);
-    const Interval exact = ExponentialsWithin(i, radius + roundoffs * roundoff + table_.exponent);
-    const double absolute = table_.exponential + kExpFlushes * flushed;
-    const double lowest = exact.lowest - absolute;
-    return {lowest < flushed ? 0 : lowest, exact.highest + absolute};
-  }
-
-  // For e below 2^-12, 1 - e <= exp(-e) and exp(e) <= 1 + e + e^2 are as good as equalities.
-  Interval ExponentialsWithin(size_t i, double error) const {
-    const double exponent = exponents_[i];
-    if (error < 0x1p-12 && exponent >= table_.lowest_exponent) {
-      return {exponentials_[i] * (1 - error), exponentials_[i] * (1 + error + error * error)};
-    }
-    return {Exp(exponent - error), Exp(std::max(exponent, table_.lowest_exponent) + error)};
+    const double error = slack.OfExponent(exponent, radius);
+    if (slack.IsSlight(exponent, error)) return slack.Around(Nearly(exponentials_[i], error));
+    return slack.Around(
+        {Exp(exponent - error), Exp(std::max(exponent, table_.lowest_exponent) + error)});
   }
 
   const Operand& input_;
