@@ -275,6 +275,8 @@ absl::StatusOr<std::vector<CaseResult>> Session::Survey(std::vector<PlannedCase>
 absl::StatusOr<Report> Session::Conclude(const std::vector<PlannedCase>& plan,
                                          const std::vector<CaseResult>& results, bool as_they_are) {
   for (size_t i = 1; i < executors_.size(); ++i) executors_[i]->Restart();
+  // A reset needs every process off the device.
+  if (config.jobs > 1 && config.reset_command.empty()) executors_.front()->AllowSpare();
 
   DELCHECK_ASSIGN_OR_RETURN(
       Report report,

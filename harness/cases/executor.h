@@ -72,6 +72,9 @@ class Executor {
   virtual Observation Run(const Case& test_case, const Deadline& deadline) = 0;
   // Lets go of the device. The next case runs in a fresh process.
   virtual void Restart() = 0;
+  // From now on, after a death, another process may load the library in readiness for the next.
+  // It creates no delegate before its turn, and Restart ends it.
+  virtual void AllowSpare() {}
   virtual const Abilities& abilities() const = 0;
   virtual Pipeline* pipeline() { return nullptr; }
 };
@@ -85,6 +88,7 @@ class ExecutorWrapper : public Executor {
     return inner_->Start(budget_seconds);
   }
   void Restart() override { inner_->Restart(); }
+  void AllowSpare() override { inner_->AllowSpare(); }
   const Abilities& abilities() const override { return inner_->abilities(); }
   Pipeline* pipeline() override { return inner_->pipeline(); }
 

@@ -37,18 +37,20 @@ std::string TextOf(const std::array<char, Size>& field) {
 std::string StackTrace(const Activity& activity) {
   constexpr size_t kNameWidth = 200;  // Templates run to thousands of characters.
   const size_t count = std::min<size_t>(activity.frame_count, activity.frames.size());
-  std::vector<uint64_t> addresses(count);
-  for (size_t i = 0; i < count; ++i) addresses[i] = activity.frames[i].address;
+  std::map<std::string, std::vector<uint64_t>> addresses_by_file;  // So that each is read once.
+  for (size_t i = 0; i < count; ++i)
+    addresses_by_file[TextOf(activity.frames[i].file)].push_back(activity.frames[i].address);
+  std::map<std::string, std::map<uint64_t, std::string>> names;
+  for (const auto& [file, addresses] : addresses_by_file)
+    names[file] = FunctionsAt(file, addresses);
 
-  std::map<std::string, std::vector<std::string>> names_by_file;  // So that each is read once.
   std::string trace;
   for (size_t i = 0; i < count; ++i) {
     const std::filesystem::path file = TextOf(activity.frames[i].file);
-    std::vector<std::string>& names = names_by_file[file];
-    if (names.empty()) names = FunctionsAt(file, addresses);
-    absl::StrAppendFormat(&trace, "%s (%s+%#x)\n",
-                          names[i].empty() ? "?" : Printable(names[i], kNameWidth),
-                          file.filename().string(), addresses[i]);
+    const uint64_t address = activity.frames[i].address;
+    const std::string& name = names[file][address];
+    absl::StrAppendFormat(&trace, "%s (%s+%#x)\n", name.empty() ? "?" : Printable(name, kNameWidth),
+                          file.filename().string(), address);
   }
   return trace;
 }

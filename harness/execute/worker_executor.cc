@@ -23,6 +23,7 @@
 #include "harness/execute/post_mortem.h"
 #include "harness/execute/process_table.h"
 #include "harness/execute/system_libraries.h"
+#include "harness/host/accelerator.h"
 #include "harness/host/delegate_loader.h"
 #include "interpreter_shim/model/element_type.h"
 
@@ -130,6 +131,10 @@ class WorkerExecutor : public DelegateExecutor {
     DELCHECK_RETURN_IF_ERROR(case_folder_.Renew());
     while (true) {
       absl::StatusOr<Observation> started = StartProcess(budget_seconds);
+      if (!started.ok() && std::exchange(spare_, nullptr) != nullptr) {
+        allows_spare_ = false;  // The library may admit only one process.
+        continue;
+      }
       const std::optional<std::string> preload =
           started.ok() ? std::nullopt : MissingPreload(started.status());
       if (!preload) return started;
@@ -138,7 +143,11 @@ class WorkerExecutor : public DelegateExecutor {
     }
   }
 
+  void AllowSpare() override { allows_spare_ = true; }
+
   void Restart() override {
+    spare_.reset();
+    has_died_ = false;
     if (process_ != nullptr && !exit_hangs_ && !interrupted) {
       process_->CloseChannel();
       exit_hangs_ = !process_->AwaitEnd(kExitSeconds);
@@ -147,12 +156,25 @@ class WorkerExecutor : public DelegateExecutor {
   }
 
  private:
-  absl::StatusOr<Observation> StartProcess(double budget_seconds) {
-    kills_before_ = OutOfMemoryKills();
+  absl::StatusOr<std::unique_ptr<ChildProcess>> Spawn(bool is_spare) const {
     Command command = command_;
     // Theirs stay first: a sanitizer's runtime must.
     if (!preloads_.empty()) command.AppendToVariable("LD_PRELOAD", absl::StrJoin(preloads_, ":"));
-    DELCHECK_ASSIGN_OR_RETURN(process_, ChildProcess::Start(std::move(command)));
+    const std::string library = LibraryPath(config_.delegate.name, plugin_dir_);
+    // An accelerator needs its runtime loaded first.
+    if (is_spare && !IsAccelerator(config_.delegate, library))
+      command.environment.push_back(absl::StrCat(kLoadAheadVariable, "=", library));
+    return ChildProcess::Start(std::move(command));
+  }
+
+  absl::StatusOr<Observation> StartProcess(double budget_seconds) {
+    kills_before_ = OutOfMemoryKills();
+    process_ = std::move(spare_);
+    if (process_ == nullptr) {
+      DELCHECK_ASSIGN_OR_RETURN(process_, Spawn(/*is_spare=*/false));
+    }
+    // While a crash is reduced, one death follows another.
+    if (allows_spare_ && has_died_) spare_ = Spawn(/*is_spare=*/true).value_or(nullptr);
     Greeting greeting{config_.delegate, {}, plugin_dir_, case_folder_.path(), accelerator_};
     if (config_.partner) greeting.partners = {*config_.partner};
     Observation answer =
@@ -190,6 +212,7 @@ class WorkerExecutor : public DelegateExecutor {
       observation.findings.push_back(*std::move(report));
     }
     if (observation.worker_died) process_.reset();
+    has_died_ |= observation.worker_died;
     return observation;
   }
 
@@ -232,6 +255,9 @@ class WorkerExecutor : public DelegateExecutor {
 
   Command command_;
   std::unique_ptr<ChildProcess> process_;
+  std::unique_ptr<ChildProcess> spare_;
+  bool allows_spare_ = false;
+  bool has_died_ = false;  // Since the last Restart.
   bool exit_hangs_ = false;
   int64_t kills_before_ = 0;
 };

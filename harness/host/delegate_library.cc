@@ -289,11 +289,15 @@ LoadingDoubts& Doubts() {
   return *doubts;
 }
 
-absl::StatusOr<DelegateFactory> OpenDelegateLibrary(const std::string& path) {
+void* LoadLibrary(const std::string& path) {
   // TFLite's loader of stable delegates sets this first, so that one can find files beside itself.
   setenv("TFLITE_STABLE_DELEGATE_LIBRARY_PATH", std::filesystem::path(path).parent_path().c_str(),
          /*overwrite=*/1);
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
+absl::StatusOr<DelegateFactory> OpenDelegateLibrary(const std::string& path) {
+  void* library = LoadLibrary(path);
   if (library == nullptr) {
     const std::string refusal = dlerror();
     // Lazily, as TFLite's plugin loader does: a function that is never called need not exist.

@@ -38,6 +38,9 @@ struct LoadingDoubts {
 // Of all that this process has opened and created.
 LoadingDoubts& Doubts();
 
+// The first step of the next function, which may be taken early. Null if a symbol is missing.
+void* LoadLibrary(const std::string& path);
+
 // The library is never closed: drivers leave threads and exit handlers behind. Call this only in
 // a process that can be lost.
 absl::StatusOr<DelegateFactory> OpenDelegateLibrary(const std::string& path);

@@ -24,6 +24,8 @@ inline constexpr int kChannelDescriptor = 3;
 inline constexpr int kActivityDescriptor = 4;
 inline constexpr int kLifelineDescriptor = 5;
 inline constexpr char kWorkerArgument[] = "--delcheck-worker";
+// In the environment of a spare worker: the library to load while it waits for its greeting.
+inline constexpr char kLoadAheadVariable[] = "DELCHECK_LOAD_AHEAD";
 
 using Message = std::vector<Bytes>;
 

@@ -18,6 +18,7 @@
 #include "absl/status/statusor.h"
 #include "harness/host/activity.h"
 #include "harness/host/crash_record.h"
+#include "harness/host/delegate_library.h"
 #include "harness/host/delegate_loader.h"
 #include "harness/host/loaded_libraries.h"
 #include "harness/host/message.h"
@@ -119,6 +120,9 @@ void RunAsWorkerIfAsked(int argc, const char* const* argv,
   if (argc != 2 || std::strcmp(argv[1], kWorkerArgument) != 0) return;
   TakeOverDescriptors();
   RecordLastWords();
+  if (const char* library = std::getenv(kLoadAheadVariable);
+      library != nullptr && linked_in.empty())
+    LoadLibrary(library);
   Serve(linked_in);
 }
 

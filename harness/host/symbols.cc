@@ -156,24 +156,25 @@ bool Exports(const std::string& path, const std::vector<std::string>& names) {
   return false;
 }
 
-std::vector<std::string> FunctionsAt(const std::string& path,
-                                     const std::vector<uint64_t>& addresses) {
-  std::vector<std::string> names(addresses.size());
+std::map<uint64_t, std::string> FunctionsAt(const std::string& path,
+                                            const std::vector<uint64_t>& addresses) {
+  std::map<uint64_t, std::string> names;
   std::ifstream file(path, std::ios::binary);
   const std::vector<Section> sections = ReadSections(file);
   const Section* table = SymbolSection(sections);
   if (table == nullptr) return names;
 
   const auto symbols = ReadRecords<Symbol>(file, table->sh_offset, table->sh_size / sizeof(Symbol));
-  for (size_t i = 0; i < addresses.size(); ++i) {
+  for (const uint64_t address : addresses) {
     const auto holder = std::find_if(symbols.begin(), symbols.end(), [&](const Symbol& symbol) {
-      return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
-             addresses[i] - symbol.st_value < symbol.st_size;
+      return address - symbol.st_value < symbol.st_size &&
+             ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;
     });
     if (holder == symbols.end()) continue;
     file.seekg(static_cast<std::streamoff>(sections[table->sh_link].sh_offset + holder->st_name));
-    std::getline(file, names[i], '\0');
-    names[i] = Demangled(names[i]);
+    std::string name;
+    std::getline(file, name, '\0');
+    names[address] = Demangled(name);
   }
   return names;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -24,9 +25,9 @@ Needs NeedsOf(const std::string& path);
 // Whether the library itself defines any of these for others.
 bool Exports(const std::string& path, const std::vector<std::string>& names);
 
-// For each address, counted as in the ELF file, the demangled function that holds it. Empty where
+// For each address, counted as in the ELF file, the demangled function that holds it. Absent where
 // the file does not say, or cannot be read.
-std::vector<std::string> FunctionsAt(const std::string& path,
-                                     const std::vector<uint64_t>& addresses);
+std::map<uint64_t, std::string> FunctionsAt(const std::string& path,
+                                            const std::vector<uint64_t>& addresses);
 
 }  // namespace delcheck

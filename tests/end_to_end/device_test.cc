@@ -48,6 +48,20 @@ TEST_F(DeviceTest, AResetLetsTheRunGoOn) {
   EXPECT_EQ(Field("/findings/0/confirmation"), "confirmed");
 }
 
+TEST_F(DeviceTest, ALibraryThatAdmitsOneProcessHasItsCrashReducedAndConfirmed) {
+  for (const std::string jobs : {"1", "2"}) {
+    Write("one process only", "");
+    EXPECT_EQ(Delcheck({"run", PluginPath("delcheck_unruly"), "--option", "does=crash", "--filter",
+                        "numeric/NEG/float32/in=1x5x7x3", "--jobs", jobs})
+                  .status,
+              1);
+    EXPECT_THAT(Rules(), ElementsAre("process.crash"));
+    EXPECT_EQ(Field("/findings/0/confirmation"), "confirmed");
+    // A mark for each process that came second.
+    EXPECT_EQ(Read("one process only").empty(), jobs == "1");
+  }
+}
+
 TEST_F(DeviceTest, AResetSeesNoShellAndMayFail) {
   EXPECT_THAT(Check("wedge", {"--reset", "rm is*"}).out,
               HasSubstr("the reset failed (rm exited with status 1"));

@@ -2,6 +2,7 @@
 // its option `does` names a way to misbehave.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -222,6 +223,12 @@ TfLiteStatus Prepare(TfLiteContext* context, TfLiteDelegate* delegate) {
   return kTfLiteOk;
 }
 
+// As a driver that opens its device when it is loaded, if there is a file of this name.
+const bool kDeviceIsTaken = [] {
+  const int device = open("one process only", O_WRONLY | O_APPEND);
+  return device >= 0 && flock(device, LOCK_EX | LOCK_NB) != 0 && write(device, "x", 1) == 1;
+}();
+
 }  // namespace
 
 TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const char* const* values,
@@ -238,7 +245,7 @@ TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const cha
   if (delegate.does == "greet" || (delegate.does == "greet-if-heard" && report_error != nullptr))
     report_error("hello");
   if (delegate.does == "crash-at-once") std::abort();
-  if (delegate.does != "find-no-device") return new Unruly(delegate);
+  if (delegate.does != "find-no-device" && !kDeviceIsTaken) return new Unruly(delegate);
   if (report_error != nullptr) report_error("no device is plugged in");
   return nullptr;
 }
