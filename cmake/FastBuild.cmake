@@ -8,8 +8,12 @@ if(DELCHECK_FAST_BUILD)
     set(CMAKE_CXX_COMPILER_LAUNCHER
         env CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
         CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${DELCHECK_CCACHE})
-    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>
+                        "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
   endif()
+
+  # No file of ours needs GCC to stop and collect its garbage.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>)
 
   include(CheckLinkerFlag)
   check_linker_flag(CXX -fuse-ld=mold DELCHECK_HAS_MOLD)
@@ -23,7 +27,8 @@ function(delcheck_precompile_headers target)
   if(DELCHECK_FAST_BUILD)
     target_precompile_headers(${target} PRIVATE
       <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric>
-      <optional> <set> <string> <variant> <vector> <absl/status/statusor.h>
+      <optional> <set> <string> <variant> <vector> <absl/algorithm/container.h>
+      <absl/status/statusor.h>
       <absl/strings/str_cat.h> <absl/strings/str_format.h> <absl/strings/str_join.h>
       <absl/strings/str_split.h> ${ARGN})
   endif()

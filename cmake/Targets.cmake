@@ -42,7 +42,12 @@ function(delcheck_library name)
   # These are only headers, so an installed library does not need them.
   list(TRANSFORM ARG_PRIVATE REPLACE "^(nlohmann_json|Eigen3)::.+" "$<BUILD_INTERFACE:\\0>")
   target_link_libraries(delcheck_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
-  delcheck_precompile_headers(delcheck_${name})
+  # The shim has flags of its own, and so cannot share the header.
+  if(name MATCHES "^(base|interpreter_shim)$")
+    delcheck_precompile_headers(delcheck_${name})
+  elseif(DELCHECK_FAST_BUILD)
+    target_precompile_headers(delcheck_${name} REUSE_FROM delcheck_base)
+  endif()
   delcheck_tests_here()
 endfunction()
 

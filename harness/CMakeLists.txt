@@ -3,7 +3,9 @@ delcheck_library(harness
   PRIVATE absl::flat_hash_set nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
           ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
-delcheck_optimize_lightly(execute/board/*.cc execute/micro/*.cc reduce/*.cc report/*.cc triage/*.cc)
+delcheck_optimize_lightly(
+  cases/case_folder.cc execute/board/*.cc execute/compiled_case.cc execute/micro/*.cc
+  execute/model_compiler.cc judge/calibration.cc model/*.cc reduce/*.cc report/*.cc triage/*.cc)
 
 foreach(module ${DELCHECK_LITERT_MODULES} micro_worker)
   set(script ${PROJECT_SOURCE_DIR}/scripts/${module}.py)
