@@ -41,6 +41,6 @@ target_link_libraries(delcheck_harness PRIVATE ${DELCHECK_FLATBUFFERS_LIBRARY}
 target_include_directories(delcheck_harness SYSTEM PRIVATE ${DELCHECK_CRYPTO_INCLUDE_DIR}
                                                            ${DELCHECK_CRYPTO_CONFIG_DIR})
 
-foreach(source accelerator buffer_context delegate_library)
+foreach(source accelerator buffer_context delegate_library litert_api)
   delcheck_calls_across_types(host/${source}.cc)
 endforeach()

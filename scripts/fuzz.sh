@@ -44,6 +44,8 @@ make_seeds() {
   local models=("$work"/seeds/model/*)
   python3 -m zipfile -c "$made/models.task" "${models[@]:0:2}"
   take_seeds archive "$made" models.task
+  python3 -m zipfile -c "$made/samples.npz" "$(find "$made/cases" -path '*NEG*float32*' -name input_0.npy -print -quit)"
+  take_seeds archive "$made" samples.npz
   "$delcheck" plan "${models[0]}" --out "$made/plan"
   take_seeds plan_csv "$made/plan" plan.csv
 
@@ -51,13 +53,28 @@ make_seeds() {
   "$delcheck" run fake:simple --option fault=ignores-activation --level quick --jobs 1 \
     --filter 'numeric/CONV_2D/float32/*' --out "$made/run" || (($? == 1))
   take_seeds report "$made/run" report.json
+  # The fuzzer has no settings and no libraries for it to match.
+  grep -Ev '^(setting|content) ' "$made/run/journal.txt" | cut -c -2000 | sed -n 1,30p >"$made/journal"
+  take_seeds journal "$made" journal
+  "$delcheck" bench example --op ADD --out "$made/bench"
+  take_seeds bench "$made/bench" bench.json
+
+  echo 'int puts(const char*); void tflite_plugin_create_delegate() { puts(""); }' |
+    clang -x c -shared -fPIC -Wl,-z,noseparate-code,-rpath,folder -o "$made/library" -
+  take_seeds library "$made" library
+  printf '%s\n' 'level = "quick"' 'op = ["ADD"]' 'allow = ["ADD/int8:steps=1"]' 'shard = "1/2"' \
+    "reset = \"a 'b c'\"" 'budget = 1.5' 'resume = true' 'option = ["key=value"]' >"$made/config"
+  take_seeds config "$made" config
+  # It loads the model, gives one float, and unloads.
+  printf 'B\2\0C\2\0B\3\0D\3\20\1\0\0\0\1\0\0\0\4\0\0\0....B\4\0C\4\0' >"$made/answers"
+  take_seeds firmware "$made" answers
   rm -r "$made"
 }
 
 install_build_packages
 say "building the fuzzers"
 build fuzz "${@/%/_fuzzer}"
-if [[ ! -d $work/seeds/report ]]; then
+if [[ ! -d $work/seeds/firmware ]]; then
   say "making the seeds"
   [[ -n ${DELCHECK_PROGRAM:-} ]] || build default delcheck
   make_seeds >/dev/null
@@ -65,7 +82,7 @@ fi
 
 status=0
 for target; do
-  mkdir -p "$work/corpus/$target" "$work/faults"
+  mkdir -p "$work"/{corpus,seeds}/"$target" "$work/faults"
   log=$work/$target.log
   say "fuzzing $target for $seconds s"
   if "$work/bin/${target}_fuzzer" -max_total_time="$seconds" -max_len="$largest_input" -timeout=20 \

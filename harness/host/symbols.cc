@@ -20,13 +20,11 @@ using FileHeader = ElfW(Ehdr);
 using Section = ElfW(Shdr);
 using Symbol = ElfW(Sym);
 
-// More than any table of TensorFlow's.
-constexpr size_t kMostTableBytes = 1 << 28;
-
 // Empty unless the file holds them all.
 template <typename Record>
 std::vector<Record> ReadRecords(std::ifstream& file, uint64_t offset, size_t count) {
-  if (count > kMostTableBytes / sizeof(Record)) return {};
+  const std::streamoff size = file.seekg(0, std::ios::end).tellg();
+  if (size < 0 || offset > size || count > (size - offset) / sizeof(Record)) return {};
   std::vector<Record> records(count);
   file.seekg(static_cast<std::streamoff>(offset));
   file.read(reinterpret_cast<char*>(records.data()),

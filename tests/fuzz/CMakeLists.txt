@@ -8,23 +8,28 @@ if(NOT DELCHECK_BUILD_FUZZERS)
   return()
 endif()
 
-# The readers alone, since instrumenting all of the harness would triple the build.
+# Only what the fuzzers are about guides them.
+set(coverage -fsanitize=fuzzer-no-link)
+target_compile_options(delcheck_interpreter_shim PRIVATE ${coverage})
 set(readers
-    cases/case.cc cases/case_folder.cc cases/case_json.cc cases/case_result.cc cases/rules.cc
-    cases/secrets.cc
-    judge/oracle.cc model/container.cc model/zip.cc report/baseline.cc report/report.cc report/report_json.cc)
-list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/harness/)
-add_library(delcheck_readers STATIC ${readers})
-target_link_libraries(delcheck_readers PUBLIC delcheck::interpreter_shim
-                                       PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
-add_dependencies(delcheck_readers delcheck_container_schema)
-target_include_directories(delcheck_readers SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/harness/generated)
+    cli/config_file.cc workflows/setting_values.cc workflows/settings.cc
+    harness/cases/case_folder.cc harness/cases/case_json.cc harness/execute/board/packet.cc
+    harness/execute/micro/link.cc harness/execute/micro/play.cc harness/host/message.cc
+    harness/host/symbols.cc harness/judge/oracle.cc harness/model/container.cc
+    harness/model/dataset.cc harness/model/zip.cc harness/report/baseline.cc
+    harness/report/bench_compare.cc harness/report/bench_report.cc harness/report/bench_text.cc
+    harness/report/report_json.cc harness/schedule/journal.cc)
+list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/)
+list(APPEND readers TARGET_DIRECTORY delcheck_cli delcheck_workflows delcheck_harness)
+set_property(SOURCE ${readers} APPEND PROPERTY COMPILE_OPTIONS ${coverage})
+set_property(SOURCE ${readers} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 
 add_custom_target(delcheck_fuzzers)
 foreach(source IN LISTS fuzzers)
   cmake_path(GET source STEM program)
   add_executable(${program} ${source})
-  target_link_libraries(${program} PRIVATE delcheck_readers)
+  target_link_libraries(${program} PRIVATE delcheck::cli)
+  target_compile_options(${program} PRIVATE ${coverage})
   target_link_options(${program} PRIVATE -fsanitize=fuzzer)
   add_dependencies(delcheck_fuzzers ${program})
 endforeach()

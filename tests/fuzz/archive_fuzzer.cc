@@ -1,18 +1,13 @@
 // A container of models, or a dataset's archive.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <string>
 
 #include "harness/model/container.h"
-#include "harness/model/zip.h"
+#include "tests/fuzz/dataset_check.h"
 #include "tests/fuzz/fuzzer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static const int file = memfd_create("archive", 0);
-  delcheck::Insist(ftruncate(file, 0) == 0 && pwrite(file, data, size, 0) == size,
-                   "the input is written");
-  delcheck::ReadModels("/proc/self/fd/" + std::to_string(file)).IgnoreError();
-  delcheck::Unzip(delcheck::Buffer::View(data, size)).IgnoreError();
+  const std::string path = delcheck::AsFile("archive.npz", data, size);
+  delcheck::ReadModels(path).IgnoreError();
+  delcheck::TryAsDataset(path);
   return 0;
 }
