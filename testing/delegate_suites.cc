@@ -239,6 +239,9 @@ std::vector<SuitePart> ListPartsOrServe(const std::string& name) {
   return parts;
 }
 
+// A linker may take this file for a template in it, into a program that wants only the fixtures.
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(DelcheckSuite);
+
 TEST_P(DelcheckSuite, Passes) {
   const SuitePart& part = GetParam();
   const std::string out_dir = absl::StrCat(LinkedDelegates().at(part.delegate).settings.out_dir,

@@ -27,7 +27,8 @@
 namespace delcheck {
 namespace {
 
-constexpr size_t kKeptOutputBytes = 16 << 10;
+// A sanitizer's report has several stack traces, and starts with what went wrong.
+constexpr size_t kKeptOutputBytes = 64 << 10;
 // A child's own children can hold its channel open, so its end is also looked for this often.
 constexpr int kPollMilliseconds = 50;
 

@@ -62,7 +62,7 @@ Value InitialValue(const Tensor& variable) {
   const bool from_zero_point = variable.type == kTfLiteInt8 && IsQuantized(variable);
   const Bytes bytes(ByteCount(variable.type, ElementCount(variable.shape)),
                     from_zero_point ? variable.quantization.zero_points.front() : 0);
-  return MakeValue(LoadOperand(variable, bytes.data(), /*is_constant=*/false));
+  return MakeValue(Decoded(LoadLazily(variable, Buffer(bytes), /*is_constant=*/false)));
 }
 
 absl::StatusOr<Value> InputValue(const Tensor& tensor, const Array& array) {

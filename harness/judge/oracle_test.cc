@@ -33,6 +33,17 @@ TEST(OracleTest, AResourceHandleIsNoNumber) {
       HasSubstr("handle is read as numbers"));
 }
 
+TEST(OracleTest, AVariableOfStringsStartsWithEmptyOnes) {
+  Model model{{GraphOf({{kTfLiteBuiltinPack, {2}, {1}, TfLitePackParams{1, 0}}})}};
+  std::vector<Tensor>& tensors = model.graphs.front().tensors;
+  tensors.back().type = kTfLiteString;
+  tensors.emplace_back(Tensor{{kTfLiteString, {2}}}).is_variable = true;
+  const Arithmetic arithmetic;
+  Oracle oracle(model, arithmetic);
+  ASSERT_OK(oracle.Run({MakeArray(kTfLiteFloat32, {}, {1})}));
+  EXPECT_THAT(oracle.ExpectationOf(1)->exact, ::testing::ElementsAre(0, 0));
+}
+
 TEST(OracleTest, AnEndlessLoopRunsOutOfWork) {
   const Graph loop = GraphOf({{kTfLiteBuiltinWhile, {0}, {1}, TfLiteWhileParams{1, 2}}});
   EXPECT_THAT(ErrorOfRun({{loop, GraphOf({}), GraphOf({})}}, {/*steps=*/100 * kStepsPerNode}),

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/base/config.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -30,8 +31,12 @@ constexpr size_t kReplayedPredecessors = 64;
 // When so many findings differ only in their operators, one more shows that those do not matter.
 constexpr size_t kMostAlike = 3;
 
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+constexpr double kReductionSecondsEach = 25;  // Such a build is five times slower.
+#else
 constexpr double kReductionSecondsEach = 5;
-constexpr double kReductionSecondsInAll = 20;
+#endif
+constexpr double kReductionSecondsInAll = 4 * kReductionSecondsEach;
 
 std::vector<std::string> CaseIds(const std::vector<Failure>& failures,
                                  const std::vector<CaseResult>& results) {
