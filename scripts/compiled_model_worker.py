@@ -135,6 +135,11 @@ class Npu(Accelerator):
     def __init__(self, api: lrt.Api, folder: str, links: str, options: dict[str, str]) -> None:
         if options.keys().isdisjoint(("compiler", "dispatch")):
             intel = f"{folder}/vendors/intel_openvino"
+            if not os.path.isdir(intel):
+                raise ValueError(
+                    "this ai-edge-litert comes without Intel's plugin; install 2.4.1, or give "
+                    "--option compiler=PATH and --option dispatch=PATH"
+                )
             options = {"compiler": f"{intel}/compiler", "dispatch": f"{intel}/dispatch"}
         elif not options.keys() >= {"compiler", "dispatch"}:
             raise ValueError("it takes both --option compiler=PATH and --option dispatch=PATH")
