@@ -108,7 +108,7 @@ class Panel {
 template <typename Number>
 void AddBlock(const MatrixProduct& product, const Rows<Number>& rows, const double* weights,
               int64_t first_term, double* sums) {
-  constexpr int kPerDouble = sizeof(double) / sizeof(Number);
+  constexpr int kPerDouble = std::is_same_v<Number, float> ? 2 : 1;
   WithLaneCount(product.channels / kPerDouble, [&](auto lanes) {
     using Weights = Panel<kPerDouble* decltype(lanes)::value, Number>;
     for (int64_t channel = 0; channel < product.channels; channel += Weights::kTileChannels)
