@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Takes delcheck as a user does, outside the checkout: from its package, and through FetchContent.
-# Each must run the main job, and the example project must pass its tests with it.
+# Each must run the main job on each host, and the example project must pass its tests with it.
 #
 # The argument is a finished build folder, build/ by default. Its compiler and flags are used.
 set -euo pipefail
@@ -31,10 +31,32 @@ check_example() {
   quietly ctest --test-dir "$2" --parallel "$(nproc)" --no-tests=error --output-on-failure
 }
 
+# check_hosts PROGRAM: a few cases on each host that this machine has.
+check_hosts() {
+  local run=(quietly "$1" run --level quick --filter 'numeric/RELU/float32/*')
+  "${run[@]}" fake:simple
+  if [[ -n ${DELCHECK_LITERT_PYTHON:-} ]]; then
+    "${run[@]}" fake:simple --host litert
+    "${run[@]}" litert:xnnpack
+    if "$DELCHECK_LITERT_PYTHON" -c 'import openvino' 2>/dev/null; then
+      "${run[@]}" litert:npu --precision bf16
+    fi
+    if [[ -n ${DELCHECK_VULKAN_DRIVER:-} ]]; then
+      VK_DRIVER_FILES=$DELCHECK_VULKAN_DRIVER "${run[@]}" litert:gpu
+      VK_DRIVER_FILES=$DELCHECK_VULKAN_DRIVER "${run[@]}" litert:gpu --host litert
+    fi
+  fi
+  [[ -z ${DELCHECK_MICRO_PYTHON:-} ]] || "${run[@]}" micro:python --python "$DELCHECK_MICRO_PYTHON"
+  if [[ -x $build_dir/tests/test_firmware ]]; then
+    cp "$build_dir/tests/test_firmware" firmware
+    "${run[@]}" micro:command --option command=./firmware
+  fi
+}
+
 check_package() {
   quietly cpack --config "$build_dir/CPackConfig.cmake" -B packages
   quietly dpkg-deb --extract packages/*.deb deb
-  quietly deb/usr/bin/delcheck run fake:simple --level quick --suite numeric --op ADD
+  check_hosts deb/usr/bin/delcheck
 
   mkdir prefix
   tar -xzf packages/*.tar.gz -C prefix --strip-components=1
@@ -83,6 +105,7 @@ check_fetch_content() {
     -DDELCHECK_GIT_URL="file://$work/origin.git" -DCLONE_DIR="$work/clone" \
     -DCMAKE_PROJECT_INCLUDE="$root/tests/front_ends/share_cache.cmake"
   quietly clone/build/bin/delcheck run fetched/libdelcheck_example.so --level quick
+  check_hosts clone/build/bin/delcheck
   if [[ -f ccache.log ]]; then
     say "ccache served $(grep -c '_cache_hit$' ccache.log) of $(grep -c '^#' ccache.log) files"
   fi
