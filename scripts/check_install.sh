@@ -56,6 +56,7 @@ check_hosts() {
 check_package() {
   quietly cpack --config "$build_dir/CPackConfig.cmake" -B packages
   quietly dpkg-deb --extract packages/*.deb deb
+  quietly deb/usr/bin/delcheck run fake:simple --level quick --suite numeric --op ADD
   check_hosts deb/usr/bin/delcheck
 
   mkdir prefix
