@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <iterator>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -46,9 +47,10 @@ class Scheduler::RoundRun {
     std::vector<size_t> queue;
     for (size_t i = 0; i < plan_.size(); ++i)
       (journal_.Suspects(plan_[i].label.id) ? suspects : queue).push_back(i);
-    RunAll(suspects, /*jobs=*/1);
+    RunAll(suspects);
+    jobs_ = owner_.StartWorkers(1 + plan_.size() / kCasesPerWorker);
     while (!queue.empty()) {
-      RunAll(queue, jobs_);
+      RunAll(queue);
       // A case that survived since may have cleared some of those that were skipped.
       const auto is_cleared = absl::c_stable_partition(
           skipped_, [this](size_t i) { return WhySkip(plan_[i].label).has_value(); });
@@ -68,18 +70,14 @@ class Scheduler::RoundRun {
     bool stays_here = false;  // The executor will not be asked to run it.
   };
 
-  void RunAll(const std::vector<size_t>& places, size_t jobs) {
+  void RunAll(const std::vector<size_t>& places) {
     std::atomic<size_t> next = 0;
-    OnThreads(jobs, [&](size_t job) {
-      Checker& checker = owner_.pool_[job];
-      // A device may admit only one process, and the first worker then does it all.
-      if (job > 0 &&
-          (next >= places.size() || !checker.executor().Start(clock_.SecondsLeft()).ok()))
-        return;
+    OnThreads(jobs_, [&](size_t job) {
+      Checker& checker = *owner_.workers_[job];
       std::deque<Turn> turns;
       const auto take_turn = [&] {
         // Each worker leaves the others their part.
-        if (turns.size() * jobs > places.size() || turns.size() == kMostTurns) return false;
+        if (turns.size() * jobs_ > places.size() || turns.size() == kMostTurns) return false;
         const size_t turn = next++;
         if (turn < places.size()) turns.push_back({places[turn]});
         return turn < places.size();
@@ -257,7 +255,7 @@ class Scheduler::RoundRun {
   const std::vector<PlannedCase>& plan_;
   const CheckFunction& check_;
   const double share_;
-  const size_t jobs_ = std::min(owner_.pool_.size(), 1 + plan_.size() / kCasesPerWorker);
+  size_t jobs_ = 1;
   std::vector<CaseResult> results_ = std::vector<CaseResult>(plan_.size());
 
   // To a batch, or running alone.
@@ -269,6 +267,24 @@ class Scheduler::RoundRun {
   Progress progress_;
   double forecast_at_ = -kForecastSeconds;
 };
+
+size_t Scheduler::StartWorkers(size_t wanted) {
+  const auto starts = [this](Checker* checker) {
+    return checker->executor().Start(clock_.SecondsLeft()).ok();
+  };
+  // A device may admit only so many processes. Each newcomer gets one try, while all the others
+  // hold their places: otherwise it could take that of one that has just crashed.
+  const size_t end = std::min(wanted, pool_.size());
+  if (tried_ < end && !clock_.OutOfTime() && absl::c_all_of(workers_, starts)) {
+    std::vector<Checker*> newcomers;
+    while (tried_ < end) newcomers.push_back(&pool_[tried_++]);
+    OnThreads(newcomers.size(), [&](size_t i) {
+      if (!starts(newcomers[i])) newcomers[i] = nullptr;
+    });
+    absl::c_remove_copy(newcomers, std::back_inserter(workers_), nullptr);
+  }
+  return std::min(wanted, workers_.size());
+}
 
 void Scheduler::Run(CaseStream& stream, const CheckFunction& check) {
   for (Round round = stream.Next({}); !round.cases.empty();) round = stream.Next(Run(round, check));

@@ -40,7 +40,12 @@ class Scheduler {
  private:
   class RoundRun;
 
+  // Returns how many of `workers_` to use.
+  size_t StartWorkers(size_t wanted);
+
   std::vector<Checker> pool_;
+  size_t tried_ = 1;                                  // Of the pool.
+  std::vector<Checker*> workers_ = {&pool_.front()};  // Those that the device has admitted.
   Timekeeper& clock_;
   Journal& journal_;
   const Options options_;

@@ -13,6 +13,7 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Not;
 
 // The one case on which the delegate's habits show.
 constexpr char kFatalCase[] = "numeric/NEG/float32/in=scalar";
@@ -60,6 +61,19 @@ TEST_F(DeviceTest, ALibraryThatAdmitsOneProcessHasItsCrashReducedAndConfirmed) {
     // A mark for each process that came second.
     EXPECT_EQ(Read("one process only").empty(), jobs == "1");
   }
+}
+
+TEST_F(DeviceTest, NoOtherWorkerTakesTheDeviceFromOneThatHasCrashed) {
+  const auto counts = [this](const std::string& jobs) {
+    Write("one process only", "");
+    const CommandResult result =
+        Delcheck({"run", PluginPath("delcheck_unruly"), "--option", "does=crash", "--filter",
+                  "numeric/NEG/float32/*", "--jobs", jobs});
+    EXPECT_THAT(result.out, Not(HasSubstr("stopped working")));
+    return std::vector{Count("/summary/passed"), Count("/summary/failed"),
+                       Count("/summary/not_run")};
+  };
+  EXPECT_EQ(counts("4"), counts("1"));
 }
 
 TEST_F(DeviceTest, AResetSeesNoShellAndMayFail) {
