@@ -64,7 +64,7 @@ class ChildProcess {
   // Kills what is left of the group, and says how the child ended.
   Ending Finish();
 
-  // The last few kilobytes of standard output and error since the previous call.
+  // The end of standard output and error since the previous call.
   std::string TakeOutput();
 
   pid_t pid() const { return pid_; }

@@ -85,8 +85,7 @@ std::vector<double> HeldRadii(const Operand& operand, const Conditions& conditio
   const bool quantized = IsQuantized(operand);
   if (IsSimplyDequantized(operand, conditions)) {
     return Tabulate(count, [values](int64_t i) {
-      return ZeroUnless(static_cast<float>(values[i]) != values[i],
-                        kFloat32Grid.Spacing(values[i]) / 2);
+      return ZeroUnless(!IsFloat32(values[i]), kFloat32Grid.Spacing(values[i]) / 2);
     });
   }
   std::vector<double> held = operand.radii;

@@ -46,6 +46,9 @@ inline constexpr FloatGrid kTf32Grid = {0x1p-11, 0x1p-126, 0x1.ffcp127};
 inline constexpr FloatGrid kFloat32Grid = {0x1p-24, 0x1p-126, 0x1.fffffep127};
 inline constexpr FloatGrid kFloat64Grid = {0x1p-53, 0x1p-1022, 0x1.fffffffffffffp1023};
 
+// Whether float32 holds it. Unlike kFloat32Grid.Holds, this minds the range, and does not divide.
+inline bool IsFloat32(double x) { return static_cast<float>(x) == x; }
+
 inline const FloatGrid& GridOf(TfLiteType float_type) {
   switch (float_type) {
     case kTfLiteFloat16:

@@ -95,7 +95,7 @@ class Float32Storage {
   explicit Float32Storage(const Conditions& conditions) : stored_(kFloat32Grid, conditions) {}
 
   static const FloatGrid& coarsest_grid() { return kFloat32Grid; }
-  static bool Holds(double x) { return Nearest(x) == x; }
+  static bool Holds(double x) { return IsFloat32(x); }
   static double Nearest(double x) { return static_cast<float>(x); }
   double Lowest(double x) const { return Nearest(stored_.Flushed(x)); }
 

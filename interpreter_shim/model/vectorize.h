@@ -83,7 +83,8 @@ std::vector<double> Tabulate(int64_t count, Function f) {
   return numbers;
 }
 
-// Whether `test(i)` holds for any i in [0, count).
+// Whether `test(i)` holds for any i in [0, count). It may write as ForEachIndex's body may, but
+// only an answer of false means that it was called for every i.
 template <typename Test>
 bool AnyIndex(int64_t count, Test test) {
   constexpr int64_t kBlock = 256;  // The search can only end between blocks.

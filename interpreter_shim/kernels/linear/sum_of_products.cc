@@ -160,7 +160,7 @@ Values TransformMagnitudes(const WeightedOperands& operands) {
 std::optional<double> SlightShare(const Operand& operand, const Values& radii,
                                   const Values& magnitudes) {
   constexpr double kShare = 2 * kFloat32Roundoff;
-  const auto is_rounded = [](double x) { return static_cast<float>(x) != x; };
+  const auto is_rounded = [](double x) { return !IsFloat32(x); };
   if (AllZero(radii))
     return IsQuantized(operand) && AnyNumber(operand.values, is_rounded) ? kShare : 0;
   const auto exceeds = [r = radii.data(), m = magnitudes.data()](int64_t i) {
