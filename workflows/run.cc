@@ -214,6 +214,10 @@ absl::StatusOr<Report> CheckDelegate(const RunConfig& config, const FrontEnd& fr
   std::vector<CaseResult> results = session->Check(selected.plan);
   SearchEdges(*session, selected, results);
   AddVerdicts(model_check, config, selected, results);
+  if (const auto& batch = session->wrong_batch()) {
+    results.push_back(batch->result);
+    selected.plan.push_back({batch->result.label, [&batch] { return batch->test_case; }});
+  }
   for (const CaseResult& gap : selected.probe_gaps) {
     results.push_back(gap);
     selected.plan.push_back(Unbuildable(gap.label, absl::NotFoundError("it did not run")));

@@ -142,6 +142,14 @@ std::pair<Batch, Batch> Batch::Halves() const {
   return halves;
 }
 
+Batch Batch::Without(const std::vector<size_t>& places) const {
+  Batch rest;
+  for (const Member& member : members_) {
+    if (!absl::c_linear_search(places, member.place)) rest.Add(member);
+  }
+  return rest;
+}
+
 std::optional<Batch::Results> Batch::Judge(const Observation& observation,
                                            const Acceptance& acceptance) const {
   if (!RanToItsEnd(joined_, observation)) return std::nullopt;

@@ -1,7 +1,8 @@
 // Several small cases side by side in one model, which a slow device compiles once.
 //
 // A batch can only pass its members. Whatever else it shows may be a neighbour's doing, so a member
-// that does not pass in it is left to run alone.
+// that does not pass in it is left to run alone. If it is right then, the batch is the case to
+// blame.
 #pragma once
 
 #include <cstddef>
@@ -35,6 +36,7 @@ class Batch {
   bool IsFull(size_t capacity) const;
   std::vector<size_t> places() const;
   std::pair<Batch, Batch> Halves() const;
+  Batch Without(const std::vector<size_t>& places) const;
 
   const Case& joined() const { return joined_; }
 

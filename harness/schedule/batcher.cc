@@ -39,14 +39,15 @@ double Batcher::ExpectedSeconds() const {
   return last_seconds_;
 }
 
-Batcher::Aftermath Batcher::Run(Batch batch, Checker& checker) {
+Batcher::Aftermath Batcher::Run(const Batch& whole, Checker& checker) {
   Aftermath aftermath;
   Patience patience = Patience::kFull;
   const double start = clock_.seconds();
-  const bool ran = Try(batch, checker, patience, aftermath);
-  Adapt(batch.size(), ran, clock_.seconds() - start);
-  if (ran) return aftermath;
+  aftermath.ran_whole = Try(whole, checker, patience, aftermath);
+  Adapt(whole.size(), aftermath.ran_whole, clock_.seconds() - start);
+  if (aftermath.ran_whole) return aftermath;
   // One culprit is enough for now.
+  Batch batch = whole;
   while (batch.size() > 1 && !checker.OutOfTime()) {
     auto [first, second] = batch.Halves();
     const bool is_in_second = Try(first, checker, patience, aftermath);

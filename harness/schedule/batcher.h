@@ -25,6 +25,7 @@ class Batcher {
   struct Aftermath {
     std::vector<size_t> suspects;  // Worth running alone at once.
     std::vector<size_t> untried;   // They may join another batch.
+    bool ran_whole = false;
   };
 
   Batcher(Timekeeper& clock, Journal& journal) : clock_(clock), journal_(journal) {}
@@ -38,7 +39,7 @@ class Batcher {
   double ExpectedSeconds() const;
 
   // Leaves the passes in the journal.
-  Aftermath Run(Batch batch, Checker& checker);
+  Aftermath Run(const Batch& whole, Checker& checker);
 
  private:
   // False if it went wrong as a whole.

@@ -10,8 +10,10 @@
 #include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "base/parallel.h"
 #include "base/status_macros.h"
+#include "harness/cases/case_json.h"
 
 namespace delcheck {
 namespace {
@@ -23,6 +25,7 @@ constexpr double kShareBeforeTriage = 0.9;
 constexpr double kShareForBatches = 0.6;
 // That run alone at once, after one batch.
 constexpr size_t kMostSuspects = 4;
+constexpr size_t kDigestDigits = 8;
 constexpr double kForecastSeconds = 0.1;
 // That one worker takes at once. Those that need not run count too.
 constexpr size_t kMostTurns = 512;
@@ -166,22 +169,47 @@ class Scheduler::RoundRun {
     }
     if (batch.size() < 2) return;
 
-    const Batcher::Aftermath aftermath = batcher_.Run(std::move(batch), checker);
+    const Batcher::Aftermath aftermath = batcher_.Run(batch, checker);
     for (const size_t i : aftermath.untried) offered_[i] = false;
-    RunSuspects(aftermath.suspects, checker);
+    // A crash or an error of the whole may be no more than the device's limit on a model's size.
+    if (PassAlone(aftermath.suspects, checker) && aftermath.ran_whole)
+      CheckAsOneCase(batch, aftermath.suspects, checker);
     const std::lock_guard lock(mutex_);
     batch_seconds_ = batch_seconds_ + clock_.seconds() - start;
   }
 
-  // Their turn may never come. When it does, the journal has their results.
-  void RunSuspects(const std::vector<size_t>& places, Checker& checker) {
-    for (size_t i = 0; i < std::min(places.size(), kMostSuspects); ++i) {
-      if (WhySkip(plan_[places[i]].label)) continue;
-      Turn turn{places[i]};
-      if (BuildAndRun(turn, checker).outcome != Outcome::kFailed) continue;
+  // Whether one passes and none fails. Their turn may never come. When it does, the journal has
+  // their results.
+  bool PassAlone(const std::vector<size_t>& suspects, Checker& checker) {
+    bool one_passed = false;
+    for (size_t i = 0; i < std::min(suspects.size(), kMostSuspects); ++i) {
+      if (WhySkip(plan_[suspects[i]].label)) continue;
+      Turn turn{suspects[i]};
+      const Outcome outcome = BuildAndRun(turn, checker).outcome;
+      one_passed |= outcome == Outcome::kPassed;
+      if (outcome != Outcome::kFailed) continue;
       owner_.found_error_ = true;
-      return;
+      return false;
     }
+    return one_passed;
+  }
+
+  void CheckAsOneCase(const Batch& batch, const std::vector<size_t>& suspects, Checker& checker) {
+    if (const std::lock_guard lock(mutex_); owner_.wrong_batch_ || clock_.OutOfTime()) return;
+    std::vector<size_t> excused;
+    absl::c_copy_if(suspects, std::back_inserter(excused),
+                    [this](size_t i) { return owner_.options_.is_excused(plan_[i].label.id); });
+    if (excused.size() == suspects.size()) return;
+    Case whole = batch.Without(excused).joined();
+    absl::StrAppend(&whole.label.id, "/", Digest(whole).substr(0, kDigestDigits));
+
+    journal_.Start(Batch::kId, /*sync=*/true);
+    CaseResult result = check_(whole, checker, Patience::kFull);
+    if (!clock_.WasStopped()) journal_.End(Batch::kId);
+    if (result.outcome != Outcome::kFailed || result.worker_died) return;
+    owner_.found_error_ = true;
+    const std::lock_guard lock(mutex_);
+    owner_.wrong_batch_ = {std::move(whole), std::move(result)};
   }
 
   CaseResult RunPlanned(Turn& turn, Checker& checker) {

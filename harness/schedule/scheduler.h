@@ -3,6 +3,8 @@
 
 #include <atomic>
 #include <functional>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -27,6 +29,13 @@ class Scheduler {
     bool may_batch = true;
     bool may_skip = true;  // Cases like those that have killed the worker.
     ProgressFunction on_progress;
+    // Whether the case with this id may fail, and so cannot count against a batch.
+    std::function<bool(const std::string&)> is_excused = [](const std::string&) { return false; };
+  };
+
+  struct WrongBatch {
+    Case test_case;
+    CaseResult result;
   };
 
   // A planned case that the journal holds is not run again.
@@ -36,6 +45,9 @@ class Scheduler {
   void Run(CaseStream& stream, const CheckFunction& check);
   // One result per case, in the round's order.
   std::vector<CaseResult> Run(const Round& round, const CheckFunction& check);
+
+  // The first batch that gave wrong values for cases that are right alone. It is in no round.
+  const std::optional<WrongBatch>& wrong_batch() const { return wrong_batch_; }
 
  private:
   class RoundRun;
@@ -52,6 +64,7 @@ class Scheduler {
   std::atomic<bool> found_error_ = false;
   CircuitBreaker breaker_;
   Batcher batcher_{clock_, journal_};
+  std::optional<WrongBatch> wrong_batch_;
 };
 
 }  // namespace delcheck

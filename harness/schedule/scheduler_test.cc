@@ -1,5 +1,7 @@
 #include "harness/schedule/scheduler.h"
 
+#include <algorithm>
+#include <optional>
 #include <string>
 
 #include "absl/algorithm/container.h"
@@ -27,12 +29,13 @@ class SchedulerTest : public ::testing::Test {
       clock.now += observation.seconds = 1;
       return observation;
     });
-    Scheduler scheduler({Checker(executor, clock, acceptance_)}, clock, journal_, {});
+    Scheduler scheduler({Checker(executor, clock, acceptance_)}, clock, journal_, options_);
     results_ =
         scheduler.Run({plan}, [this](const Case& test_case, Checker& checker, Patience patience) {
           return JudgeCase(test_case, checker.Observe(test_case, patience), acceptance_);
         });
     ran_ = executor.ran;
+    wrong_batch_ = scheduler.wrong_batch();
     Tally tally;
     for (const CaseResult& result : results_) tally.Count(result.outcome);
     return tally;
@@ -51,12 +54,14 @@ class SchedulerTest : public ::testing::Test {
   }
 
   ScriptedExecutor::Script script_;
+  Scheduler::Options options_;
   Acceptance acceptance_;
   ScratchDir folder_;
   Journal journal_;
   ScriptedClock clock_;
   std::vector<CaseResult> results_;
   std::vector<std::string> ran_;
+  std::optional<Scheduler::WrongBatch> wrong_batch_;
 };
 
 TEST_F(SchedulerTest, NoCaseStartsThatTheBudgetHasNoRoomFor) {
@@ -95,6 +100,7 @@ class CulpritTest : public SchedulerTest {
     EXPECT_EQ(results_[kCulprit].outcome, Outcome::kFailed);
     EXPECT_EQ(tally.failed, 1);
     EXPECT_GT(tally.passed, 1000);
+    EXPECT_FALSE(wrong_batch_.has_value());
   }
 };
 
@@ -127,6 +133,36 @@ TEST_F(SchedulerTest, ADeviceThatTakesOnlySmallBatchesIsNotBlamed) {
   const Tally tally = Run(Plan(5000, "in=1"), clock);
   EXPECT_EQ(tally.failed, 0);
   EXPECT_GT(tally.passed, 500);
+  EXPECT_FALSE(wrong_batch_.has_value());
+}
+
+// The tenth output of any model is wrong.
+class CrowdTest : public SchedulerTest {
+ protected:
+  Tally RunCrowded() {
+    script_ = [](const Case& test_case, const Deadline&) {
+      Observation observation = RightObservation(test_case);
+      if (std::vector<Array>& outputs = observation.steps.back().outputs; outputs.size() >= 10)
+        std::fill(outputs[9].bytes.begin(), outputs[9].bytes.end(), 0x44);
+      return observation;
+    };
+    OpenJournal("");
+    ScriptedClock clock(20);
+    return Run(Plan(100, "in=1"), clock);
+  }
+};
+
+TEST_F(CrowdTest, WhatIsWrongOnlyAmongOthersIsBlamedOnTheBatch) {
+  EXPECT_EQ(RunCrowded().failed, 0);
+  ASSERT_TRUE(wrong_batch_.has_value());
+  EXPECT_EQ(wrong_batch_->result.outcome, Outcome::kFailed);
+  EXPECT_GE(wrong_batch_->test_case.model.graphs.front().nodes.size(), 10);
+}
+
+TEST_F(CrowdTest, ACaseThatMayFailDoesNotCountAgainstTheBatch) {
+  options_.is_excused = [](const std::string&) { return true; };
+  RunCrowded();
+  EXPECT_FALSE(wrong_batch_.has_value());
 }
 
 TEST_F(SchedulerTest, AfterABatchHasEndedARunCasesRunAlone) {

@@ -14,6 +14,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
+using ::testing::StartsWith;
 
 // The one case on which the delegate's habits show.
 constexpr char kFatalCase[] = "numeric/NEG/float32/in=scalar";
@@ -127,6 +128,21 @@ std::vector<std::string> SlowRun(std::vector<std::string> flags) {
 TEST_F(DeviceTest, UnderABudgetCasesShareModels) {
   EXPECT_EQ(Delcheck(SlowRun({})).status, 0);
   EXPECT_GT(Count("/summary/passed"), kModelsInBudget);
+}
+
+TEST_F(DeviceTest, ASharedModelThatIsWrongOnlyAsAWholeIsTheCase) {
+  EXPECT_EQ(Check("overflow-tensor-table", {"--budget", "5"}).status, 1);
+  EXPECT_EQ(Count("/summary/failed"), 1);
+  EXPECT_THAT(Field("/findings/0/case"), StartsWith("batch/side-by-side/"));
+
+  const std::string reproducer = "delcheck-out/" + Field("/findings/0/reproducer");
+  const auto replay = [&](const std::string& does) {
+    return Delcheck({"replay", reproducer, PluginPath("delcheck_unruly"), "--option",
+                     "does=" + does, "--out", "again"})
+        .status;
+  };
+  EXPECT_EQ(replay("overflow-tensor-table"), 1);
+  EXPECT_EQ(replay("nothing"), 0);
 }
 
 TEST_F(DeviceTest, ASlowRunSuggestsABudget) {

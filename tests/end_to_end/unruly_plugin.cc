@@ -150,6 +150,7 @@ void Break(const std::string& does, bool is_scalar) {
 // What only a size, a count or a history brings about.
 bool MeetsLimit(const Unruly& delegate, const TfLiteContext& context, const TfLiteNode& node) {
   const TfLiteTensor& input = context.tensors[node.inputs->data[0]];
+  if (delegate.does == "overflow-tensor-table") return node.inputs->data[0] >= 16;
   return delegate.does == "claim-one-too-many" &&
          std::count(input.dims->data, input.dims->data + input.dims->size, delegate.largest) > 0;
 }
@@ -192,6 +193,7 @@ TfLiteStatus Prepare(TfLiteContext* context, TfLiteDelegate* delegate) {
   const std::string& does = static_cast<Unruly*>(delegate)->does;
   if (does == "claim-nothing") return kTfLiteOk;
   if (does == "hang-always") Sleep();
+  if (does == "overflow-tensor-table") usleep(150'000);  // So that cases share models.
   if (does == "fail-always") return kTfLiteError;
   TfLiteIntArray* plan = nullptr;
   if (context->GetExecutionPlan(context, &plan) != kTfLiteOk) return kTfLiteError;
