@@ -142,10 +142,10 @@ std::pair<Batch, Batch> Batch::Halves() const {
   return halves;
 }
 
-Batch Batch::Without(const std::vector<size_t>& places) const {
+Batch Batch::Without(absl::FunctionRef<bool(size_t place)> leaves) const {
   Batch rest;
   for (const Member& member : members_) {
-    if (!absl::c_linear_search(places, member.place)) rest.Add(member);
+    if (!leaves(member.place)) rest.Add(member);
   }
   return rest;
 }

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "harness/cases/acceptance.h"
 #include "harness/cases/case_result.h"
 #include "harness/cases/observation.h"
@@ -36,7 +37,7 @@ class Batch {
   bool IsFull(size_t capacity) const;
   std::vector<size_t> places() const;
   std::pair<Batch, Batch> Halves() const;
-  Batch Without(const std::vector<size_t>& places) const;
+  Batch Without(absl::FunctionRef<bool(size_t place)> leaves) const;
 
   const Case& joined() const { return joined_; }
 

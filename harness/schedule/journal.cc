@@ -186,6 +186,12 @@ void Journal::Record(CaseResult result) {
   kept = std::move(result);
 }
 
+void Journal::RecordWrongBatch(const std::vector<std::string>& ids) {
+  const std::lock_guard lock(mutex_);
+  for (const std::string& id : ids)
+    Append("shared " + absl::CEscape(id), /*sync=*/&id == &ids.back());
+}
+
 std::optional<CaseResult> Journal::Find(const CaseLabel& label) const {
   const std::lock_guard lock(mutex_);
   const auto recorded = results_.find(label.id);
@@ -226,6 +232,10 @@ bool Journal::ReplayLine(const std::string& verb, const std::string& rest) {
   }
   std::string id;
   if (!absl::CUnescape(rest, &id)) return false;
+  if (verb == "shared") {
+    in_wrong_batch_.insert(id);
+    return true;
+  }
   if (verb == "passed") results_[id] = {{id}, Outcome::kPassed};
   if (verb == "end" || verb == "passed") return running_.erase(id) > 0;
   if (verb != "start" && verb != "start-synced") return false;

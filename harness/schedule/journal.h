@@ -11,6 +11,7 @@
 //   result JSON        line that closes it was before anything else ran.
 //   passed CASE        A result with nothing more to it.
 //   end CASE           Closes a start that has no result.
+//   shared CASE        It was part of a model that was wrong only as a whole.
 #pragma once
 
 #include <atomic>
@@ -19,6 +20,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -62,6 +64,10 @@ class Journal {
   // Closes the start too. A case that was not run stays to be done.
   void Record(CaseResult result);
 
+  // Each of them passes, so a later sitting has to join them again to see the failure.
+  void RecordWrongBatch(const std::vector<std::string>& ids);
+  bool WasInWrongBatch(const std::string& id) const { return in_wrong_batch_.count(id) > 0; }
+
   std::optional<CaseResult> Find(const CaseLabel& label) const;
 
   // Whether an earlier sitting ended while this case ran. Somebody may just have killed delcheck.
@@ -82,8 +88,9 @@ class Journal {
   Descriptor file_;
   std::string boot_;
   bool always_sync_ = false;  // A power cut has left nobody to blame, and the next one must.
-  std::map<std::string, bool> running_;  // With whether the start was synced.
-  std::map<std::string, int> ends_;      // How many sittings ended while each ran.
+  std::map<std::string, bool> running_;   // With whether the start was synced.
+  std::map<std::string, int> ends_;       // How many sittings ended while each ran.
+  std::set<std::string> in_wrong_batch_;  // Of an earlier sitting.
   std::unordered_map<std::string, CaseResult> results_;
 };
 

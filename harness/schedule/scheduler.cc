@@ -51,6 +51,7 @@ class Scheduler::RoundRun {
     for (size_t i = 0; i < plan_.size(); ++i)
       (journal_.Suspects(plan_[i].label.id) ? suspects : queue).push_back(i);
     RunAll(suspects);
+    RepeatWrongBatch();
     jobs_ = owner_.StartWorkers(1 + plan_.size() / kCasesPerWorker);
     while (!queue.empty()) {
       RunAll(queue);
@@ -146,6 +147,11 @@ class Scheduler::RoundRun {
            (progress_.probing || !clock_.HasRoomForAllExpected(Share()));
   }
 
+  void Offer(size_t place, Batch& batch) const {
+    if (absl::StatusOr<Case> member = plan_[place].Build(); member.ok())
+      batch.Offer({*std::move(member), place});
+  }
+
   // Batches take cases from far ahead, so they get their share of the time whoever's turn it is.
   void RunBatchIfDue(size_t first, Checker& checker) {
     const auto may_join = [this](size_t i) {
@@ -161,10 +167,8 @@ class Scheduler::RoundRun {
     for (size_t i = first; i < plan_.size() && !batch.IsFull(capacity); ++i) {
       const CaseLabel& label = plan_[i].label;
       if (!offered_[i].exchange(true) && batcher_.Wants(label) && !journal_.Find(label) &&
-          !journal_.Suspects(label.id) && !WhySkip(label)) {
-        if (absl::StatusOr<Case> member = plan_[i].Build(); member.ok())
-          batch.Offer({*std::move(member), i});
-      }
+          !journal_.Suspects(label.id) && !WhySkip(label))
+        Offer(i, batch);
       if (batch.size() == 0 && !is_owed) return;
     }
     if (batch.size() < 2) return;
@@ -173,20 +177,20 @@ class Scheduler::RoundRun {
     for (const size_t i : aftermath.untried) offered_[i] = false;
     // A crash or an error of the whole may be no more than the device's limit on a model's size.
     if (PassAlone(aftermath.suspects, checker) && aftermath.ran_whole)
-      CheckAsOneCase(batch, aftermath.suspects, checker);
+      CheckAsOneCase(batch, checker);
     const std::lock_guard lock(mutex_);
     batch_seconds_ = batch_seconds_ + clock_.seconds() - start;
   }
 
-  // Whether one passes and none fails. Their turn may never come. When it does, the journal has
-  // their results.
+  // Whether none fails, and one passes that must. Their turn may never come. When it does, the
+  // journal has their results.
   bool PassAlone(const std::vector<size_t>& suspects, Checker& checker) {
     bool one_passed = false;
     for (size_t i = 0; i < std::min(suspects.size(), kMostSuspects); ++i) {
       if (WhySkip(plan_[suspects[i]].label)) continue;
       Turn turn{suspects[i]};
       const Outcome outcome = BuildAndRun(turn, checker).outcome;
-      one_passed |= outcome == Outcome::kPassed;
+      one_passed |= outcome == Outcome::kPassed && !IsExcused(suspects[i]);
       if (outcome != Outcome::kFailed) continue;
       owner_.found_error_ = true;
       return false;
@@ -194,13 +198,21 @@ class Scheduler::RoundRun {
     return one_passed;
   }
 
-  void CheckAsOneCase(const Batch& batch, const std::vector<size_t>& suspects, Checker& checker) {
-    if (const std::lock_guard lock(mutex_); owner_.wrong_batch_ || clock_.OutOfTime()) return;
-    std::vector<size_t> excused;
-    absl::c_copy_if(suspects, std::back_inserter(excused),
-                    [this](size_t i) { return owner_.options_.is_excused(plan_[i].label.id); });
-    if (excused.size() == suspects.size()) return;
-    Case whole = batch.Without(excused).joined();
+  bool IsExcused(size_t place) const { return owner_.options_.is_excused(plan_[place].label.id); }
+
+  void RepeatWrongBatch() {
+    Batch batch;
+    for (size_t i = 0; i < plan_.size(); ++i) {
+      if (journal_.WasInWrongBatch(plan_[i].label.id)) Offer(i, batch);
+    }
+    CheckAsOneCase(batch, *owner_.workers_.front());
+  }
+
+  void CheckAsOneCase(const Batch& all, Checker& checker) {
+    const Batch batch = all.Without([this](size_t i) { return IsExcused(i); });
+    if (batch.size() < 2 || clock_.OutOfTime() || journal_.Suspects(Batch::kId)) return;
+    if (const std::lock_guard lock(mutex_); owner_.wrong_batch_) return;
+    Case whole = batch.joined();
     absl::StrAppend(&whole.label.id, "/", Digest(whole).substr(0, kDigestDigits));
 
     journal_.Start(Batch::kId, /*sync=*/true);
@@ -208,7 +220,11 @@ class Scheduler::RoundRun {
     if (!clock_.WasStopped()) journal_.End(Batch::kId);
     if (result.outcome != Outcome::kFailed || result.worker_died) return;
     owner_.found_error_ = true;
+    std::vector<std::string> ids;
+    for (const size_t i : batch.places()) ids.push_back(plan_[i].label.id);
     const std::lock_guard lock(mutex_);
+    if (owner_.wrong_batch_) return;  // Another worker was quicker.
+    journal_.RecordWrongBatch(ids);
     owner_.wrong_batch_ = {std::move(whole), std::move(result)};
   }
 

@@ -159,6 +159,14 @@ TEST_F(CrowdTest, WhatIsWrongOnlyAmongOthersIsBlamedOnTheBatch) {
   EXPECT_GE(wrong_batch_->test_case.model.graphs.front().nodes.size(), 10);
 }
 
+TEST_F(CrowdTest, ACaseThatMayFailIsLeftOutOfTheBatchThatIsBlamed) {
+  // One of the first batch, of 16, and not the wrong one.
+  options_.is_excused = [](const std::string& id) { return absl::EndsWith(id, "data=3"); };
+  RunCrowded();
+  ASSERT_TRUE(wrong_batch_.has_value());
+  EXPECT_EQ(wrong_batch_->test_case.model.graphs.front().nodes.size(), 15);
+}
+
 TEST_F(CrowdTest, ACaseThatMayFailDoesNotCountAgainstTheBatch) {
   options_.is_excused = [](const std::string&) { return true; };
   RunCrowded();

@@ -143,6 +143,10 @@ TEST_F(DeviceTest, ASharedModelThatIsWrongOnlyAsAWholeIsTheCase) {
   };
   EXPECT_EQ(replay("overflow-tensor-table"), 1);
   EXPECT_EQ(replay("nothing"), 0);
+
+  const std::string id = Field("/findings/0/case");
+  EXPECT_EQ(Check("overflow-tensor-table", {"--resume", "--budget", "5"}).status, 1);
+  EXPECT_EQ(Field("/findings/0/case"), id);
 }
 
 TEST_F(DeviceTest, ASlowRunSuggestsABudget) {
