@@ -1,5 +1,6 @@
 #include "harness/host/watch/page_pool.h"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -18,6 +19,10 @@ constexpr size_t kMaxRuns = 8192;
 
 // A larger run gives its memory back while it waits.
 constexpr size_t kMaxResidentBytes = 1 << 20;
+
+// Null unless the program was built with it, or it is preloaded for a delegate.
+const auto kTellLeakSanitizer = reinterpret_cast<void (*)(const void*, size_t)>(
+    dlsym(RTLD_DEFAULT, "__lsan_register_root_region"));
 
 size_t SizeClass(size_t bytes) {
   size_t size = PageBytes();
@@ -93,6 +98,8 @@ Pages* PagePool::Map(size_t bytes) {
   // With a flag that its guards lack, the kernel need not merge and split the mapping each time
   // that it is closed and opened.
   madvise(pages.begin, bytes, MADV_DONTDUMP);
+  // If the process exits during a case, what the tensors point to must not look leaked.
+  if (kTellLeakSanitizer != nullptr) kTellLeakSanitizer(pages.begin, bytes);
   return &pages;
 }
 
