@@ -27,6 +27,7 @@ from worker_channel import (
     LIBRARIES,
     Json,
     gap,
+    give_sign_of_life,
     pack_array,
     receive,
     send,
@@ -105,6 +106,7 @@ class Runtime:
         import numpy
         from ai_edge_litert import interpreter
 
+        self.after_run: Callable[[], None] = lambda: None
         self.numpy = numpy
         self.api = interpreter
         self.subject: Json = greeting["delegate"]
@@ -363,6 +365,8 @@ class Session:
         for step in self.case["steps"]:
             result = self.perform(step)
             results.append(result)
+            if step["do"].startswith("invoke"):
+                self.runtime.after_run()
             if ("status" in result and not step.get("may_fail")) or self.declined(step, result):
                 break
         return results
@@ -411,6 +415,7 @@ def main(runtime_class: type[Runtime] = Runtime) -> None:
     refusal = f"cannot load {unescaped(greeting['delegate']['name'])}"
     try:
         runtime = runtime_class(greeting, sys.argv[1])
+        runtime.after_run = give_sign_of_life
         runtime.try_subject(parts[1])
         for spec in greeting["partners"]:
             refusal = f"cannot load {unescaped(spec['name'])}"

@@ -12,7 +12,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 CHANNEL_DESCRIPTOR = 3
+ACTIVITY_DESCRIPTOR = 4
 WORKER_PID = os.getpid()
+SIGNS_OF_LIFE = itertools.count(1)
 
 Json = dict[str, Any]
 Address = ctypes.c_void_p
@@ -23,6 +25,11 @@ STEP_NAMES: list[str] = []
 TYPE_NAMES: list[str] = []
 STEP_FIELDS = ("slot", "input_set", "interpreter", "layout", "may_fail", "on_other_thread")
 RARE_RESULTS = ("failed_callback", "seconds", "memory_bytes")
+
+
+def give_sign_of_life() -> None:
+    """The timeout starts anew. See harness/host/activity.h."""
+    os.pwrite(ACTIVITY_DESCRIPTOR, struct.pack("I", next(SIGNS_OF_LIFE) % 2**32), 0)
 
 
 def receive(channel: BinaryIO) -> tuple[Json, list[bytes]]:

@@ -36,7 +36,7 @@ struct Abilities {
 std::optional<Gap> WhyNot(const Abilities& abilities, const Case& test_case);
 
 struct Deadline {
-  double timeout_seconds = 0;  // Silence for longer is a hang. Each round of a loop breaks it.
+  double timeout_seconds = 0;  // Silence for longer is a hang. Each run and round breaks it.
   double budget_seconds = 0;   // What is left of the run. Silence past it proves nothing.
   // Far longer than the case should take. If the budget ends later, it may have hidden a hang.
   double overdue_seconds = std::numeric_limits<double>::infinity();

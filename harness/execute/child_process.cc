@@ -177,7 +177,7 @@ absl::Status ChildProcess::Converse(absl::Span<const uint8_t>& unsent, const Dea
                                     absl::FunctionRef<bool(absl::Span<const uint8_t>)> take) {
   const Stopwatch stopwatch;
   Stopwatch silence;
-  uint32_t rounds = activity_->rounds;
+  uint32_t signs = activity_->signs_of_life;
   std::array<uint8_t, 64 << 10> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   bool ended = false;
   while (true) {
@@ -199,7 +199,8 @@ absl::Status ChildProcess::Converse(absl::Span<const uint8_t>& unsent, const Dea
       ended = HasEnded();  // One more round, for an answer sent just before the end.
     }
     if (interrupted) return absl::CancelledError("the run was interrupted");
-    if (const uint32_t now = activity_->rounds; std::exchange(rounds, now) != now) silence = {};
+    if (const uint32_t now = activity_->signs_of_life; std::exchange(signs, now) != now)
+      silence = {};
     if (stopwatch.Seconds() > deadline.budget_seconds) return absl::OutOfRangeError("no time");
     if (silence.Seconds() > deadline.timeout_seconds)
       return absl::DeadlineExceededError("no answer");

@@ -13,10 +13,11 @@ namespace delcheck {
 struct Activity {
   using Text = std::array<char, 512>;
 
+  // Grows with each run of a model and each round of a loop. It comes first, for the Python worker.
+  uint32_t signs_of_life = 0;
   Text doing{};               // "in the kernel's invoke"
   uint8_t between_calls = 0;  // Not 0 while only the host's own code runs.
   uint8_t lacked_memory = 0;  // Not 0 if an allocation had just failed when something else did.
-  uint32_t rounds = 0;        // Of loops. Each one is a sign of life.
   // Left by whoever knew why the process was about to end.
   Text rule{};
   Text cause{};

@@ -101,6 +101,7 @@ class Player {
   absl::Status RunSteps(double leak_seconds) {
     for (const Step& step : case_.steps) {
       DELCHECK_ASSIGN_OR_RETURN(StepResult result, RunStep(step));
+      if (step.invokes()) ++CurrentActivity().signs_of_life;
       const bool stop = result.status != kTfLiteOk && !step.may_fail;
       observation_.steps.push_back(std::move(result));
       NoteLibraries();
@@ -121,7 +122,7 @@ class Player {
       return result.ok() && result->status == kTfLiteOk;
     };
     const auto round = [&] {
-      ++CurrentActivity().rounds;
+      ++CurrentActivity().signs_of_life;
       return std::all_of(case_.steps.begin() + *case_.loop_start, case_.steps.end(), succeeds);
     };
     for (Finding& leak : FindLeaks(round, seconds))

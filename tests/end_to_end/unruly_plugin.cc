@@ -167,6 +167,7 @@ TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
   const TfLiteTensor& output = context->tensors[node->outputs->data[0]];
   Break(delegate.does, input.dims->size == 0);
   const float factor = delegate.does == "miscompute" ? -1.25F : -1;
+  if (delegate.does == "run-slowly") usleep(10'000);
   if (delegate.does == "leak-slowly") {
     usleep(3'000);
     [[maybe_unused]] void* volatile lost = std::malloc(4096);

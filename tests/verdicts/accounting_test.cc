@@ -146,6 +146,21 @@ TEST_F(AccountingTest, ALeakOnASlowDeviceIsAnError) {
   EXPECT_THAT(Field("/gaps/0/why"), HasSubstr("a leak from a cache"));
 }
 
+TEST_F(AccountingTest, LongUseOfASlowDeviceIsNoHang) {
+  const auto expect_pass = [this](const std::string& host) {
+    // 300 runs take 3 s.
+    const CommandResult result = Shell(
+        "$0 run $1 --option does=run-slowly --op NEG --timeout 1.5 --filter "
+        "'lifecycle/many-frames/*' --host " +
+        host);
+    EXPECT_EQ(result.status, 0) << result.out;
+    EXPECT_EQ(Count("/summary/passed"), 1);
+  };
+  expect_pass("shim");
+  SKIP_WITHOUT_LITERT();
+  expect_pass("litert");
+}
+
 TEST_F(AccountingTest, ALackOfMemoryOrThreadsIsNotTheDelegatesFault) {
   SKIP_IF_SANITIZER_HIDES("leak.mapping");  // It cannot start under a limit either.
   const std::string run = "exec $0 run $1 --op NEG --suite numeric";
