@@ -17,4 +17,7 @@ inline std::string Digest(const Bytes& bytes) {
   return Digest(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
 }
 
+// As much of a digest as a case's id holds.
+inline std::string ForId(const std::string& digest) { return digest.substr(0, 8); }
+
 }  // namespace delcheck

@@ -173,12 +173,17 @@ void DrawReals(Range range, Random& random, std::vector<double>& values) {
   random = random.After(values.size());
 }
 
-double DrawWhole(const Data& data, const Range& held, Random& random) {
+void DrawWhole(const Data& data, const Range& held, Random& random, std::vector<double>& values) {
   const double lowest = std::max(std::ceil(data.lowest), held.lowest);
   const double highest = std::min(std::floor(data.highest), held.highest);
-  const double value = std::min(std::floor(random.Real(lowest, highest + 1)), highest);
-  const bool negate = data.kind == Data::Kind::kAwayFromZero && held.lowest < 0;
-  return negate && random.Chance(0.5) ? -value : value;
+  // A sign takes a draw of its own, after that of its value.
+  const int draws = data.kind == Data::Kind::kAwayFromZero && held.lowest < 0 ? 2 : 1;
+  ForEachIndex(0, values.size(), [=, x = values.data()](int64_t i) {
+    Random own = random.After(i * draws);
+    const double value = std::min(std::floor(own.Real(lowest, highest + 1)), highest);
+    x[i] = draws == 2 && own.Chance(0.5) ? -value : value;
+  });
+  random = random.After(values.size() * draws);
 }
 
 // Codes of the other sign are left out when the range has only one: it is a function's domain.
@@ -205,7 +210,7 @@ void FillRandomly(const Data& data, const TensorFormat& format, std::vector<doub
   const bool plain = !IsFloat(format.type) && !IsQuantized(format);
   if (plain || data.kind == Data::Kind::kIntegers) {
     const Range held = plain ? RangeOf(format.type) : Range{-kInfinity, kInfinity};
-    for (double& value : values) value = DrawWhole(data, held, random);
+    DrawWhole(data, held, random, values);
   } else if (data.kind == Data::Kind::kAwayFromZero) {
     for (double& value : values) {
       value = random.Real(data.lowest, data.highest);

@@ -164,7 +164,7 @@ def send(channel: BinaryIO, observation: Json, arrays: list[bytes]) -> None:
     if os.getpid() != WORKER_PID:  # A delegate forked, and its child came back to us.
         os._exit(1)
     steps = observation.get("steps", [])
-    numbers = [observation.get("flags", 0), len(steps)]
+    numbers = [0, observation.get("flags", 0), len(steps)]  # The parent takes the time.
     for step in steps:
         numbers += result_numbers(step)
     rare = [{key: step[key] for key in RARE_RESULTS if key in step} for step in steps]

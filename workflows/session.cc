@@ -161,10 +161,7 @@ Session::Session(RunConfig given, HostInfo chosen, FrontEnd front_end)
   }
   noting_ = journal.Noting(executors_.front(), clock);
   checker_.emplace(*noting_, clock, config.acceptance, &banner_);
-  const auto is_excused = [this](const std::string& id) {
-    return absl::c_any_of(baseline.Matching(id),
-                          [this](size_t i) { return !baseline.entries()[i].is_claim(); });
-  };
+  const auto is_excused = [this](const std::string& id) { return baseline.Excuses(id); };
   // A compiler's cache is filled beforehand with single cases, and a baseline needs every crash.
   scheduler_.emplace(
       std::move(pool), clock, journal,

@@ -59,9 +59,7 @@ class Session {
   // On all workers. A case that the baseline excuses is kKnown.
   std::vector<CaseResult> Check(std::vector<PlannedCase> plan);
   void Check(CaseStream& stream);
-  const std::optional<Scheduler::WrongBatch>& wrong_batch() const {
-    return scheduler_->wrong_batch();
-  }
+  const std::optional<WrongBatch>& wrong_batch() const { return scheduler_->wrong_batch(); }
   // Starts and checks. Fails if it is interrupted, or no case can be run.
   absl::StatusOr<std::vector<CaseResult>> Survey(std::vector<PlannedCase> plan);
   // From now on it stands in for the judge and its diagnosis, on several threads at once.

@@ -61,19 +61,21 @@ std::optional<HostCall::Kind> ParseHostCall(const std::string& name) {
 std::vector<Step> PlainSteps(const Model& model,
                              const std::vector<std::vector<Array>>& input_sets) {
   const Graph& graph = model.graphs.front();
-  std::vector<Shape> current;
-  for (const int input : graph.inputs) current.push_back(graph.tensors[input].shape);
-
+  const auto fits_tensor = [&graph](const Array& input, int tensor) {
+    return input.shape == graph.tensors[tensor].shape;
+  };
+  const auto fits_array = [](const Array& input, const Array& before) {
+    return input.shape == before.shape;
+  };
   std::vector<Step> steps;
+  steps.reserve(kPlainSteps + input_sets.size());
   for (int set = 0; set < static_cast<int>(input_sets.size()); ++set) {
-    std::vector<Shape> wanted;
-    for (const Array& input : input_sets[set]) wanted.push_back(input.shape);
-    const bool resize = wanted != current;
+    const bool resize = set == 0 ? !absl::c_equal(input_sets[set], graph.inputs, fits_tensor)
+                                 : !absl::c_equal(input_sets[set], input_sets[set - 1], fits_array);
     if (resize) steps.push_back(Step::Resize(set));
     if (set == 0) steps.push_back(Step::Apply());
     if (set == 0 || resize) steps.push_back(Step::Allocate());
     steps.push_back(Step::Invoke(set));
-    current = std::move(wanted);
   }
   return steps;
 }

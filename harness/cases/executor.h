@@ -46,12 +46,13 @@ struct Deadline {
   }
 };
 
-// Of an executor that is far away. Cases that are sent ahead spare Run the round trip, and nothing
-// else changes: what follows a death does not run, and Restart forgets them all.
+// Cases that are sent ahead spare Run the round trip, and nothing else changes: what follows a
+// death does not run, and Restart forgets them all.
 class Pipeline {
  public:
   virtual ~Pipeline() = default;
 
+  // Empty for this machine.
   virtual const std::string& device() const = 0;
   virtual bool HasRoom() = 0;
   // That very object is to be run after those sent before it, unless its owner lets go of it.
@@ -59,6 +60,9 @@ class Pipeline {
                          const Deadline& deadline) = 0;
   // False again if it has been forgotten.
   virtual bool Holds(const Case& test_case) = 0;
+  // Unless they run by themselves. If one ends the worker, that case must have its turn next: it
+  // may have wedged the device, on which the judging of the others would run more.
+  virtual const Case* RunAhead() { return nullptr; }
 };
 
 class Executor {

@@ -12,6 +12,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstddef>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
@@ -130,10 +131,12 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(Command comman
 
   std::unique_ptr<ChildProcess> child(new ChildProcess);
   const Descriptor page = Lifted(Descriptor(memfd_create("delcheck-activity", MFD_CLOEXEC)));
-  if (ftruncate(page.get(), sizeof(Activity)) != 0) return SystemError("shared memory");
-  void* shared = mmap(nullptr, sizeof(Activity), PROT_READ | PROT_WRITE, MAP_SHARED, page.get(), 0);
+  const off_t bytes = OutboxFits() ? sizeof(SharedMemory) : offsetof(SharedMemory, outbox);
+  if (ftruncate(page.get(), bytes) != 0) return SystemError("shared memory");
+  void* shared =
+      mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, page.get(), 0);
   if (shared == MAP_FAILED) return SystemError("shared memory");
-  child->activity_ = static_cast<Activity*>(shared);
+  child->shared_ = static_cast<SharedMemory*>(shared);
 
   if (command.ends_daemons) command.environment.push_back(child->family_mark_ = NewFamilyMark());
   child->memory_limit_mib_ = command.memory_limit_mib;
@@ -156,7 +159,7 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(Command comman
 
 ChildProcess::~ChildProcess() {
   Finish();
-  if (activity_ != nullptr) munmap(activity_, sizeof(Activity));
+  if (shared_ != nullptr) munmap(shared_, sizeof(SharedMemory));
 }
 
 absl::StatusOr<Message> ChildProcess::Exchange(const Message& request, const Deadline& deadline) {
@@ -177,7 +180,7 @@ absl::Status ChildProcess::Converse(absl::Span<const uint8_t>& unsent, const Dea
                                     absl::FunctionRef<bool(absl::Span<const uint8_t>)> take) {
   const Stopwatch stopwatch;
   Stopwatch silence;
-  uint32_t signs = activity_->signs_of_life;
+  uint32_t signs = activity().signs_of_life;
   std::array<uint8_t, 64 << 10> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   bool ended = false;
   while (true) {
@@ -199,7 +202,7 @@ absl::Status ChildProcess::Converse(absl::Span<const uint8_t>& unsent, const Dea
       ended = HasEnded();  // One more round, for an answer sent just before the end.
     }
     if (interrupted) return absl::CancelledError("the run was interrupted");
-    if (const uint32_t now = activity_->signs_of_life; std::exchange(signs, now) != now)
+    if (const uint32_t now = activity().signs_of_life; std::exchange(signs, now) != now)
       silence = {};
     if (stopwatch.Seconds() > deadline.budget_seconds) return absl::OutOfRangeError("no time");
     if (silence.Seconds() > deadline.timeout_seconds)
@@ -241,6 +244,7 @@ Ending ChildProcess::Finish() {
 
 std::string ChildProcess::TakeOutput() {
   DrainOutput();  // What was printed just before an answer may have come after the last look.
+  shared_->holds_output = false;
   return std::exchange(output_, "");
 }
 
@@ -270,6 +274,7 @@ void ChildProcess::Poll(short channel_events, int milliseconds) {
 // Reads one pipeful at most, so that a flood cannot keep us here. False once the pipe is closed.
 bool ChildProcess::DrainOutput() {
   std::array<char, 64 << 10> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  shared_->holds_output = true;
   const ssize_t count = read(output_pipe_.get(), chunk.data(), chunk.size());
   if (count <= 0) return count < 0 && WouldBlock();
   output_.append(chunk.data(), count);

@@ -16,6 +16,7 @@
 #include "harness/cases/executor.h"
 #include "harness/host/activity.h"
 #include "harness/host/message.h"
+#include "harness/host/outbox.h"
 
 namespace delcheck {
 
@@ -69,7 +70,8 @@ class ChildProcess {
 
   pid_t pid() const { return pid_; }
   int channel() const { return channel_.get(); }  // For a caller that talks both ways at once.
-  Activity& activity() { return *activity_; }
+  Activity& activity() { return shared_->activity; }
+  Outbox& outbox() { return shared_->outbox; }
 
  private:
   ChildProcess() = default;
@@ -87,7 +89,7 @@ class ChildProcess {
   Descriptor channel_;
   Descriptor output_pipe_;
   Descriptor lifeline_;
-  Activity* activity_ = nullptr;
+  SharedMemory* shared_ = nullptr;
   std::string output_;
   Ending ending_;
 };

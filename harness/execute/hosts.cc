@@ -36,7 +36,7 @@ std::unique_ptr<Executor> OpenShim(const RunConfig& config, const Abilities& can
     command.AppendToVariable("GLIBC_TUNABLES",
                              "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165");
   }
-  return MakeWorkerExecutor(std::move(command), config, can);
+  return MakeWorkerExecutor(std::move(command), config, can, /*takes_bursts=*/true);
 }
 
 // What the Python worker is to put under test.

@@ -20,6 +20,7 @@
 #include "base/status_macros.h"
 #include "base/temporary_folder.h"
 #include "harness/cases/clues.h"
+#include "harness/execute/burst.h"
 #include "harness/execute/post_mortem.h"
 #include "harness/execute/process_table.h"
 #include "harness/execute/system_libraries.h"
@@ -55,6 +56,13 @@ double UsualMebibytes(const Case& test_case) {
   return kCopies * bytes / (1 << 20);
 }
 
+// A budget could end before the turn of a case that has hung. A folder is emptied before each case.
+// A device that has a reset is real, and the cases before the one that wedges it should count.
+bool SuitsBursts(const RunConfig& config) {
+  return !config.budget_seconds && !config.timed && config.reset_command.empty() &&
+         !WantsCaseFolder(config.delegate) && OutboxFits();
+}
+
 // What both executors know of the delegate.
 class DelegateExecutor : public Executor {
  public:
@@ -63,7 +71,7 @@ class DelegateExecutor : public Executor {
         plugin_dir_(fs::path(WorkerProgram(config)).parent_path().parent_path() / "lib/delcheck"),
         abilities_(std::move(abilities)) {}
 
-  Observation Run(const Case& test_case, const Deadline& deadline) final {
+  Observation Run(const Case& test_case, const Deadline& deadline) override {
     const Stopwatch since_asked;
     absl::StatusOr<Observation> started = Start(deadline.budget_seconds);
     if (!started.ok()) {
@@ -116,10 +124,13 @@ class DelegateExecutor : public Executor {
   const Abilities abilities_;
 };
 
-class WorkerExecutor : public DelegateExecutor {
+class WorkerExecutor : public DelegateExecutor, Burst::Worker {
  public:
-  WorkerExecutor(Command command, const RunConfig& config, const Abilities& abilities)
-      : DelegateExecutor(config, abilities), command_(std::move(command)) {
+  WorkerExecutor(Command command, const RunConfig& config, const Abilities& abilities,
+                 bool takes_bursts)
+      : DelegateExecutor(config, abilities),
+        command_(std::move(command)),
+        takes_bursts_(takes_bursts && SuitsBursts(config)) {
     command_.ends_daemons = true;
     command_.memory_limit_mib = config.memory_limit_mib.value_or(0.75 * MachineMebibytes());
   }
@@ -143,9 +154,18 @@ class WorkerExecutor : public DelegateExecutor {
     }
   }
 
+  Observation Run(const Case& test_case, const Deadline& deadline) override {
+    std::optional<Observation> observation = burst_.Take(test_case);
+    if (!observation) observation = DelegateExecutor::Run(test_case, deadline);
+    burst_.Learn(*observation);
+    return *std::move(observation);
+  }
+
+  Pipeline* pipeline() override { return takes_bursts_ ? &burst_ : nullptr; }
   void AllowSpare() override { allows_spare_ = true; }
 
   void Restart() override {
+    burst_.Forget();
     spare_.reset();
     has_died_ = false;
     if (process_ != nullptr && !exit_hangs_ && !interrupted) {
@@ -177,8 +197,9 @@ class WorkerExecutor : public DelegateExecutor {
     if (allows_spare_ && has_died_) spare_ = Spawn(/*is_spare=*/true).value_or(nullptr);
     Greeting greeting{config_.delegate, {}, plugin_dir_, case_folder_.path(), accelerator_};
     if (config_.partner) greeting.partners = {*config_.partner};
+    const Deadline deadline{kStartSeconds, budget_seconds};
     Observation answer =
-        Ask(EncodeGreeting(greeting), {kStartSeconds, budget_seconds}, /*mebibytes=*/0);
+        Read(process_->Exchange(EncodeGreeting(greeting), deadline), deadline, /*mebibytes=*/0);
     if (!answer.worker_died && !answer.gap) {
       if (auto report = FindSanitizerMessage(answer.log)) answer.notes.push_back(report->message);
       return answer;
@@ -196,11 +217,42 @@ class WorkerExecutor : public DelegateExecutor {
     return absl::FailedPreconditionError(cause);
   }
 
+  Message OrderFor(const Case& test_case, const Deadline& deadline) const {
+    return EncodeOrder(test_case, LeakSeconds(deadline), plugin_dir_,
+                       abilities().maps_files ? LocateFile(&MappedFile::path) : nullptr);
+  }
+
   Observation RunStarted(const Case& test_case, const Deadline& deadline) override {
-    Observation observation =
-        Ask(EncodeOrder(test_case, LeakSeconds(deadline), plugin_dir_,
-                        abilities().maps_files ? LocateFile(&MappedFile::path) : nullptr),
-            deadline, UsualMebibytes(test_case));
+    return Conclude(process_->Exchange(OrderFor(test_case, deadline), deadline), test_case,
+                    deadline);
+  }
+
+  std::optional<Message> OrderAhead(const Case& test_case, const Deadline& deadline) override {
+    if (absl::c_any_of(test_case.neighbours, WantsCaseFolder)) return std::nullopt;
+    return OrderFor(test_case, deadline);
+  }
+
+  std::vector<Observation> RunBurst(const Message& request,
+                                    const std::vector<std::shared_ptr<const Case>>& cases,
+                                    const Deadline& deadline) override {
+    if (process_ == nullptr) return {};
+    const Stopwatch stopwatch;
+    absl::StatusOr<Message> last = process_->Exchange(request, deadline);
+    absl::StatusOr<std::vector<Observation>> answers = process_->outbox().TakeAll();
+    if (!answers.ok() || answers->size() >= cases.size()) {
+      if (last.ok()) last = absl::DataLossError("malformed outbox");
+      answers = std::vector<Observation>();
+    }
+    answers->push_back(Conclude(last, *cases[answers->size()], deadline));
+    // The worker has taken the times.
+    for (Observation& answer : *answers)
+      answer.seconds = std::clamp(answer.seconds, 0.0, stopwatch.Seconds());
+    return *std::move(answers);
+  }
+
+  Observation Conclude(const absl::StatusOr<Message>& answer, const Case& test_case,
+                       const Deadline& deadline) {
+    Observation observation = Read(answer, deadline, UsualMebibytes(test_case));
     if (observation.gap && observation.gap->cause == GapCause::kBudget) {
       observation.gap->why += " while this still ran: " + test_case.label.id;
       if (deadline.budget_seconds >= deadline.overdue_seconds) {
@@ -217,8 +269,8 @@ class WorkerExecutor : public DelegateExecutor {
   }
 
   // Any death of the process is in the observation. The request may well need `mebibytes`.
-  Observation Ask(const Message& request, const Deadline& deadline, double mebibytes) {
-    const absl::StatusOr<Message> answer = process_->Exchange(request, deadline);
+  Observation Read(const absl::StatusOr<Message>& answer, const Deadline& deadline,
+                   double mebibytes) {
     if (absl::IsCancelled(answer.status())) return NotObserved(Interrupted());
     if (absl::IsOutOfRange(answer.status())) {
       process_.reset();
@@ -254,6 +306,8 @@ class WorkerExecutor : public DelegateExecutor {
   }
 
   Command command_;
+  const bool takes_bursts_;
+  Burst burst_{*this};
   std::unique_ptr<ChildProcess> process_;
   std::unique_ptr<ChildProcess> spare_;
   bool allows_spare_ = false;
@@ -301,8 +355,8 @@ std::string WorkerProgram(const RunConfig& config) {
 }
 
 std::unique_ptr<Executor> MakeWorkerExecutor(Command command, const RunConfig& config,
-                                             const Abilities& abilities) {
-  return std::make_unique<WorkerExecutor>(std::move(command), config, abilities);
+                                             const Abilities& abilities, bool takes_bursts) {
+  return std::make_unique<WorkerExecutor>(std::move(command), config, abilities, takes_bursts);
 }
 
 std::unique_ptr<Executor> MakeInProcessExecutor(const RunConfig& config,

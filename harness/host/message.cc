@@ -1,11 +1,13 @@
 #include "harness/host/message.h"
 
+#include <cmath>
 #include <cstring>
 #include <exception>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
 
+#include "absl/base/casts.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "base/json_fields.h"
@@ -26,8 +28,9 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int kProtocolVersion = 4;
+constexpr int kProtocolVersion = 5;
 constexpr size_t kNumbersPart = 1;
+constexpr uint8_t kBurstMark = '*';  // In place of the JSON.
 constexpr uint64_t kMaxParts = 1 << 20;
 constexpr uint64_t kMaxPartBytes = uint64_t{1} << 32;
 
@@ -36,7 +39,7 @@ void AppendWord(uint64_t word, Bytes& bytes) {
   bytes.insert(bytes.end(), start, start + sizeof(word));
 }
 
-uint64_t WordAt(const Bytes& bytes, size_t index) {
+uint64_t WordAt(absl::Span<const uint8_t> bytes, size_t index) {
   uint64_t word = 0;
   std::memcpy(&word, bytes.data() + index * sizeof(word), sizeof(word));
   return word;
@@ -278,7 +281,7 @@ Bytes Frame(const Message& message) {
   return frame;
 }
 
-absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received) {
+absl::StatusOr<std::optional<Message>> TakeMessage(absl::Span<const uint8_t>& received) {
   if (received.size() < sizeof(uint64_t)) return std::nullopt;
   const uint64_t parts = WordAt(received, 0);
   if (parts == 0 || parts > kMaxParts) return absl::DataLossError("malformed frame");
@@ -299,7 +302,14 @@ absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received) {
     message.emplace_back(next, next + WordAt(received, part));
     next += message.back().size();
   }
-  received.erase(received.begin(), received.begin() + static_cast<ptrdiff_t>(frame_bytes));
+  received.remove_prefix(frame_bytes);
+  return message;
+}
+
+absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received) {
+  absl::Span<const uint8_t> rest = received;
+  absl::StatusOr<std::optional<Message>> message = TakeMessage(rest);
+  received.erase(received.begin(), received.end() - static_cast<ptrdiff_t>(rest.size()));
   return message;
 }
 
@@ -388,8 +398,22 @@ absl::StatusOr<Order> DecodeOrder(const Message& message) {
   });
 }
 
+Message EncodeBurst(std::vector<Bytes> orders) {
+  orders.insert(orders.begin(), Bytes{kBurstMark});
+  return orders;
+}
+
+std::vector<Message> DecodeBurst(const Message& message) {
+  std::vector<Message> orders;
+  if (message.front() != Bytes{kBurstMark}) return orders;
+  for (absl::Span<const uint8_t> frame : absl::MakeSpan(message).subspan(1))
+    orders.push_back(TakeMessage(frame).value_or(std::nullopt).value_or(Message()));
+  return orders;
+}
+
 Message EncodeObservation(const Observation& observation) {
   Writer out;
+  out.Number(absl::bit_cast<int64_t>(observation.seconds));
   out.Number(observation.delegate_flags);
   out.Count(observation.steps.size());
   for (size_t i = 0; i < observation.steps.size(); ++i) WriteResult(observation.steps[i], i, out);
@@ -411,6 +435,8 @@ Message EncodeObservation(const Observation& observation) {
 absl::StatusOr<Observation> DecodeObservation(const Message& message) {
   return Decode<Observation>(message, [](Reader& in) {
     Observation observation;
+    observation.seconds = absl::bit_cast<double>(in.Number());
+    if (!std::isfinite(observation.seconds)) throw std::invalid_argument("a time is no number");
     observation.delegate_flags = in.Number();
     observation.steps.resize(in.Count());
     for (StepResult& step : observation.steps) step = ReadResult(in);

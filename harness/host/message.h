@@ -4,7 +4,8 @@
 // their bytes. The first is JSON for what is rare, and mostly empty, since parsing it would take
 // longer than a small case does. The second holds 64-bit numbers for the steps and their results.
 // Then come the model, if any, and the arrays. The parent sends a greeting and then one case at a
-// time, and the worker answers each. Paths and options need not be UTF-8, so they travel in Base64.
+// time, and the worker answers each; outbox.h has the exception. Paths and options need not be
+// UTF-8, so they travel in Base64.
 #pragma once
 
 #include <functional>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "harness/cases/case.h"
 #include "harness/cases/observation.h"
 #include "harness/host/accelerator_settings.h"
@@ -32,6 +34,7 @@ using Message = std::vector<Bytes>;
 Bytes Frame(const Message& message);
 
 // Takes a whole message off the front of `received`, or nothing if more is to come.
+absl::StatusOr<std::optional<Message>> TakeMessage(absl::Span<const uint8_t>& received);
 absl::StatusOr<std::optional<Message>> TakeMessage(Bytes& received);
 
 struct Greeting {
@@ -56,6 +59,11 @@ using LocateFile = std::function<std::string(const MappedFile&)>;
 Message EncodeOrder(const Case& test_case, double leak_seconds, const std::string& plugin_dir,
                     const LocateFile& locate);
 absl::StatusOr<Order> DecodeOrder(const Message& message);
+
+// Several framed orders as one message, which only the shim's worker knows.
+Message EncodeBurst(std::vector<Bytes> orders);
+// Empty if it is none.
+std::vector<Message> DecodeBurst(const Message& message);
 
 // The answer to a greeting is an observation too: `gap` says why the delegate did not load.
 Message EncodeObservation(const Observation& observation);

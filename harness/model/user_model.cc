@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/digest.h"
 #include "base/files.h"
 #include "base/invalid_input.h"
 #include "base/limits.h"
@@ -199,8 +200,7 @@ std::string IdPart(std::string name) {
 absl::StatusOr<std::vector<UserModel>> Load(const ModelRequest& request, uint64_t seed) {
   DELCHECK_ASSIGN_OR_RETURN(std::vector<ContainedModel> contained, ReadModels(request.path));
   if (!request.signature.empty()) contained.resize(1);
-  constexpr size_t kDigits = 8;
-  const std::string digest = FileDigest(request.path).substr(0, kDigits);
+  const std::string digest = ForId(FileDigest(request.path));
   std::vector<UserModel> models;
   for (auto& [part, model] : contained) {
     const bool is_first = models.empty();

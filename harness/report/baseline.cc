@@ -174,6 +174,11 @@ std::vector<size_t> Baseline::Matching(const std::string& case_id) const {
   return positions;
 }
 
+bool Baseline::HasEntry(const std::string& case_id, bool is_claim) const {
+  return absl::c_any_of(Matching(case_id),
+                        [&](size_t i) { return entries_[i].is_claim() == is_claim; });
+}
+
 const BaselineEntry* Baseline::Find(Rule rule, const std::string& case_id) const {
   for (const size_t position : Matching(case_id)) {
     if (entries_[position].Covers(rule)) return &entries_[position];

@@ -60,6 +60,12 @@ class Baseline {
   // The positions of the entries whose pattern matches, in ascending order.
   std::vector<size_t> Matching(const std::string& case_id) const;
 
+  // Whether a line of claims matches the case, and whether any other line does.
+  bool CountsClaimOf(const std::string& case_id) const {
+    return HasEntry(case_id, /*is_claim=*/true);
+  }
+  bool Excuses(const std::string& case_id) const { return HasEntry(case_id, /*is_claim=*/false); }
+
   // The first entry that covers the finding, or null.
   const BaselineEntry* Find(Rule rule, const std::string& case_id) const;
 
@@ -69,6 +75,8 @@ class Baseline {
   void Excuse(CaseResult& result) const;
 
  private:
+  bool HasEntry(const std::string& case_id, bool is_claim) const;
+
   std::string text_;
   std::vector<BaselineEntry> entries_;
   // By the pattern, or by its folders up to the first wildcard, so that an id meets few patterns.

@@ -371,10 +371,8 @@ void AddClaims(const Baseline& baseline, const std::vector<CaseResult>& results,
   for (const std::string& id : coverage.left_out) groups[ClaimsPattern({id})].emplace(id, nullptr);
   groups.erase("");
   for (const auto& [pattern, cases] : groups) {
-    const bool has_entry = absl::c_any_of(cases, [&](const auto& each) {
-      return absl::c_any_of(baseline.Matching(each.first),
-                            [&](size_t i) { return baseline.entries()[i].is_claim(); });
-    });
+    const bool has_entry =
+        absl::c_any_of(cases, [&](const auto& each) { return baseline.CountsClaimOf(each.first); });
     if (has_entry || CurrentClaims(cases).claimed == 0) continue;
     entries.push_back({/*rules=*/"", pattern});
     entries.back().claims = CurrentClaims(cases);

@@ -135,6 +135,12 @@ std::vector<size_t> Batch::places() const {
   return places;
 }
 
+std::vector<std::string> Batch::ids() const {
+  std::vector<std::string> ids;
+  for (const Joined& member : members_) ids.push_back(member.test_case.label.id);
+  return ids;
+}
+
 std::pair<Batch, Batch> Batch::Halves() const {
   std::pair<Batch, Batch> halves;
   for (size_t i = 0; i < size(); ++i)

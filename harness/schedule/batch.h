@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -36,6 +37,7 @@ class Batch {
   size_t size() const { return members_.size(); }
   bool IsFull(size_t capacity) const;
   std::vector<size_t> places() const;
+  std::vector<std::string> ids() const;
   std::pair<Batch, Batch> Halves() const;
   Batch Without(absl::FunctionRef<bool(size_t place)> leaves) const;
 

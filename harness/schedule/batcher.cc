@@ -4,6 +4,9 @@
 #include <iterator>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "base/digest.h"
+#include "harness/cases/case_json.h"
 
 namespace delcheck {
 namespace {
@@ -58,10 +61,31 @@ Batcher::Aftermath Batcher::Run(const Batch& whole, Checker& checker) {
   return aftermath;
 }
 
-bool Batcher::Try(const Batch& batch, Checker& checker, Patience& patience, Aftermath& aftermath) {
+template <typename Function>
+auto Batcher::Noting(const Function& run) {
   journal_.Start(Batch::kId, /*sync=*/true);
-  const Observation observation = checker.Observe(batch.joined(), patience);
+  auto outcome = run();
   if (!clock_.WasStopped()) journal_.End(Batch::kId);
+  return outcome;
+}
+
+bool Batcher::Blame(const Batch& batch, absl::FunctionRef<CaseResult(const Case&)> check) {
+  if (batch.size() < 2 || clock_.OutOfTime() || journal_.Suspects(Batch::kId)) return false;
+  if (const std::lock_guard lock(mutex_); wrong_batch_) return false;
+  Case whole = batch.joined();
+  absl::StrAppend(&whole.label.id, "/", ForId(Digest(whole)));
+  CaseResult result = Noting([&] { return check(whole); });
+  if (result.outcome != Outcome::kFailed || result.worker_died) return false;
+
+  const std::lock_guard lock(mutex_);
+  if (wrong_batch_) return true;  // Another worker was quicker.
+  journal_.RecordWrongBatch(batch.ids());
+  wrong_batch_ = {std::move(whole), std::move(result)};
+  return true;
+}
+
+bool Batcher::Try(const Batch& batch, Checker& checker, Patience& patience, Aftermath& aftermath) {
+  const Observation observation = Noting([&] { return checker.Observe(batch.joined(), patience); });
   if (Hung(observation)) patience = Patience::kShort;
   if (observation.steps.size() == 1 && observation.steps.front().status == kTfLiteOk &&
       observation.findings.empty())

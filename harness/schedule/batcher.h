@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "harness/cases/case_result.h"
 #include "harness/judge/checker.h"
 #include "harness/schedule/batch.h"
@@ -16,6 +17,11 @@
 #include "harness/schedule/timekeeper.h"
 
 namespace delcheck {
+
+struct WrongBatch {
+  Case test_case;
+  CaseResult result;
+};
 
 // For several threads at once.
 class Batcher {
@@ -41,7 +47,15 @@ class Batcher {
   // Leaves the passes in the journal.
   Aftermath Run(const Batch& whole, Checker& checker);
 
+  // Checks a batch whose members are right alone as one case. Keeps the first that is wrong, and
+  // says whether this one is.
+  bool Blame(const Batch& batch, absl::FunctionRef<CaseResult(const Case&)> check);
+  const std::optional<WrongBatch>& wrong_batch() const { return wrong_batch_; }
+
  private:
+  // With a note in the journal, in case it ends the run.
+  template <typename Function>
+  auto Noting(const Function& run);
   // False if it went wrong as a whole.
   bool Try(const Batch& batch, Checker& checker, Patience& patience, Aftermath& aftermath);
   void Adapt(size_t size, bool ran, double seconds);
@@ -53,6 +67,7 @@ class Batcher {
   size_t capacity_ = 16;
   bool has_shrunk_ = false;
   double last_seconds_ = 0;
+  std::optional<WrongBatch> wrong_batch_;
 };
 
 }  // namespace delcheck

@@ -167,8 +167,21 @@ void Journal::Start(const std::string& id, bool sync) {
   if (!is_open_) return;
   const std::lock_guard lock(mutex_);
   sync |= always_sync_ || Suspects(id);
+  if (!sync && ahead_.count(id) > 0) return;
+  ahead_.erase(id);
   running_[id] = sync;
   Append(absl::StrCat(sync ? "start-synced " : "start ", absl::CEscape(id)), sync);
+}
+
+void Journal::StartAhead(const std::vector<std::string>& ids) {
+  if (!is_open_ || ids.empty()) return;
+  const std::lock_guard lock(mutex_);
+  for (const std::string& id : ids) {
+    if (!running_.emplace(id, false).second) continue;
+    ahead_.insert(id);
+    absl::StrAppend(&unwritten_, "start ", absl::CEscape(id), "\n");
+  }
+  Flush();
 }
 
 void Journal::End(const std::string& id) { Close(id, "end " + absl::CEscape(id)); }
@@ -259,16 +272,23 @@ void Journal::EndSitting(const std::string& next_boot) {
 void Journal::Close(const std::string& id, const std::string& line) {
   const std::lock_guard lock(mutex_);
   const auto start = running_.extract(id);
-  if (start) Append(line, /*sync=*/start.mapped());
+  if (!start) return;
+  if (ahead_.erase(id) > 0 && !ahead_.empty()) return absl::StrAppend(&unwritten_, line, "\n");
+  Append(line, /*sync=*/start.mapped());
+}
+
+void Journal::Append(const std::string& line, bool sync) {
+  absl::StrAppend(&unwritten_, line, "\n");
+  Flush();
+  if (sync) fdatasync(file_.get());
 }
 
 // A full disk ends the journal and not the run, whose report may still fit.
-void Journal::Append(const std::string& line, bool sync) {
-  const std::string text = line + "\n";
-  if (write(file_.get(), text.data(), text.size()) != static_cast<ssize_t>(text.size())) {
+void Journal::Flush() {
+  if (write(file_.get(), unwritten_.data(), unwritten_.size()) !=
+      static_cast<ssize_t>(unwritten_.size()))
     file_ = Descriptor();
-  }
-  if (sync) fdatasync(file_.get());
+  unwritten_.clear();
 }
 
 }  // namespace delcheck

@@ -60,6 +60,10 @@ class Journal {
   // Syncing takes milliseconds, so it is for slow cases. An unsynced case is suspected only if the
   // machine stayed up, since a power cut loses the last lines.
   void Start(const std::string& id, bool sync);
+  // For quick cases that run together. Their lines are written together too, when they start and
+  // when the last is closed, so a kill leaves them all suspected.
+  void StartAhead(const std::vector<std::string>& ids);
+  bool MayStartAhead(const std::string& id) const { return !always_sync_ && !Suspects(id); }
   void End(const std::string& id);
   // Closes the start too. A case that was not run stays to be done.
   void Record(CaseResult result);
@@ -82,13 +86,16 @@ class Journal {
   void EndSitting(const std::string& next_boot);
   void Close(const std::string& id, const std::string& line);
   void Append(const std::string& line, bool sync);
+  void Flush();
 
   mutable std::mutex mutex_;
   std::atomic<bool> is_open_ = false;
   Descriptor file_;
   std::string boot_;
   bool always_sync_ = false;  // A power cut has left nobody to blame, and the next one must.
-  std::map<std::string, bool> running_;   // With whether the start was synced.
+  std::map<std::string, bool> running_;  // With whether the start was synced.
+  std::set<std::string> ahead_;          // Those of them that StartAhead began.
+  std::string unwritten_;
   std::map<std::string, int> ends_;       // How many sittings ended while each ran.
   std::set<std::string> in_wrong_batch_;  // Of an earlier sitting.
   std::unordered_map<std::string, CaseResult> results_;

@@ -10,10 +10,8 @@
 #include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "base/parallel.h"
 #include "base/status_macros.h"
-#include "harness/cases/case_json.h"
 
 namespace delcheck {
 namespace {
@@ -25,7 +23,6 @@ constexpr double kShareBeforeTriage = 0.9;
 constexpr double kShareForBatches = 0.6;
 // That run alone at once, after one batch.
 constexpr size_t kMostSuspects = 4;
-constexpr size_t kDigestDigits = 8;
 constexpr double kForecastSeconds = 0.1;
 // That one worker takes at once. Those that need not run count too.
 constexpr size_t kMostTurns = 512;
@@ -87,35 +84,57 @@ class Scheduler::RoundRun {
         return turn < places.size();
       };
       for (; !turns.empty() || take_turn(); turns.pop_front()) {
+        const bool is_suspect = journal_.Suspects(plan_[turns.front().place].label.id);
+        const bool batches = !is_suspect && ShouldBatch();
+        if (batches) RunBatchIfDue(turns.front().place, checker);
+        const double start = clock_.seconds();
+        if (!is_suspect && !batches) RunAhead(turns, take_turn, checker.executor());
         const size_t i = turns.front().place;
-        if (!journal_.Suspects(plan_[i].label.id)) {
-          ShouldBatch() ? RunBatchIfDue(i, checker)
-                        : SendAhead(turns, take_turn, checker.executor());
-        }
         offered_[i] = true;
-        Count(results_[i] = RunPlanned(turns.front(), checker));
+        Count(results_[i] = RunPlanned(turns.front(), checker, start));
       }
     });
   }
 
-  // Sends a board the cases that come next, in order, up to the first that may not simply run.
-  void SendAhead(std::deque<Turn>& turns, absl::FunctionRef<bool()> take_turn, Executor& executor) {
+  void RunAhead(std::deque<Turn>& turns, absl::FunctionRef<bool()> take_turn, Executor& executor) {
     Pipeline* pipeline = executor.pipeline();
-    if (pipeline == nullptr || !pipeline->HasRoom()) return;
+    if (pipeline == nullptr || clock_.HaltAt(Share())) return;
+    const std::vector<std::string> sent = SendAhead(turns, take_turn, executor);
+    // On this machine they may end the run.
+    if (pipeline->device().empty()) journal_.StartAhead(sent);
+    if (const Case* fatal = pipeline->RunAhead()) {
+      const auto turn =
+          absl::c_find_if(turns, [&](const Turn& each) { return each.built.get() == fatal; });
+      std::rotate(turns.begin(), turn, turn + 1);
+    }
+  }
+
+  // Sends the cases that come next, in order, up to the first that may not simply run. Returns
+  // their ids.
+  std::vector<std::string> SendAhead(std::deque<Turn>& turns, absl::FunctionRef<bool()> take_turn,
+                                     Executor& executor) {
+    Pipeline& pipeline = *executor.pipeline();
+    std::vector<std::string> sent;
+    if (!pipeline.HasRoom()) return sent;
     // It forgets only from the end.
     size_t i = turns.size();
-    while (i > 0 && (turns[i - 1].built == nullptr || !pipeline->Holds(*turns[i - 1].built))) --i;
-    for (; pipeline->HasRoom() && (i < turns.size() || take_turn()); ++i) {
+    while (i > 0 && (turns[i - 1].built == nullptr || !pipeline.Holds(*turns[i - 1].built))) --i;
+    for (; pipeline.HasRoom() && (i < turns.size() || take_turn()); ++i) {
       Turn& turn = turns[i];
       const CaseLabel& label = plan_[turn.place].label;
       turn.stays_here = turn.stays_here || journal_.Find(label);
       if (turn.stays_here) continue;
-      if (WhySkip(label) || PatienceFor(label) != Patience::kFull) return;
+      if (WhySkip(label) || PatienceFor(label) != Patience::kFull) break;
+      if (pipeline.device().empty() &&
+          (clock_.MayBeSlow(label) || !journal_.MayStartAhead(label.id)))
+        break;
       turn.stays_here = !Build(turn).ok() || WhyNot(executor.abilities(), *turn.built);
       if (turn.stays_here) continue;
-      if (!clock_.HasRoomFor(*turn.built, Share())) return;
-      pipeline->SendAhead(turn.built, clock_.DeadlineFor(*turn.built, Patience::kFull));
+      if (!clock_.HasRoomFor(*turn.built, Share())) break;
+      pipeline.SendAhead(turn.built, clock_.DeadlineFor(*turn.built, Patience::kFull));
+      sent.push_back(label.id);
     }
+    return sent;
   }
 
   absl::Status Build(Turn& turn) const {
@@ -208,37 +227,23 @@ class Scheduler::RoundRun {
     CheckAsOneCase(batch, *owner_.workers_.front());
   }
 
-  void CheckAsOneCase(const Batch& all, Checker& checker) {
-    const Batch batch = all.Without([this](size_t i) { return IsExcused(i); });
-    if (batch.size() < 2 || clock_.OutOfTime() || journal_.Suspects(Batch::kId)) return;
-    if (const std::lock_guard lock(mutex_); owner_.wrong_batch_) return;
-    Case whole = batch.joined();
-    absl::StrAppend(&whole.label.id, "/", Digest(whole).substr(0, kDigestDigits));
-
-    journal_.Start(Batch::kId, /*sync=*/true);
-    CaseResult result = check_(whole, checker, Patience::kFull);
-    if (!clock_.WasStopped()) journal_.End(Batch::kId);
-    if (result.outcome != Outcome::kFailed || result.worker_died) return;
-    owner_.found_error_ = true;
-    std::vector<std::string> ids;
-    for (const size_t i : batch.places()) ids.push_back(plan_[i].label.id);
-    const std::lock_guard lock(mutex_);
-    if (owner_.wrong_batch_) return;  // Another worker was quicker.
-    journal_.RecordWrongBatch(ids);
-    owner_.wrong_batch_ = {std::move(whole), std::move(result)};
+  void CheckAsOneCase(const Batch& batch, Checker& checker) {
+    const auto check = [&](const Case& whole) { return check_(whole, checker, Patience::kFull); };
+    if (batcher_.Blame(batch.Without([this](size_t i) { return IsExcused(i); }), check))
+      owner_.found_error_ = true;
   }
 
-  CaseResult RunPlanned(Turn& turn, Checker& checker) {
+  CaseResult RunPlanned(Turn& turn, Checker& checker, double start) {
     const PlannedCase& planned = plan_[turn.place];
     std::optional<CaseResult> result = journal_.Find(planned.label);
     std::optional<double> seconds_taken;
     if (!result) {
-      const double start = clock_.seconds();
       result = BuildAndRun(turn, checker);
       // A hang says nothing of how long the others will take.
       if (result->outcome != Outcome::kNotRun && !result->worker_died)
         seconds_taken = clock_.seconds() - start;
     }
+    if (turn.built != nullptr) journal_.End(planned.label.id);  // If it was sent ahead in vain.
     clock_.Settle(planned.label, seconds_taken);
     return *std::move(result);
   }

@@ -33,11 +33,6 @@ class Scheduler {
     std::function<bool(const std::string&)> is_excused = [](const std::string&) { return false; };
   };
 
-  struct WrongBatch {
-    Case test_case;
-    CaseResult result;
-  };
-
   // A planned case that the journal holds is not run again.
   Scheduler(std::vector<Checker> pool, Timekeeper& clock, Journal& journal, Options options)
       : pool_(std::move(pool)), clock_(clock), journal_(journal), options_(std::move(options)) {}
@@ -47,7 +42,7 @@ class Scheduler {
   std::vector<CaseResult> Run(const Round& round, const CheckFunction& check);
 
   // The first batch that gave wrong values for cases that are right alone. It is in no round.
-  const std::optional<WrongBatch>& wrong_batch() const { return wrong_batch_; }
+  const std::optional<WrongBatch>& wrong_batch() const { return batcher_.wrong_batch(); }
 
  private:
   class RoundRun;
@@ -64,7 +59,6 @@ class Scheduler {
   std::atomic<bool> found_error_ = false;
   CircuitBreaker breaker_;
   Batcher batcher_{clock_, journal_};
-  std::optional<WrongBatch> wrong_batch_;
 };
 
 }  // namespace delcheck

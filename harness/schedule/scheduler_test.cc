@@ -61,7 +61,7 @@ class SchedulerTest : public ::testing::Test {
   ScriptedClock clock_;
   std::vector<CaseResult> results_;
   std::vector<std::string> ran_;
-  std::optional<Scheduler::WrongBatch> wrong_batch_;
+  std::optional<WrongBatch> wrong_batch_;
 };
 
 TEST_F(SchedulerTest, NoCaseStartsThatTheBudgetHasNoRoomFor) {

@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "base/digest.h"
 #include "base/status_macros.h"
 #include "harness/cases/case_folder.h"
 #include "harness/cases/case_json.h"
@@ -40,10 +41,8 @@ absl::StatusOr<std::string> SaveReproducer(Case test_case, const std::string& pa
 absl::Status SaveReproducerOf(ReportedFinding& reported, Case test_case,
                               const std::string& out_dir) {
   // The id holds the name of the user's file or folder.
-  if (reported.holds_user_data == false) {
-    constexpr size_t kDigits = 8;
-    test_case.label.id = "synthetic/" + Digest(test_case).substr(0, kDigits);
-  }
+  if (reported.holds_user_data == false)
+    test_case.label.id = "synthetic/" + ForId(Digest(test_case));
   // One case may stand for findings of several rules.
   const std::string wanted =
       FolderNameFor(test_case.label.id + " " + Describe(reported.finding.rule).id);

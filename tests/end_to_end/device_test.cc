@@ -43,6 +43,13 @@ TEST_F(DeviceTest, TheCasesAfterAWedgeAreNotBlamed) {
   EXPECT_EQ(Count("/summary/not_run"), 0);
 }
 
+TEST_F(DeviceTest, WhatIsPrintedAmongQuickCasesBelongsToTheCaseThatPrintedIt) {
+  Check("complain");
+  ASSERT_THAT(Rules(), ElementsAre("process.sanitizer-report"));
+  EXPECT_EQ(Field("/findings/0/case"), kFatalCase);
+  EXPECT_EQ(Field("/findings/0/cases"), absl::StrCat("[\"", kFatalCase, "\"]"));
+}
+
 TEST_F(DeviceTest, AResetLetsTheRunGoOn) {
   EXPECT_EQ(Check("wedge", {"--reset", "rm 'is wedged'"}).status, 1);
   EXPECT_EQ(Count("/summary/failed"), 1);

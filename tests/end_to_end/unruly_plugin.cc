@@ -141,6 +141,7 @@ void Misbehave(const Unruly& delegate) {
 // What hardware does. It is a scalar that brings it down.
 void Break(const std::string& does, bool is_scalar) {
   constexpr char kWedged[] = "is wedged";
+  if (does == "complain" && is_scalar) std::puts("npu.c:1:2: runtime error: a scalar");
   if (does == "wedge" && is_scalar) close(creat(kWedged, S_IRUSR | S_IWUSR));
   if (does == "wedge" && access(kWedged, F_OK) == 0) std::abort();
   if (does == "cut-power" && is_scalar) kill(getppid(), SIGKILL);

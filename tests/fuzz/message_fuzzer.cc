@@ -31,6 +31,7 @@ std::vector<Message> SoundMessages() {
   Bytes packet = FramePacket(PackObservation(seen));
   return {EncodeObservation(seen), EncodeOrder(test_case, 1, "plugins", nullptr),
           EncodeGreeting({test_case.neighbours.front(), test_case.neighbours}),
+          EncodeBurst({Frame(EncodeOrder(test_case, 1, "plugins", nullptr))}),
           **TakeMessage(packet)};
 }
 
@@ -42,6 +43,7 @@ void Read(Bytes received) {
   if (!message.ok() || !message->has_value()) return;
   DecodeGreeting(**message).IgnoreError();
   DecodeOrder(**message).IgnoreError();
+  for (const Message& order : DecodeBurst(**message)) DecodeOrder(order).IgnoreError();
   if (const auto seen = DecodeObservation(**message); seen.ok())
     Insist(DecodeObservation(EncodeObservation(*seen)).ok(),
            "a relay can pass on what it has read");

@@ -13,7 +13,7 @@
 namespace delcheck {
 namespace {
 
-enum ObservationField { kWorkerDied, kDiedBetweenCalls, kSeconds, kLog, kFirstLibrary };
+enum ObservationField { kWorkerDied, kDiedBetweenCalls, kLog, kFirstLibrary };
 
 std::string TextOf(const Bytes& bytes) { return {bytes.begin(), bytes.end()}; }
 Bytes BytesOf(const std::string& text) { return {text.begin(), text.end()}; }
@@ -63,7 +63,7 @@ absl::StatusOr<std::optional<Packet>> TakePacket(Bytes& received) {
 Packet PackObservation(Observation observation) {
   Packet packet{Packet::kDone,
                 {FlagField(observation.worker_died), FlagField(observation.died_between_calls),
-                 NumberField(observation.seconds), std::exchange(observation.log, "")}};
+                 std::exchange(observation.log, "")}};
   for (const auto& [path, digest] : observation.library_digests)
     packet.fields.insert(packet.fields.end(), {path, digest});
   packet.body = EncodeObservation(observation);
@@ -74,7 +74,6 @@ absl::StatusOr<Observation> UnpackObservation(const Packet& packet) {
   DELCHECK_ASSIGN_OR_RETURN(Observation observation, DecodeObservation(packet.body));
   observation.worker_died = packet.Flag(kWorkerDied);
   observation.died_between_calls = packet.Flag(kDiedBetweenCalls);
-  observation.seconds = packet.Number(kSeconds);
   observation.log = packet.Text(kLog);
   observation.libraries.clear();  // Those paths mean nothing here.
   for (size_t i = kFirstLibrary; i + 1 < packet.fields.size(); i += 2)

@@ -17,7 +17,7 @@ namespace delcheck {
 inline constexpr char kRelayArgument[] = "--delcheck-relay";
 // The relay's first line, after which there are only packets. It ends in the protocol's version.
 inline constexpr char kRelayBanner[] = "delcheck-relay ";
-inline constexpr int kRelayVersion = 2;
+inline constexpr int kRelayVersion = 3;
 // In the environment of a relay and of all that it starts, with the connection's name.
 inline constexpr char kRelayMark[] = "DELCHECK_RELAY=";
 

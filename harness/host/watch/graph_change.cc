@@ -6,9 +6,11 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/types/span.h"
 #include "interpreter_shim/abi/int_array.h"
 #include "interpreter_shim/kernels/c_tensor.h"
 #include "interpreter_shim/model/element_type.h"
+#include "interpreter_shim/runtime/host.h"
 
 namespace delcheck {
 namespace {
@@ -66,11 +68,22 @@ std::string NodeChange(const Node& before, const TfLiteNode& after) {
   return is_unchanged ? "" : "has other options";
 }
 
+bool HasJust(const Quantization& quantization, const TfLiteTensor& tensor) {
+  if (tensor.quantization.type == kTfLiteNoQuantization)
+    return quantization.empty() && tensor.params.scale == 0;
+  const auto* affine = static_cast<const TfLiteAffineQuantization*>(tensor.quantization.params);
+  return tensor.quantization.type == kTfLiteAffineQuantization && affine != nullptr &&
+         affine->scale != nullptr && quantization.block_size == 0 &&
+         absl::MakeConstSpan(affine->scale->data, affine->scale->size) == quantization.scales &&
+         absl::c_equal(View(affine->zero_point), quantization.zero_points);
+}
+
 std::string FormatChange(const TensorFormat& before, const TfLiteTensor& after) {
   if (after.type != before.type) {
     return absl::StrCat("is ", TypeName(after.type), " instead of ", TypeName(before.type));
   }
   if (IsQuantized(before) && before.quantization.block_size == 0 &&
+      !HasJust(before.quantization, after) &&
       !MeansTheSame(before.quantization, FormatOf(after).quantization)) {
     return "has another scale or zero point";
   }

@@ -27,4 +27,7 @@ std::vector<int> ExistingTensors(const TfLiteContext& context,
 // that matter to the CPU kernels. Shapes are left out, because an application may resize them.
 std::optional<Finding> FindGraphChange(Interpreter& interpreter);
 
+// Whether the tensor has these very scales and zero points. Quick, but false for rare forms.
+bool HasJust(const Quantization& quantization, const TfLiteTensor& tensor);
+
 }  // namespace delcheck

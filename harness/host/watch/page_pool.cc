@@ -20,9 +20,11 @@ constexpr size_t kMaxRuns = 8192;
 // A larger run gives its memory back while it waits.
 constexpr size_t kMaxResidentBytes = 1 << 20;
 
-// Null unless the program was built with it, or it is preloaded for a delegate.
-const auto kTellLeakSanitizer = reinterpret_cast<void (*)(const void*, size_t)>(
-    dlsym(RTLD_DEFAULT, "__lsan_register_root_region"));
+// Does nothing unless the program was built with it, or it is preloaded for a delegate.
+void TellLeakSanitizer(const void* root, size_t bytes) {
+  static void* const tell = dlsym(RTLD_DEFAULT, "__lsan_register_root_region");
+  if (tell != nullptr) reinterpret_cast<void (*)(const void*, size_t)>(tell)(root, bytes);
+}
 
 size_t SizeClass(size_t bytes) {
   size_t size = PageBytes();
@@ -99,7 +101,7 @@ Pages* PagePool::Map(size_t bytes) {
   // that it is closed and opened.
   madvise(pages.begin, bytes, MADV_DONTDUMP);
   // If the process exits during a case, what the tensors point to must not look leaked.
-  if (kTellLeakSanitizer != nullptr) kTellLeakSanitizer(pages.begin, bytes);
+  TellLeakSanitizer(pages.begin, bytes);
   return &pages;
 }
 

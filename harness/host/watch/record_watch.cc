@@ -26,6 +26,8 @@ Node RecordOf(const NodeTable& nodes, int index) {
 }  // namespace
 
 RecordWatch::RecordWatch(const DelegateCall& call) : call_(call) {
+  constexpr size_t kUsualTensors = 8;
+  tensors_.reserve(kUsualTensors);
   if (call.record != nullptr) {
     for (const int index :
          ExistingTensors(*call.context, {call.record->inputs, call.record->outputs})) {
@@ -41,10 +43,13 @@ RecordWatch::RecordWatch(const DelegateCall& call) : call_(call) {
 void RecordWatch::NoteTensor(int index) {
   const TfLiteTensor& tensor = call_.context->tensors[index];
   // A delegate may describe the tensors that it has added as it likes.
-  const bool is_the_models = index < Subgraph::Of(call_.context).source().tensors.size();
-  if (is_the_models && HasFixedElementSize(tensor.type)) {
-    tensors_.push_back({index, FormatOf(tensor), tensor.params});
-  }
+  const std::vector<Tensor>& sources = Subgraph::Of(call_.context).source().tensors;
+  if (index >= sources.size() || !HasFixedElementSize(tensor.type)) return;
+  const Tensor& source = sources[index];
+  TensorRecord& record = tensors_.emplace_back(TensorRecord{index, tensor.params, &source});
+  if (tensor.type != source.type || !absl::c_equal(View(tensor.dims), source.shape) ||
+      !HasJust(source.quantization, tensor))
+    record.changed = FormatOf(tensor);
 }
 
 std::vector<Finding> RecordWatch::Finish() const {
@@ -89,15 +94,15 @@ std::vector<Finding> RecordWatch::FinishDelegation() const {
 void RecordWatch::CheckTensor(const TensorRecord& before, bool may_resize,
                               std::vector<Finding>& findings) const {
   const TfLiteTensor& after = call_.context->tensors[before.index];
-  std::string change = FormatChange(before.format, after);
-  if (change.empty() && IsQuantized(before.format) &&
+  std::string change = FormatChange(before.format(), after);
+  if (change.empty() && IsQuantized(before.format()) &&
       (after.params.scale != before.params.scale ||
        after.params.zero_point != before.params.zero_point)) {
     change = "has another scale or zero point in `params`";
   }
-  if (change.empty() && !may_resize && !absl::c_equal(View(after.dims), before.format.shape)) {
+  if (change.empty() && !may_resize && !absl::c_equal(View(after.dims), before.format().shape)) {
     change = absl::StrCat("has the shape ", ShapeText(ToVector(after.dims)), " instead of ",
-                          ShapeText(before.format.shape));
+                          ShapeText(before.format().shape));
   }
   if (change.empty()) return;
   findings.push_back(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "harness/cases/finding.h"
@@ -22,8 +23,11 @@ class RecordWatch {
  private:
   struct TensorRecord {
     int index;
-    TensorFormat format;
     TfLiteQuantizationParams params;
+    const TensorFormat* in_model;
+    std::optional<TensorFormat> changed;  // A copy before every call would be slow.
+
+    const TensorFormat& format() const { return changed ? *changed : *in_model; }
   };
 
   void NoteTensor(int index);

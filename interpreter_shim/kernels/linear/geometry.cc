@@ -1,6 +1,7 @@
 #include "interpreter_shim/kernels/linear/geometry.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -119,7 +120,7 @@ int64_t Geometry::TapCount() const {
 }
 
 int64_t Geometry::OutputPixelCount() const {
-  return ElementCount(Shape(output_.begin(), output_.end() - 1));
+  return std::accumulate(output_.begin(), output_.end() - 1, int64_t{1}, std::multiplies<>());
 }
 
 Products Geometry::Describe(int depth) const {
