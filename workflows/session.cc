@@ -276,13 +276,15 @@ absl::StatusOr<std::vector<CaseResult>> Session::Survey(std::vector<PlannedCase>
 absl::StatusOr<Report> Session::Conclude(const std::vector<PlannedCase>& plan,
                                          const std::vector<CaseResult>& results, bool as_they_are) {
   for (size_t i = 1; i < executors_.size(); ++i) executors_[i]->Restart();
-  // A reset needs every process off the device.
-  if (config.jobs > 1 && config.reset_command.empty()) executors_.front()->AllowSpare();
+  // A reset needs every process off the device, and so does a second host.
+  executors_.front()->AllowSpare(config.jobs > 1 && config.reset_command.empty() &&
+                                 second_ == nullptr);
 
   DELCHECK_ASSIGN_OR_RETURN(
       Report report,
       Triage(plan, results, checker(), baseline,
              {config.out_dir, as_they_are, second_ == nullptr ? nullptr : &second_->checker()}));
+  executors_.front()->AllowSpare(false);
   report.settings = Settings();
   for (ReportedFinding& reported : report.findings) {
     const std::string folder = absl::StrCat(config.out_dir, "/", reported.reproducer);

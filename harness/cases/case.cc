@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "base/invalid_input.h"
 #include "base/status_macros.h"
 #include "interpreter_shim/model/element_type.h"

@@ -76,9 +76,9 @@ class Executor {
   virtual Observation Run(const Case& test_case, const Deadline& deadline) = 0;
   // Lets go of the device. The next case runs in a fresh process.
   virtual void Restart() = 0;
-  // From now on, after a death, another process may load the library in readiness for the next.
-  // It creates no delegate before its turn, and Restart ends it.
-  virtual void AllowSpare() {}
+  // Whether another process may load the library in readiness for the next death or Restart,
+  // which then need not let go of the device. It creates no delegate before its turn.
+  virtual void AllowSpare(bool /*allowed*/) {}
   virtual const Abilities& abilities() const = 0;
   virtual Pipeline* pipeline() { return nullptr; }
 };
@@ -92,7 +92,7 @@ class ExecutorWrapper : public Executor {
     return inner_->Start(budget_seconds);
   }
   void Restart() override { inner_->Restart(); }
-  void AllowSpare() override { inner_->AllowSpare(); }
+  void AllowSpare(bool allowed) override { inner_->AllowSpare(allowed); }
   const Abilities& abilities() const override { return inner_->abilities(); }
   Pipeline* pipeline() override { return inner_->pipeline(); }
 

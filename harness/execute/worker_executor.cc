@@ -162,12 +162,14 @@ class WorkerExecutor : public DelegateExecutor, Burst::Worker {
   }
 
   Pipeline* pipeline() override { return takes_bursts_ ? &burst_ : nullptr; }
-  void AllowSpare() override { allows_spare_ = true; }
+
+  void AllowSpare(bool allowed) override {
+    allows_spare_ = allowed;
+    if (!allowed) spare_.reset();
+  }
 
   void Restart() override {
     burst_.Forget();
-    spare_.reset();
-    has_died_ = false;
     if (process_ != nullptr && !exit_hangs_ && !interrupted) {
       process_->CloseChannel();
       exit_hangs_ = !process_->AwaitEnd(kExitSeconds);
@@ -193,8 +195,8 @@ class WorkerExecutor : public DelegateExecutor, Burst::Worker {
     if (process_ == nullptr) {
       DELCHECK_ASSIGN_OR_RETURN(process_, Spawn(/*is_spare=*/false));
     }
-    // While a crash is reduced, one death follows another.
-    if (allows_spare_ && has_died_) spare_ = Spawn(/*is_spare=*/true).value_or(nullptr);
+    // While findings are reduced and confirmed, one worker follows another.
+    if (allows_spare_) spare_ = Spawn(/*is_spare=*/true).value_or(nullptr);
     Greeting greeting{config_.delegate, {}, plugin_dir_, case_folder_.path(), accelerator_};
     if (config_.partner) greeting.partners = {*config_.partner};
     const Deadline deadline{kStartSeconds, budget_seconds};
@@ -264,7 +266,6 @@ class WorkerExecutor : public DelegateExecutor, Burst::Worker {
       observation.findings.push_back(*std::move(report));
     }
     if (observation.worker_died) process_.reset();
-    has_died_ |= observation.worker_died;
     return observation;
   }
 
@@ -311,7 +312,6 @@ class WorkerExecutor : public DelegateExecutor, Burst::Worker {
   std::unique_ptr<ChildProcess> process_;
   std::unique_ptr<ChildProcess> spare_;
   bool allows_spare_ = false;
-  bool has_died_ = false;  // Since the last Restart.
   bool exit_hangs_ = false;
   int64_t kills_before_ = 0;
 };

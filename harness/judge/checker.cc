@@ -83,7 +83,7 @@ CaseResult Checker::Check(const Case& test_case, Patience patience) {
 }
 
 CaseResult Checker::Conclude(const Case& test_case, const Observation& observation,
-                             Patience patience) {
+                             Patience patience, std::optional<Rule> expected) {
   CaseResult result = JudgeCase(test_case, observation, acceptance_);
   if (result.findings.empty() && !result.gap) NoteHarmless(observation);
   const bool ran_well = result.outcome == Outcome::kPassed || result.outcome == Outcome::kUnjudged;
@@ -108,9 +108,11 @@ CaseResult Checker::Conclude(const Case& test_case, const Observation& observati
   // What another instance leaves in a cache would spoil each variant, and theirs the next case.
   const bool spoils = absl::c_any_of(
       test_case.steps, [](const Step& step) { return step.kind == Step::Kind::kRunOtherWeights; });
+  const bool tries_poison = executor_.abilities().has_watcher &&
+                            !(result.worker_died && FirstError(result.findings)->rule == expected);
   const auto run = [&](const Case& variant) {
     const bool differs_in_poison = variant.poisons_dims != test_case.poisons_dims;
-    if (differs_in_poison && !executor_.abilities().has_watcher) return result;
+    if (differs_in_poison && !tries_poison) return result;
     if (spoils) executor_.Restart();
     const Observation seen = Observe(variant, patience);
     if (!gap) gap = seen.gap;

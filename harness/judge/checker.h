@@ -26,9 +26,10 @@ class Checker {
   // Judges it too. Before a failure stands, others are ruled out and its cause is named.
   CaseResult Check(const Case& test_case, Patience patience = Patience::kFull);
 
-  // The same, for a case that has been observed.
+  // The same, for a case that has been observed. A death of the `expected` rule is not repeated to
+  // see whether it comes of a freed dims array: the caller has ruled that out in a case like it.
   CaseResult Conclude(const Case& test_case, const Observation& observation,
-                      Patience patience = Patience::kFull);
+                      Patience patience = Patience::kFull, std::optional<Rule> expected = {});
 
   // Tells it that nothing went wrong there, so that no finding quotes what was printed.
   void NoteHarmless(const Observation& observation);

@@ -47,6 +47,22 @@ TEST(CheckerTest, AWrongSecondRunThatIsRightAloneIsStaleState) {
   EXPECT_EQ(CheckOn(script, twice).findings.at(0).rule, Rule::kStaleState);
 }
 
+TEST(CheckerTest, OnlyADeathThatWasNotExpectedIsTriedWithoutPoison) {
+  const auto rule_and_runs = [](Rule expected) {
+    ScriptedExecutor executor([](const Case& test_case, const Deadline&) {
+      return test_case.poisons_dims ? DeathOf(Rule::kCrash) : RightObservation(test_case);
+    });
+    ScriptedClock clock;
+    const Acceptance acceptance;
+    const CaseResult result =
+        Checker(executor, clock, acceptance)
+            .Conclude(SmallestCase(), DeathOf(Rule::kCrash), Patience::kFull, expected);
+    return std::pair(result.findings.at(0).rule, executor.ran.size());
+  };
+  EXPECT_THAT(rule_and_runs(Rule::kCrash), testing::Pair(Rule::kCrash, 0));
+  EXPECT_THAT(rule_and_runs(Rule::kStaleDimsPointer), testing::Pair(Rule::kStaleDimsPointer, 8));
+}
+
 TEST(CheckerTest, ACrashOfTheCpusKernelsIsNotTheDelegates) {
   Abilities can;
   can.cpu_is_trusted = false;

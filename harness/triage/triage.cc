@@ -306,8 +306,9 @@ class Examiner {
     if (options_.as_they_are || (options.seconds <= 0 && !options.private_data) ||
         checker_.OutOfTime())
       return std::nullopt;
-    const auto check = [this](const Case& candidate, Patience patience) {
-      CaseResult result = checker_.Check(candidate, patience);
+    const auto check = [this, rule](const Case& candidate, Patience patience) {
+      CaseResult result =
+          checker_.Conclude(candidate, checker_.Observe(candidate, patience), patience, rule);
       if (result.outcome == Outcome::kPassed && result.findings.empty() &&
           candidate.label.origin == Origin::kSuite) {
         passed_variants_.push_back(candidate.model.graphs.front());
