@@ -95,7 +95,7 @@ class BurstTest : public ::testing::Test, public Executor, Burst::Worker {
     return answers;
   }
 
-  const Abilities can_;
+  Abilities can_;
   Burst burst_{*this};
 };
 
